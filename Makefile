@@ -1,0 +1,84 @@
+# make            the library and the programs, in build/
+# make run        the main job
+# make test       every test that needs no GPU, plain and under ASan and UBSan
+# make test-gpu   the device tests, on the GPU
+# make bench      the benchmark beside CUB (needs nvcc); BENCH_ARGS picks rows
+# make lint       clang-format and clang-tidy; make format applies the former
+# make fetch      unpack all libraries into build/deps, for a machine without a network
+
+BUILD ?= build
+DEPS := build/deps
+CFLAGS ?= -O2 -g
+NVCC ?= nvcc
+NVCC_ARCH ?= native
+
+.PHONY: all run test test-gpu test-programs bench lint format fetch clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+.DEFAULT_GOAL := all
+
+ifeq ($(filter clean fetch format,$(MAKECMDGOALS)),)
+include build/dependencies.mk
+endif
+build/dependencies.mk: tools/build/dependencies.sh
+	@mkdir -p $(@D)
+	@$< $(DEPS) > $@
+fetch:
+	@mkdir -p build
+	tools/build/dependencies.sh $(DEPS) --fetch > /dev/null
+	@rm -f build/dependencies.mk
+
+# The CPU must round as the kernels do, so neither fuses a multiply with an add.
+LANGUAGE := -std=c11 -D_GNU_SOURCE -ffp-contract=off -I. $(DEPENDENCY_CFLAGS) \
+            -DGPUPRIM_NVRTC_FOLDER='"$(NVRTC_FOLDER)"'
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -pthread $(SANITIZE) $(CPPFLAGS) $(CFLAGS)
+RPATH := $$ORIGIN/../deps/lib:$$ORIGIN/../../deps/lib
+LIBRARY_LIBS := -L$(DEPS)/lib $(INIH_LIBS) $(XXHASH_LIBS) -lm -ldl -lpthread
+LINK = $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ -Wl,-rpath,'$(RPATH)' $(LIBRARY_LIBS) $(CJSON_LIBS)
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $1))
+LIBRARY := $(BUILD)/lib/libgpuprim.a
+PROGRAMS := $(patsubst tools/%.c,$(BUILD)/bin/gpuprim-%,$(wildcard tools/*.c))
+
+all: $(LIBRARY) $(PROGRAMS)
+
+run: all
+	$(BUILD)/bin/gpuprim-run config/histo256.ini
+
+$(BUILD)/obj/%.o: %.c build/dependencies.mk
+	@mkdir -p $(@D)
+	$(COMPILE) -MMD -MP -c $< -o $@
+
+$(BUILD)/obj/sources.c: tools/build/embed.sh $(wildcard kernels/*.* kernels/lib/*)
+	@mkdir -p $(@D)
+	$< $(wildcard kernels/*.cu) > $@
+$(BUILD)/obj/sources.o: $(BUILD)/obj/sources.c
+	$(COMPILE) -c $< -o $@
+
+$(LIBRARY): $(call objects,runtime/*.c host/*.c host/*/*.c) $(BUILD)/obj/sources.o
+	@mkdir -p $(@D)
+	@rm -f $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/bin/gpuprim-%: $(BUILD)/obj/tools/%.o $(call objects,tools/cli/*.c) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK)
+
+$(BUILD)/obj/tools/bench/%.o: tools/bench/%.cu $(wildcard tools/bench/*.h)
+	@mkdir -p $(@D)
+	$(NVCC) -std=c++17 -O2 -arch=$(NVCC_ARCH) -I. -Werror all-warnings -c $< -o $@
+$(BUILD)/bench/gpuprim-bench: $(call objects,tools/bench/*.c) $(LIBRARY) \
+                              $(patsubst %.cu,$(BUILD)/obj/%.o,$(wildcard tools/bench/*.cu))
+	@mkdir -p $(@D)
+	$(NVCC) -arch=$(NVCC_ARCH) -o $@ $^ -Xlinker -rpath='$(subst $$,\$$,$(RPATH))' $(LIBRARY_LIBS) $(CJSON_LIBS)
+bench: $(BUILD)/bench/gpuprim-bench $(PROGRAMS)
+	$< $(BENCH_ARGS)
+
+include tests/tests.mk
+include tools/build/lint.mk
+
+clean:
+	rm -rf build
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,68 @@
+#include "host/config/option.h"
+
+#include "host/config/names.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+const char *const switch_words[] = {"no|false|off|0", "yes|true|on|1", NULL};
+
+static Status parse_number(const char *text, Number *number) {
+  if (number_parse(text, strlen(text), number))
+    return OK;
+  if (strchr(text, ','))
+    return FAIL(INVALID, "a comma in a number is ambiguous: write 1000 or 1_000, and 1.5");
+  return FAIL(INVALID, "not a number: write it like 1000, 1_000, 2.5e6, 2^20 or 1M");
+}
+
+// In much of the world 1.000 is a thousand.
+static bool may_mark_thousands(const char *text) {
+  const char *point = strchr(text, '.');
+  return point && strlen(point) == 4 && strspn(point + 1, "0123456789") == 3;
+}
+
+static Status parse_count(const Option *option, const char *text, uint64_t *count) {
+  Number number;
+  if (may_mark_thousands(text))
+    return FAIL(INVALID, "a point before three digits is ambiguous: write 1000 or 1_000, or 1");
+  TRY(parse_number(text, &number));
+  uint64_t most = option->most ? option->most : UINT64_MAX;
+  if (!number.is_whole && !(fabs(number.real) >= 0x1p64))
+    return FAIL(INVALID, "not a whole number");
+  if (number.is_whole && number.whole >= option->least && number.whole <= most &&
+      number.whole % MAX(option->step, 1) == 0) {
+    *count = (uint64_t)number.whole;
+    return OK;
+  }
+  if (option->step)
+    return FAIL(INVALID, "must be a multiple of %" PRIu64 " from %" PRIu64 " to %" PRIu64,
+                option->step, option->least, most);
+  return FAIL(INVALID, "must be from %" PRIu64 " to %" PRIu64, option->least, most);
+}
+
+static Status parse_word(const Option *option, const char *text, uint64_t *word) {
+  int index;
+  TRY(word_find(option->words, text, strlen(text), "value", &index));
+  *word = (uint64_t)index;
+  return OK;
+}
+
+Status option_parse(const Option *option, const char *text, Value *value) {
+  *value = (Value){.is_auto = option->may_be_auto && strcasecmp(text, "auto") == 0};
+  if (!*text)
+    return FAIL(INVALID, "no value: give one (%s), or remove the key", option->help);
+  if (value->is_auto)
+    return OK;
+  switch (option->kind) {
+  case OPTION_COUNT:
+    return parse_count(option, text, &value->count);
+  case OPTION_NUMBER:
+    return parse_number(text, &value->number);
+  case OPTION_WORD:
+    return parse_word(option, text, &value->count);
+  default:
+    return OK;
+  }
+}

@@ -1,0 +1,36 @@
+// Option tables, which parsing, help and error messages all read, and the values they describe.
+#ifndef GPUPRIM_HOST_CONFIG_OPTION_H
+#define GPUPRIM_HOST_CONFIG_OPTION_H
+
+#include "host/number.h"
+#include "runtime/error.h"
+
+typedef enum { OPTION_COUNT, OPTION_NUMBER, OPTION_WORD, OPTION_PATH, OPTION_TEXT } OptionKind;
+
+typedef struct {
+  const char *name;
+  OptionKind kind;
+  const char *help;
+  bool may_be_auto;
+  uint64_t least, most, step; // a count's limits; `most` and `step` may be left out
+  const char *const *words;   // as word_find takes them
+  const char *replaces[2];    // keys of the section that cannot stand beside this one
+} Option;
+
+typedef struct {
+  const char *name;
+  const Option *options; // ends with a row without a name
+} Section;
+
+typedef struct {
+  bool is_auto;
+  uint64_t count; // also the index of a word
+  Number number;
+} Value;
+
+// "no" is word 0 and "yes" word 1.
+extern const char *const switch_words[];
+
+Status option_parse(const Option *option, const char *text, Value *value);
+
+#endif

@@ -1,0 +1,186 @@
+/* gpuprim: GPU primitives compiled at run time. docs/api.md has a worked example.
+ *
+ * Errors. The library never prints or exits. A call that can fail returns a status, and
+ * gpuprim_error_message() says why. A failed call leaves NULL in the handle it would have made.
+ *
+ * Ownership. What a call creates or opens is the caller's to destroy or close; NULL is accepted.
+ * Strings and arrays that a handle gives out live as long as the handle. A device must outlive its
+ * plans; no other handle refers to another.
+ *
+ * Threads. A handle is for one thread at a time, except that threads may share a device, and a
+ * config that none of them changes. Every call leaves the current CUDA context as it found it.
+ *
+ * Structs start with `size`, which the caller sets to their sizeof, so that they can grow. */
+#ifndef GPUPRIM_H
+#define GPUPRIM_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+#define GPUPRIM_VERSION "0.1.0"
+
+typedef int gpuprim_status;
+enum {
+  GPUPRIM_OK,
+  GPUPRIM_MISMATCH, /* verification failed */
+  GPUPRIM_INVALID,  /* bad arguments, config or input */
+  GPUPRIM_FAILED,   /* the machine failed: driver, compiler, memory, disk */
+  GPUPRIM_NO_GPU    /* no driver, or no device */
+};
+
+/* The version of the library in use. */
+const char *gpuprim_version(void);
+/* The cause of this thread's last failure. */
+const char *gpuprim_error_message(void);
+
+/* ---- Config: options by their INI names ---- */
+
+typedef struct gpuprim_config gpuprim_config;
+
+gpuprim_status gpuprim_config_create(gpuprim_config **config);
+gpuprim_status gpuprim_config_read(gpuprim_config **config, const char *path);
+/* `name` is "section.key"; a NULL value removes the key. "section" alone, with NULL, adds an empty
+ * section. A failure changes nothing. */
+gpuprim_status gpuprim_config_set(gpuprim_config *config, const char *name, const char *value);
+void gpuprim_config_destroy(gpuprim_config *config);
+
+typedef struct gpuprim_option_info {
+  size_t size;
+  const char *section, *key, *help;
+} gpuprim_option_info;
+
+size_t gpuprim_option_count(void);
+gpuprim_status gpuprim_option_get(size_t index, gpuprim_option_info *info);
+
+/* ---- Device. Where a call takes one, NULL is the CPU. ---- */
+
+typedef struct gpuprim_device gpuprim_device;
+
+/* Retains the primary context of GPU number `index`. */
+gpuprim_status gpuprim_device_open(gpuprim_device **device, int index);
+/* An architecture such as "sm_90". Its plans compile but cannot run, and need no GPU. */
+gpuprim_status gpuprim_device_describe(gpuprim_device **device, const char *architecture);
+const char *gpuprim_device_name(const gpuprim_device *device);
+gpuprim_status gpuprim_device_close(gpuprim_device *device);
+
+/* ---- Input: files, or generated data ---- */
+
+typedef struct gpuprim_input gpuprim_input;
+
+/* Opens what [input] describes. Any `paths` ("-" is stdin) replace its file or generated data. */
+gpuprim_status gpuprim_input_open(gpuprim_input **input, const gpuprim_config *config,
+                                  const char *const *paths, size_t path_count);
+void gpuprim_input_close(gpuprim_input *input);
+
+/* ---- Result: named fields ---- */
+
+typedef struct gpuprim_result gpuprim_result;
+
+typedef struct gpuprim_result_info {
+  size_t size;
+  const char *primitive;
+  const char *type; /* of the input's elements */
+  uint64_t elements, bytes;
+  double kernel_us; /* the primitive's work in one run; 0 unless from gpuprim_plan_run */
+  size_t field_count;
+} gpuprim_result_info;
+
+enum {
+  GPUPRIM_FIELD_NULL, /* undefined, as the minimum of nothing */
+  GPUPRIM_FIELD_U64,
+  GPUPRIM_FIELD_I128, /* two's complement: a uint64_t low half, then an int64_t high half */
+  GPUPRIM_FIELD_F64
+};
+
+typedef struct gpuprim_field {
+  size_t size;
+  const char *name;
+  int type;
+  uint64_t length; /* values in all */
+  unsigned rank;   /* 0 for a scalar */
+  uint64_t shape[2];
+  const void *values; /* in C order */
+  double tolerance;   /* how far verification lets a value differ; 0 if not at all */
+} gpuprim_field;
+
+gpuprim_status gpuprim_result_get_info(const gpuprim_result *result, gpuprim_result_info *info);
+gpuprim_status gpuprim_result_get_field(const gpuprim_result *result, size_t index,
+                                        gpuprim_field *field);
+gpuprim_status gpuprim_result_find_field(const gpuprim_result *result, const char *name,
+                                         gpuprim_field *field);
+/* GPUPRIM_MISMATCH, naming the first difference, unless all values agree within the tolerances. */
+gpuprim_status gpuprim_result_compare(const gpuprim_result *result,
+                                      const gpuprim_result *reference);
+void gpuprim_result_destroy(gpuprim_result *result);
+
+#define GPUPRIM_NUMBER_BYTES 48
+/* Writes value `index` so that it reads back exactly, in any locale; else nan, inf, -inf, null. */
+gpuprim_status gpuprim_field_format(const gpuprim_field *field, uint64_t index,
+                                    char text[GPUPRIM_NUMBER_BYTES]);
+
+/* ---- Plan: a checked config with its kernels and running state ---- */
+
+typedef struct gpuprim_plan gpuprim_plan;
+
+/* The element type is that of `input`, or input.type if `input` is NULL. */
+gpuprim_status gpuprim_plan_create(gpuprim_plan **plan, const gpuprim_config *config,
+                                   gpuprim_device *device, const gpuprim_input *input);
+gpuprim_status gpuprim_plan_destroy(gpuprim_plan *plan);
+
+/* Empties the state. A new plan is empty. */
+gpuprim_status gpuprim_plan_reset(gpuprim_plan *plan);
+/* Adds `count` elements, aligned to their size, in the memory of the plan's device. On a GPU it
+ * queues work on `stream` (a CUstream or cudaStream_t) and allocates nothing; the caller keeps one
+ * plan's work in order, as by using one stream. After a failure, reset the plan. */
+gpuprim_status gpuprim_plan_update(gpuprim_plan *plan, const void *data, uint64_t count,
+                                   void *stream);
+/* Waits for `stream` and gives the result so far. More updates may follow. */
+gpuprim_status gpuprim_plan_finish(gpuprim_plan *plan, void *stream, gpuprim_result **result);
+
+typedef struct gpuprim_run_options {
+  size_t size;
+  int verify;      /* also run the CPU reference, and compare */
+  unsigned repeat; /* keep the input on the device, and time this many runs with L2 cold */
+} gpuprim_run_options;
+
+/* Resets, updates with all of `input`, and finishes. `options` may be NULL. GPUPRIM_MISMATCH comes
+ * with a result. */
+gpuprim_status gpuprim_plan_run(gpuprim_plan *plan, gpuprim_input *input,
+                                const gpuprim_run_options *options, gpuprim_result **result);
+
+typedef struct gpuprim_kernel_info {
+  size_t size;
+  const char *name;
+  int helper;          /* it makes input or empties L2, and is no part of the primitive */
+  const char *cache;   /* "hit", "miss" or "off" */
+  const char *warning; /* why the cache is off, or NULL */
+  double compile_ms;
+  int architecture; /* 90 for sm_90 */
+  int cooperative;
+  unsigned grid; /* the largest launched; 0 if none was */
+  unsigned block;
+  unsigned registers, stack_bytes, spill_store_bytes, spill_load_bytes;
+  unsigned static_shared_bytes, dynamic_shared_bytes;
+  const char *macros, *source, *ptx;
+  const void *cubin;
+  size_t cubin_bytes;                              /* 0 if the GPU is newer than NVRTC */
+  const char *source_path, *ptx_path, *cubin_path; /* NULL if the cache is off */
+} gpuprim_kernel_info;
+
+size_t gpuprim_plan_kernel_count(const gpuprim_plan *plan);
+gpuprim_status gpuprim_plan_get_kernel(const gpuprim_plan *plan, size_t index,
+                                       gpuprim_kernel_info *info);
+/* The device memory that the plan holds beside its state, for partial results. */
+uint64_t gpuprim_plan_workspace_bytes(const gpuprim_plan *plan);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,134 @@
+#include "host/io/generator.h"
+
+#include "host/parallel.h"
+
+#include <math.h>
+
+static uint64_t random_word(uint64_t key, uint64_t position) {
+  uint64_t z = key + (position + 1) * 0x9e3779b97f4a7c15;
+  z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
+  z = (z ^ z >> 27) * 0x94d049bb133111eb;
+  return z ^ z >> 31;
+}
+
+static double rounded(Type type, double value) {
+  return real_from_bits(type, real_to_bits(type, value));
+}
+
+// Leaves `value` as it is if the key is not set. `beyond` is 1 for the end of a range.
+static Status read_integer(const Setting *setting, Type type, int beyond, Wide *value) {
+  if (!setting)
+    return OK;
+  Number number = setting->value.number;
+  Wide least = integer_least(type) + beyond, greatest = integer_greatest(type) + beyond;
+  if (!number.is_whole || number.whole < least || number.whole > greatest)
+    return REFUSE(setting, "for %s it must be a whole number from %s to %s", type_name(type),
+                  numeral_of_whole(least).text, numeral_of_whole(greatest).text);
+  *value = number.whole;
+  return OK;
+}
+
+static Status constant_recipe(const Config *config, Type type, Recipe *recipe) {
+  const Setting *value = config_find(config, "input.value");
+  if (!value)
+    return REFUSE(config_find(config, "input.generate"),
+                  "which constant? Add a value, as value = 7");
+  if (type_is_real(type)) {
+    double real = value->value.number.real;
+    recipe->base = real_to_bits(type, real);
+    return isfinite(real) && isinf(rounded(type, real))
+               ? REFUSE(value, "too large for %s", type_name(type))
+               : OK;
+  }
+  Wide whole = 0;
+  TRY(read_integer(value, type, 0, &whole));
+  recipe->base = (uint64_t)whole;
+  return OK;
+}
+
+static Status integer_recipe(const Setting *low, const Setting *high, Type type, Recipe *recipe) {
+  Wide from = 0, to = integer_greatest(type) + 1;
+  TRY(read_integer(low, type, 0, &from));
+  TRY(read_integer(high, type, 1, &to));
+  if (high && to <= from)
+    return REFUSE(high, "must be above low (%s), since high itself is left out",
+                  numeral_of_whole(from).text);
+  recipe->base = (uint64_t)from;
+  recipe->span = (uint64_t)(to - from);
+  return OK;
+}
+
+static Status real_recipe(const Setting *low, const Setting *high, Type type, Recipe *recipe) {
+  double largest = real_from_bits(type, real_to_bits(type, INFINITY) - 1);
+  const Setting *ends[] = {low, high};
+  for (size_t i = 0; i < LENGTH(ends); i++)
+    if (ends[i] && !(fabs(ends[i]->value.number.real) <= largest))
+      return REFUSE(ends[i], "must be finite in %s, whose largest value is %s", type_name(type),
+                    numeral_of_real(largest).text);
+  recipe->low = low ? low->value.number.real : 0;
+  recipe->high = high ? high->value.number.real : recipe->mode == GENERATE_RANDOM ? 1 : largest;
+
+  recipe->least = rounded(type, recipe->low);
+  if (recipe->least < recipe->low)
+    recipe->least = real_next(type, recipe->least, true);
+  recipe->greatest = rounded(type, recipe->high);
+  if (recipe->greatest >= recipe->high)
+    recipe->greatest = real_next(type, recipe->greatest, false);
+  if (recipe->least > recipe->greatest)
+    return REFUSE(high ? high : low, "no %s value is at least low (%s) and below high (%s)",
+                  type_name(type), numeral_of_real(recipe->low).text,
+                  numeral_of_real(recipe->high).text);
+  double steps = ceil(recipe->high - recipe->low);
+  recipe->span = steps < 0x1p64 ? (uint64_t)steps : 0;
+  return OK;
+}
+
+Status recipe_from_config(const Config *config, Type type, Recipe *recipe) {
+  *recipe = (Recipe){.mode = (int)config_count(config, "input.generate", 0),
+                     .key = random_word(config_count(config, "input.seed", 0), 0)};
+  if (recipe->mode == GENERATE_CONSTANT)
+    return constant_recipe(config, type, recipe);
+  const Setting *low = config_find(config, "input.low"), *high = config_find(config, "input.high");
+  return type_is_real(type) ? real_recipe(low, high, type, recipe)
+                            : integer_recipe(low, high, type, recipe);
+}
+
+static uint64_t element_bits(const Recipe *recipe, Type type, uint64_t position) {
+  if (recipe->mode == GENERATE_CONSTANT)
+    return recipe->base;
+  uint64_t step;
+  double value;
+  if (recipe->mode == GENERATE_RANDOM) {
+    uint64_t word = random_word(recipe->key, position);
+    double share = (double)(word >> 11) * 0x1p-53;
+    step = recipe->span ? (uint64_t)((unsigned __int128)word * recipe->span >> 64) : word;
+    value = recipe->low * (1 - share) + recipe->high * share;
+  } else {
+    step = recipe->span ? position % recipe->span : position;
+    value = recipe->low + (double)step;
+  }
+  if (!type_is_real(type))
+    return recipe->base + step;
+  return real_to_bits(type, value < recipe->least ? recipe->least : MIN(value, recipe->greatest));
+}
+
+typedef struct {
+  Recipe recipe;
+  Type type;
+  uint64_t first;
+  void *elements;
+} Batch;
+
+static void generate_part(void *context, size_t part, uint64_t begin, uint64_t end) {
+  (void)part;
+  const Batch batch = *(const Batch *)context;
+  for (uint64_t i = begin; i < end; i++)
+    set_bits_at(batch.type, batch.elements, i,
+                element_bits(&batch.recipe, batch.type, batch.first + i));
+}
+
+void recipe_generate(const Recipe *recipe, Type type, uint64_t first, uint64_t count,
+                     void *elements) {
+  parallel_run(parallel_parts(count, 1 << 16), count, generate_part,
+               &(Batch){*recipe, type, first, elements});
+}

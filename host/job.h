@@ -1,0 +1,30 @@
+// A checked config: what to compute, whatever the backend.
+#ifndef GPUPRIM_HOST_JOB_H
+#define GPUPRIM_HOST_JOB_H
+
+#include "host/config/config.h"
+
+typedef struct Primitive Primitive;
+
+extern const Section kernel_section;
+
+enum { AUTO = -1 };
+
+// The [kernel] section. Each is AUTO unless the config chose.
+typedef struct {
+  int algorithm, block_threads, items_per_thread, max_blocks, cooperative;
+} Tuning;
+
+typedef struct {
+  const Primitive *primitive;
+  Type type;
+  Tuning tuning;
+  size_t state_bytes;
+  void *options; // the primitive's own
+} Job;
+
+// With TYPE_COUNT, the type is the config's. Free the job even if this fails.
+Status job_create(Job *job, const Config *config, Type type);
+void job_free(Job *job);
+
+#endif

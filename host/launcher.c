@@ -1,0 +1,99 @@
+#include "host/launcher.h"
+
+#include "host/primitives/primitive.h"
+#include "host/sources.h"
+
+#include <assert.h>
+#include <string.h>
+
+enum { HELPER_THREADS = 256, VECTOR_BYTES = 16 };
+
+static Kernel *add_kernel(Launcher *launcher, const char *name, Type type, unsigned threads) {
+  const KernelSource *source = kernel_sources;
+  while (source->name && strcmp(source->name, name) != 0)
+    source++;
+  assert(source->name && launcher->kernel_count < MOST_KERNELS);
+  Kernel *kernel = &launcher->kernels[launcher->kernel_count++];
+  *kernel = (Kernel){.name = name, .source = (const char *)source->text, .block_threads = threads};
+  kernel_define(kernel, "TYPE", "%s", type_name(type));
+  kernel_define(kernel, "BLOCK_THREADS", "%u", threads);
+  return kernel;
+}
+
+static unsigned choose(int chosen, int otherwise) {
+  return (unsigned)(chosen == AUTO ? otherwise : chosen);
+}
+
+Kernel *launcher_add(Launcher *launcher, const Job *job, const char *name, Tuning defaults) {
+  const Tuning *tuning = &job->tuning;
+  Kernel *kernel =
+      add_kernel(launcher, name, job->type, choose(tuning->block_threads, defaults.block_threads));
+  launcher->items_per_thread = choose(tuning->items_per_thread, defaults.items_per_thread);
+  kernel->max_blocks = choose(tuning->max_blocks, 0);
+  kernel->cooperative =
+      choose(tuning->cooperative, defaults.cooperative && launcher->device->can_cooperate);
+  kernel_define(kernel, "ITEMS_PER_THREAD", "%u", launcher->items_per_thread);
+  kernel_define(kernel, "COOPERATIVE", "%d", kernel->cooperative);
+  return kernel;
+}
+
+uint64_t launcher_tiles(const Launcher *launcher, const Job *job, uint64_t count) {
+  uint64_t tile = (uint64_t)launcher->kernels->block_threads * launcher->items_per_thread *
+                  VECTOR_BYTES / type_size(job->type);
+  return (count + tile - 1) / tile;
+}
+
+Status launcher_clear_state(const Job *job, Chunk *chunk, CUstream stream) {
+  if (chunk->fresh)
+    TRY(CUDA(MemsetD8Async, device_address(chunk->state), 0, job->state_bytes, stream));
+  chunk->fresh = false;
+  return OK;
+}
+
+Status launcher_helper(Launcher *launcher, const char *name, Type type, Kernel **kernel) {
+  for (size_t i = launcher->own_count; i < launcher->kernel_count; i++)
+    if (strcmp((*kernel = &launcher->kernels[i])->name, name) == 0)
+      return OK;
+  *kernel = add_kernel(launcher, name, type, HELPER_THREADS);
+  Status status = kernel_build(*kernel, launcher->device);
+  if (status != OK) {
+    status = kernel_unload(*kernel, status);
+    kernel_free(*kernel);
+    launcher->kernel_count--;
+  }
+  return status;
+}
+
+static Status allocate_zeroed(const Launcher *launcher, size_t bytes, void **memory) {
+  TRY(memory_allocate(launcher->device, bytes, memory));
+  return CUDA(MemsetD8Async, device_address(*memory), 0, bytes, launcher->stream);
+}
+
+Status launcher_create(Launcher *launcher, const Device *device, const Job *job,
+                       const Config *config) {
+  launcher->device = device;
+  TRY(job->primitive->specialise(job, config, launcher));
+  launcher->own_count = launcher->kernel_count;
+  if (!device->context)
+    return OK;
+  TRY(CUDA(StreamCreate, &launcher->stream, CU_STREAM_NON_BLOCKING));
+  TRY(allocate_zeroed(launcher, sizeof(GridSync), &launcher->sync));
+  if (launcher->scratch_bytes)
+    TRY(allocate_zeroed(launcher, launcher->scratch_bytes, &launcher->scratch));
+  return CUDA(StreamSynchronize, launcher->stream);
+}
+
+Status launcher_unload(Launcher *launcher, Status so_far) {
+  so_far = memory_free(launcher->device, launcher->sync, so_far);
+  so_far = memory_free(launcher->device, launcher->scratch, so_far);
+  if (launcher->stream)
+    so_far = CUDA_FINALLY(so_far, StreamDestroy, launcher->stream);
+  for (size_t i = 0; i < launcher->kernel_count; i++)
+    so_far = kernel_unload(&launcher->kernels[i], so_far);
+  return so_far;
+}
+
+void launcher_free(Launcher *launcher) {
+  for (size_t i = 0; i < launcher->kernel_count; i++)
+    kernel_free(&launcher->kernels[i]);
+}

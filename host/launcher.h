@@ -1,0 +1,40 @@
+// A job's kernels on one GPU, with the memory they keep between launches.
+#ifndef GPUPRIM_HOST_LAUNCHER_H
+#define GPUPRIM_HOST_LAUNCHER_H
+
+#include "host/job.h"
+#include "kernels/chunk.h"
+#include "runtime/kernel.h"
+
+enum { MOST_KERNELS = 8 };
+
+typedef struct {
+  const Device *device;
+  Kernel kernels[MOST_KERNELS]; // the primitive's, then any helpers
+  size_t kernel_count, own_count;
+  unsigned items_per_thread;
+  size_t scratch_bytes;
+
+  // Set only on a real device.
+  CUstream stream; // for the library's own runs
+  void *sync, *scratch;
+} Launcher;
+
+// Builds the primitive's kernels. Free the launcher even if this fails.
+Status launcher_create(Launcher *launcher, const Device *device, const Job *job,
+                       const Config *config);
+Status launcher_unload(Launcher *launcher, Status so_far);
+void launcher_free(Launcher *launcher);
+
+// For primitives. Adds kernels/NAME.cu with the job's tuning, `defaults` standing in for AUTO, and
+// the macros TYPE, BLOCK_THREADS, ITEMS_PER_THREAD and COOPERATIVE. Add any more, then build it.
+Kernel *launcher_add(Launcher *launcher, const Job *job, const char *name, Tuning defaults);
+// The blocks that `count` elements fill, at one tile each.
+uint64_t launcher_tiles(const Launcher *launcher, const Job *job, uint64_t count);
+// Empties the chunk's state if it is fresh, for kernels that only add to it.
+Status launcher_clear_state(const Job *job, Chunk *chunk, CUstream stream);
+
+// A kernel that is no part of the primitive, built on first use.
+Status launcher_helper(Launcher *launcher, const char *name, Type type, Kernel **kernel);
+
+#endif

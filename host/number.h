@@ -1,0 +1,25 @@
+// Numbers as people write them, and as we print them. Neither depends on the locale.
+#ifndef GPUPRIM_HOST_NUMBER_H
+#define GPUPRIM_HOST_NUMBER_H
+
+#include "host/gpuprim.h"
+#include "host/types.h"
+
+typedef struct {
+  bool is_whole; // `whole` holds the value exactly
+  Wide whole;
+  double real; // the nearest f64
+} Number;
+
+// Reads 12, -0.5, 1_000, 2.5e6, 0xff, 2^20, 4K, inf or nan, and nothing more, from `length` bytes.
+bool number_parse(const char *text, size_t length, Number *number);
+
+typedef struct {
+  char text[GPUPRIM_NUMBER_BYTES];
+} Numeral;
+
+Numeral numeral_of_whole(Wide value);
+// The fewest of 15, 16 or 17 digits that read back as `value`, always with a point or an exponent.
+Numeral numeral_of_real(double value);
+
+#endif

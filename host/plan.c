@@ -1,0 +1,141 @@
+#include "host/plan.h"
+
+#include "host/api.h"
+#include "host/io/input.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static Status prepare(Plan *plan, const Config *config) {
+  if (!plan->device)
+    return tally_create(&plan->tally, &plan->job, NULL);
+  TRY(device_enter(plan->device));
+  Status status = launcher_create(&plan->launcher, plan->device, &plan->job, config);
+  if (status == OK && plan->device->context)
+    status = tally_create(&plan->tally, &plan->job, &plan->launcher);
+  return device_leave(plan->device, status);
+}
+
+static Status destroy(Plan *plan, Status so_far) {
+  // Without the context there is no way to free what is on the device.
+  if (device_enter_finally(plan->launcher.device, &so_far)) {
+    so_far = tally_destroy(&plan->tally, so_far);
+    so_far = device_leave(plan->launcher.device, launcher_unload(&plan->launcher, so_far));
+  }
+  launcher_free(&plan->launcher);
+  job_free(&plan->job);
+  free(plan);
+  return so_far;
+}
+
+Status gpuprim_plan_create(Plan **plan, const Config *config, Device *device, const Input *input) {
+  REQUIRE(plan);
+  *plan = NULL;
+  REQUIRE(config);
+  Plan *made = calloc(1, sizeof *made);
+  if (!made)
+    return OUT_OF_MEMORY();
+  made->device = device;
+  Status status = job_create(&made->job, config, input ? input->type : TYPE_COUNT);
+  if (status == OK)
+    status = prepare(made, config);
+  if (status != OK)
+    return destroy(made, status);
+  *plan = made;
+  return OK;
+}
+
+Status gpuprim_plan_destroy(Plan *plan) { return plan ? destroy(plan, OK) : OK; }
+
+Status plan_enter(const Plan *plan) {
+  if (plan->device && !plan->device->context)
+    return FAIL(INVALID, "a plan for %s only compiles: open a device to run one",
+                plan->device->name);
+  return device_enter(plan->device);
+}
+
+Status plan_leave_with(const Plan *plan, Result **result, Status so_far) {
+  so_far = device_leave(plan->device, so_far);
+  if (so_far != OK && so_far != MISMATCH) {
+    gpuprim_result_destroy(*result);
+    *result = NULL;
+  }
+  return so_far;
+}
+
+Status gpuprim_plan_reset(Plan *plan) {
+  REQUIRE(plan);
+  tally_reset(&plan->tally);
+  return OK;
+}
+
+Status gpuprim_plan_update(Plan *plan, const void *data, uint64_t count, void *stream) {
+  REQUIRE(plan);
+  if (count)
+    REQUIRE(data);
+  size_t size = type_size(plan->job.type);
+  if ((uintptr_t)data % size)
+    return FAIL(INVALID, "%s elements must be aligned to %zu bytes", type_name(plan->job.type),
+                size);
+  if (count > UINT64_MAX / size - plan->tally.count || count * size > UINTPTR_MAX - (uintptr_t)data)
+    return FAIL(INVALID, "%" PRIu64 " elements are more than memory can hold", count);
+  TRY(plan_enter(plan));
+  return device_leave(plan->device, tally_update(&plan->tally, data ? data : "", count, stream));
+}
+
+Status gpuprim_plan_finish(Plan *plan, void *stream, Result **result) {
+  REQUIRE(result);
+  *result = NULL;
+  REQUIRE(plan);
+  TRY(plan_enter(plan));
+  return plan_leave_with(plan, result, tally_finish(&plan->tally, stream, result));
+}
+
+size_t gpuprim_plan_kernel_count(const Plan *plan) {
+  return plan ? plan->launcher.kernel_count : 0;
+}
+
+uint64_t gpuprim_plan_workspace_bytes(const Plan *plan) {
+  return plan ? plan->launcher.scratch_bytes : 0;
+}
+
+static const char *cached_path(const Kernel *kernel, Part part) {
+  return kernel->cache == CACHE_OFF ? NULL : kernel->entry.paths[part].data;
+}
+
+Status gpuprim_plan_get_kernel(const Plan *plan, size_t index, gpuprim_kernel_info *info) {
+  REQUIRE(plan);
+  REQUIRE(info);
+  if (index >= plan->launcher.kernel_count)
+    return FAIL(INVALID, "no kernel %zu: the plan has %zu", index, plan->launcher.kernel_count);
+  static const char *const outcomes[] = {
+      [CACHE_HIT] = "hit", [CACHE_MISS] = "miss", [CACHE_OFF] = "off"};
+  const Kernel *kernel = &plan->launcher.kernels[index];
+  const Binary *binary = &kernel->binary;
+  return copy_sized(info, &(gpuprim_kernel_info){
+                              .size = sizeof *info,
+                              .name = kernel->name,
+                              .helper = index >= plan->launcher.own_count,
+                              .cache = outcomes[kernel->cache],
+                              .warning = kernel->cache_warning.data,
+                              .compile_ms = kernel->compile_ms,
+                              .architecture = binary->architecture,
+                              .cooperative = kernel->cooperative,
+                              .grid = kernel->largest_grid,
+                              .block = kernel->block_threads,
+                              .registers = binary->resources.registers,
+                              .stack_bytes = binary->resources.stack_bytes,
+                              .spill_store_bytes = binary->resources.spill_store_bytes,
+                              .spill_load_bytes = binary->resources.spill_load_bytes,
+                              .static_shared_bytes = binary->resources.static_shared_bytes,
+                              .dynamic_shared_bytes = kernel->shared_bytes,
+                              .macros = text_string(&kernel->macros),
+                              .source = text_string(&binary->parts[PART_SOURCE]),
+                              .ptx = text_string(&binary->parts[PART_PTX]),
+                              .cubin = binary->parts[PART_CUBIN].data,
+                              .cubin_bytes = binary->parts[PART_CUBIN].size,
+                              .source_path = cached_path(kernel, PART_SOURCE),
+                              .ptx_path = cached_path(kernel, PART_PTX),
+                              .cubin_path = cached_path(kernel, PART_CUBIN),
+                          });
+}

@@ -1,0 +1,19 @@
+// What stands behind a gpuprim_plan.
+#ifndef GPUPRIM_HOST_PLAN_H
+#define GPUPRIM_HOST_PLAN_H
+
+#include "host/tally.h"
+
+typedef struct gpuprim_plan {
+  const Device *device; // NULL on the CPU
+  Job job;
+  Launcher launcher;
+  Tally tally;
+} Plan;
+
+// device_enter, or an error if the plan only compiles.
+Status plan_enter(const Plan *plan);
+// device_leave; on any failure but a mismatch it also takes back `*result`.
+Status plan_leave_with(const Plan *plan, Result **result, Status so_far);
+
+#endif

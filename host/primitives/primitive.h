@@ -1,0 +1,36 @@
+// What a primitive supplies. docs/design.md says how to add one.
+#ifndef GPUPRIM_HOST_PRIMITIVES_PRIMITIVE_H
+#define GPUPRIM_HOST_PRIMITIVES_PRIMITIVE_H
+
+#include "host/job.h"
+#include "host/launcher.h"
+#include "host/result.h"
+
+// A state is job->state_bytes of plain data, laid out alike on GPU and CPU. All zeros is empty.
+struct Primitive {
+  Section section;
+  const char *const *algorithms; // the words of kernel.algorithm
+  size_t options_bytes;
+
+  // Fills job->options and job->state_bytes.
+  Status (*configure)(Job *job, const Config *config);
+  // Optional: frees what job->options points to, also after a failed configure.
+  void (*release)(Job *job);
+
+  // Adds its kernels to the launcher, and sets the size of their scratch.
+  Status (*specialise)(const Job *job, const Config *config, Launcher *launcher);
+  Status (*launch)(const Job *job, Launcher *launcher, Chunk chunk, CUstream stream);
+
+  // The CPU's answer, and the judge of the kernels: plain code that shares no shortcut with them.
+  void (*reference)(const Job *job, Chunk chunk);
+  void (*merge)(const Job *job, void *state, const void *other);
+  Status (*finish)(const Job *job, const void *state, Result *result);
+};
+
+extern const Primitive *const primitives[];
+extern const size_t primitive_count;
+
+// NULL for a section that is no primitive's.
+const Primitive *primitive_of(const Section *section);
+
+#endif

@@ -1,0 +1,13 @@
+#include "host/primitives/primitive.h"
+
+extern const Primitive histogram_primitive;
+
+const Primitive *const primitives[] = {&histogram_primitive};
+const size_t primitive_count = LENGTH(primitives);
+
+const Primitive *primitive_of(const Section *section) {
+  for (size_t i = 0; i < primitive_count; i++)
+    if (&primitives[i]->section == section)
+      return primitives[i];
+  return NULL;
+}

@@ -1,0 +1,138 @@
+#include "host/result.h"
+
+#include "host/api.h"
+#include "host/number.h"
+
+#include <assert.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static size_t value_bytes(int type) {
+  return type == GPUPRIM_FIELD_NULL ? 0 : type == GPUPRIM_FIELD_I128 ? 16 : 8;
+}
+
+static const void *value_at(const gpuprim_field *field, uint64_t index) {
+  return (const char *)field->values + index * value_bytes(field->type);
+}
+
+Status result_add(Result *result, gpuprim_field field, void **values) {
+  assert(result->info.field_count < MOST_FIELDS);
+  field.size = sizeof field;
+  field.length = 1;
+  for (unsigned axis = 0; axis < field.rank; axis++)
+    field.length *= field.shape[axis];
+  size_t bytes = field.length * value_bytes(field.type);
+  void *copy = malloc(MAX(bytes, 1));
+  if (!copy)
+    return OUT_OF_MEMORY();
+  if (field.values)
+    memcpy(copy, field.values, bytes);
+  if (values)
+    *values = copy;
+  field.values = copy;
+  result->fields[result->info.field_count++] = field;
+  return OK;
+}
+
+Status result_add_count(Result *result, const char *name, uint64_t count) {
+  return result_add(
+      result, (gpuprim_field){.name = name, .type = GPUPRIM_FIELD_U64, .values = &count}, NULL);
+}
+
+static Numeral numeral_at(const gpuprim_field *field, uint64_t index) {
+  const void *value = value_at(field, index);
+  switch (field->type) {
+  case GPUPRIM_FIELD_U64:
+    return numeral_of_whole(*(const uint64_t *)value);
+  case GPUPRIM_FIELD_I128:
+    return numeral_of_whole(*(const Wide *)value);
+  case GPUPRIM_FIELD_F64:
+    return numeral_of_real(*(const double *)value);
+  default:
+    return (Numeral){"null"};
+  }
+}
+
+static bool agree(const gpuprim_field *field, const gpuprim_field *reference, uint64_t index) {
+  const void *got = value_at(field, index), *wanted = value_at(reference, index);
+  if (field->type != reference->type)
+    return false;
+  if (memcmp(got, wanted, value_bytes(field->type)) == 0)
+    return true;
+  if (field->type != GPUPRIM_FIELD_F64)
+    return false;
+  double a = *(const double *)got, b = *(const double *)wanted;
+  return (isnan(a) && isnan(b)) ||
+         (reference->tolerance > 0 && isfinite(a - b) && fabs(a - b) <= reference->tolerance);
+}
+
+static bool same_layout(const Result *a, const Result *b) {
+  bool same = a->info.field_count == b->info.field_count;
+  for (size_t i = 0; same && i < a->info.field_count; i++)
+    same =
+        !strcmp(a->fields[i].name, b->fields[i].name) && a->fields[i].length == b->fields[i].length;
+  return same;
+}
+
+Status gpuprim_result_compare(const Result *result, const Result *reference) {
+  REQUIRE(result);
+  REQUIRE(reference);
+  if (!same_layout(result, reference))
+    return FAIL(MISMATCH, "verification failed: the results have different fields");
+  for (size_t i = 0; i < reference->info.field_count; i++) {
+    const gpuprim_field *field = &result->fields[i], *wanted = &reference->fields[i];
+    for (uint64_t at = 0; at < wanted->length; at++) {
+      if (agree(field, wanted, at))
+        continue;
+      error_format("is %s, but the reference gives %s", numeral_at(field, at).text,
+                   numeral_at(wanted, at).text);
+      if (field->rank)
+        return FAIL(MISMATCH, "verification failed: %s[%" PRIu64 "] %s", field->name, at,
+                    error_message());
+      return FAIL(MISMATCH, "verification failed: %s %s", field->name, error_message());
+    }
+  }
+  return OK;
+}
+
+Status gpuprim_result_get_info(const Result *result, gpuprim_result_info *info) {
+  REQUIRE(result);
+  REQUIRE(info);
+  return copy_sized(info, &result->info);
+}
+
+Status gpuprim_result_get_field(const Result *result, size_t index, gpuprim_field *field) {
+  REQUIRE(result);
+  REQUIRE(field);
+  if (index >= result->info.field_count)
+    return FAIL(INVALID, "no field %zu: the result has %zu", index, result->info.field_count);
+  return copy_sized(field, &result->fields[index]);
+}
+
+Status gpuprim_result_find_field(const Result *result, const char *name, gpuprim_field *field) {
+  REQUIRE(result);
+  REQUIRE(name);
+  for (size_t i = 0; i < result->info.field_count; i++)
+    if (strcmp(result->fields[i].name, name) == 0)
+      return gpuprim_result_get_field(result, i, field);
+  return FAIL(INVALID, "the result has no field '%s'", name);
+}
+
+Status gpuprim_field_format(const gpuprim_field *field, uint64_t index,
+                            char text[GPUPRIM_NUMBER_BYTES]) {
+  REQUIRE(field);
+  REQUIRE(text);
+  if (index >= field->length)
+    return FAIL(INVALID, "no value %" PRIu64 ": the field has %" PRIu64, index, field->length);
+  Numeral numeral = numeral_at(field, index);
+  memcpy(text, numeral.text, strlen(numeral.text) + 1);
+  return OK;
+}
+
+void gpuprim_result_destroy(Result *result) {
+  for (size_t i = 0; result && i < result->info.field_count; i++)
+    free((void *)result->fields[i].values);
+  free(result);
+}

@@ -1,0 +1,21 @@
+// A result's fields, as primitives fill them.
+#ifndef GPUPRIM_HOST_RESULT_H
+#define GPUPRIM_HOST_RESULT_H
+
+#include "host/gpuprim.h"
+#include "host/types.h"
+#include "runtime/error.h"
+
+enum { MOST_FIELDS = 16 };
+
+typedef struct gpuprim_result {
+  gpuprim_result_info info;
+  gpuprim_field fields[MOST_FIELDS];
+} Result;
+
+// Adds a field with the name, type, rank, shape and tolerance of `field`, and a copy of its values.
+// If it has none, `*values` is where the caller writes them.
+Status result_add(Result *result, gpuprim_field field, void **values);
+Status result_add_count(Result *result, const char *name, uint64_t count);
+
+#endif

@@ -1,0 +1,66 @@
+// The element types, and reading them on the CPU.
+#ifndef GPUPRIM_HOST_TYPES_H
+#define GPUPRIM_HOST_TYPES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef __int128 Wide; // holds any element of any integer type
+
+typedef enum { U8, I8, U16, I16, U32, I32, U64, I64, F16, BF16, F32, F64, TYPE_COUNT } Type;
+
+// By Type, as the words of an option: the name, then other spellings.
+extern const char *const type_words[TYPE_COUNT + 1];
+const char *type_name(Type type);
+
+static inline bool type_is_real(Type type) { return type >= F16; }
+static inline bool type_is_signed(Type type) { return type < F16 && type % 2; }
+static inline size_t type_size(Type type) {
+  return type < F16 ? (size_t)1 << type / 2 : type == F64 ? 8 : type == F32 ? 4 : 2;
+}
+
+Wide integer_least(Type type);
+Wide integer_greatest(Type type);
+
+static inline uint64_t bits_at(Type type, const void *data, size_t i) {
+  switch (type_size(type)) {
+  case 1:
+    return ((const uint8_t *)data)[i];
+  case 2:
+    return ((const uint16_t *)data)[i];
+  case 4:
+    return ((const uint32_t *)data)[i];
+  default:
+    return ((const uint64_t *)data)[i];
+  }
+}
+
+static inline void set_bits_at(Type type, void *data, size_t i, uint64_t bits) {
+  switch (type_size(type)) {
+  case 1:
+    ((uint8_t *)data)[i] = (uint8_t)bits;
+    break;
+  case 2:
+    ((uint16_t *)data)[i] = (uint16_t)bits;
+    break;
+  case 4:
+    ((uint32_t *)data)[i] = (uint32_t)bits;
+    break;
+  default:
+    ((uint64_t *)data)[i] = bits;
+  }
+}
+
+static inline Wide integer_at(Type type, const void *data, size_t i) {
+  uint64_t bits = bits_at(type, data, i), sign = (uint64_t)1 << (8 * type_size(type) - 1);
+  return type_is_signed(type) ? (int64_t)((bits ^ sign) - sign) : (Wide)bits;
+}
+
+double real_from_bits(Type type, uint64_t bits);
+// The nearest value of a real type; f16 and bf16 are rounded by way of f32.
+uint64_t real_to_bits(Type type, double value);
+// The type's next value above or below `value`, which must be one of its finite values.
+double real_next(Type type, double value, bool upward);
+
+#endif

@@ -1,0 +1,24 @@
+// What the host passes to every primitive's kernel and CPU reference. Both C and CUDA read this.
+#ifndef GPUPRIM_KERNELS_CHUNK_H
+#define GPUPRIM_KERNELS_CHUNK_H
+
+// Longer data is split, so that kernels can index and count in 32 bits.
+#define CHUNK_MAX_COUNT (1U << 31)
+
+// Lets the blocks of one launch meet. Zero at first; every launch leaves it ready for the next.
+typedef struct {
+  unsigned arrivals;
+  unsigned generation;
+} GridSync;
+
+typedef struct {
+  const void *data;
+  void *state;              // the primitive's mergeable state, to which this chunk is added
+  GridSync *sync;           // GPU only
+  void *scratch;            // GPU only; zero at first, then as the last launch left it
+  unsigned long long first; // the position of data[0] in the whole input
+  unsigned count;
+  unsigned fresh; // the state is left over from an earlier run, and counts as empty
+} Chunk;
+
+#endif

@@ -1,0 +1,37 @@
+// Every operation that only the hardware can do. No other file holds inline PTX.
+#ifndef GPUPRIM_PTX_CUH
+#define GPUPRIM_PTX_CUH
+
+// Marked evict-first: data that is read once should not push anything out of the caches.
+__device__ __forceinline__ uint4 load_streaming(const uint4 *address) {
+  uint4 v;
+  asm volatile("ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w)
+               : "l"(address));
+  return v;
+}
+
+// For polling: what the writer did before this value is visible afterwards.
+__device__ __forceinline__ unsigned load_acquire(const unsigned *address) {
+  unsigned value;
+  asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(address) : "memory");
+  return value;
+}
+
+// atomicInc that both publishes earlier writes and sees those of earlier arrivals.
+__device__ __forceinline__ unsigned increment_ordered(unsigned *address, unsigned wrap_after) {
+  unsigned before;
+  asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
+               : "=r"(before)
+               : "l"(address), "r"(wrap_after)
+               : "memory");
+  return before;
+}
+
+__device__ __forceinline__ unsigned short half_from_float(float value) {
+  unsigned short bits;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+  return bits;
+}
+
+#endif

@@ -1,0 +1,50 @@
+// The element types under their config names. TYPE is the input's.
+#ifndef GPUPRIM_TYPES_CUH
+#define GPUPRIM_TYPES_CUH
+
+#define DEVICE __device__ __forceinline__
+
+using u8 = unsigned char;
+using i8 = signed char;
+using u16 = unsigned short;
+using i16 = short;
+using u32 = unsigned;
+using i32 = int;
+using u64 = unsigned long long;
+using i64 = long long;
+using f32 = float;
+using f64 = double;
+struct f16 {
+  u16 bits;
+};
+struct bf16 {
+  u16 bits;
+};
+
+template <class A, class B> constexpr bool is_same = false;
+template <class A> constexpr bool is_same<A, A> = true;
+
+template <class T>
+constexpr bool is_real = is_same<T, f16> || is_same<T, bf16> || is_same<T, f32> || is_same<T, f64>;
+template <class T>
+constexpr bool is_signed = is_same<T, i8> || is_same<T, i16> || is_same<T, i32> || is_same<T, i64>;
+
+template <bool FIRST, class A, class B> struct Choose { using Type = A; };
+template <class A, class B> struct Choose<false, A, B> { using Type = B; };
+template <bool FIRST, class A, class B> using Either = typename Choose<FIRST, A, B>::Type;
+
+// The unsigned integer as wide as T.
+template <class T>
+using Bits =
+    Either<sizeof(T) == 1, u8, Either<sizeof(T) == 2, u16, Either<sizeof(T) == 4, u32, u64>>>;
+
+template <class To, class From> DEVICE To bit_cast(From from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+constexpr u32 WARP = 32;
+
+#endif

@@ -1,0 +1,114 @@
+#include "runtime/device.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+static Status read_attributes(Device *device) {
+  int major, minor;
+  const struct {
+    CUdevice_attribute attribute;
+    int *value;
+  } wanted[] = {
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &major},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor},
+      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &device->shared_per_block},
+      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &device->multiprocessors},
+      {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, &device->l2_bytes},
+      {CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, &device->can_cooperate},
+  };
+  major = minor = 0;
+  for (size_t i = 0; i < LENGTH(wanted); i++)
+    TRY(CUDA(DeviceGetAttribute, wanted[i].value, wanted[i].attribute, device->handle));
+  device->architecture = 10 * major + minor;
+  return CUDA(DeviceGetName, device->name, sizeof device->name, device->handle);
+}
+
+Status device_open(Device *device, int index) {
+  *device = (Device){0};
+  TRY(driver_open());
+  int count;
+  TRY(CUDA(DeviceGetCount, &count));
+  if (count == 0)
+    return FAIL(NO_GPU, "no CUDA device: the driver lists none");
+  if (index < 0 || index >= count)
+    return FAIL(FAILED, "no device %d: this machine has %d, numbered from 0", index, count);
+  TRY(CUDA(DriverGetVersion, &device->driver_version));
+  TRY(CUDA(DeviceGet, &device->handle, index));
+  TRY(read_attributes(device));
+  CUcontext context;
+  TRY(CUDA(DevicePrimaryCtxRetain, &context, device->handle));
+  device->context = context;
+  return OK;
+}
+
+// As the driver reports it, so that a kernel compiled ahead is the one the real card asks for.
+static int shared_kib_per_block(int architecture) {
+  switch (architecture) {
+  case 70:
+  case 72:
+    return 96;
+  case 75:
+    return 64;
+  case 80:
+  case 87:
+    return 163;
+  default:
+    return architecture < 70 ? 48 : architecture >= 90 && architecture < 120 ? 227 : 99;
+  }
+}
+
+Status device_describe(Device *device, const char *architecture) {
+  char *end = NULL;
+  long number = strncasecmp(architecture, "sm_", 3) ? 0 : strtol(architecture + 3, &end, 10);
+  if (number < 10 || number > 999 || *end)
+    return FAIL(INVALID, "'%s' is not an architecture: write it as in sm_90", architecture);
+  *device = (Device){.architecture = (int)number,
+                     .shared_per_block = 1024 * shared_kib_per_block((int)number),
+                     .can_cooperate = true};
+  snprintf(device->name, sizeof device->name, "sm_%ld", number);
+  return OK;
+}
+
+Status device_close(Device *device, Status so_far) {
+  if (!device->context)
+    return so_far;
+  device->context = NULL;
+  return CUDA_FINALLY(so_far, DevicePrimaryCtxRelease, device->handle);
+}
+
+bool device_enter_finally(const Device *device, Status *so_far) {
+  CUresult result =
+      device && device->context ? driver.CtxPushCurrent(device->context) : CUDA_SUCCESS;
+  *so_far = driver_check(*so_far, result, "cuCtxPushCurrent");
+  return result == CUDA_SUCCESS;
+}
+
+Status device_enter(const Device *device) {
+  Status status = OK;
+  device_enter_finally(device, &status);
+  return status;
+}
+
+Status device_leave(const Device *device, Status so_far) {
+  CUcontext popped;
+  return device && device->context ? CUDA_FINALLY(so_far, CtxPopCurrent, &popped) : so_far;
+}
+
+Status memory_allocate(const Device *device, size_t bytes, void **memory) {
+  bytes = MAX(bytes, 1);
+  if (!device)
+    return (*memory = malloc(bytes)) ? OK : FAIL(FAILED, "out of host memory for %zu bytes", bytes);
+  CUdeviceptr address;
+  if (CUDA(MemAlloc, &address, bytes) != OK)
+    return FAIL(FAILED, "cannot allocate %zu bytes on the GPU: %s", bytes, error_message());
+  *memory = (void *)(uintptr_t)address;
+  return OK;
+}
+
+Status memory_free(const Device *device, void *memory, Status so_far) {
+  if (device && memory)
+    return CUDA_FINALLY(so_far, MemFree, device_address(memory));
+  free(memory);
+  return so_far;
+}

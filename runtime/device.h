@@ -1,0 +1,37 @@
+// A GPU with its primary context, or an architecture to compile for without one.
+#ifndef GPUPRIM_RUNTIME_DEVICE_H
+#define GPUPRIM_RUNTIME_DEVICE_H
+
+#include "runtime/driver.h"
+
+#include <stdbool.h>
+
+typedef struct gpuprim_device {
+  CUcontext context; // NULL when only compiling
+  CUdevice handle;
+  char name[256];
+  int architecture;     // 90 for sm_90
+  int shared_per_block; // bytes, after opting in
+  int multiprocessors;
+  int l2_bytes;
+  int driver_version; // 13000 for CUDA 13.0; 0 when only compiling
+  int can_cooperate;
+} Device;
+
+Status device_open(Device *device, int index);
+// `architecture` is written as in sm_90.
+Status device_describe(Device *device, const char *architecture);
+Status device_close(Device *device, Status so_far);
+
+// Driver calls stand between these two, which leave the caller's current context as it was.
+// Both do nothing for a NULL device or one that only compiles.
+Status device_enter(const Device *device);
+Status device_leave(const Device *device, Status so_far);
+// device_enter for clean-up, where an earlier failure in `so_far` keeps its message.
+bool device_enter_finally(const Device *device, Status *so_far);
+
+// Memory on `device`, or on the host if it is NULL.
+Status memory_allocate(const Device *device, size_t bytes, void **memory);
+Status memory_free(const Device *device, void *memory, Status so_far);
+
+#endif

@@ -1,0 +1,87 @@
+#include "runtime/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int read_fully(int descriptor, void *buffer, size_t size, size_t *got) {
+  for (*got = 0; *got < size;) {
+    ssize_t step = read(descriptor, (char *)buffer + *got, size - *got);
+    if (step == 0)
+      break;
+    if (step > 0)
+      *got += (size_t)step;
+    else if (errno != EINTR)
+      return errno;
+  }
+  return 0;
+}
+
+int file_read(const char *path, size_t limit, Text *content) {
+  int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0)
+    return errno;
+  char block[1 << 16];
+  size_t got = sizeof block, total = 0;
+  int error = 0;
+  while (!error && got == sizeof block) {
+    error = read_fully(descriptor, block, sizeof block, &got);
+    text_append(content, block, got);
+    total += got;
+    if (!error)
+      error = content->failed ? ENOMEM : total > limit ? EFBIG : 0;
+  }
+  close(descriptor);
+  return error;
+}
+
+static int write_fully(int descriptor, const char *bytes, size_t size) {
+  for (size_t done = 0; done < size;) {
+    ssize_t step = write(descriptor, bytes + done, size - done);
+    if (step >= 0)
+      done += (size_t)step;
+    else if (errno != EINTR)
+      return errno;
+  }
+  return 0;
+}
+
+int file_publish(const char *path, const Text *content) {
+  // Not mkstemp: its mode 0600 would lock others out of a shared folder.
+  unsigned long long salt;
+  if (getrandom(&salt, sizeof salt, 0) != sizeof salt)
+    return errno;
+  char draft[PATH_MAX];
+  if (snprintf(draft, sizeof draft, "%s.%016llx.tmp", path, salt) >= (int)sizeof draft)
+    return ENAMETOOLONG;
+  int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (descriptor < 0)
+    return errno;
+  int error = write_fully(descriptor, content->data, content->size);
+  if (close(descriptor) != 0 && !error)
+    error = errno;
+  if (!error && rename(draft, path) != 0)
+    error = errno;
+  if (error)
+    unlink(draft);
+  return error;
+}
+
+int folder_create(const char *path) {
+  char prefix[PATH_MAX];
+  if (snprintf(prefix, sizeof prefix, "%s/", path) >= (int)sizeof prefix)
+    return ENAMETOOLONG;
+  for (char *slash = strchr(prefix + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+    *slash = '\0';
+    if (access(prefix, F_OK) != 0 && mkdir(prefix, 0777) != 0 && errno != EEXIST)
+      return errno;
+    *slash = '/';
+  }
+  return 0;
+}

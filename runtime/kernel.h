@@ -1,0 +1,42 @@
+// A kernel from source to launch: compiled through the cache, loaded, and sized for the device.
+#ifndef GPUPRIM_RUNTIME_KERNEL_H
+#define GPUPRIM_RUNTIME_KERNEL_H
+
+#include "runtime/cache.h"
+#include "runtime/device.h"
+
+typedef enum { CACHE_HIT, CACHE_MISS, CACHE_OFF } CacheOutcome;
+
+typedef struct {
+  // Set before kernel_build.
+  const char *name;
+  const char *source;
+  Text macros; // #define lines, put before the source
+  unsigned block_threads;
+  unsigned shared_bytes; // dynamic
+  unsigned max_blocks;   // 0: no cap
+  bool cooperative;
+
+  Binary binary;
+  CacheEntry entry;
+  CacheOutcome cache;
+  Text cache_warning;
+  double compile_ms;
+
+  // Set only on a real device.
+  CUmodule module;
+  CUfunction function;
+  unsigned grid_limit;   // the blocks that can be resident together, at most max_blocks
+  unsigned largest_grid; // launched so far
+} Kernel;
+
+// Adds "#define NAME VALUE"; `format` gives the value.
+PRINTF_LIKE(3) void kernel_define(Kernel *kernel, const char *name, const char *format, ...);
+Status kernel_build(Kernel *kernel, const Device *device);
+// Kernels stride over their work, so `blocks` is a wish that is cut to grid_limit.
+unsigned kernel_grid(const Kernel *kernel, uint64_t blocks);
+Status kernel_launch(Kernel *kernel, uint64_t blocks, CUstream stream, void **arguments);
+Status kernel_unload(Kernel *kernel, Status so_far);
+void kernel_free(Kernel *kernel);
+
+#endif

@@ -1,0 +1,51 @@
+#include "runtime/text.h"
+
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+char *text_extend(Text *text, size_t size) {
+  text->failed |= size > SIZE_MAX / 4 - text->size;
+  if (text->failed)
+    return NULL;
+  size_t needed = text->size + size + 1;
+  if (needed > text->capacity || !text->data) {
+    char *grown = realloc(text->data, 2 * needed);
+    if (!grown) {
+      text->failed = true;
+      return NULL;
+    }
+    text->data = grown;
+    text->capacity = 2 * needed;
+  }
+  text->size += size;
+  text->data[text->size] = '\0';
+  return text->data + text->size - size;
+}
+
+void text_append(Text *text, const void *bytes, size_t size) {
+  char *end = text_extend(text, size);
+  if (end && size)
+    memcpy(end, bytes, size);
+}
+
+void text_printf(Text *text, const char *format, ...) {
+  char *piece;
+  va_list arguments;
+  va_start(arguments, format);
+  int length = vasprintf(&piece, format, arguments);
+  va_end(arguments);
+  if (length < 0) {
+    text->failed = true;
+    return;
+  }
+  text_append(text, piece, (size_t)length);
+  free(piece);
+}
+
+void text_free(Text *text) {
+  free(text->data);
+  *text = (Text){0};
+}

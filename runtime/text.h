@@ -1,0 +1,25 @@
+// A growing run of bytes, always followed by a NUL. Start from {0}.
+#ifndef GPUPRIM_RUNTIME_TEXT_H
+#define GPUPRIM_RUNTIME_TEXT_H
+
+#include "runtime/error.h"
+
+#include <stdbool.h>
+
+// A failed allocation is remembered, so a series of appends needs one text_check at its end.
+typedef struct {
+  char *data;
+  size_t size, capacity;
+  bool failed;
+} Text;
+
+void text_append(Text *text, const void *bytes, size_t size);
+PRINTF_LIKE(2) void text_printf(Text *text, const char *format, ...);
+// Adds `size` bytes for the caller to fill; NULL if memory ran out.
+char *text_extend(Text *text, size_t size);
+void text_free(Text *text);
+
+static inline Status text_check(const Text *text) { return text->failed ? OUT_OF_MEMORY() : OK; }
+static inline const char *text_string(const Text *text) { return text->data ? text->data : ""; }
+
+#endif

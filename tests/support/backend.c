@@ -1,0 +1,107 @@
+#include "tests/support/backend.h"
+
+#include "runtime/device.h"
+
+static gpuprim_device *device;
+
+const char *backend_name(void) {
+  const char *name = getenv("GPUPRIM_TEST_BACKEND");
+  return name ? name : "cuda";
+}
+
+static void close_device(void) {
+  if (gpuprim_device_close(device) != GPUPRIM_OK)
+    abort();
+}
+
+gpuprim_device *backend(void) {
+  if (!device && strcmp(backend_name(), "cpu") != 0) {
+    assert_ok(gpuprim_device_open(&device, 0));
+    atexit(close_device);
+  }
+  return device;
+}
+
+void need_kernels(void) {
+  if (!backend())
+    skip();
+}
+
+void need_big_sizes(void) {
+  if (!getenv("GPUPRIM_TEST_BIG"))
+    skip();
+}
+
+static void release_plan(void *plan) { assert_ok(gpuprim_plan_destroy(plan)); }
+static void release_input(void *input) { gpuprim_input_close(input); }
+static void release_result(void *result) { gpuprim_result_destroy(result); }
+
+static void release_memory(void *memory) {
+  assert_ok(device_enter(device));
+  assert_ok(device_leave(device, memory_free(device, memory, OK)));
+}
+
+gpuprim_plan *plan_of(const char *settings) {
+  gpuprim_plan *plan;
+  assert_ok(gpuprim_plan_create(&plan, config_of(settings), backend(), NULL));
+  return keep(plan, release_plan);
+}
+
+const char *upload(const void *data, size_t bytes, size_t offset) {
+  void *memory;
+  assert_ok(device_enter(backend()));
+  assert_ok(memory_allocate(device, offset + bytes, &memory));
+  char *copy = (char *)keep(memory, release_memory) + offset;
+  if (device) {
+    assert_ok(CUDA(MemcpyHtoDAsync, device_address(copy), data, bytes, NULL));
+    assert_ok(CUDA(StreamSynchronize, NULL));
+  } else {
+    memcpy(copy, data, bytes);
+  }
+  assert_ok(device_leave(device, OK));
+  return copy;
+}
+
+const gpuprim_result *finish(gpuprim_plan *plan) {
+  gpuprim_result *result;
+  assert_ok(gpuprim_plan_finish(plan, NULL, &result));
+  return keep(result, release_result);
+}
+
+const gpuprim_result *compute(gpuprim_plan *plan, Type type, const void *data, size_t count,
+                              size_t offset_elements) {
+  const char *copy = upload(data, count * type_size(type), offset_elements * type_size(type));
+  assert_ok(gpuprim_plan_reset(plan));
+  assert_ok(gpuprim_plan_update(plan, copy, count, NULL));
+  return finish(plan);
+}
+
+const gpuprim_result *run_verified(const char *settings, unsigned repeat) {
+  const gpuprim_config *config = config_of(settings);
+  gpuprim_input *input;
+  gpuprim_plan *plan;
+  gpuprim_result *result;
+  assert_ok(gpuprim_input_open(&input, config, NULL, 0));
+  assert_ok(gpuprim_plan_create(&plan, config, backend(), keep(input, release_input)));
+  gpuprim_run_options options = {sizeof options, true, repeat};
+  if (gpuprim_plan_run(keep(plan, release_plan), input, &options, &result) != GPUPRIM_OK)
+    FAIL_TEST("%s: %s", settings, gpuprim_error_message());
+  return keep(result, release_result);
+}
+
+gpuprim_field field_of(const gpuprim_result *result, const char *name) {
+  gpuprim_field field = {.size = sizeof field};
+  assert_ok(gpuprim_result_find_field(result, name, &field));
+  return field;
+}
+
+const char *text_of(const gpuprim_result *result, const char *name) {
+  gpuprim_field field = field_of(result, name);
+  Text joined = {0};
+  for (uint64_t i = 0; i < field.length; i++) {
+    char text[GPUPRIM_NUMBER_BYTES];
+    assert_ok(gpuprim_field_format(&field, i, text));
+    text_printf(&joined, "%s%s", i ? " " : "", text);
+  }
+  return keep(joined.data, free);
+}

@@ -1,0 +1,31 @@
+// The backend under test, which GPUPRIM_TEST_BACKEND names: cpu or cuda.
+#ifndef GPUPRIM_TESTS_SUPPORT_BACKEND_H
+#define GPUPRIM_TESTS_SUPPORT_BACKEND_H
+
+#include "host/types.h"
+#include "tests/support/harness.h"
+
+const char *backend_name(void);
+// NULL for the CPU. Fails the test if a GPU is wanted and there is none.
+gpuprim_device *backend(void);
+// Skips the test on the CPU backend.
+void need_kernels(void);
+// Skips the test unless GPUPRIM_TEST_BIG is set.
+void need_big_sizes(void);
+
+// All of these live until the test ends.
+gpuprim_plan *plan_of(const char *settings);
+// A copy in the backend's memory that begins `offset` bytes into its allocation and ends with it.
+const char *upload(const void *data, size_t bytes, size_t offset);
+const gpuprim_result *finish(gpuprim_plan *plan);
+// Resets, updates with host data, and finishes.
+const gpuprim_result *compute(gpuprim_plan *plan, Type type, const void *data, size_t count,
+                              size_t offset_elements);
+// Runs the settings' own input, verified.
+const gpuprim_result *run_verified(const char *settings, unsigned repeat);
+
+gpuprim_field field_of(const gpuprim_result *result, const char *name);
+// The values as they are printed, joined by spaces.
+const char *text_of(const gpuprim_result *result, const char *name);
+
+#endif

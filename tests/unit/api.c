@@ -1,0 +1,61 @@
+#include "tests/support/harness.h"
+
+static gpuprim_result *histogram_of(const char *bins, const char *bytes) {
+  gpuprim_plan *plan;
+  gpuprim_result *result;
+  assert_ok(gpuprim_plan_create(&plan, config_of(format("input.type=u8;histogram.bins=%s", bins)),
+                                NULL, NULL));
+  assert_ok(gpuprim_plan_update(plan, bytes, strlen(bytes), NULL));
+  assert_ok(gpuprim_plan_finish(plan, NULL, &result));
+  assert_ok(gpuprim_plan_destroy(plan));
+  return result;
+}
+
+TEST(comparing_names_the_first_difference) {
+  gpuprim_result *results[] = {histogram_of("4", "\1\2"), histogram_of("4", "\2\1"),
+                               histogram_of("4", "\1\3"), histogram_of("5", "\1\2")};
+  assert_ok(gpuprim_result_compare(results[0], results[1]));
+  assert_int_equal(gpuprim_result_compare(results[0], results[2]), GPUPRIM_MISMATCH);
+  assert_contains(gpuprim_error_message(), "counts[2] is 1, but the reference gives 0");
+  assert_int_equal(gpuprim_result_compare(results[0], results[3]), GPUPRIM_MISMATCH);
+  EACH(result, results) { gpuprim_result_destroy(*result); }
+}
+
+TEST(a_shorter_struct_is_not_overrun) {
+  gpuprim_result *result = histogram_of("4", "\1");
+  gpuprim_result_info info = {.size = offsetof(gpuprim_result_info, bytes), .bytes = 77};
+  assert_ok(gpuprim_result_get_info(result, &info));
+  assert_int_equal(info.elements, 1);
+  assert_int_equal(info.bytes, 77);
+  assert_refused(gpuprim_result_get_info(result, &(gpuprim_result_info){0}), "size");
+  gpuprim_result_destroy(result);
+}
+
+TEST(misuse_is_an_error) {
+  gpuprim_plan *plan;
+  assert_refused(gpuprim_plan_create(&plan, NULL, NULL, NULL), "config is NULL");
+  assert_refused(gpuprim_plan_create(&plan, config_of("input.type=u8"), NULL, NULL), "[histogram]");
+  assert_refused(gpuprim_plan_create(&plan, config_of("histogram.bins=4"), NULL, NULL),
+                 "type = u8");
+  assert_null(plan);
+
+  uint32_t data[2] = {0};
+  assert_ok(gpuprim_plan_create(&plan, config_of("input.type=u32;histogram.bins=4"), NULL, NULL));
+  assert_refused(gpuprim_plan_update(plan, (char *)data + 1, 1, NULL), "aligned");
+  assert_refused(gpuprim_plan_update(plan, data, UINT64_MAX / 2, NULL), "more than memory");
+  assert_refused(gpuprim_plan_update(plan, NULL, 1, NULL), "data is NULL");
+  assert_ok(gpuprim_plan_destroy(plan));
+}
+
+TEST(a_plan_without_a_gpu_compiles_but_does_not_run) {
+  gpuprim_device *device;
+  gpuprim_plan *plan;
+  gpuprim_kernel_info kernel = {.size = sizeof kernel};
+  assert_ok(gpuprim_device_describe(&device, "sm_80"));
+  assert_ok(gpuprim_plan_create(&plan, config_of("input.type=u8;histogram.bins=4"), device, NULL));
+  assert_ok(gpuprim_plan_get_kernel(plan, 0, &kernel));
+  assert_contains(kernel.ptx, ".target sm_80");
+  assert_refused(gpuprim_plan_update(plan, "", 1, NULL), "only compiles");
+  assert_ok(gpuprim_plan_destroy(plan));
+  assert_ok(gpuprim_device_close(device));
+}

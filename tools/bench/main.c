@@ -1,0 +1,137 @@
+// Checks, then times, gpuprim through its public API beside CUB and the read ceiling.
+// Usage: gpuprim-bench [FILTER [VARIANT...]]
+// FILTER is a regular expression over "work data"; a VARIANT is settings to time in turn, joined by
+// ';', as in 'kernel.block_threads=512;kernel.cooperative=yes'. Exits 1 if a target is missed.
+#include "host/gpuprim.h"
+#include "tools/bench/rows.h"
+#include "tools/bench/startup.h"
+
+#include <math.h>
+#include <regex.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { COLD_TARGET_MS = 400, WARM_TARGET_MS = 10 };
+
+static gpuprim_device *device;
+
+static _Noreturn void give_up(int status, const char *cause) {
+  fprintf(stderr, "gpuprim-bench: %s\n", cause);
+  exit(status);
+}
+
+static void require(gpuprim_status status) {
+  if (status != GPUPRIM_OK)
+    give_up(status == GPUPRIM_INVALID ? 2 : 3, gpuprim_error_message());
+}
+
+static void apply(gpuprim_config *config, const char *settings) {
+  char *copy = strdup(settings);
+  if (!copy)
+    give_up(3, "out of host memory");
+  for (char *rest = copy, *value; *copy && (value = strsep(&rest, ";"));) {
+    const char *name = strsep(&value, "=");
+    require(gpuprim_config_set(config, name, value));
+  }
+  free(copy);
+}
+
+static gpuprim_plan *plan_for(const Row *row, const char *variant, gpuprim_device *on) {
+  gpuprim_config *config;
+  gpuprim_plan *plan;
+  require(gpuprim_config_create(&config));
+  require(gpuprim_config_set(config, "input.type", row->data.type));
+  apply(config, row->settings);
+  apply(config, variant);
+  require(gpuprim_plan_create(&plan, config, on, NULL));
+  gpuprim_config_destroy(config);
+  return plan;
+}
+
+static void run_plan(const Data *data, const void *slice, void *plan) {
+  require(gpuprim_plan_reset(plan));
+  require(gpuprim_plan_update(plan, slice, data->count, NULL));
+}
+
+static gpuprim_result *result_of(gpuprim_plan *plan, const Data *data, const void *slice) {
+  gpuprim_result *result;
+  run_plan(data, slice, plan);
+  require(gpuprim_plan_finish(plan, NULL, &result));
+  return result;
+}
+
+static bool print_row(const Row *row, const char *variant, double own, double ceiling,
+                      double peer) {
+  bool met =
+      ceiling / own >= row->ceiling_share && (!row->peer_ratio || peer / own >= row->peer_ratio);
+  printf("| %s%s%s | %s | %.1f | %.0f | %.1f | %.1f%% | ", row->name, *variant ? "; " : "", variant,
+         shape_names[row->data.shape], own,
+         1e-3 * (double)(row->data.count * element_bytes(&row->data)) / own, ceiling,
+         100 * ceiling / own);
+  printf(row->peer ? "%.1f | %.2fx | " : "| | ", peer, peer / own);
+  if (row->ceiling_share > 0)
+    printf("%.0f%% ", 100 * row->ceiling_share);
+  if (row->peer_ratio > 0)
+    printf("%.2fx ", row->peer_ratio);
+  printf("%s|\n", !met ? "MISSED " : row->ceiling_share + row->peer_ratio > 0 ? "met " : "");
+  fflush(stdout);
+  return met;
+}
+
+static bool measure(const Row *row, char *const *variants) {
+  const void *on_device, *on_host;
+  pool_fill(&row->data, &on_device, &on_host);
+  gpuprim_plan *judge = plan_for(row, "", NULL);
+  gpuprim_result *reference = result_of(judge, &row->data, on_host);
+  double ceiling = time_ceiling(&row->data);
+  double peer = row->peer ? time_work(row->peer, &row->data, NULL) : NAN;
+  bool met = true;
+  for (; *variants; variants++) {
+    gpuprim_plan *plan = plan_for(row, *variants, device);
+    gpuprim_result *result = result_of(plan, &row->data, on_device);
+    require(gpuprim_result_compare(result, reference));
+    met &= print_row(row, *variants, time_work(run_plan, &row->data, plan), ceiling, peer);
+    gpuprim_result_destroy(result);
+    require(gpuprim_plan_destroy(plan));
+  }
+  gpuprim_result_destroy(reference);
+  require(gpuprim_plan_destroy(judge));
+  return met;
+}
+
+static bool measure_startup(void) {
+  double cold, warm;
+  if (!time_startup(&cold, &warm))
+    give_up(3, "cannot time build/bin/gpuprim-run");
+  bool met = cold <= COLD_TARGET_MS && warm <= WARM_TARGET_MS;
+  printf("\nStart-up beyond the driver's own: cold %.0f ms (target %d), warm %.1f ms (target %d): "
+         "%s\n",
+         cold, COLD_TARGET_MS, warm, WARM_TARGET_MS, met ? "met" : "MISSED");
+  return met;
+}
+
+int main(int argc, char **argv) {
+  regex_t filter;
+  if (regcomp(&filter, argc > 1 ? argv[1] : ".", REG_EXTENDED | REG_NOSUB) != 0)
+    give_up(2, "the filter is no regular expression");
+  require(gpuprim_device_open(&device, 0));
+  printf("%s; times in microseconds\n\n"
+         "| work | data | gpuprim | GB/s | ceiling | of ceiling | CUB | over CUB | target |\n"
+         "|---|---|--:|--:|--:|--:|--:|--:|---|\n",
+         gpuprim_device_name(device));
+  bool met = true;
+  for (const Row *row = rows; row->name; row++) {
+    char label[256];
+    snprintf(label, sizeof label, "%s %s", row->name, shape_names[row->data.shape]);
+    if (regexec(&filter, label, 0, NULL, 0) == 0)
+      met &= measure(row, argc > 2 ? argv + 2 : (char *[]){"", NULL});
+  }
+  if (regexec(&filter, "start-up", 0, NULL, 0) == 0)
+    met &= measure_startup();
+  regfree(&filter);
+  require(gpuprim_device_close(device));
+  if (fflush(stdout) != 0 || ferror(stdout))
+    give_up(3, "cannot write the table");
+  return !met;
+}

@@ -1,0 +1,47 @@
+// The benchmark's CUDA side: the data, the clock, and what gpuprim is measured against.
+// A CUDA error here ends the program with its message.
+#ifndef GPUPRIM_TOOLS_BENCH_PEERS_H
+#define GPUPRIM_TOOLS_BENCH_PEERS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// How values are spread over [0, span), from a uniform u in [0, 1).
+typedef enum {
+  UNIFORM,
+  CONSTANT,
+  SKEWED, // u^8
+  SHAPE_COUNT
+} Shape;
+
+typedef struct {
+  const char *type; // as input.type
+  uint64_t count;
+  uint32_t span; // also the number of bins
+  Shape shape;
+} Data;
+
+size_t element_bytes(const Data *data);
+
+// Fills the 4 GiB pool, and gives its first slice: on the device, and copied to the host.
+void pool_fill(const Data *data, const void **on_device, const void **on_host);
+
+// Queues work on the default stream.
+typedef void Work(const Data *data, const void *slice, void *context);
+// The median in microseconds. Each repetition is queued behind a spinning kernel and reads the
+// pool's next slice, so that neither the host's latency nor L2 counts.
+double time_work(Work *work, const Data *data, void *context);
+// The best of several kernels that only read.
+double time_ceiling(const Data *data);
+
+Work cub_histogram;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

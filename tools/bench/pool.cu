@@ -1,0 +1,134 @@
+// The data pool, the clock, and the ceiling.
+#include "tools/bench/common.cuh"
+
+#include <algorithm>
+
+namespace {
+
+constexpr size_t POOL_BYTES = size_t(4) << 30, LARGEST_SLICE = size_t(1) << 30;
+constexpr size_t SMALLEST_STEP = size_t(1) << 20;
+constexpr int REPETITIONS = 15;
+constexpr long long SPIN_CYCLES = 300000;
+
+char *pool, *host_copy;
+size_t cursor;
+
+const void *next_slice(size_t bytes) {
+  if (cursor + bytes > POOL_BYTES)
+    cursor = 0;
+  const char *slice = pool + cursor;
+  cursor += std::max(bytes, SMALLEST_STEP);
+  return slice;
+}
+
+__device__ double uniform(uint64_t i) {
+  for (int round = 0; round < 3; round++)
+    i = (i ^ i >> 32) * 0xd6e8feb86659fd93ULL + 1;
+  return double(i >> 11) * 0x1p-53;
+}
+
+template <class T> __global__ void fill(T *elements, size_t count, Data data) {
+  for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) {
+    const double u = uniform(i), u4 = u * u * u * u;
+    elements[i] = T(data.span * (data.shape == CONSTANT ? 0.3
+                                 : data.shape == SKEWED ? u4 * u4
+                                                        : u));
+  }
+}
+
+__global__ void spin() {
+  for (const long long start = clock64(); clock64() - start < SPIN_CYCLES;) {
+  }
+}
+
+__device__ volatile unsigned sink;
+
+template <int LOADS> __global__ void read_only(const uint4 *vectors, size_t count) {
+  const size_t tile = size_t(blockDim.x) * LOADS;
+  unsigned seen = 0;
+  for (size_t at = blockIdx.x * tile + threadIdx.x; at + tile - blockDim.x < count;
+       at += gridDim.x * tile) {
+    uint4 loaded[LOADS];
+    for (int i = 0; i < LOADS; i++)
+      loaded[i] = __ldcs(vectors + at + i * blockDim.x);
+    for (const uint4 &vector : loaded)
+      seen ^= vector.x ^ vector.y ^ vector.z ^ vector.w;
+  }
+  // All but never true, but the compiler must keep the loads.
+  if (seen == 0x9e3779b9)
+    sink = seen;
+}
+
+struct Reader {
+  void (*kernel)(const uint4 *, size_t);
+  int threads, blocks;
+};
+
+void read_slice(const Data *data, const void *slice, void *context) {
+  const Reader &reader = *static_cast<Reader *>(context);
+  reader.kernel<<<reader.blocks, reader.threads>>>(
+      static_cast<const uint4 *>(slice), data->count * element_bytes(data) / sizeof(uint4));
+  REQUIRE(cudaGetLastError());
+}
+
+} // namespace
+
+size_t element_bytes(const Data *data) {
+  size_t bytes = 0;
+  with_type(data, [&](auto element) { bytes = sizeof element; });
+  return bytes;
+}
+
+void pool_fill(const Data *data, const void **on_device, const void **on_host) {
+  if (!pool) {
+    REQUIRE(cudaMalloc(&pool, POOL_BYTES));
+    REQUIRE(cudaMallocHost(&host_copy, LARGEST_SLICE));
+  }
+  with_type(data, [&](auto element) {
+    fill<<<4096, 256>>>(reinterpret_cast<decltype(element) *>(pool), POOL_BYTES / sizeof element,
+                        *data);
+  });
+  REQUIRE(cudaGetLastError());
+  const size_t bytes = data->count * element_bytes(data);
+  cursor = 0;
+  *on_device = next_slice(bytes);
+  *on_host = host_copy;
+  REQUIRE(cudaMemcpy(host_copy, *on_device, bytes, cudaMemcpyDeviceToHost));
+}
+
+double time_work(Work *work, const Data *data, void *context) {
+  const size_t bytes = data->count * element_bytes(data);
+  cudaEvent_t start, stop;
+  REQUIRE(cudaEventCreate(&start));
+  REQUIRE(cudaEventCreate(&stop));
+  work(data, next_slice(bytes), context); // loads the kernels
+  float milliseconds[REPETITIONS];
+  for (float &time : milliseconds) {
+    spin<<<1, 1>>>();
+    REQUIRE(cudaGetLastError());
+    REQUIRE(cudaEventRecord(start));
+    work(data, next_slice(bytes), context);
+    REQUIRE(cudaEventRecord(stop));
+    REQUIRE(cudaEventSynchronize(stop));
+    REQUIRE(cudaEventElapsedTime(&time, start, stop));
+  }
+  REQUIRE(cudaEventDestroy(start));
+  REQUIRE(cudaEventDestroy(stop));
+  std::sort(milliseconds, milliseconds + REPETITIONS);
+  return 1e3 * milliseconds[REPETITIONS / 2];
+}
+
+double time_ceiling(const Data *data) {
+  int multiprocessors;
+  REQUIRE(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
+  Reader readers[] = {
+      {read_only<2>, 1024}, {read_only<4>, 256}, {read_only<4>, 1024}, {read_only<8>, 512}};
+  double best = INFINITY;
+  for (Reader &reader : readers) {
+    REQUIRE(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&reader.blocks, reader.kernel,
+                                                          reader.threads, 0));
+    reader.blocks *= multiprocessors;
+    best = std::min(best, time_work(read_slice, data, &reader));
+  }
+  return best;
+}

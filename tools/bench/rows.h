@@ -1,0 +1,20 @@
+// What the benchmark measures, and the targets.
+#ifndef GPUPRIM_TOOLS_BENCH_ROWS_H
+#define GPUPRIM_TOOLS_BENCH_ROWS_H
+
+#include "tools/bench/peers.h"
+
+typedef struct {
+  const char *name;
+  const char *settings; // section.key=value, joined by ';'
+  Data data;
+  Work *peer;           // or NULL
+  double ceiling_share; // the targets; 0: none
+  double peer_ratio;
+} Row;
+
+// Ends with a row without a name.
+extern const Row rows[];
+extern const char *const shape_names[SHAPE_COUNT];
+
+#endif

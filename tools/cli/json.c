@@ -1,0 +1,83 @@
+#include "tools/cli/json.h"
+
+#include <cjson/cJSON.h>
+#include <ctype.h>
+
+gpuprim_status json_string(FILE *out, const char *before, const char *text) {
+  cJSON *item = text ? cJSON_CreateString(text) : cJSON_CreateNull();
+  char *quoted = item ? cJSON_PrintUnformatted(item) : NULL;
+  cJSON_Delete(item);
+  if (!quoted)
+    return CLI_FAIL(GPUPRIM_FAILED, "out of host memory");
+  fprintf(out, "%s%s", before, quoted);
+  cJSON_free(quoted);
+  return GPUPRIM_OK;
+}
+
+static gpuprim_status json_values(FILE *out, const gpuprim_field *field) {
+  fprintf(out, "%.*s", (int)field->rank, "[[");
+  for (uint64_t i = 0; i < field->length; i++) {
+    char text[GPUPRIM_NUMBER_BYTES];
+    CHECK(gpuprim_field_format(field, i, text));
+    bool quoted = field->type == GPUPRIM_FIELD_F64 && isalpha((unsigned char)text[*text == '-']);
+    const char *separator = !i ? "" : field->rank == 2 && i % field->shape[1] == 0 ? "], [" : ", ";
+    fprintf(out, quoted ? "%s\"%s\"" : "%s%s", separator, text);
+  }
+  fprintf(out, "%.*s", (int)field->rank, "]]");
+  return GPUPRIM_OK;
+}
+
+gpuprim_status json_fields(FILE *out, const gpuprim_result *result, bool tolerances) {
+  gpuprim_result_info info = {.size = sizeof info};
+  CHECK(gpuprim_result_get_info(result, &info));
+  const char *separator = "";
+  fputc('{', out);
+  for (size_t i = 0; i < info.field_count; i++) {
+    gpuprim_field field = {.size = sizeof field};
+    CHECK(gpuprim_result_get_field(result, i, &field));
+    gpuprim_field tolerance = {sizeof field, .type = GPUPRIM_FIELD_F64, .length = 1,
+                               .values = &field.tolerance};
+    if (tolerances && field.tolerance == 0)
+      continue;
+    fprintf(out, "%s\"%s\": ", separator, field.name);
+    CLI_TRY(json_values(out, tolerances ? &tolerance : &field));
+    separator = ", ";
+  }
+  fputc('}', out);
+  return GPUPRIM_OK;
+}
+
+static gpuprim_status json_kernel(FILE *out, const gpuprim_kernel_info *kernel) {
+  fprintf(out,
+          "{\"name\": \"%s\", \"cache\": \"%s\", \"launch\": \"%s\", \"grid\": %u, \"block\": %u, "
+          "\"arch\": \"sm_%d\", \"registers\": %u, \"stack_bytes\": %u, \"spill_store_bytes\": %u, "
+          "\"spill_load_bytes\": %u, \"shared_bytes\": %u",
+          kernel->name, kernel->cache, kernel->cooperative ? "cooperative" : "plain", kernel->grid,
+          kernel->block, kernel->architecture, kernel->registers, kernel->stack_bytes,
+          kernel->spill_store_bytes, kernel->spill_load_bytes,
+          kernel->static_shared_bytes + kernel->dynamic_shared_bytes);
+  CLI_TRY(json_string(out, ", \"macros\": ", kernel->macros));
+  CLI_TRY(json_string(out, ", \"source\": ", kernel->source_path));
+  CLI_TRY(json_string(out, ", \"ptx\": ", kernel->ptx_path));
+  CLI_TRY(json_string(out, ", \"cubin\": ", kernel->cubin_path));
+  fputc('}', out);
+  return GPUPRIM_OK;
+}
+
+gpuprim_status json_kernels(FILE *out, const gpuprim_plan *plan) {
+  for (int helpers = 0; helpers < 2; helpers++) {
+    const char *separator = "";
+    fputs(helpers ? ", \"helpers\": [" : "\"kernels\": [", out);
+    for (size_t i = 0; i < gpuprim_plan_kernel_count(plan); i++) {
+      gpuprim_kernel_info kernel = {.size = sizeof kernel};
+      CHECK(gpuprim_plan_get_kernel(plan, i, &kernel));
+      if (kernel.helper != helpers)
+        continue;
+      fputs(separator, out);
+      CLI_TRY(json_kernel(out, &kernel));
+      separator = ", ";
+    }
+    fputc(']', out);
+  }
+  return GPUPRIM_OK;
+}

@@ -1,0 +1,14 @@
+// The parts of --json. Numbers are written here, since cJSON would round 64-bit counts.
+#ifndef GPUPRIM_TOOLS_CLI_JSON_H
+#define GPUPRIM_TOOLS_CLI_JSON_H
+
+#include "tools/cli/cli.h"
+
+// Writes `before`, then `text` as a JSON string, or null.
+gpuprim_status json_string(FILE *out, const char *before, const char *text);
+// An object with a member for each field, or for each field's tolerance that is not 0.
+gpuprim_status json_fields(FILE *out, const gpuprim_result *result, bool tolerances);
+// The members "kernels" and "helpers".
+gpuprim_status json_kernels(FILE *out, const gpuprim_plan *plan);
+
+#endif

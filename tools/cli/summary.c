@@ -1,0 +1,95 @@
+#include "tools/cli/summary.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { MOST_SINGLE_BINS = 32, GROUPED_ROWS = 16, BAR_CELLS = 40 };
+
+static uint64_t sum_of(const uint64_t *counts, uint64_t begin, uint64_t end) {
+  uint64_t sum = 0;
+  while (begin < end)
+    sum += counts[begin++];
+  return sum;
+}
+
+static void print_bar(FILE *out, uint64_t count, uint64_t greatest) {
+  static const char *const parts[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
+  // Any count at all shows.
+  unsigned eighths =
+      count ? 1 + (unsigned)((8 * BAR_CELLS - 1) * ((double)count / (double)greatest)) : 0;
+  fputs(count ? "  " : "", out);
+  for (unsigned cell = 0; cell < eighths / 8; cell++)
+    fputs("█", out);
+  fprintf(out, "%s\n", parts[eighths % 8]);
+}
+
+static void print_bars(FILE *out, const uint64_t *counts, const double *edges, uint64_t bins) {
+  uint64_t group = bins <= MOST_SINGLE_BINS ? 1 : (bins + GROUPED_ROWS - 1) / GROUPED_ROWS;
+  uint64_t sums[MOST_SINGLE_BINS], greatest = 0, rows = 0;
+  for (uint64_t at = 0; at < bins; at += group, rows++) {
+    sums[rows] = sum_of(counts, at, at + group < bins ? at + group : bins);
+    greatest = sums[rows] > greatest ? sums[rows] : greatest;
+  }
+  fprintf(out, "%14s %14s %14s", "from", "to", "count");
+  if (group > 1)
+    fprintf(out, "  (%" PRIu64 " bins a row; --json has all %" PRIu64 ")", group, bins);
+  fputc('\n', out);
+  for (uint64_t row = 0; row < rows; row++) {
+    fprintf(out, "%14.8g %14.8g %14" PRIu64, edges[row * group],
+            edges[row + 1 < rows ? (row + 1) * group : bins], sums[row]);
+    print_bar(out, sums[row], greatest);
+  }
+  fputc('\n', out);
+}
+
+static gpuprim_status print_histogram(FILE *out, const gpuprim_result *result,
+                                      const gpuprim_field *counts) {
+  gpuprim_field edges = {.size = sizeof edges};
+  CHECK(gpuprim_result_find_field(result, "edges", &edges));
+  uint64_t bins = edges.length - 1;
+  for (uint64_t at = 0; at < counts->length; at += bins) {
+    if (counts->rank == 2)
+      fprintf(out, "channel %" PRIu64 "\n", at / bins);
+    print_bars(out, (const uint64_t *)counts->values + at, edges.values, bins);
+  }
+  return GPUPRIM_OK;
+}
+
+static gpuprim_status print_values(FILE *out, const gpuprim_field *field) {
+  fprintf(out, LABEL, field->name);
+  for (uint64_t i = 0; i < field->length; i++) {
+    char text[GPUPRIM_NUMBER_BYTES];
+    CHECK(gpuprim_field_format(field, i, text));
+    fprintf(out, "%s%s", i ? ", " : "", text);
+  }
+  fputc('\n', out);
+  return GPUPRIM_OK;
+}
+
+gpuprim_status summary_fields(FILE *out, const gpuprim_result *result) {
+  gpuprim_result_info info = {.size = sizeof info};
+  CHECK(gpuprim_result_get_info(result, &info));
+  for (size_t i = 0; i < info.field_count; i++) {
+    gpuprim_field field = {.size = sizeof field};
+    CHECK(gpuprim_result_get_field(result, i, &field));
+    if (strcmp(field.name, "counts") == 0)
+      CLI_TRY(print_histogram(out, result, &field));
+    else if (strcmp(field.name, "edges") != 0)
+      CLI_TRY(print_values(out, &field));
+  }
+  return GPUPRIM_OK;
+}
+
+gpuprim_status summary_cache(const gpuprim_plan *plan, double *compile_ms) {
+  const char *warning = NULL;
+  *compile_ms = 0;
+  for (size_t i = 0; i < gpuprim_plan_kernel_count(plan); i++) {
+    gpuprim_kernel_info kernel = {.size = sizeof kernel};
+    CHECK(gpuprim_plan_get_kernel(plan, i, &kernel));
+    warning = warning ? warning : kernel.warning;
+    *compile_ms += kernel.compile_ms;
+  }
+  if (warning)
+    cli_say("warning: %s", warning);
+  return GPUPRIM_OK;
+}
