@@ -71,7 +71,7 @@ $(BUILD)/obj/tools/bench/%.o: tools/bench/%.cu $(wildcard tools/bench/*.h)
 $(BUILD)/bench/gpuprim-bench: $(call objects,tools/bench/*.c) $(LIBRARY) \
                               $(patsubst %.cu,$(BUILD)/obj/%.o,$(wildcard tools/bench/*.cu))
 	@mkdir -p $(@D)
-	$(NVCC) -arch=$(NVCC_ARCH) -o $@ $^ -Xlinker -rpath='$(subst $$,\$$,$(RPATH))' $(LIBRARY_LIBS) $(CJSON_LIBS)
+	$(NVCC) -arch=$(NVCC_ARCH) -o $@ $^ -Xlinker '-rpath=$(RPATH)' $(LIBRARY_LIBS) $(CJSON_LIBS)
 bench: $(BUILD)/bench/gpuprim-bench $(PROGRAMS)
 	$< $(BENCH_ARGS)
 

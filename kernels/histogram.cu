@@ -10,7 +10,8 @@ constexpr u32 SLOTS = BINS + EXTRA_SLOTS;
 DEVICE u32 slot_of(TYPE value) {
   if (is_signed<TYPE> && i64(value) < 0)
     return BINS + SLOT_BELOW;
-  return u64(value) < BINS ? u32(value) : BINS + SLOT_ABOVE;
+  static_assert(SLOT_ABOVE == 0);
+  return sizeof value == 8 && u64(value) >> 32 ? BINS : min(u32(value), u32(BINS));
 }
 
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) histogram(Chunk chunk) {
@@ -31,10 +32,10 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) histogram(Chunk chun
   }
   __syncthreads();
 
-  // Count. Adding 1 and ignoring the result is an instruction that equal addresses do not slow.
+  // Count.
   u32 *own = counters + threadIdx.x % COPIES;
   for_each(static_cast<const TYPE *>(chunk.data), chunk.count,
-           [&](TYPE value, u32) { atomicAdd(own + slot_of(value) * COPIES, 1U); });
+           [&](TYPE value, u32) { shared_increment<COPIES>(own, slot_of(value)); });
   __syncthreads();
 
   // Add the copies to the totals. Each thread starts at another copy, to stay in its own bank.

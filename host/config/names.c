@@ -51,7 +51,7 @@ bool name_offer(NameSearch *search, const char *spellings) {
 
 Status name_unknown(const NameSearch *search, const char *what) {
   int length = (int)MIN(search->length, LONGEST_NAME);
-  if (search->distance > search->length / 2 + 1)
+  if (!search->nearest || search->distance > search->length / 2 + 1)
     return FAIL(INVALID, "unknown %s '%.*s': use one of %s", what, length, search->typed,
                 search->choices);
   return FAIL(INVALID, "unknown %s '%.*s': did you mean '%.*s'? (choices: %s)", what, length,

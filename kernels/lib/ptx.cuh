@@ -11,6 +11,17 @@ __device__ __forceinline__ uint4 load_streaming(const uint4 *address) {
   return v;
 }
 
+// Adds 1 to counters[index * STRIDE] in shared memory. Adding 1 without a result is an instruction
+// of its own, which equal addresses do not slow. The address takes one more here; the compiler,
+// left to itself, spends three.
+template <unsigned STRIDE>
+__device__ __forceinline__ void shared_increment(unsigned *counters, unsigned index) {
+  asm volatile("{ .reg .u32 at; mad.lo.u32 at, %1, %2, %0; red.shared.add.u32 [at], 1; }"
+               :
+               : "r"(unsigned(__cvta_generic_to_shared(counters))), "r"(index), "n"(4 * STRIDE)
+               : "memory");
+}
+
 // For polling: what the writer did before this value is visible afterwards.
 __device__ __forceinline__ unsigned load_acquire(const unsigned *address) {
   unsigned value;

@@ -7,12 +7,19 @@
 
 template <class T> constexpr u32 PER_VECTOR = sizeof(uint4) / sizeof(T);
 
+// One instruction, where a shift and a mask are two.
+DEVICE u32 byte_of(u32 word, u32 i) {
+  const u32 byte = __byte_perm(word, 0, 0x4440 + i);
+  __builtin_assume(byte < 256);
+  return byte;
+}
+
 template <class T> DEVICE T element_of(const uint4 &vector, u32 i) {
   const u32 words[] = {vector.x, vector.y, vector.z, vector.w};
   if constexpr (sizeof(T) == 8)
     return bit_cast<T>(u64(words[2 * i + 1]) << 32 | words[2 * i]);
   else if constexpr (sizeof(T) == 1)
-    return T(__byte_perm(words[i / 4], 0, 0x4440 + i % 4));
+    return T(byte_of(words[i / 4], i % 4));
   else
     return bit_cast<T>(Bits<T>(words[i * sizeof(T) / 4] >> (i * sizeof(T) % 4 * 8)));
 }
