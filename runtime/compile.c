@@ -92,8 +92,8 @@ static Status build(const Nvrtc *nvrtc, nvrtcProgram program, int target, Binary
   TRY(FETCH(nvrtc, program, ProgramLog, log));
   if (result != NVRTC_SUCCESS)
     return FAIL(result == NVRTC_ERROR_COMPILATION ? INVALID : FAILED,
-                "kernel %s does not compile (%s):\n%s", binary->name, nvrtc->GetErrorString(result),
-                text_string(log));
+                "nvrtcCompileProgram failed on kernel %s (%s)%s%s", binary->name,
+                nvrtc->GetErrorString(result), *text_string(log) ? ":\n" : "", text_string(log));
   binary->resources = read_resources(text_string(log));
   Text *ptx = &binary->parts[PART_PTX];
   TRY(FETCH(nvrtc, program, PTX, ptx));

@@ -2,23 +2,43 @@
 programs_of = $(subst /,-,$(patsubst tests/%.c,%,$(wildcard tests/$1/*.c)))
 HOST_TESTS := $(call programs_of,unit) $(call programs_of,cli)
 DEVICE_TESTS := $(call programs_of,device)
+FAULT_TESTS := $(call programs_of,faults)
 
+.PHONY: standin
 .SECONDEXPANSION:
 $(BUILD)/tests/%: $(BUILD)/obj/tests/$$(subst -,/,$$*).o $(call objects,tests/support/*.c) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK) $(CMOCKA_LIBS)
 
-test-programs: $(PROGRAMS) $(addprefix $(BUILD)/tests/,$(HOST_TESTS) $(DEVICE_TESTS))
+test-programs: $(PROGRAMS) $(addprefix $(BUILD)/tests/,$(HOST_TESTS) $(DEVICE_TESTS) $(FAULT_TESTS))
+
+# The stand-ins switch stacks, which ASan cannot follow: so they are built without it, and the
+# kernels with it but for their stacks.
+KERNEL_COMPILER := $(CXX) -std=c++17 -O1 -g1 -w -pipe -shared -nostdlib -fPIC -fvisibility=hidden \
+                   -fno-gnu-unique -fno-exceptions -fno-strict-aliasing -ffp-contract=off \
+                   $(if $(SANITIZE),$(SANITIZE) --param asan-stack=0 --param asan-globals=0)
+STANDIN_LANGUAGE := -std=c++17 -I. $(DEPENDENCY_CFLAGS) -DSTANDIN_COMPILER='"$(KERNEL_COMPILER)"'
+$(BUILD)/standin/libcuda.so.1: tests/standin/driver.cpp tests/standin/executor.cpp runtime/driver.h
+$(BUILD)/standin/libnvrtc.so.13: tests/standin/nvrtc.cpp
+$(BUILD)/standin/libcuda.so.1 $(BUILD)/standin/libnvrtc.so.13: $(wildcard tests/standin/*.hpp)
+	@mkdir -p $(@D)
+	$(CXX) $(STANDIN_LANGUAGE) -O1 -g -Wall -Wextra -Werror -shared -fPIC -fvisibility=hidden \
+	  -Wl,--build-id -o $@ $(filter %.cpp,$^) -ldl -lm
+standin: $(PROGRAMS) $(BUILD)/standin/libcuda.so.1 $(BUILD)/standin/libnvrtc.so.13
 
 SANITIZED := $(BUILD)/sanitize
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-test: test-programs
-	@$(MAKE) --no-print-directory BUILD=$(SANITIZED) SANITIZE='$(SANITIZERS)' test-programs
-	@for build in $(SANITIZED) $(BUILD); do \
-	  printf "$$build/tests/%s\n" $(HOST_TESTS); \
-	  printf "GPUPRIM_TEST_BACKEND=cpu $$build/tests/%s\n" $(DEVICE_TESTS); \
-	done | tests/run.sh
+# Both models run every device test: Hopper under the sanitizers, Turing without.
+on_standin = printf 'STANDIN_DEVICE=$1 LD_LIBRARY_PATH=$2/standin $2/tests/%s\n' $3
+
+test: test-programs standin
+	@$(MAKE) --no-print-directory BUILD=$(SANITIZED) SANITIZE='$(SANITIZERS)' test-programs standin
+	@{ $(call on_standin,hopper,$(SANITIZED),$(DEVICE_TESTS) $(FAULT_TESTS)); \
+	   $(call on_standin,turing,$(BUILD),$(DEVICE_TESTS)); \
+	   printf 'GPUPRIM_TEST_BACKEND=cpu $(SANITIZED)/tests/%s\n' $(DEVICE_TESTS); \
+	   printf '%s\n' $(foreach build,$(SANITIZED) $(BUILD),$(addprefix $(build)/tests/,$(HOST_TESTS))); \
+	} | tests/run.sh
 
 test-gpu: test-programs
-	@printf 'GPUPRIM_TEST_BACKEND=cuda GPUPRIM_TEST_BIG=1 $(BUILD)/tests/%s\n' $(DEVICE_TESTS) | tests/run.sh
+	@printf 'GPUPRIM_TEST_BIG=1 $(BUILD)/tests/%s\n' $(DEVICE_TESTS) | tests/run.sh

@@ -130,9 +130,15 @@ int main(int argc, char **argv) {
   if (!getcwd(root, sizeof root) || !realpath(argv[0], self) || !mkdtemp(scratch))
     return 1;
   // The programs under test are those of this program's build.
-  setenv("PATH", format("%s/../bin:%s", dirname(self), getenv("PATH")), 1);
+  setenv("PATH", format("%s/../bin:%s", dirname(format("%s", self)), getenv("PATH")), 1);
   setenv("ROOT", root, 1);
   setenv("GPUPRIM_CACHE_DIR", format("%s/cache", scratch), 1);
+  // Tests change folder, so the stand-ins' path must not be relative.
+  const char *libraries = getenv("LD_LIBRARY_PATH");
+  if (libraries && *libraries && *libraries != '/') {
+    setenv("LD_LIBRARY_PATH", format("%s/%s", root, libraries), 1);
+    return rmdir(scratch) || execv(self, argv);
+  }
   if (argc > 1)
     cmocka_set_test_filter(argv[1]);
   int failures =

@@ -3,7 +3,7 @@ CODE := $(shell find runtime kernels host tools tests -name '*.[ch]' -o -name '*
 format:
 	clang-format -i $(CODE)
 
-TIDY := $(addprefix tidy/,$(filter %.c,$(CODE)))
+TIDY := $(addprefix tidy/,$(filter %.c %.cpp kernels/%.cu,$(CODE)))
 .PHONY: check-format $(TIDY)
 lint: check-format $(TIDY)
 
@@ -15,3 +15,11 @@ tidy = log=$$(clang-tidy --quiet $1 2>&1) || { echo "$$log"; exit 1; }
 
 $(filter %.c,$(TIDY)): tidy/%:
 	@$(call tidy,$* -- $(LANGUAGE))
+$(filter %.cpp,$(TIDY)): tidy/%:
+	@$(call tidy,$* -- $(STANDIN_LANGUAGE))
+
+# Kernels are checked as the stand-in compiles them, with one choice of macros.
+KERNEL_MACROS := -DTYPE=i32 -DBLOCK_THREADS=96 -DITEMS_PER_THREAD=2 -DCOOPERATIVE=1 -DBINS=100 -DCOPIES=4
+$(filter %.cu,$(TIDY)): tidy/%:
+	@$(call tidy,$* -- -x c++ -std=c++17 -Ikernels -include tests/standin/abi.hpp \
+	  -include tests/standin/prelude.hpp $(KERNEL_MACROS))

@@ -1,0 +1,62 @@
+// What gpuprim-run does when the machine fails. These need the stand-ins.
+#include "tests/support/shell.h"
+
+#define HISTO256 "gpuprim-run \"$ROOT/config/histo256.ini\" --json "
+
+// Fails call 1, then call 2, and so on until a run has fewer calls. Gives how many it had.
+static int fail_each_call(const char *variable, const char *command) {
+  for (int call = 1;; call++) {
+    Outcome outcome =
+        shell(format("export STANDIN_DEVICE=turing %s=%d; %s", variable, call, command));
+    char function[64];
+    if (sscanf(outcome.err, "stand-in: failing %63s", function) != 1) {
+      assert_int_equal(outcome.status, 0);
+      return call - 1;
+    }
+    // One line from the program follows: no report from the stand-in or a sanitizer.
+    outcome.err = strchr(outcome.err, '\n') + 1;
+    if (strstr(outcome.err, "stand-in:") || strstr(outcome.err, "Sanitizer"))
+      FAIL_TEST("after %s failed: %.900s", function, outcome.err);
+    assert_fails(outcome, 3, format("%s failed", function));
+    assert_string_equal(strchr(outcome.err, '\n'), "\n");
+  }
+}
+
+TEST(any_driver_call_may_fail) {
+  write_text("x.bin", "abcdefgh");
+  assert_in_range(
+      fail_each_call("STANDIN_FAIL_CALL", HISTO256 "x.bin --set input.chunk=5 --repeat 1"), 80,
+      200);
+  assert_in_range(
+      fail_each_call("STANDIN_FAIL_CALL", HISTO256 "--n 9 --verify --set kernel.cooperative=yes"),
+      80, 200);
+}
+
+TEST(any_nvrtc_call_may_fail) {
+  assert_in_range(
+      fail_each_call("STANDIN_FAIL_NVRTC_CALL", "GPUPRIM_CACHE_DIR=cache " HISTO256 "/dev/null"),
+      10, 20);
+}
+
+TEST(a_missing_gpu_is_named) {
+  assert_fails(shell("STANDIN_DEVICE=none " HISTO256 "--backend cuda"), 3, "no CUDA device");
+  assert_fails(shell("STANDIN_DEVICE=stub " HISTO256 "--backend cuda"), 3, "stub library");
+  assert_string_equal(json_at(shell_json("STANDIN_DEVICE=stub " HISTO256 "--n 9"), "backend"),
+                      "cpu");
+  assert_fails(shell("STANDIN_DEVICE=old " HISTO256), 3, "too old");
+}
+
+TEST(a_gpu_newer_than_nvrtc_takes_ptx) {
+  for (int run = 0; run < 2; run++) {
+    const cJSON *report = shell_json("STANDIN_DEVICE=future " HISTO256 "--n 9 --verify");
+    assert_string_equal(json_at(report, "kernels/0/cache"), run ? "hit" : "miss");
+    assert_string_equal(json_at(report, "verified"), "true");
+  }
+}
+
+TEST(a_wrong_answer_fails_verification) {
+  Outcome outcome = shell("STANDIN_FLIP_BITS=4 " HISTO256 "/dev/null --verify");
+  assert_int_equal(outcome.status, 1);
+  assert_contains(outcome.out, "\"verified\": false");
+  assert_contains(outcome.err, "counts[0] is 4, but the reference gives 0");
+}

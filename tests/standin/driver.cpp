@@ -1,0 +1,428 @@
+// A stand-in for libcuda, at least as strict as the real one. Work on a stream is put off until
+// something waits for it, so a missing wait shows. It is no source of timings.
+#include "tests/standin/environment.hpp"
+#include "tests/standin/executor.hpp"
+
+extern "C" {
+#include "runtime/driver.h"
+}
+
+#include <algorithm>
+#include <cstring>
+#include <deque>
+#include <dlfcn.h>
+#include <elf.h>
+#include <functional>
+#include <list>
+#include <map>
+#include <mutex>
+#include <sys/mman.h>
+#include <unistd.h>
+
+struct CUctx_st {};
+struct CUstream_st {
+  std::deque<std::function<void()>> queue;
+};
+struct CUevent_st {
+  CUstream pending_on = nullptr;
+  bool timed = false, recorded = false;
+};
+struct CUfunc_st {
+  const standin::Entry *entry;
+  size_t dynamic_limit;
+};
+struct CUmod_st {
+  int file = -1;
+  void *library = nullptr;
+  std::list<CUfunc_st> functions;
+};
+
+namespace standin {
+namespace {
+
+struct Model {
+  const char *name;
+  int architecture, multiprocessors, threads_each, blocks_each, kib_each, kib_per_block, l2_kib;
+};
+// "future" is newer than the stand-in NVRTC, and so takes PTX.
+const Model models[] = {{"hopper", 90, 132, 2048, 32, 228, 227, 50 << 10},
+                        {"turing", 75, 6, 1024, 16, 64, 64, 1 << 10},
+                        {"future", 130, 2, 1536, 24, 100, 99, 1 << 10}};
+constexpr size_t MEMORY_BYTES = size_t(6) << 30, SHARED_WITHOUT_OPT_IN = 48 << 10;
+
+std::string device_setting() {
+  return getenv("STANDIN_DEVICE") ? getenv("STANDIN_DEVICE") : "hopper";
+}
+
+struct Allocation {
+  Memory memory;
+  size_t bytes;
+};
+using Heap = std::map<CUdeviceptr, Allocation>;
+
+std::mutex lock;
+Failure failure{"STANDIN_FAIL_CALL"};
+const Model *model;
+CUctx_st primary;
+thread_local unsigned context_depth;
+unsigned retains;
+bool locked_out; // the last attempt to enter the context failed, so nothing could be freed
+CUresult sticky_error;
+Heap device_heap, pinned_heap;
+CUstream_st default_stream;
+std::list<CUstream_st> streams;
+std::list<CUevent_st> events;
+std::list<CUmod_st> modules;
+
+CUresult refuse(CUresult result, const std::string &why) {
+  fprintf(stderr, "stand-in: %s\n", why.c_str());
+  return result;
+}
+#define NEED(fact, result)                                                                         \
+  if (!(fact))                                                                                     \
+  return refuse(CUDA_ERROR_##result, "needed: " #fact)
+
+template <class T> CUresult give(T *to, T value) {
+  *to = value;
+  return CUDA_SUCCESS;
+}
+
+template <class T> bool has(const std::list<T> &all, const T *one) {
+  return std::any_of(all.begin(), all.end(), [&](const T &each) { return &each == one; });
+}
+
+template <class T> CUresult erase(std::list<T> &all, const T *one) {
+  NEED(has(all, one), INVALID_HANDLE);
+  all.remove_if([&](const T &each) { return &each == one; });
+  return CUDA_SUCCESS;
+}
+
+bool holds(const Heap &heap, CUdeviceptr address, size_t bytes) {
+  auto after = heap.upper_bound(address);
+  return after != heap.begin() && (--after, address + bytes <= after->first + after->second.bytes);
+}
+
+CUresult drain(CUstream stream, const CUevent_st *until = nullptr) {
+  auto &queue = (stream ? stream : &default_stream)->queue;
+  for (; !queue.empty() && (!until || until->pending_on); queue.pop_front())
+    queue.front()();
+  return sticky_error;
+}
+
+void drain_all() {
+  drain(nullptr);
+  for (CUstream_st &stream : streams)
+    drain(&stream);
+}
+
+CUresult enqueue(CUstream stream, std::function<void()> work) {
+  NEED(!stream || has(streams, stream), INVALID_HANDLE);
+  (stream ? stream : &default_stream)->queue.push_back(std::move(work));
+  return sticky_error;
+}
+
+CUresult allocate(Heap &heap, size_t bytes, CUdeviceptr *address) {
+  NEED(bytes > 0, INVALID_VALUE);
+  size_t left = MEMORY_BYTES;
+  for (const auto &each : heap)
+    left -= each.second.bytes;
+  if (bytes > left)
+    return CUDA_ERROR_OUT_OF_MEMORY;
+  Memory memory = poisoned(bytes);
+  *address = device_address(memory.get());
+  heap.emplace(*address, Allocation{std::move(memory), bytes});
+  return CUDA_SUCCESS;
+}
+
+CUresult release(Heap &heap, CUdeviceptr address) {
+  drain_all();
+  NEED(heap.erase(address), INVALID_VALUE);
+  return CUDA_SUCCESS;
+}
+
+// ---- Devices and contexts ----
+
+CUresult GetErrorName(CUresult, const char **name) { return give(name, "CUDA_ERROR_STAND_IN"); }
+CUresult GetErrorString(CUresult error, const char **text) {
+  return give(text, error == CUDA_ERROR_OUT_OF_MEMORY ? "out of memory" : "the stand-in refused");
+}
+
+CUresult Init(unsigned) {
+  const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+  for (const Model &each : models)
+    if (device_setting() == each.name && (!visible || *visible))
+      model = &each;
+  return model                        ? CUDA_SUCCESS
+         : device_setting() == "stub" ? CUDA_ERROR_STUB_LIBRARY
+                                      : CUDA_ERROR_NO_DEVICE;
+}
+
+CUresult DriverGetVersion(int *version) { return give(version, 13000); }
+CUresult DeviceGetCount(int *count) { return give(count, 1); }
+
+CUresult DeviceGet(CUdevice *device, int index) {
+  NEED(index == 0, INVALID_DEVICE);
+  return give(device, 0);
+}
+
+CUresult DeviceGetName(char *name, int size, CUdevice) {
+  snprintf(name, size, "stand-in %s", model->name);
+  return CUDA_SUCCESS;
+}
+
+CUresult DeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice) {
+  const std::map<CUdevice_attribute, int> known = {
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, model->architecture / 10},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, model->architecture % 10},
+      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, model->kib_per_block << 10},
+      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, model->multiprocessors},
+      {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, model->l2_kib << 10},
+      {CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 1}};
+  NEED(known.count(attribute), NOT_SUPPORTED);
+  return give(value, known.at(attribute));
+}
+
+CUresult DevicePrimaryCtxRetain(CUcontext *context, CUdevice) {
+  retains++;
+  return give(context, &primary);
+}
+
+CUresult DevicePrimaryCtxRelease(CUdevice) {
+  NEED(retains > 0, INVALID_CONTEXT);
+  const size_t left = device_heap.size() + pinned_heap.size() + streams.size() + events.size() +
+                      modules.size() + context_depth;
+  if (--retains == 0 && left && !locked_out)
+    return refuse(CUDA_ERROR_UNKNOWN, "leaked " + std::to_string(left) + " objects");
+  return CUDA_SUCCESS;
+}
+
+CUresult CtxPushCurrent(CUcontext context) {
+  NEED(context == &primary && retains > 0, INVALID_CONTEXT);
+  context_depth++;
+  return CUDA_SUCCESS;
+}
+
+CUresult CtxPopCurrent(CUcontext *context) {
+  context_depth--;
+  return give(context, &primary);
+}
+
+// ---- Modules and launches ----
+
+CUresult ModuleLoadData(CUmodule *module, const void *image) {
+  const char *bytes = static_cast<const char *>(image);
+  std::string object;
+  if (strncmp(bytes, ELFMAG, SELFMAG) == 0) {
+    NEED(device_setting() != "future", NO_BINARY_FOR_GPU);
+    const auto *header = static_cast<const Elf64_Ehdr *>(image);
+    object.assign(bytes, header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr));
+  } else {
+    for (; bytes[0] && bytes[1]; bytes += 2)
+      object += char(strtol(std::string(bytes, 2).c_str(), nullptr, 16));
+  }
+  CUmod_st loaded;
+  loaded.file = memfd_create("kernel", MFD_CLOEXEC);
+  NEED(write(loaded.file, object.data(), object.size()) == ssize_t(object.size()),
+       OPERATING_SYSTEM);
+  loaded.library = dlopen(("/proc/self/fd/" + std::to_string(loaded.file)).c_str(), RTLD_NOW);
+  if (!loaded.library)
+    return refuse(CUDA_ERROR_INVALID_IMAGE, dlerror());
+  return give(module, &modules.emplace_back(loaded));
+}
+
+CUresult ModuleUnload(CUmodule module) {
+  NEED(has(modules, module), INVALID_HANDLE);
+  drain_all();
+  dlclose(module->library);
+  close(module->file);
+  return erase(modules, module);
+}
+
+CUresult ModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
+  const auto *entry = static_cast<const Entry *>(
+      dlsym(module->library, (std::string("standin_entry_") + name).c_str()));
+  NEED(entry, NOT_FOUND);
+  NEED(*entry->static_shared_bytes <= SHARED_WITHOUT_OPT_IN, INVALID_IMAGE);
+  return give(function, &module->functions.emplace_back(
+                            CUfunc_st{entry, SHARED_WITHOUT_OPT_IN - *entry->static_shared_bytes}));
+}
+
+CUresult FuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int bytes) {
+  NEED(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, NOT_SUPPORTED);
+  const size_t shared = bytes + *function->entry->static_shared_bytes;
+  const size_t opt_in_limit = model->kib_per_block << 10;
+  NEED(shared <= opt_in_limit, INVALID_VALUE);
+  return give(&function->dynamic_limit, size_t(bytes));
+}
+
+int resident_each(CUfunction function, int threads, size_t dynamic) {
+  const size_t reserved = (model->kib_each - model->kib_per_block) << 10;
+  const size_t shared = dynamic + *function->entry->static_shared_bytes + reserved;
+  return std::min({model->blocks_each, model->threads_each / threads,
+                   int((model->kib_each << 10) / std::max<size_t>(shared, 1))});
+}
+
+CUresult OccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction function, int threads,
+                                                   size_t dynamic) {
+  return give(blocks,
+              dynamic <= function->dynamic_limit ? resident_each(function, threads, dynamic) : 0);
+}
+
+CUresult launch(CUfunction function, Index grid, Index block, unsigned shared, CUstream stream,
+                void **arguments, bool cooperative) {
+  NEED(grid.y * grid.z * block.y * block.z == 1, NOT_SUPPORTED);
+  NEED(grid.x > 0 && block.x > 0 && block.x <= function->entry->launch_bound, INVALID_VALUE);
+  NEED(shared <= function->dynamic_limit, INVALID_VALUE);
+  const unsigned resident = resident_each(function, int(block.x), shared) * model->multiprocessors;
+  NEED(!cooperative || grid.x <= resident, COOPERATIVE_LAUNCH_TOO_LARGE);
+  Launch work{function->entry, grid.x, block.x, shared, cooperative, {}};
+  for (const unsigned long *bytes = function->entry->argument_bytes; *bytes; bytes++)
+    work.arguments.emplace_back(static_cast<const char *>(*arguments++), *bytes);
+  return enqueue(stream, [work] {
+    if (const std::string fault = sticky_error ? "" : execute(work); !fault.empty())
+      sticky_error = refuse(CUDA_ERROR_LAUNCH_FAILED, fault);
+  });
+}
+
+CUresult LaunchKernel(CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx,
+                      unsigned by, unsigned bz, unsigned shared, CUstream stream, void **arguments,
+                      void **) {
+  return launch(function, {gx, gy, gz}, {bx, by, bz}, shared, stream, arguments, false);
+}
+
+CUresult LaunchCooperativeKernel(CUfunction function, unsigned gx, unsigned gy, unsigned gz,
+                                 unsigned bx, unsigned by, unsigned bz, unsigned shared,
+                                 CUstream stream, void **arguments) {
+  return launch(function, {gx, gy, gz}, {bx, by, bz}, shared, stream, arguments, true);
+}
+
+// ---- Memory, streams and events ----
+
+CUresult MemAlloc(CUdeviceptr *address, size_t bytes) {
+  return allocate(device_heap, bytes, address);
+}
+CUresult MemFree(CUdeviceptr address) { return release(device_heap, address); }
+CUresult MemFreeHost(void *memory) { return release(pinned_heap, device_address(memory)); }
+
+CUresult MemHostAlloc(void **memory, size_t bytes, unsigned) {
+  CUdeviceptr address;
+  const CUresult result = allocate(pinned_heap, bytes, &address);
+  return result ? result : give(memory, reinterpret_cast<void *>(address));
+}
+
+// Pageable memory is read before the call returns; pinned memory when the copy runs.
+CUresult MemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) {
+  NEED(holds(device_heap, to, bytes), INVALID_VALUE);
+  const bool pinned = holds(pinned_heap, device_address(from), bytes);
+  const std::string staged(static_cast<const char *>(from), pinned ? 0 : bytes);
+  return enqueue(
+      stream, [=] { memcpy(reinterpret_cast<void *>(to), pinned ? from : staged.data(), bytes); });
+}
+
+CUresult MemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream stream) {
+  NEED(holds(device_heap, from, bytes), INVALID_VALUE);
+  const CUresult result = enqueue(stream, [=] {
+    memcpy(to, reinterpret_cast<void *>(from), bytes);
+    *static_cast<char *>(to) ^= char(setting("STANDIN_FLIP_BITS"));
+  });
+  return holds(pinned_heap, device_address(to), bytes) ? result : drain(stream);
+}
+
+CUresult MemsetD8Async(CUdeviceptr to, unsigned char value, size_t bytes, CUstream stream) {
+  NEED(holds(device_heap, to, bytes), INVALID_VALUE);
+  return enqueue(stream, [=] { memset(reinterpret_cast<void *>(to), value, bytes); });
+}
+
+CUresult StreamCreate(CUstream *stream, unsigned) { return give(stream, &streams.emplace_back()); }
+
+CUresult StreamSynchronize(CUstream stream) {
+  NEED(!stream || has(streams, stream), INVALID_HANDLE);
+  return drain(stream);
+}
+
+CUresult StreamDestroy(CUstream stream) {
+  drain_all();
+  return erase(streams, stream);
+}
+
+CUresult EventCreate(CUevent *event, unsigned flags) {
+  return give(event, &events.emplace_back(CUevent_st{nullptr, !(flags & CU_EVENT_DISABLE_TIMING)}));
+}
+
+CUresult EventDestroy(CUevent event) {
+  drain_all();
+  return erase(events, event);
+}
+
+CUresult EventSynchronize(CUevent event) {
+  NEED(has(events, event), INVALID_HANDLE);
+  return event->pending_on ? drain(event->pending_on, event) : sticky_error;
+}
+
+CUresult EventRecord(CUevent event, CUstream stream) {
+  NEED(has(events, event), INVALID_HANDLE);
+  EventSynchronize(event);
+  *event = {stream ? stream : &default_stream, event->timed, true};
+  return enqueue(stream, [event] { event->pending_on = nullptr; });
+}
+
+CUresult EventElapsedTime(float *milliseconds, CUevent start, CUevent stop) {
+  NEED(start->timed && stop->timed && start->recorded && stop->recorded, INVALID_HANDLE);
+  NEED(!start->pending_on && !stop->pending_on, NOT_READY);
+  return give(milliseconds, 0.0F);
+}
+
+// ---- The way in ----
+
+bool is_any(const std::string &name, std::initializer_list<const char *> parts) {
+  return std::any_of(parts.begin(), parts.end(),
+                     [&](const char *part) { return name.find(part) != std::string::npos; });
+}
+
+template <class Call> CUresult guarded(const char *name, Call call) {
+  const std::lock_guard<std::mutex> held(lock);
+  if (is_any(name, {"GetError"}))
+    return call();
+  NEED(model || is_any(name, {"Init", "Version"}), NOT_INITIALIZED);
+  NEED(context_depth > 0 || is_any(name, {"Init", "Version", "Device", "Push"}), INVALID_CONTEXT);
+  const bool fails = failure.strikes(name);
+  locked_out = is_any(name, {"Push"}) ? fails : locked_out;
+  // A release that fails still releases, so that any leak left is the caller's.
+  const bool runs = !fails || is_any(name, {"Free", "Destroy", "Unload", "Release", "Pop"});
+  const CUresult result = runs ? call() : CUDA_SUCCESS;
+  return fails ? CUDA_ERROR_UNKNOWN : result;
+}
+
+struct Export {
+  const char *name;
+  int version;
+  void *function;
+};
+
+#define EXPORT(name, version)                                                                      \
+  {"cu" #name, version, reinterpret_cast<void *>(PFN_cu##name##_v##version([](auto... arguments) { \
+     return guarded("cu" #name, [&] { return name(arguments...); });                               \
+   }))},
+const Export exports[] = {DRIVER_FUNCTIONS(EXPORT)};
+
+struct AtExit {
+  ~AtExit() {
+    if (retains)
+      refuse(CUDA_SUCCESS, "leaked the context");
+  }
+} at_exit;
+
+} // namespace
+} // namespace standin
+
+// As in the driver, a function that is not there is a success, and NULL.
+extern "C" __attribute__((visibility("default"))) CUresult
+cuGetProcAddress_v2(const char *symbol, void **pfn, int cudaVersion, cuuint64_t,
+                    CUdriverProcAddressQueryResult *) {
+  *pfn = nullptr;
+  for (const standin::Export &each : standin::exports)
+    if (strcmp(symbol, each.name) == 0 && cudaVersion == each.version &&
+        (standin::device_setting() != "old" || cudaVersion < 11000))
+      *pfn = each.function;
+  return standin::failure.strikes("cuGetProcAddress") ? CUDA_ERROR_UNKNOWN : CUDA_SUCCESS;
+}

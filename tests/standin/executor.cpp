@@ -1,0 +1,236 @@
+// A thread runs until it must wait, and a warp or block until all its threads must. That is the
+// most uneven order that CUDA allows, so a missing barrier shows.
+#include "tests/standin/executor.hpp"
+
+#include "tests/standin/environment.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <map>
+#include <numeric>
+#include <random>
+#include <ucontext.h>
+#include <utility>
+
+namespace standin {
+namespace {
+
+constexpr size_t STACK_BYTES = 64 << 10;
+constexpr unsigned MOST_IDLE_ROUNDS = 1000;
+
+using Registers = void *[5];
+
+struct Fiber {
+  Registers registers;
+  alignas(16) char stack[STACK_BYTES];
+};
+
+struct Warp {
+  unsigned arrived = 0;
+  std::array<unsigned long long, 32> offered{}, agreed{};
+};
+
+struct Block {
+  unsigned index;
+  Memory dynamic_shared;
+  std::map<const void *, Memory> static_shared;
+  std::vector<std::unique_ptr<Fiber>> fibers; // by thread; empty before it starts and after it ends
+  std::vector<Warp> warps;
+  std::vector<unsigned> ready, polling, at_barrier;
+  unsigned unfinished, votes = 0, final_votes = 0;
+  int barrier_line = 0;
+};
+
+std::mt19937_64 order(setting("STANDIN_SEED"));
+std::vector<std::unique_ptr<Fiber>> idle_fibers;
+Registers scheduler;
+Machine machine;
+const Entry *entry;
+std::vector<void *> arguments;
+Block *block;
+std::string fault;
+bool progressed;
+
+// Not swapcontext, which makes a system call each time.
+__attribute__((noinline)) void jump(Registers to) { __builtin_longjmp(to, 1); }
+__attribute__((noinline)) void change(Registers from, Registers to) {
+  if (!__builtin_setjmp(from))
+    jump(to);
+}
+
+void wait() { change(block->fibers[machine.thread.x]->registers, scheduler); }
+
+void wake(std::vector<unsigned> threads) {
+  std::shuffle(threads.begin(), threads.end(), order);
+  block->ready.insert(block->ready.end(), threads.begin(), threads.end());
+  progressed = true;
+}
+
+void fail(const char *what) {
+  fault = what;
+  wait();
+}
+
+unsigned barrier(int line, bool vote) {
+  if (!block->at_barrier.empty() && block->barrier_line != line)
+    fail("threads of a block wait at different barriers");
+  block->barrier_line = line;
+  block->votes += vote;
+  block->at_barrier.push_back(machine.thread.x);
+  if (block->at_barrier.size() == machine.block_size.x) {
+    block->final_votes = std::exchange(block->votes, 0);
+    wake(std::exchange(block->at_barrier, {}));
+  }
+  wait();
+  return block->final_votes;
+}
+
+const unsigned long long *exchange(unsigned mask, unsigned long long value) {
+  const unsigned lane = machine.thread.x % 32, first = machine.thread.x - lane;
+  Warp &warp = block->warps[first / 32];
+  if (!(mask >> lane & 1))
+    fail("a lane is missing from its own mask");
+  warp.offered[lane] = value;
+  warp.arrived |= 1U << lane;
+  if ((warp.arrived & mask) == mask) {
+    std::vector<unsigned> threads;
+    for (unsigned i = 0; i < 32; i++)
+      if (mask >> i & 1) {
+        warp.agreed[i] = warp.offered[i];
+        threads.push_back(first + i);
+      }
+    warp.arrived &= ~mask;
+    wake(std::move(threads));
+  }
+  wait();
+  return warp.agreed.data();
+}
+
+void poll() {
+  block->polling.push_back(machine.thread.x);
+  wait();
+}
+
+void *static_shared(const void *identity, unsigned long bytes) {
+  auto found = block->static_shared.find(identity);
+  if (found == block->static_shared.end())
+    found = block->static_shared.emplace(identity, poisoned(bytes)).first;
+  return found->second.get();
+}
+
+// A fiber runs one CUDA thread after another.
+void fiber_main() {
+  for (;;) {
+    entry->call(&machine, arguments.data());
+    Fiber &self = *idle_fibers.emplace_back(std::move(block->fibers[machine.thread.x]));
+    block->unfinished--;
+    progressed = true;
+    change(self.registers, scheduler);
+  }
+}
+
+__attribute__((noinline)) void start(Fiber &fiber) {
+  static ucontext_t context;
+  getcontext(&context);
+  context.uc_stack = {fiber.stack, 0, sizeof fiber.stack};
+  makecontext(&context, fiber_main, 0);
+  if (!__builtin_setjmp(scheduler))
+    setcontext(&context);
+}
+
+void resume(unsigned thread) {
+  machine.thread.x = thread;
+  std::unique_ptr<Fiber> &fiber = block->fibers[thread];
+  if (!fiber && idle_fibers.empty()) {
+    fiber.reset(new Fiber); // make_unique would touch the whole stack
+    return start(*fiber);
+  }
+  if (!fiber) {
+    fiber = std::move(idle_fibers.back());
+    idle_fibers.pop_back();
+  }
+  change(scheduler, fiber->registers);
+}
+
+void advance(Block &next) {
+  block = &next;
+  machine.block.x = next.index;
+  machine.dynamic_shared = next.dynamic_shared.get();
+  next.ready.insert(next.ready.end(), next.polling.begin(), next.polling.end());
+  next.polling.clear();
+  while (fault.empty() && !next.ready.empty()) {
+    const unsigned thread = next.ready.back();
+    next.ready.pop_back();
+    resume(thread);
+  }
+  if (fault.empty() && next.unfinished && next.polling.empty())
+    fault = next.at_barrier.empty()
+                ? "not all lanes of a mask reach their warp operation"
+                : "not all threads reach the barrier on line " + std::to_string(next.barrier_line);
+}
+
+std::vector<unsigned> shuffled_indices(unsigned count) {
+  std::vector<unsigned> indices(count);
+  std::iota(indices.begin(), indices.end(), 0);
+  std::shuffle(indices.begin(), indices.end(), order);
+  return indices;
+}
+
+void run_together(const Launch &launch, const unsigned *indices, unsigned count) {
+  std::vector<Block> blocks;
+  blocks.reserve(count);
+  for (unsigned i = 0; i < count; i++)
+    blocks.push_back({indices[i],
+                      poisoned(launch.shared_bytes),
+                      {},
+                      std::vector<std::unique_ptr<Fiber>>(launch.threads),
+                      std::vector<Warp>((launch.threads + 31) / 32),
+                      shuffled_indices(launch.threads),
+                      {},
+                      {},
+                      launch.threads});
+  const auto alive = [](const Block &each) { return each.unfinished > 0; };
+  for (unsigned idle = 0; fault.empty() && std::any_of(blocks.begin(), blocks.end(), alive);) {
+    progressed = false;
+    for (const unsigned i : shuffled_indices(count))
+      advance(blocks[i]);
+    idle = progressed ? 0 : idle + 1;
+    if (idle == MOST_IDLE_ROUNDS)
+      fault = "threads poll for a value that no running block will write";
+  }
+}
+
+} // namespace
+
+Memory poisoned(size_t bytes) {
+  void *memory = nullptr;
+  if (posix_memalign(&memory, 256, bytes) != 0)
+    abort();
+  return {memset(memory, 0x7b, bytes), free};
+}
+
+std::string execute(Launch launch) {
+  entry = launch.entry;
+  arguments.clear();
+  for (std::string &argument : launch.arguments)
+    arguments.push_back(argument.data());
+  machine = {{},
+             {},
+             {launch.threads, 1, 1},
+             {launch.blocks, 1, 1},
+             nullptr,
+             static_shared,
+             barrier,
+             exchange,
+             poll,
+             fail};
+  fault.clear();
+  const std::vector<unsigned> indices = shuffled_indices(launch.blocks);
+  const unsigned together = launch.cooperative ? launch.blocks : 1;
+  for (unsigned at = 0; fault.empty() && at < launch.blocks; at += together)
+    run_together(launch, &indices[at], together);
+  return fault;
+}
+
+} // namespace standin

@@ -1,0 +1,151 @@
+// CUDA's built-ins, and kernels/lib/ptx.cuh, in plain C++. It stands before every kernel, after
+// abi.hpp, and includes no standard header, since those would take most of the compile time.
+#ifndef GPUPRIM_TESTS_STANDIN_PRELUDE_HPP
+#define GPUPRIM_TESTS_STANDIN_PRELUDE_HPP
+
+namespace standin {
+
+inline Machine *machine;
+inline unsigned long static_shared_bytes;
+
+// nvrtc.cpp turns each __shared__ declaration into a struct of its own and a call of get().
+template <class Variable> struct Shared {
+  static inline const unsigned long end = static_shared_bytes += sizeof(Variable);
+  static Variable &get() {
+    return *static_cast<Variable *>(machine->static_shared(&end, sizeof(Variable)));
+  }
+};
+
+template <auto KERNEL> struct Binding;
+template <class... Arguments, void (*KERNEL)(Arguments...)> struct Binding<KERNEL> {
+  static constexpr unsigned long bytes[] = {sizeof(Arguments)..., 0};
+  struct InOrder {
+    explicit InOrder(Arguments... arguments) { KERNEL(arguments...); }
+  };
+  static void call(Machine *on, void **arguments) {
+    machine = on;
+    InOrder{*static_cast<Arguments *>(*arguments++)...};
+  }
+  static constexpr Entry entry(unsigned bound = 1024, unsigned = 0) {
+    return {call, bytes, bound, &static_shared_bytes};
+  }
+};
+
+inline unsigned lane() { return machine->thread.x % 32; }
+
+template <class T> T shuffle(unsigned mask, T value, unsigned from) {
+  unsigned long long bits = 0;
+  static_assert(sizeof value <= sizeof bits);
+  __builtin_memcpy(&bits, &value, sizeof value);
+  const unsigned long long *lanes = machine->exchange(mask, bits);
+  if (from < 32 && !(mask >> from & 1))
+    machine->fault("a shuffle reads a lane outside its mask");
+  __builtin_memcpy(&value, &lanes[from < 32 ? from : lane()], sizeof value);
+  return value;
+}
+
+// Threads change only where one waits, so a plain update is atomic.
+template <class T> T replace(T *address, T value) {
+  const T before = *address;
+  *address = value;
+  return before;
+}
+
+} // namespace standin
+
+#define __global__
+#define __device__
+#define __shared__
+#define __forceinline__ inline
+#define __launch_bounds__(...)
+#define __builtin_assume(fact) ((fact) ? void() : standin::machine->fault("assumed: " #fact))
+#define threadIdx (standin::machine->thread)
+#define blockIdx (standin::machine->block)
+#define blockDim (standin::machine->block_size)
+#define gridDim (standin::machine->grid_size)
+#define __syncthreads() void(standin::machine->barrier(__LINE__, false))
+#define __syncthreads_or(vote) (standin::machine->barrier(__LINE__, vote) != 0)
+#define memcpy __builtin_memcpy
+
+struct alignas(16) uint4 {
+  unsigned x, y, z, w;
+};
+
+template <class T> T min(T a, T b) { return b < a ? b : a; }
+template <class T> T max(T a, T b) { return a < b ? b : a; }
+inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
+  return static_cast<unsigned __int128>(a) * b >> 64;
+}
+inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
+  const unsigned long long bytes = static_cast<unsigned long long>(high) << 32 | low;
+  unsigned picked = 0;
+  for (unsigned i = 0; i < 4; i++)
+    picked |= (bytes >> 8 * (selector >> 4 * i & 7) & 255) << 8 * i;
+  return picked;
+}
+
+template <class T> T __shfl_sync(unsigned mask, T value, unsigned from) {
+  return standin::shuffle(mask, value, from % 32);
+}
+template <class T> T __shfl_xor_sync(unsigned mask, T value, unsigned flip) {
+  return standin::shuffle(mask, value, standin::lane() ^ flip);
+}
+template <class T> T __shfl_up_sync(unsigned mask, T value, unsigned step) {
+  return standin::shuffle(mask, value, standin::lane() - step);
+}
+template <class T> T __shfl_down_sync(unsigned mask, T value, unsigned step) {
+  return standin::shuffle(mask, value, standin::lane() + step);
+}
+inline unsigned __ballot_sync(unsigned mask, bool vote) {
+  const unsigned long long *lanes = standin::machine->exchange(mask, vote);
+  unsigned votes = 0;
+  for (unsigned i = 0; i < 32; i++)
+    votes |= unsigned(lanes[i] != 0) << i;
+  return votes & mask;
+}
+inline bool __any_sync(unsigned mask, bool vote) { return __ballot_sync(mask, vote) != 0; }
+inline bool __all_sync(unsigned mask, bool vote) { return __ballot_sync(mask, vote) == mask; }
+inline void __syncwarp(unsigned mask = ~0U) { standin::machine->exchange(mask, 0); }
+
+template <class T> T atomicAdd(T *at, T value) { return standin::replace(at, T(*at + value)); }
+template <class T> T atomicOr(T *at, T value) { return standin::replace(at, T(*at | value)); }
+template <class T> T atomicMax(T *at, T value) { return standin::replace(at, max(*at, value)); }
+template <class T> T atomicExch(T *at, T value) { return standin::replace(at, value); }
+
+// What follows takes the place of kernels/lib/ptx.cuh.
+#define GPUPRIM_PTX_CUH
+
+inline uint4 load_streaming(const uint4 *address) {
+  if (reinterpret_cast<unsigned long>(address) % sizeof *address)
+    standin::machine->fault("a 16-byte load is misaligned");
+  return *address;
+}
+
+template <unsigned STRIDE> void shared_increment(unsigned *counters, unsigned index) {
+  counters[index * STRIDE]++;
+}
+
+inline unsigned load_acquire(const unsigned *address) {
+  standin::machine->poll();
+  return *address;
+}
+
+inline unsigned increment_ordered(unsigned *address, unsigned wrap_after) {
+  return standin::replace(address, *address >= wrap_after ? 0 : *address + 1);
+}
+
+// Finite values only: the nearest half by search, ties to even.
+inline unsigned short half_from_float(float value) {
+  const auto size_of = [](unsigned bits) {
+    return bits < 1024 ? bits * 0x1p-24 : (1024 + bits % 1024) * 0x1p-25 * (1U << bits / 1024);
+  };
+  const double size = __builtin_fabsf(value);
+  unsigned bits = 0;
+  for (unsigned step = 0x4000; step; step /= 2)
+    bits += bits + step < 0x7c00 && size_of(bits + step) <= size ? step : 0;
+  const double middle = (size_of(bits) + size_of(bits + 1)) / 2;
+  bits += size > middle || (size == middle && bits % 2);
+  return bits | (__builtin_signbit(value) ? 0x8000 : 0);
+}
+
+#endif
