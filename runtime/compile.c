@@ -64,17 +64,18 @@ static Resources read_resources(const char *log) {
                      .static_shared_bytes = number_before(log, " bytes smem")};
 }
 
-static Status fetch(const Nvrtc *nvrtc, nvrtcProgram program, const char *what,
-                    __typeof__(nvrtcGetPTXSize) *get_size, __typeof__(nvrtcGetPTX) *get,
-                    Text *text) {
+static Status fetch(const Nvrtc *nvrtc, nvrtcProgram program, const char *get_size_name,
+                    const char *get_name, __typeof__(nvrtcGetPTXSize) *get_size,
+                    __typeof__(nvrtcGetPTX) *get, Text *text) {
   size_t size;
-  TRY(nvrtc_check(nvrtc, OK, get_size(program, &size), what));
+  TRY(nvrtc_check(nvrtc, OK, get_size(program, &size), get_size_name));
   char *bytes = text_extend(text, size);
-  return bytes ? nvrtc_check(nvrtc, OK, get(program, bytes), what) : OUT_OF_MEMORY();
+  return bytes ? nvrtc_check(nvrtc, OK, get(program, bytes), get_name) : OUT_OF_MEMORY();
 }
 
 #define FETCH(nvrtc, program, what, text)                                                          \
-  fetch(nvrtc, program, "nvrtcGet" #what, (nvrtc)->Get##what##Size, (nvrtc)->Get##what, text)
+  fetch(nvrtc, program, "nvrtcGet" #what "Size", "nvrtcGet" #what, (nvrtc)->Get##what##Size,       \
+        (nvrtc)->Get##what, text)
 
 static Status build(const Nvrtc *nvrtc, nvrtcProgram program, int target, Binary *binary,
                     Text *log) {

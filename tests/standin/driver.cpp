@@ -51,7 +51,8 @@ const Model models[] = {{"hopper", 90, 132, 2048, 32, 228, 227, 50 << 10},
 constexpr size_t MEMORY_BYTES = size_t(6) << 30, SHARED_WITHOUT_OPT_IN = 48 << 10;
 
 std::string device_setting() {
-  return getenv("STANDIN_DEVICE") ? getenv("STANDIN_DEVICE") : "hopper";
+  const char *name = getenv("STANDIN_DEVICE");
+  return name ? name : "hopper";
 }
 
 struct Allocation {
