@@ -105,7 +105,7 @@ typedef struct gpuprim_field {
   unsigned rank;   /* 0 for a scalar */
   uint64_t shape[2];
   const void *values; /* in C order */
-  double tolerance;   /* how far verification lets a value differ; 0 if not at all */
+  double tolerance;   /* from the CPU or a verified run: how far a value may differ */
 } gpuprim_field;
 
 gpuprim_status gpuprim_result_get_info(const gpuprim_result *result, gpuprim_result_info *info);

@@ -19,7 +19,7 @@ static const Option options[] = {
      .words = switch_words},
     {0},
 };
-const Section kernel_section = {"kernel", options};
+const Section kernel_section = {.name = "kernel", options};
 
 static int chosen(const Config *config, const char *name) {
   const Setting *setting = config_find(config, name);

@@ -20,7 +20,8 @@ typedef struct {
   Type type;
   Tuning tuning;
   size_t state_bytes;
-  void *options; // the primitive's own
+  bool needs_order; // the result depends on where each element stands
+  void *options;    // the primitive's own
 } Job;
 
 // With TYPE_COUNT, the type is the config's. Free the job even if this fails.

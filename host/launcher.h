@@ -14,6 +14,7 @@ typedef struct {
   size_t kernel_count, own_count;
   unsigned items_per_thread;
   size_t scratch_bytes;
+  uint64_t most_per_launch; // elements; 0: as many as a chunk can have
 
   // Set only on a real device.
   CUstream stream; // for the library's own runs

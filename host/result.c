@@ -36,6 +36,16 @@ Status result_add(Result *result, gpuprim_field field, void **values) {
   return OK;
 }
 
+Status result_add_scalar(Result *result, const char *name, Type type, const Scalar *value,
+                         double tolerance) {
+  gpuprim_field field = {.name = name, .type = GPUPRIM_FIELD_NULL, .values = value};
+  if (value)
+    field.type = type_is_real(type) ? GPUPRIM_FIELD_F64 : GPUPRIM_FIELD_I128;
+  if (field.type == GPUPRIM_FIELD_F64 && isfinite(value->real) && isfinite(tolerance))
+    field.tolerance = tolerance;
+  return result_add(result, field, NULL);
+}
+
 Status result_add_count(Result *result, const char *name, uint64_t count) {
   return result_add(
       result, (gpuprim_field){.name = name, .type = GPUPRIM_FIELD_U64, .values = &count}, NULL);
@@ -65,7 +75,7 @@ static bool agree(const gpuprim_field *field, const gpuprim_field *reference, ui
     return false;
   double a = *(const double *)got, b = *(const double *)wanted;
   return (isnan(a) && isnan(b)) ||
-         (reference->tolerance > 0 && isfinite(a - b) && fabs(a - b) <= reference->tolerance);
+         (reference->tolerance > 0 && fabs(a - b) <= reference->tolerance);
 }
 
 static bool same_layout(const Result *a, const Result *b) {

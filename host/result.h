@@ -16,6 +16,9 @@ typedef struct gpuprim_result {
 // Adds a field with the name, type, rank, shape and tolerance of `field`, and a copy of its values.
 // If it has none, `*values` is where the caller writes them.
 Status result_add(Result *result, gpuprim_field field, void **values);
+// An I128 or an F64, as `type` is an integer or a real; null if `value` is.
+Status result_add_scalar(Result *result, const char *name, Type type, const Scalar *value,
+                         double tolerance);
 Status result_add_count(Result *result, const char *name, uint64_t count);
 
 #endif

@@ -125,6 +125,8 @@ static Status execute(Run *run, Input *input, Result **result) {
   Result *reference;
   TRY(tally_finish(&run->judge, NULL, &reference));
   Status status = gpuprim_result_compare(*result, reference);
+  for (size_t i = 0; i < reference->info.field_count; i++)
+    (*result)->fields[i].tolerance = reference->fields[i].tolerance;
   gpuprim_result_destroy(reference);
   return status;
 }
@@ -152,6 +154,8 @@ Status gpuprim_plan_run(Plan *plan, Input *input, const gpuprim_run_options *opt
   if (input->type != plan->job.type)
     return FAIL(INVALID, "the input holds %s, but the plan is for %s", type_name(input->type),
                 type_name(plan->job.type));
+  if (plan->job.needs_order)
+    TRY(input_check_order(input));
   TRY(plan_enter(plan));
   return plan_leave_with(plan, result, release(&run, execute(&run, input, result)));
 }

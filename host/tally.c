@@ -52,6 +52,9 @@ static Status update_on_cpu(const Job *job, Chunk chunk) {
 Status tally_update(Tally *tally, const void *data, uint64_t count, CUstream stream) {
   const Job *job = tally->job;
   Launcher *launcher = tally->launcher;
+  uint64_t most = launcher && launcher->most_per_launch
+                      ? MIN(launcher->most_per_launch, CHUNK_MAX_COUNT)
+                      : CHUNK_MAX_COUNT;
   // An empty update still launches when fresh, so that a captured graph empties the state too.
   for (uint64_t done = 0; done < count || tally->fresh;) {
     Chunk chunk = {.data = done ? (const char *)data + done * type_size(job->type) : data,
@@ -59,7 +62,7 @@ Status tally_update(Tally *tally, const void *data, uint64_t count, CUstream str
                    .sync = launcher ? launcher->sync : NULL,
                    .scratch = launcher ? launcher->scratch : NULL,
                    .first = tally->count,
-                   .count = (unsigned)MIN(count - done, CHUNK_MAX_COUNT),
+                   .count = (unsigned)MIN(count - done, most),
                    .fresh = tally->fresh};
     TRY(launcher ? job->primitive->launch(job, launcher, chunk, stream)
                  : update_on_cpu(job, chunk));

@@ -20,6 +20,9 @@ static inline size_t type_size(Type type) {
   return type < F16 ? (size_t)1 << type / 2 : type == F64 ? 8 : type == F32 ? 4 : 2;
 }
 
+// The type of real arithmetic on such elements.
+static inline Type type_real(Type type) { return type_is_real(type) && type != F64 ? F32 : F64; }
+
 Wide integer_least(Type type);
 Wide integer_greatest(Type type);
 
@@ -58,6 +61,18 @@ static inline Wide integer_at(Type type, const void *data, size_t i) {
 }
 
 double real_from_bits(Type type, uint64_t bits);
+
+// A value of any type.
+typedef union {
+  Wide whole;
+  double real;
+} Scalar;
+
+static inline Scalar scalar_at(Type type, const void *data, size_t i) {
+  return type_is_real(type) ? (Scalar){.real = real_from_bits(type, bits_at(type, data, i))}
+                            : (Scalar){.whole = integer_at(type, data, i)};
+}
+
 // The nearest value of a real type; f16 and bf16 are rounded by way of f32.
 uint64_t real_to_bits(Type type, double value);
 // The type's next value above or below `value`, which must be one of its finite values.

@@ -19,17 +19,11 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) histogram(Chunk chun
   // input can cause a conflict.
   extern __shared__ u32 counters[];
   u64 *totals = static_cast<u64 *>(chunk.state);
-  GridBarrier cleared{chunk.sync};
 
-  // Clear. A cooperative grid also empties the totals, which otherwise takes a memset.
+  // Clear.
   for (u32 i = threadIdx.x; i < SLOTS * COPIES; i += BLOCK_THREADS)
     counters[i] = 0;
-  if (COOPERATIVE && chunk.fresh) {
-    for (u32 i = blockIdx.x * BLOCK_THREADS + threadIdx.x; i < SLOTS;
-         i += gridDim.x * BLOCK_THREADS)
-      totals[i] = 0;
-    cleared.arrive();
-  }
+  const StateClearing clearing(chunk, SLOTS);
   __syncthreads();
 
   // Count.
@@ -39,8 +33,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) histogram(Chunk chun
   __syncthreads();
 
   // Add the copies to the totals. Each thread starts at another copy, to stay in its own bank.
-  if (COOPERATIVE && chunk.fresh)
-    cleared.wait();
+  clearing.wait();
   for (u32 slot = threadIdx.x; slot < SLOTS; slot += BLOCK_THREADS) {
     u32 sum = 0;
     for (u32 i = 0; i < COPIES; i++)

@@ -14,7 +14,7 @@ test-programs: $(PROGRAMS) $(addprefix $(BUILD)/tests/,$(HOST_TESTS) $(DEVICE_TE
 
 # The stand-ins switch stacks, which ASan cannot follow: so they are built without it, and the
 # kernels with it but for their stacks.
-KERNEL_COMPILER := $(CXX) -std=c++17 -O1 -g1 -w -pipe -shared -nostdlib -fPIC -fvisibility=hidden \
+KERNEL_COMPILER := $(CXX) -std=c++17 -O1 -g1 -w -pipe -shared -fPIC -fvisibility=hidden \
                    -fno-gnu-unique -fno-exceptions -fno-strict-aliasing -ffp-contract=off \
                    $(if $(SANITIZE),$(SANITIZE) --param asan-stack=0 --param asan-globals=0)
 STANDIN_LANGUAGE := -std=c++17 -I. $(DEPENDENCY_CFLAGS) -DSTANDIN_COMPILER='"$(KERNEL_COMPILER)"'

@@ -5,14 +5,16 @@
 #include "runtime/text.h"
 
 #include <assert.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { QUOTED_BYTES = 60 };
 
-static Setting *find(const Config *config, const Section *section, const Option *option) {
+// The key "" finds the heading.
+static Setting *find(const Config *config, const Section *section, const char *key) {
   for (Setting *setting = config->settings; setting; setting = setting->next)
-    if (setting->section == section && setting->option == option)
+    if (setting->section == section && strcmp(setting->key, key) == 0)
       return setting;
   return NULL;
 }
@@ -50,8 +52,8 @@ void setting_blame(const Setting *setting) {
     int length = (int)strnlen(setting->text, QUOTED_BYTES);
     while (length && (setting->text[length] & 0xc0) == 0x80)
       length--;
-    error_format("%s.%s = %.*s%s: %s", setting->section->name, setting->option->name, length,
-                 setting->text, setting->text[length] ? "..." : "", error_message());
+    error_format("%s.%s = %.*s%s: %s", setting->section->name, setting->key, length, setting->text,
+                 setting->text[length] ? "..." : "", error_message());
   }
   put_place(setting->config, setting->line);
 }
@@ -73,7 +75,7 @@ const Setting *config_primitive(const Config *config) {
 
 Status config_add_section(Config *config, const Section *section, unsigned line) {
   Setting heading = {.config = config, .section = section, .line = line};
-  const Setting *earlier = find(config, section, NULL), *primitive = config_primitive(config);
+  const Setting *earlier = find(config, section, ""), *primitive = config_primitive(config);
   if (earlier && line)
     return REFUSE(&heading, "[%s] already began on line %u: move these keys there", section->name,
                   earlier->line);
@@ -96,7 +98,7 @@ static bool lists(const Option *option, const Option *other) {
 static Setting *find_rival(const Config *config, const Setting *of) {
   for (Setting *other = config->settings; other && other != of; other = other->next)
     if (other->section == of->section && other->option &&
-        (other->option == of->option || lists(of->option, other->option)))
+        (strcmp(other->key, of->key) == 0 || lists(of->option, other->option)))
       return other;
   return NULL;
 }
@@ -104,7 +106,7 @@ static Setting *find_rival(const Config *config, const Setting *of) {
 static Status check(const Config *config, Setting *setting) {
   const Setting *rival = setting->line ? find_rival(config, setting) : NULL;
   if (rival)
-    return REFUSE(setting, "%s is already set on line %u: keep one of the two", rival->option->name,
+    return REFUSE(setting, "%s is already set on line %u: keep one of the two", rival->key,
                   rival->line);
   Status status = option_parse(setting->option, setting->text, &setting->value);
   if (status != OK)
@@ -119,8 +121,10 @@ Status config_add(Config *config, const Section *section, const char *key, const
     put_place(config, line);
     return INVALID;
   }
+  snprintf(setting.key, sizeof setting.key, "%s",
+           section->has_free_keys ? key : setting.option->name);
   if (!text) {
-    discard(config, find(config, section, setting.option));
+    discard(config, find(config, section, setting.key));
     return OK;
   }
   bool is_relative =
@@ -151,7 +155,7 @@ const Setting *config_find(const Config *config, const char *name) {
   bool known = section_find(name, (size_t)(dot - name), &section) == OK &&
                option_find(section, dot + 1, &option) == OK;
   assert(known);
-  const Setting *setting = known ? find(config, section, option) : NULL;
+  const Setting *setting = known ? find(config, section, option->name) : NULL;
   return setting && !setting->value.is_auto ? setting : NULL;
 }
 

@@ -11,8 +11,9 @@ typedef struct Setting {
   const Config *config;
   const Section *section;
   const Option *option; // NULL for the section's own heading
-  char *text;           // a path is already joined to the config's folder
-  unsigned line;        // 0 if it was not read from the file
+  char key[LONGEST_KEY + 1];
+  char *text;    // a path is already joined to the config's folder
+  unsigned line; // 0 if it was not read from the file
   Value value;
 } Setting;
 

@@ -35,15 +35,16 @@ bool name_offer(NameSearch *search, const char *spellings) {
            (int)strcspn(spellings, "|"), spellings);
   for (const char *at = spellings; *at;) {
     size_t length = strcspn(at, "|");
-    if (length == search->length && strncasecmp(at, search->typed, length) == 0)
-      return true;
     // A part of a name, as "threads" of "block_threads", counts as one slip.
-    bool is_part = search->length > 2 && memmem(at, length, search->typed, search->length);
+    bool is_part = search->length > 2 && length > search->length &&
+                   memmem(at, length, search->typed, search->length);
     size_t distance = is_part ? 1 : edit_distance(search->typed, search->length, at, length);
     if (distance < search->distance) {
       search->distance = distance;
       search->nearest = at;
     }
+    if (length == search->length && strncasecmp(at, search->typed, length) == 0)
+      return true;
     at += length + (at[length] == '|');
   }
   return false;

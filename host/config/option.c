@@ -49,6 +49,17 @@ static Status parse_word(const Option *option, const char *text, uint64_t *word)
   return OK;
 }
 
+static Status parse_words(const Option *option, const char *text, uint64_t *set) {
+  static const char separators[] = ",; \t[]()\"'";
+  for (size_t length; *(text += strspn(text, separators)); text += length) {
+    int index;
+    length = strcspn(text, separators);
+    TRY(word_find(option->words, text, length, "value", &index));
+    *set |= (uint64_t)1 << index;
+  }
+  return *set ? OK : FAIL(INVALID, "no value: give one (%s)", option->help);
+}
+
 Status option_parse(const Option *option, const char *text, Value *value) {
   *value = (Value){.is_auto = option->may_be_auto && strcasecmp(text, "auto") == 0};
   if (!*text)
@@ -62,6 +73,8 @@ Status option_parse(const Option *option, const char *text, Value *value) {
     return parse_number(text, &value->number);
   case OPTION_WORD:
     return parse_word(option, text, &value->count);
+  case OPTION_WORDS:
+    return parse_words(option, text, &value->count);
   default:
     return OK;
   }

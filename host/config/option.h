@@ -5,7 +5,16 @@
 #include "host/number.h"
 #include "runtime/error.h"
 
-typedef enum { OPTION_COUNT, OPTION_NUMBER, OPTION_WORD, OPTION_PATH, OPTION_TEXT } OptionKind;
+enum { LONGEST_KEY = 63 };
+
+typedef enum {
+  OPTION_COUNT,
+  OPTION_NUMBER,
+  OPTION_WORD,
+  OPTION_WORDS,
+  OPTION_PATH,
+  OPTION_TEXT
+} OptionKind;
 
 typedef struct {
   const char *name;
@@ -20,11 +29,12 @@ typedef struct {
 typedef struct {
   const char *name;
   const Option *options; // ends with a row without a name
+  bool has_free_keys; // the user names them, in their own case; the one option describes them all
 } Section;
 
 typedef struct {
   bool is_auto;
-  uint64_t count; // also the index of a word
+  uint64_t count; // also the index of a word, or a bit for each of several
   Number number;
 } Value;
 

@@ -5,6 +5,7 @@
 #include "host/io/input.h"
 #include "host/primitives/primitive.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -12,9 +13,16 @@ static const Option format_options[] = {
     {"version", OPTION_COUNT, "the config format; 1 if left out", .least = 1, .most = 1},
     {0},
 };
-static const Section format_section = {"gpuprim", format_options};
+static const Section format_section = {.name = "gpuprim", format_options};
 
-static const Section *const shared[] = {&format_section, &input_section, &kernel_section};
+static const Option define_options[] = {
+    {"NAME", OPTION_NUMBER, .help = "a number that expressions can use by this name"},
+    {0},
+};
+static const Section define_section = {"define", define_options, .has_free_keys = true};
+
+static const Section *const shared[] = {&format_section, &input_section, &kernel_section,
+                                        &define_section};
 
 const Section *section_at(size_t index) {
   if (index < LENGTH(shared))
@@ -37,12 +45,25 @@ const Section *section_with_key(const char *key) {
   const Section *section;
   for (size_t i = 0; (section = section_at(i)); i++)
     for (const Option *option = section->options; option->name; option++)
-      if (strcasecmp(option->name, key) == 0)
+      if (!section->has_free_keys && strcasecmp(option->name, key) == 0)
         return section;
   return NULL;
 }
 
+static Status check_free_key(const char *key) {
+  size_t length = 0;
+  while (isalnum((unsigned char)key[length]) || key[length] == '_')
+    length++;
+  if (!length || key[length] || length > LONGEST_KEY || isdigit((unsigned char)*key))
+    return FAIL(INVALID, "'%.*s' is no name: use up to %d letters, digits and _, a digit not first",
+                LONGEST_KEY, key, LONGEST_KEY);
+  return OK;
+}
+
 Status option_find(const Section *section, const char *key, const Option **option) {
+  *option = section->options;
+  if (section->has_free_keys)
+    return check_free_key(key);
   NameSearch search = name_search(key, strlen(key));
   for (*option = section->options; (*option)->name; ++*option)
     if (name_offer(&search, (*option)->name))

@@ -29,7 +29,7 @@ static const Option options[] = {
     {"chunk", OPTION_COUNT, "bytes held on the device at a time", true, .least = 1},
     {0},
 };
-const Section input_section = {"input", options};
+const Section input_section = {.name = "input", options};
 
 // Taken as raw, these would give a result that looks right and is not.
 static const char unread_extensions[] =
@@ -155,6 +155,16 @@ Status input_read(Input *input, void *elements, uint64_t capacity, uint64_t *got
     input->current += segment->ended;
   }
   input->done += *got;
+  return OK;
+}
+
+Status input_check_order(const Input *input) {
+  for (size_t i = 0; i < input->segment_count; i++)
+    if (input->segments[i].fortran_order)
+      return FAIL(INVALID,
+                  "%s: it is in Fortran order, and positions and channels need C order: save "
+                  "numpy.ascontiguousarray of it",
+                  input->segments[i].name);
   return OK;
 }
 

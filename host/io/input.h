@@ -23,6 +23,8 @@ typedef struct gpuprim_input {
 Status input_configured_type(const Config *config, Type *type);
 // Reads `capacity` elements; fewer only at the end.
 Status input_read(Input *input, void *elements, uint64_t capacity, uint64_t *got);
+// An error if the elements do not come in C order.
+Status input_check_order(const Input *input);
 Status input_rewind(Input *input);
 
 #endif

@@ -86,7 +86,7 @@ static Status finish(const Job *job, const void *state, Result *result) {
 }
 
 const Primitive histogram_primitive = {
-    .section = {"histogram", options},
+    .section = {.name = "histogram", options},
     .algorithms = (const char *const[]){"atomic", NULL},
     .options_bytes = sizeof(Histogram),
     .configure = configure,

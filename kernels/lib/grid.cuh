@@ -29,4 +29,44 @@ struct GridBarrier {
   }
 };
 
+// For kernels that only add to their state. If it is fresh, a cooperative grid empties it while
+// the counting goes on; before a plain launch the host does, with a memset.
+struct StateClearing {
+  GridBarrier barrier;
+  bool needed;
+
+  DEVICE StateClearing(const Chunk &chunk, u32 words)
+      : barrier{chunk.sync}, needed(COOPERATIVE && chunk.fresh) {
+    if (!needed)
+      return;
+    for (u32 i = blockIdx.x * BLOCK_THREADS + threadIdx.x; i < words;
+         i += gridDim.x * BLOCK_THREADS)
+      static_cast<u64 *>(chunk.state)[i] = 0;
+    barrier.arrive();
+  }
+
+  DEVICE void wait() const {
+    if (needed)
+      barrier.wait();
+  }
+};
+
+// True in the first warp of one block, which then sees what all blocks wrote. Every thread calls
+// it. Writes other than thread 0's need a __syncthreads before it.
+DEVICE bool is_closing_warp(GridSync *sync) {
+  if (COOPERATIVE) {
+    GridBarrier barrier{sync};
+    barrier.arrive();
+    barrier.wait();
+    return blockIdx.x == 0 && threadIdx.x < WARP;
+  }
+  if (threadIdx.x >= WARP)
+    return false;
+  const u32 last = gridDim.x - 1;
+  const bool closes =
+      threadIdx.x == 0 && (last == 0 || increment_ordered(&sync->arrivals, last) == last);
+  __syncwarp();
+  return __any_sync(ALL_LANES, closes);
+}
+
 #endif

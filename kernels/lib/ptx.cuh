@@ -2,12 +2,14 @@
 #ifndef GPUPRIM_PTX_CUH
 #define GPUPRIM_PTX_CUH
 
-// Marked evict-first: data that is read once should not push anything out of the caches.
-__device__ __forceinline__ uint4 load_streaming(const uint4 *address) {
+// Marked evict-first: data that is read once should not push anything out of the caches. The
+// condition is a predicate, not a branch, so that several loads are issued together.
+__device__ __forceinline__ uint4 load_streaming_if(bool wanted, const uint4 *vectors, unsigned at) {
   uint4 v;
-  asm volatile("ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4];"
-               : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w)
-               : "l"(address));
+  asm volatile(
+      "{ .reg .pred p; setp.ne.u32 p, %5, 0; @p ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4]; }"
+      : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w)
+      : "l"(vectors + at), "r"(unsigned(wanted)));
   return v;
 }
 
@@ -37,6 +39,12 @@ __device__ __forceinline__ unsigned increment_ordered(unsigned *address, unsigne
                : "l"(address), "r"(wrap_after)
                : "memory");
   return before;
+}
+
+__device__ __forceinline__ float float_from_half(unsigned short bits) {
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+  return value;
 }
 
 __device__ __forceinline__ unsigned short half_from_float(float value) {

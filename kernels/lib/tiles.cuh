@@ -52,25 +52,23 @@ template <class T, class Visit> DEVICE void for_each_run(const T *data, u32 coun
 
   visit_singly(0, head);
 
-  // Whole tiles: all of a thread's loads are in flight before it uses the first.
-  const u32 tiles = vector_count / TILE;
+  // A round gives each block a tile. All of a thread's loads are in flight before it uses the
+  // first. The last round, if short, is dealt out evenly, so that no block finishes late.
+  const u32 round = gridDim.x * TILE;
 #pragma unroll 1
-  for (u32 tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
-    const u32 at = tile * TILE + threadIdx.x;
+  for (u32 done = 0; done + thread < vector_count; done += round) {
+    const bool whole = vector_count - done >= round;
+    const u32 at = done + (whole ? blockIdx.x * TILE + threadIdx.x : thread);
+    const u32 stride = whole ? BLOCK_THREADS : threads;
     uint4 loaded[ITEMS_PER_THREAD];
 #pragma unroll
     for (u32 i = 0; i < ITEMS_PER_THREAD; i++)
-      loaded[i] = load_streaming(vectors + at + i * BLOCK_THREADS);
+      loaded[i] = load_streaming_if(at + i * stride < vector_count, vectors, at + i * stride);
 #pragma unroll
     for (u32 i = 0; i < ITEMS_PER_THREAD; i++)
-      visit_vector(loaded[i], at + i * BLOCK_THREADS);
+      if (at + i * stride < vector_count)
+        visit_vector(loaded[i], at + i * stride);
   }
-
-  // Less than a tile is left. The last blocks take it, since they had the fewest tiles.
-  const u32 from_last = (gridDim.x - 1 - blockIdx.x) * BLOCK_THREADS + threadIdx.x;
-#pragma unroll 1
-  for (u32 at = tiles * TILE + from_last; at < vector_count; at += threads)
-    visit_vector(load_streaming(vectors + at), at);
 
   visit_singly(head + vector_count * PER_VECTOR<T>, count);
 }

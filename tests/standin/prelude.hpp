@@ -84,9 +84,24 @@ inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
   return picked;
 }
 
+inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
+  return (static_cast<unsigned long long>(high) << 32 | low) << shift % 32 >> 32;
+}
+
+#define FROM_LIBM(name)                                                                            \
+  template <class T, class... More> T name(T x, More... more) {                                    \
+    return __builtin_##name(x, more...);                                                           \
+  }
+// clang-format off
+FROM_LIBM(fabs) FROM_LIBM(floor) FROM_LIBM(ceil) FROM_LIBM(fmod) FROM_LIBM(copysign) FROM_LIBM(fma)
+FROM_LIBM(fmin) FROM_LIBM(fmax) FROM_LIBM(sqrt) FROM_LIBM(pow) FROM_LIBM(exp) FROM_LIBM(log)
+FROM_LIBM(log2) FROM_LIBM(log10) FROM_LIBM(sin) FROM_LIBM(cos) FROM_LIBM(tan) FROM_LIBM(tanh)
+FROM_LIBM(erf)
+
 template <class T> T __shfl_sync(unsigned mask, T value, unsigned from) {
   return standin::shuffle(mask, value, from % 32);
 }
+// clang-format on
 template <class T> T __shfl_xor_sync(unsigned mask, T value, unsigned flip) {
   return standin::shuffle(mask, value, standin::lane() ^ flip);
 }
@@ -115,10 +130,10 @@ template <class T> T atomicExch(T *at, T value) { return standin::replace(at, va
 // What follows takes the place of kernels/lib/ptx.cuh.
 #define GPUPRIM_PTX_CUH
 
-inline uint4 load_streaming(const uint4 *address) {
-  if (reinterpret_cast<unsigned long>(address) % sizeof *address)
+inline uint4 load_streaming_if(bool wanted, const uint4 *vectors, unsigned at) {
+  if (wanted && reinterpret_cast<unsigned long>(vectors) % sizeof *vectors)
     standin::machine->fault("a 16-byte load is misaligned");
-  return *address;
+  return wanted ? vectors[at] : uint4{0x7b7b7b7b, 0x7b7b7b7b, 0x7b7b7b7b, 0x7b7b7b7b};
 }
 
 template <unsigned STRIDE> void shared_increment(unsigned *counters, unsigned index) {
@@ -134,11 +149,17 @@ inline unsigned increment_ordered(unsigned *address, unsigned wrap_after) {
   return standin::replace(address, *address >= wrap_after ? 0 : *address + 1);
 }
 
+inline float float_from_half(unsigned bits) {
+  const unsigned exponent = bits >> 10 & 31, fraction = bits & 1023;
+  const float size = exponent == 31  ? (fraction ? __builtin_nanf("") : __builtin_inff())
+                     : exponent == 0 ? fraction * 0x1p-24F
+                                     : (1024 + fraction) * 0x1p-25F * (1U << exponent);
+  return bits >> 15 ? -size : size;
+}
+
 // Finite values only: the nearest half by search, ties to even.
 inline unsigned short half_from_float(float value) {
-  const auto size_of = [](unsigned bits) {
-    return bits < 1024 ? bits * 0x1p-24 : (1024 + bits % 1024) * 0x1p-25 * (1U << bits / 1024);
-  };
+  const auto size_of = [](unsigned bits) -> double { return float_from_half(bits); };
   const double size = __builtin_fabsf(value);
   unsigned bits = 0;
   for (unsigned step = 0x4000; step; step /= 2)

@@ -76,6 +76,35 @@ const gpuprim_result *compute(gpuprim_plan *plan, Type type, const void *data, s
   return finish(plan);
 }
 
+const gpuprim_result *compute_verified(const char *settings, Type type, const void *data,
+                                       size_t count, size_t offset_elements) {
+  settings = format("input.type=%s;%s", type_name(type), settings);
+  gpuprim_plan *judge;
+  assert_ok(gpuprim_plan_create(&judge, config_of(settings), NULL, NULL));
+  assert_ok(gpuprim_plan_update(keep(judge, release_plan), data, count, NULL));
+  const gpuprim_result *result = compute(plan_of(settings), type, data, count, offset_elements);
+  if (gpuprim_result_compare(result, finish(judge)) != GPUPRIM_OK)
+    FAIL_TEST("%.900s: %s", settings, gpuprim_error_message());
+  return result;
+}
+
+void *elements_of(Type type, const double *values, size_t count) {
+  void *data = allocate(count * type_size(type));
+  for (size_t i = 0; i < count; i++)
+    set_bits_at(type, data, i,
+                type_is_real(type) ? real_to_bits(type, values[i]) : (uint64_t)(Wide)values[i]);
+  return data;
+}
+
+void *random_elements(Type type, size_t count) {
+  void *data = allocate(count * type_size(type));
+  for (size_t i = 0; i < count; i++)
+    set_bits_at(type, data, i,
+                type_is_real(type) ? real_to_bits(type, 1 / (0.01 + random_share()) - 5)
+                                   : random_bits());
+  return data;
+}
+
 const gpuprim_result *run_verified(const char *settings, unsigned repeat) {
   const gpuprim_config *config = config_of(settings);
   gpuprim_input *input;

@@ -21,8 +21,15 @@ const gpuprim_result *finish(gpuprim_plan *plan);
 // Resets, updates with host data, and finishes.
 const gpuprim_result *compute(gpuprim_plan *plan, Type type, const void *data, size_t count,
                               size_t offset_elements);
+// The same with a plan of its own; the test fails unless the CPU reference agrees.
+const gpuprim_result *compute_verified(const char *settings, Type type, const void *data,
+                                       size_t count, size_t offset_elements);
 // Runs the settings' own input, verified.
 const gpuprim_result *run_verified(const char *settings, unsigned repeat);
+
+// `count` elements of `type`, from doubles or at random: integers of any size, reals about 0.
+void *elements_of(Type type, const double *values, size_t count);
+void *random_elements(Type type, size_t count);
 
 gpuprim_field field_of(const gpuprim_result *result, const char *name);
 // The values as they are printed, joined by spaces.

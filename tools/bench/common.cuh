@@ -22,6 +22,12 @@ template <class Use> void with_type(const Data *data, Use use) {
     use(uint8_t());
   else if (!strcmp(data->type, "u16"))
     use(uint16_t());
+  else if (!strcmp(data->type, "i32"))
+    use(int32_t());
+  else if (!strcmp(data->type, "f32"))
+    use(float());
+  else if (!strcmp(data->type, "f64"))
+    use(double());
   else
     require(cudaErrorInvalidValue, data->type);
 }

@@ -69,7 +69,7 @@ static bool print_row(const Row *row, const char *variant, double own, double ce
          shape_names[row->data.shape], own,
          1e-3 * (double)(row->data.count * element_bytes(&row->data)) / own, ceiling,
          100 * ceiling / own);
-  printf(row->peer ? "%.1f | %.2fx | " : "| | ", peer, peer / own);
+  printf(row->peer ? "%.1f | %.3fx | " : "| | ", peer, peer / own);
   if (row->ceiling_share > 0)
     printf("%.0f%% ", 100 * row->ceiling_share);
   if (row->peer_ratio > 0)

@@ -15,6 +15,7 @@ typedef enum {
   UNIFORM,
   CONSTANT,
   SKEWED, // u^8
+  SPREAD, // not within the span: either sign, and exponents from -100 to 100
   SHAPE_COUNT
 } Shape;
 
@@ -38,7 +39,7 @@ double time_work(Work *work, const Data *data, void *context);
 // The best of several kernels that only read.
 double time_ceiling(const Data *data);
 
-Work cub_histogram;
+Work cub_histogram, cub_sum, cub_count_threes;
 
 #ifdef __cplusplus
 }

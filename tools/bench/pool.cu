@@ -27,13 +27,23 @@ __device__ double uniform(uint64_t i) {
   return double(i >> 11) * 0x1p-53;
 }
 
-template <class T> __global__ void fill(T *elements, size_t count, Data data) {
-  for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) {
-    const double u = uniform(i), u4 = u * u * u * u;
-    elements[i] = T(data.span * (data.shape == CONSTANT ? 0.3
-                                 : data.shape == SKEWED ? u4 * u4
-                                                        : u));
+__device__ double sample(const Data &data, size_t i) {
+  const double u = uniform(i), u4 = u * u * u * u;
+  switch (data.shape) {
+  case CONSTANT:
+    return data.span * 0.3;
+  case SKEWED:
+    return data.span * u4 * u4;
+  case SPREAD:
+    return ldexp(u < 0.5 ? -1 - 2 * u : 2 * u, int(200 * uniform(~i)) - 100);
+  default:
+    return data.span * u;
   }
+}
+
+template <class T> __global__ void fill(T *elements, size_t count, Data data) {
+  for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x)
+    elements[i] = T(sample(data, i));
 }
 
 __global__ void spin() {

@@ -1,0 +1,259 @@
+// The grammar, with Python's precedence and C's spelling.
+#include "host/config/names.h"
+#include "host/expression/term.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum {
+  EITHER,
+  BOTH,
+  NEGATION,
+  COMPARISON,
+  BITS_OR,
+  BITS_AND,
+  SHIFT,
+  SUM,
+  PRODUCT,
+  SIGN,
+  RAISE
+} Level;
+
+// A longer spelling stands before any that it begins with.
+static const struct Infix {
+  const char *spelling;
+  Level level;
+  Operator op;
+} infixes[] = {
+    {"||", EITHER, OR},          {"or", EITHER, OR},           {"&&", BOTH, AND},
+    {"and", BOTH, AND},          {"<<", SHIFT, SHIFT_LEFT},    {">>", SHIFT, SHIFT_RIGHT},
+    {"<=", COMPARISON, AT_MOST}, {">=", COMPARISON, AT_LEAST}, {"==", COMPARISON, EQUAL},
+    {"!=", COMPARISON, UNEQUAL}, {"<", COMPARISON, LESS},      {">", COMPARISON, GREATER},
+    {"|", BITS_OR, BIT_OR},      {"&", BITS_AND, BIT_AND},     {"+", SUM, ADD},
+    {"-", SUM, SUBTRACT},        {"**", RAISE, POWER},         {"^", RAISE, POWER},
+    {"*", PRODUCT, MULTIPLY},    {"/", PRODUCT, DIVIDE},       {"%", PRODUCT, REMAINDER},
+};
+
+typedef struct {
+  Builder builder;
+  const Config *config;
+  Scope scope;
+  Term variables[2];
+  const char *at; // after a failure, where it is
+  int depth;
+} Parser;
+
+static Status parse_choice(Parser *parser, Term *term);
+static Status parse_level(Parser *parser, Level level, Term *term);
+
+static bool in_name(char c) { return isalnum((unsigned char)c) || c == '_'; }
+
+static bool sees(Parser *parser, const char *spelling) {
+  parser->at += strspn(parser->at, " \t");
+  size_t length = strlen(spelling);
+  return strncmp(parser->at, spelling, length) == 0 &&
+         !(in_name(*spelling) && in_name(parser->at[length]));
+}
+
+static bool takes(Parser *parser, const char *spelling) {
+  bool seen = sees(parser, spelling);
+  parser->at += seen ? strlen(spelling) : 0;
+  return seen;
+}
+
+static Status unexpected(const Parser *parser, const char *wanted) {
+  if (*parser->at == '=')
+    return FAIL(INVALID, "a lone = is no operator: to compare, write ==, <= or >=");
+  return FAIL(INVALID, *parser->at ? "expected %s" : "expected %s, but the expression ends",
+              wanted);
+}
+
+static Status apply_at(Parser *parser, const char *place, Operator op, const Term *operands,
+                       Term *result) {
+  Status status = term_apply(&parser->builder, op, operands, result);
+  if (status != OK)
+    parser->at = place;
+  return status;
+}
+
+static Status parse_number(Parser *parser, Term *term) {
+  const char *text = parser->at, *end = text;
+  bool hexadecimal = text[0] == '0' && tolower((unsigned char)text[1]) == 'x', real = false;
+  for (; in_name(*end) || *end == '.'; end++) {
+    bool exponent = !hexadecimal && tolower((unsigned char)*end) == 'e';
+    real |= exponent || *end == '.';
+    end += exponent && (end[1] == '-' || end[1] == '+');
+  }
+  Number number;
+  if (!number_parse(text, (size_t)(end - text), &number))
+    return FAIL(INVALID,
+                "not a number: write it like 12, 0.5, 1e-3 or 0xff, and a product as 2 * x");
+  *term = term_of_number(number, real);
+  parser->at = end;
+  return OK;
+}
+
+static bool is_named(NameSearch *search, const char *name) {
+  return name_offer(search, name) && strncmp(search->typed, name, search->length) == 0;
+}
+
+static Status parse_call(Parser *parser, NameSearch *search, Term *term) {
+  Operator op = FIRST_FUNCTION;
+  while (op < OPERATOR_COUNT && !is_named(search, operators[op].name))
+    op++;
+  if (op == OPERATOR_COUNT) {
+    parser->at = search->typed;
+    return name_unknown(search, "function");
+  }
+  Term operands[2];
+  int arity = operators[op].arity, count = 0;
+  bool folds = op == MINIMUM || op == MAXIMUM;
+  do {
+    if (count == 2 && folds)
+      TRY(apply_at(parser, search->typed, op, operands, &operands[--count - 1]));
+    if (count < arity)
+      TRY(parse_choice(parser, &operands[count]));
+  } while (count++ < arity && takes(parser, ","));
+  if (count != arity) {
+    parser->at = search->typed;
+    return FAIL(INVALID, "%s takes %s", operators[op].name,
+                folds        ? "two arguments or more"
+                : arity == 2 ? "two arguments"
+                             : "one argument");
+  }
+  return takes(parser, ")") ? apply_at(parser, search->typed, op, operands, term)
+                            : unexpected(parser, "an operator or )");
+}
+
+static Status parse_value_name(Parser *parser, NameSearch *search, Term *term) {
+  for (int i = 0; parser->scope.variables[i]; i++)
+    if (is_named(search, parser->scope.variables[i])) {
+      *term = parser->variables[i];
+      return OK;
+    }
+  for (const Setting *each = parser->config->settings; each; each = each->next)
+    if (each->option && each->section->has_free_keys && is_named(search, each->key)) {
+      bool as_real = strchr(each->text, '.') && !strpbrk(each->text, "eEkKmMgGtT");
+      *term = term_of_number(each->value.number, as_real);
+      return OK;
+    }
+  bool is_pi = is_named(search, "pi");
+  *term = term_of_number((Number){.real = is_pi ? M_PI : INFINITY}, true);
+  if (is_pi || is_named(search, "inf"))
+    return OK;
+  parser->at = search->typed;
+  return name_unknown(search, "name");
+}
+
+static Status parse_operand(Parser *parser, Term *term) {
+  if (takes(parser, "(")) {
+    TRY(parse_choice(parser, term));
+    return takes(parser, ")") ? OK : unexpected(parser, "an operator or )");
+  }
+  if (sees(parser, "!") || sees(parser, "not"))
+    return FAIL(INVALID, "a negation binds more loosely than this operator: put it in parentheses");
+  if (isdigit((unsigned char)*parser->at) || *parser->at == '.')
+    return parse_number(parser, term);
+  const char *name = parser->at;
+  while (in_name(*parser->at))
+    parser->at++;
+  if (parser->at == name)
+    return unexpected(parser, "a number, a name or (");
+  NameSearch search = name_search(name, (size_t)(parser->at - name));
+  return takes(parser, "(") ? parse_call(parser, &search, term)
+                            : parse_value_name(parser, &search, term);
+}
+
+static Status descend(Parser *parser) {
+  return parser->depth++ <= DEEPEST_NESTING
+             ? OK
+             : FAIL(INVALID, "nested too deeply: the limit is %d levels", DEEPEST_NESTING);
+}
+
+static Status parse_nested(Parser *parser, Level level, Term *term) {
+  TRY(descend(parser));
+  TRY(parse_level(parser, level, term));
+  parser->depth--;
+  return OK;
+}
+
+static Status parse_prefixed(Parser *parser, Level level, Term *term) {
+  if (takes(parser, "+"))
+    return parse_nested(parser, SIGN, term);
+  const char *place = parser->at;
+  bool negative = takes(parser, "-");
+  if (!negative && !(level <= NEGATION && (takes(parser, "!") || takes(parser, "not"))))
+    return parse_operand(parser, term);
+  TRY(parse_nested(parser, negative ? SIGN : NEGATION, term));
+  return apply_at(parser, place, negative ? NEGATE : NOT, term, term);
+}
+
+static const struct Infix *next_infix(Parser *parser) {
+  for (size_t i = 0; i < LENGTH(infixes); i++)
+    if (sees(parser, infixes[i].spelling))
+      return &infixes[i];
+  return NULL;
+}
+
+// Operators of `level` and tighter.
+static Status parse_level(Parser *parser, Level level, Term *term) {
+  TRY(parse_prefixed(parser, level, term));
+  Term pair[2] = {0};
+  bool after_comparison = false;
+  for (const struct Infix *infix; (infix = next_infix(parser)) && infix->level >= level;) {
+    const char *place = parser->at;
+    parser->at += strlen(infix->spelling);
+    // a < b < c is a < b && b < c.
+    bool chained = after_comparison && infix->level == COMPARISON;
+    Term so_far = *term;
+    pair[0] = chained ? pair[1] : so_far;
+    TRY(infix->level == RAISE ? parse_nested(parser, SIGN, &pair[1])
+                              : parse_level(parser, infix->level + 1, &pair[1]));
+    TRY(apply_at(parser, place, infix->op, pair, term));
+    if (chained)
+      TRY(apply_at(parser, place, AND, (Term[]){so_far, *term}, term));
+    after_comparison = infix->level == COMPARISON;
+  }
+  return OK;
+}
+
+static Status parse_choice(Parser *parser, Term *term) {
+  TRY(descend(parser));
+  TRY(parse_level(parser, EITHER, term));
+  if (takes(parser, "?")) {
+    const char *place = parser->at - 1;
+    Term parts[3] = {*term};
+    TRY(parse_choice(parser, &parts[1]));
+    if (!takes(parser, ":"))
+      return unexpected(parser, "an operator or :");
+    TRY(parse_choice(parser, &parts[2]));
+    TRY(apply_at(parser, place, CHOOSE, parts, term));
+  }
+  parser->depth--;
+  return OK;
+}
+
+static Status parse_whole(Parser *parser) {
+  if (strlen(parser->at) > LONGEST_EXPRESSION)
+    return FAIL(INVALID, "too long: the limit is %d characters", LONGEST_EXPRESSION);
+  for (int i = 0; parser->scope.variables[i]; i++)
+    TRY(term_of_variable(&parser->builder, i, parser->scope.type, &parser->variables[i]));
+  Term term;
+  TRY(parse_choice(parser, &term));
+  return *parser->at ? unexpected(parser, "an operator") : term_finish(&parser->builder, term);
+}
+
+Status expression_parse(Expression *expression, const Setting *setting, Scope scope) {
+  enum { CONTEXT = 40 };
+  *expression = (Expression){.steps = malloc(MOST_STEPS * sizeof(Step))};
+  if (!expression->steps)
+    return OUT_OF_MEMORY();
+  Parser parser = {{expression, scope.real}, setting->config, scope, .at = setting->text};
+  if (parse_whole(&parser) == OK)
+    return OK;
+  int column = (int)(parser.at - setting->text), shown = MIN(column, CONTEXT);
+  return REFUSE(setting, "column %d: %s\n    %.*s\n    %*s^", column + 1, error_message(),
+                shown + CONTEXT, parser.at - shown, shown, "");
+}

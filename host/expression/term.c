@@ -1,0 +1,170 @@
+#include "host/expression/term.h"
+
+#include <math.h>
+
+// Larger integer constants become reals, which keeps their arithmetic inside 128 bits.
+#define LARGEST_WHOLE 0x1p100
+
+enum { LARGEST_POWER_BY_SQUARING = 64 };
+
+Term term_of_number(Number number, bool as_real) {
+  if (as_real || !number.is_whole || fabs(number.real) >= LARGEST_WHOLE)
+    return (Term){true, F64, .value.real = number.real};
+  return (Term){true, I64, .value.whole = number.whole};
+}
+
+static Status add_step(Builder *builder, Step step, Term *term) {
+  Expression *expression = builder->expression;
+  if (expression->length == MOST_STEPS)
+    return FAIL(INVALID, "too long: the limit is %d operators and numbers", MOST_STEPS);
+  *term = (Term){.type = step.type, .step = expression->length};
+  expression->steps[expression->length++] = step;
+  return OK;
+}
+
+Status term_of_variable(Builder *builder, int number, Type type, Term *term) {
+  return add_step(builder, (Step){VARIABLE, type, .operands = {number}}, term);
+}
+
+static double real_of(Term constant) {
+  return scalar_convert(constant.type, F64, constant.value).real;
+}
+
+// The type a term has among variables.
+static Type own_type(const Builder *builder, Term term) {
+  if (!term.is_constant)
+    return term.type;
+  if (term.type == F64 || term.value.whole < INT64_MIN || term.value.whole > UINT64_MAX)
+    return builder->real;
+  return term.value.whole > INT64_MAX ? U64 : I64;
+}
+
+static Status make_step_of(Builder *builder, Term *term, Type type) {
+  if (term->is_constant)
+    return add_step(
+        builder, (Step){CONSTANT, type, .constant = scalar_convert(term->type, type, term->value)},
+        term);
+  return term->type == type
+             ? OK
+             : add_step(builder, (Step){CONVERT, type, .operands = {term->step}}, term);
+}
+
+static Status needs_integers(Operator op) {
+  return FAIL(INVALID, "%s needs integers of up to 64 bits%s", operators[op].name,
+              op == BIT_AND || op == BIT_OR ? ": to join comparisons, use && or ||" : "");
+}
+
+static Status fold(Operator op, const Term *operands, Term *result) {
+  const OperatorInfo *info = &operators[op];
+  if (op == CHOOSE) {
+    *result = operands[scalar_is_true(operands->type, operands->value) ? 1 : 2];
+    return OK;
+  }
+  bool real = info->typing == REAL_TO_SAME || info->typing == REAL_TO_TRUTH;
+  Scalar values[3], reals[3];
+  for (int i = 0; i < info->arity; i++) {
+    real |= operands[i].type == F64;
+    values[i] = operands[i].value;
+    reals[i].real = real_of(operands[i]);
+  }
+  if (real && info->typing == WHOLE_TO_SAME)
+    return needs_integers(op);
+  Type type = real ? F64 : I64, types[] = {type, type};
+  Term folded = {true, info->typing >= REAL_TO_TRUTH ? I64 : type,
+                 .value = operator_apply(op, type, types, real ? reals : values)};
+  double size = op == SHIFT_LEFT    ? reals[0].real * exp2(reals[1].real)
+                : op == WHOLE_POWER ? pow(reals[0].real, reals[1].real)
+                : op == MULTIPLY    ? reals[0].real * reals[1].real
+                                    : real_of(folded);
+  *result = !real && fabs(size) >= LARGEST_WHOLE ? (Term){true, F64, .value.real = size} : folded;
+  return OK;
+}
+
+// Integers and small whole exponents need no pow(), and so give the same bits everywhere.
+static Operator choose_power(Term base, Term exponent) {
+  double constant = exponent.is_constant ? real_of(exponent) : NAN;
+  if (!type_is_real(base.type) && !type_is_real(exponent.type) && !(constant < 0))
+    return WHOLE_POWER;
+  if (base.is_constant)
+    return POWER;
+  if (constant == floor(constant) && fabs(constant) <= LARGEST_POWER_BY_SQUARING)
+    return WHOLE_POWER;
+  return constant == 0.5 ? SQRT : POWER;
+}
+
+// The one type of operands[first] to operands[count - 1].
+static Type common_type(const Builder *builder, const Term *operands, int first, int count) {
+  bool any_unsigned = false;
+  for (int i = first; i < count; i++) {
+    Type type = own_type(builder, operands[i]);
+    if (type_is_real(type))
+      return builder->real;
+    any_unsigned |= type == U64;
+  }
+  return any_unsigned ? U64 : I64;
+}
+
+static bool is_negative_constant(Term term) { return term.is_constant && real_of(term) < 0; }
+
+// Sums, products and bits come out right if a negative constant wraps; these would not.
+static bool needs_true_values(Operator op) {
+  return op == CHOOSE || op == MINIMUM || op == MAXIMUM || op == REMAINDER;
+}
+
+static Status emit(Builder *builder, Operator op, const Term *operands, Term *result) {
+  const OperatorInfo *info = &operators[op];
+  int first = op == CHOOSE;
+  Type common = common_type(builder, operands, first, info->arity);
+  if (info->typing == REAL_TO_SAME || info->typing == REAL_TO_TRUTH ||
+      (op == WHOLE_POWER && is_negative_constant(operands[1])))
+    common = builder->real;
+  if (info->typing == WHOLE_TO_SAME && type_is_real(common))
+    return needs_integers(op);
+  bool as_they_are =
+      info->typing == ANY_TO_TRUTH || (info->typing == COMPARE_TO_TRUTH && !type_is_real(common));
+
+  Step step = {op, info->typing >= REAL_TO_TRUTH ? I64 : common, .operands = {0}};
+  for (int i = 0; i < info->arity; i++) {
+    Term operand = operands[i];
+    if (common == U64 && i >= first && needs_true_values(op) && is_negative_constant(operand))
+      return FAIL(INVALID,
+                  "a negative number cannot stand for a u64 here: write it as a real, like -1.0");
+    TRY(make_step_of(builder, &operand,
+                     as_they_are || i < first ? own_type(builder, operand) : common));
+    step.operands[i] = operand.step;
+  }
+  return add_step(builder, step, result);
+}
+
+// An integer variable is on one side of a constant beyond 64 bits, whatever its value.
+static bool is_out_of_reach(const Builder *builder, Term constant, Term other) {
+  return constant.type == I64 && type_is_real(own_type(builder, constant)) &&
+         !type_is_real(other.type);
+}
+
+Status term_apply(Builder *builder, Operator op, const Term *operands, Term *result) {
+  if (op == POWER)
+    op = choose_power(operands[0], operands[1]);
+  if ((op == FLOOR || op == CEIL) && !type_is_real(operands->type)) {
+    *result = *operands;
+    return OK;
+  }
+  bool constant = true;
+  for (int i = 0; i < operators[op].arity; i++)
+    constant &= operands[i].is_constant;
+  if (constant)
+    return fold(op, operands, result);
+  for (int i = 0; operators[op].typing == COMPARE_TO_TRUTH && i < 2; i++)
+    if (is_out_of_reach(builder, operands[i], operands[!i])) {
+      Term stand_ins[] = {operands[0], operands[1]};
+      stand_ins[!i] = (Term){true, I64, .value.whole = 0};
+      return fold(op, stand_ins, result);
+    }
+  return emit(builder, op, operands, result);
+}
+
+Status term_finish(Builder *builder, Term term) {
+  if (!term.is_constant)
+    builder->expression->length = term.step + 1;
+  return make_step_of(builder, &term, own_type(builder, term));
+}

@@ -1,0 +1,27 @@
+// Typing and constant folding: turns operators on terms into an expression's steps.
+#ifndef GPUPRIM_HOST_EXPRESSION_TERM_H
+#define GPUPRIM_HOST_EXPRESSION_TERM_H
+
+#include "host/expression/expression.h"
+
+// A constant is a Python number, I64 of any size or F64, until it meets a variable.
+typedef struct {
+  bool is_constant;
+  Type type;
+  Scalar value; // if constant
+  int step;     // if not
+} Term;
+
+typedef struct {
+  Expression *expression; // with room for MOST_STEPS
+  Type real;
+} Builder;
+
+Term term_of_number(Number number, bool as_real);
+Status term_of_variable(Builder *builder, int number, Type type, Term *term);
+// `result` may be one of the operands. Errors do not yet say where.
+Status term_apply(Builder *builder, Operator op, const Term *operands, Term *result);
+// Makes the term the expression's last step.
+Status term_finish(Builder *builder, Term term);
+
+#endif

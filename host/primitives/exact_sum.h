@@ -1,0 +1,13 @@
+// Exact sums of reals on the CPU.
+#ifndef GPUPRIM_HOST_PRIMITIVES_EXACT_SUM_H
+#define GPUPRIM_HOST_PRIMITIVES_EXACT_SUM_H
+
+#include "kernels/exact_sum.h"
+
+// Up to 2^30 of these may follow a merge.
+void exact_add(ExactSum *sum, double value);
+void exact_merge(ExactSum *sum, const ExactSum *other);
+// The sum times 2^scale, rounded once to nearest even. A `scale` is for sums that would overflow.
+double exact_round(const ExactSum *sum, int scale);
+
+#endif

@@ -1,0 +1,45 @@
+// [reduce], between its options and launches (reduce.c), its arithmetic on the CPU
+// (reduce_reference.c), and its result (reduce_result.c).
+#ifndef GPUPRIM_HOST_PRIMITIVES_REDUCE_H
+#define GPUPRIM_HOST_PRIMITIVES_REDUCE_H
+
+#include "host/expression/selection.h"
+#include "host/primitives/primitive.h"
+#include "kernels/reduce.h"
+
+// In the order of the words of `ops`.
+enum {
+  OP_SUM = 1 << 0,
+  OP_MEAN = 1 << 1,
+  OP_VAR = 1 << 2,
+  OP_STD = 1 << 3,
+  OP_MIN = 1 << 4,
+  OP_MAX = 1 << 5,
+  OP_ARGMIN = 1 << 6,
+  OP_ARGMAX = 1 << 7,
+  OP_NAN_COUNT = 1 << 8,
+  NEEDS_SUM = OP_SUM | OP_MEAN,
+  NEEDS_MOMENTS = OP_VAR | OP_STD,
+  NEEDS_LEAST = OP_MIN | OP_ARGMIN,
+  NEEDS_GREATEST = OP_MAX | OP_ARGMAX,
+};
+
+extern const char *const reduce_op_names[];
+
+typedef struct {
+  unsigned ops;
+  bool fast, omit_nan;
+  uint64_t ddof;
+  Selection selection;
+  Expression combine;
+  Scalar identity; // of the type of `combine`
+} Reduce;
+
+Scalar value_from_bits(Type type, ValueBits bits);
+Wide integer_sum_value(IntegerSum sum);
+
+void reduce_reference(const Job *job, Chunk chunk);
+void reduce_merge(const Job *job, void *state, const void *other);
+Status reduce_finish(const Job *job, const void *state, Result *result);
+
+#endif

@@ -1,0 +1,97 @@
+// From a reduction's state to its fields, with the tolerances that docs/reduce.md explains.
+#include "host/primitives/exact_sum.h"
+#include "host/primitives/reduce.h"
+
+#include <float.h>
+#include <math.h>
+
+#define FAST_SUM_TOLERANCE 0x1p-38
+#define VARIANCE_TOLERANCE 1e-9
+enum { TRANSCENDENTAL_ULPS = 16, OVERFLOW_SCALE = 64 };
+
+typedef struct {
+  const Reduce *reduce;
+  const ReduceState *state;
+  Type type;
+  uint64_t count; // of the values kept
+  double noise;   // how far the GPU's `map` may be from the CPU's, relatively
+  double typical; // the mean absolute value
+} Outcome;
+
+static double epsilon(Type real) { return real == F32 ? FLT_EPSILON : DBL_EPSILON; }
+
+static Status add_real(Result *result, const char *name, double value, double tolerance) {
+  return result_add_scalar(result, name, F64, &(Scalar){.real = value}, tolerance);
+}
+
+static Status add_sum(const Outcome *outcome, const char *name, bool as_mean, Result *result) {
+  const ReduceState *state = outcome->state;
+  double divisor = as_mean ? (double)outcome->count : 1;
+  if (!type_is_real(outcome->type)) {
+    Scalar sum = {.whole = integer_sum_value(state->summary.integer_sum)};
+    return as_mean ? add_real(result, name, (double)((long double)sum.whole / outcome->count), 0)
+                   : result_add_scalar(result, name, outcome->type, &sum, 0);
+  }
+  double value = (exact_round(&state->exact, 0) + state->summary.fast_sum) / divisor;
+  if (as_mean && isinf(exact_round(&state->exact, 0)))
+    value = ldexp(exact_round(&state->exact, -OVERFLOW_SCALE) / divisor, OVERFLOW_SCALE);
+  double error = outcome->noise + (outcome->reduce->fast ? FAST_SUM_TOLERANCE : 0);
+  return add_real(result, name, value, error * state->magnitude / divisor);
+}
+
+static Status add_spread(const Outcome *outcome, const char *name, bool as_std, Result *result) {
+  const Moments *moments = &outcome->state->summary.moments;
+  uint64_t freedom = outcome->count - MIN(outcome->count, outcome->reduce->ddof);
+  double var = isfinite(moments->mean) ? MAX(0, moments->squares) / (double)freedom : NAN;
+  double std = sqrt(var), slack = outcome->noise * (outcome->typical + std);
+  return as_std ? add_real(result, name, std, VARIANCE_TOLERANCE * std + slack)
+                : add_real(result, name, var, VARIANCE_TOLERANCE * var + slack * (2 * std + slack));
+}
+
+static Status add_extreme(const Outcome *outcome, const char *name, Extreme extreme,
+                          Result *result) {
+  Scalar value = value_from_bits(outcome->type, extreme.value);
+  double size = type_is_real(outcome->type) ? fabs(value.real) : 0;
+  return result_add_scalar(result, name, outcome->type, &value,
+                           outcome->noise * (size + outcome->typical));
+}
+
+static Status add_op(const Outcome *outcome, unsigned op, const char *name, Result *result) {
+  const Summary *summary = &outcome->state->summary;
+  Extreme extreme = op & NEEDS_LEAST ? summary->least : summary->greatest;
+  if (op == OP_NAN_COUNT)
+    return result_add_count(result, name, summary->counts.nans);
+  if (!outcome->count && op != OP_SUM)
+    return result_add_scalar(result, name, F64, NULL, 0);
+  if (op & NEEDS_SUM)
+    return add_sum(outcome, name, op == OP_MEAN, result);
+  if (op & NEEDS_MOMENTS)
+    return add_spread(outcome, name, op == OP_STD, result);
+  return op & (OP_MIN | OP_MAX) ? add_extreme(outcome, name, extreme, result)
+                                : result_add_count(result, name, extreme.place - 1);
+}
+
+static Status add_combined(const Outcome *outcome, Result *result) {
+  const Expression *combine = &outcome->reduce->combine;
+  Type type = expression_type(combine);
+  Scalar value = value_from_bits(type, outcome->state->summary.combined.value);
+  double size = type_is_real(type) ? fabs(value.real) : 0, root = sqrt((double)outcome->count);
+  // Rounding errors wander, so they grow as the root of their number.
+  double rounding =
+      expression_exactness(combine) == EXACT ? 0 : TRANSCENDENTAL_ULPS * epsilon(type);
+  return result_add_scalar(result, "combine", type, outcome->count ? &value : NULL,
+                           (rounding + outcome->noise) * root * (size + outcome->typical));
+}
+
+Status reduce_finish(const Job *job, const void *state, Result *result) {
+  const Reduce *reduce = job->options;
+  Outcome outcome = {reduce, state, .type = reduce->selection.value};
+  outcome.count = result->info.elements - outcome.state->summary.counts.dropped;
+  outcome.typical = outcome.state->magnitude / (double)MAX(outcome.count, 1);
+  if (expression_exactness(&reduce->selection.map) == TRANSCENDENTAL)
+    outcome.noise = TRANSCENDENTAL_ULPS * epsilon(type_real(job->type));
+  for (unsigned i = 0; reduce_op_names[i]; i++)
+    if (reduce->ops >> i & 1)
+      TRY(add_op(&outcome, 1U << i, reduce_op_names[i], result));
+  return reduce->combine.steps ? add_combined(&outcome, result) : OK;
+}

@@ -1,0 +1,141 @@
+// Two ways for a block to add reals without rounding, each at one speed on any data. Every thread
+// makes an adder on the block's shared memory, adds its values, and drains it into an ExactSum.
+#ifndef GPUPRIM_EXACT_SUM_CUH
+#define GPUPRIM_EXACT_SUM_CUH
+
+#include "exact_sum.h"
+#include "lib/block.cuh"
+
+DEVICE void add_to_limb(ExactSum *sum, u32 limb, i64 units) {
+  if (units)
+    atomicAdd(reinterpret_cast<u64 *>(sum->limbs) + limb, u64(units));
+}
+
+DEVICE u32 seen_bit(f64 not_finite) {
+  return is_nan(not_finite) ? SEEN_NAN : not_finite > 0 ? SEEN_PLUS_INFINITY : SEEN_MINUS_INFINITY;
+}
+
+DEVICE void report_seen(ExactSum *sum, u32 seen) {
+  seen = warp_reduce(seen, [](u32 a, u32 b) { return a | b; });
+  if (seen && threadIdx.x % WARP == 0)
+    atomicOr(&sum->seen, u64(seen));
+}
+
+// For f32. A thread has a double for each value of the exponent's top four bits. What goes into one
+// spans 24 + 15 bits, so 2^14 additions cannot round.
+struct BucketAdder {
+  f64 *buckets;
+
+  DEVICE explicit BucketAdder(void *shared) : buckets(static_cast<f64 *>(shared)) {
+#pragma unroll
+    for (u32 i = 0; i < BUCKETS; i++)
+      buckets[i * BLOCK_THREADS + threadIdx.x] = 0;
+  }
+
+  DEVICE void add(f32 value) const {
+    (buckets + threadIdx.x)[(bit_cast<u32>(value) >> 27 & 15) * BLOCK_THREADS] += f64(value);
+  }
+
+  // A warp takes one bucket of all threads. In units of its least bit, they add up inside 63 bits.
+  DEVICE void drain(ExactSum *sum) const {
+    __syncthreads();
+    u32 seen = 0;
+    for (u32 bucket = threadIdx.x / WARP; bucket < BUCKETS; bucket += WARPS) {
+      const i32 least_bit = i32(16 * bucket) - 150;
+      const f64 to_units = bit_cast<f64>(u64(1023 - least_bit) << 52);
+      i64 units = 0;
+#pragma unroll 4
+      for (u32 thread = threadIdx.x % WARP; thread < BLOCK_THREADS; thread += WARP) {
+        const f64 part = buckets[bucket * BLOCK_THREADS + thread];
+        units += is_finite(part) ? i64(part * to_units) : 0;
+        seen |= is_finite(part) ? 0 : seen_bit(part);
+      }
+      units = warp_reduce(u64(units), Plus());
+      const u32 limb = (least_bit + EXACT_BIAS) / 32, shift = (least_bit + EXACT_BIAS) % 32;
+      if (threadIdx.x % WARP == 0) {
+        add_to_limb(sum, limb, u32(u64(units) << shift));
+        add_to_limb(sum, limb + 1, u32(units >> (32 - shift)));
+        add_to_limb(sum, limb + 2, units >> (64 - shift));
+      }
+    }
+    report_seen(sum, seen);
+    __syncthreads();
+  }
+};
+
+// For f64. The block has two long integers for each lane, one for each sign, in 32-bit digits,
+// since only those have a native shared atomic. A lane's digits all lie in its own bank.
+struct DigitAdder {
+  u32 *digits;
+  u32 seen = 0;
+
+  DEVICE explicit DigitAdder(void *shared) : digits(static_cast<u32 *>(shared)) {
+    for (u32 i = threadIdx.x; i < 2 * EXACT_LIMBS * WARP; i += BLOCK_THREADS)
+      digits[i] = 0;
+    __syncthreads();
+  }
+
+  // Gives the carry.
+  static DEVICE u32 add_digit(u32 *digit, u32 amount) { return atomicAdd(digit, amount) > ~amount; }
+
+  DEVICE void add(f64 value) {
+    const u32 low = u32(bit_cast<u64>(value)), top = bit_cast<u64>(value) >> 32;
+    const u32 exponent = top >> 20 & 0x7ff;
+    if (exponent == 0x7ff) {
+      seen |= seen_bit(value);
+      return;
+    }
+    const u32 high = (top & 0xfffff) | min(exponent, 1U) << 20, shift = max(exponent, 1U) % 32;
+    u32 *digit = digits + threadIdx.x % WARP + (exponent / 32 * 2 + (top >> 31)) * WARP;
+    constexpr u32 NEXT = 2 * WARP;
+    u64 rest = u64(__funnelshift_l(high, 0, shift)) << 32 | __funnelshift_l(low, high, shift);
+    rest += add_digit(digit, low << shift);
+    const u32 last = u32(rest >> 32) + add_digit(digit + NEXT, u32(rest));
+    if (add_digit(digit + 2 * NEXT, last))
+      for (digit += 3 * NEXT; add_digit(digit, 1);)
+        digit += NEXT;
+  }
+
+  DEVICE void drain(ExactSum *sum) const {
+    __syncthreads();
+    for (u32 limb = threadIdx.x; limb < EXACT_LIMBS; limb += BLOCK_THREADS) {
+      i64 units = 0;
+#pragma unroll 4
+      for (u32 i = 0; i < WARP; i++) {
+        const u32 *pair = digits + 2 * limb * WARP + (limb + i) % WARP;
+        units += i64(pair[0]) - pair[WARP];
+      }
+      add_to_limb(sum, limb, units);
+    }
+    report_seen(sum, seen);
+    __syncthreads();
+  }
+};
+
+// One warp adds `from` to `to` and empties it. Each limb hands its excess on to the next, which
+// keeps them small however many launches follow.
+DEVICE void move_exact_sum(ExactSum *from, ExactSum *to) {
+  constexpr u32 ROUNDS = (EXACT_LIMBS + WARP - 1) / WARP;
+  const auto total = [&](u32 limb) { return from->limbs[limb] + to->limbs[limb]; };
+  i64 limbs[ROUNDS];
+#pragma unroll
+  for (u32 i = 0; i < ROUNDS; i++) {
+    const u32 limb = min(i * WARP + threadIdx.x, u32(EXACT_LIMBS - 1));
+    limbs[i] = (limb == EXACT_LIMBS - 1 ? total(limb) : i64(u32(total(limb)))) +
+               (limb ? total(limb - 1) >> 32 : 0);
+  }
+  const u64 seen = from->seen | to->seen;
+  __syncwarp();
+#pragma unroll
+  for (u32 i = 0; i < ROUNDS; i++)
+    if (const u32 limb = i * WARP + threadIdx.x; limb < EXACT_LIMBS) {
+      to->limbs[limb] = limbs[i];
+      from->limbs[limb] = 0;
+    }
+  if (threadIdx.x == 0) {
+    to->seen = seen;
+    from->seen = 0;
+  }
+}
+
+#endif

@@ -1,0 +1,231 @@
+// The statistics of reduce.cu. In each, a thread calls add() on its runs and gets a part(); parts
+// are merged by operator(), and of() finds one in a Summary.
+#ifndef GPUPRIM_STATISTICS_CUH
+#define GPUPRIM_STATISTICS_CUH
+
+#include "lib/selection.cuh"
+#include "reduce.h"
+
+constexpr bool MAY_DROP = HAS_WHERE || (OMIT_NAN && is_real<Value>);
+
+template <u32 N> struct Run {
+  Value values[N];
+  bool selected[N], kept[N];
+  u32 index;
+
+  DEVICE Run(const TYPE (&elements)[N], u32 first) : index(first) {
+#pragma unroll
+    for (u32 i = 0; i < N; i++) {
+      values[i] = value_of(elements[i]);
+      selected[i] = is_selected(elements[i]);
+      kept[i] = selected[i] && !(OMIT_NAN && is_nan(values[i]));
+    }
+  }
+
+  template <class Use> DEVICE void each(Use use) const {
+#pragma unroll
+    for (u32 i = 0; i < N; i++)
+      use(i);
+  }
+
+  DEVICE Value kept_or(u32 i, Value otherwise) const { return kept[i] ? values[i] : otherwise; }
+};
+
+template <class T> using Stored = Either<is_real<T>, f64, Either<is_signed<T>, i64, u64>>;
+template <class T> DEVICE ValueBits to_bits(T value) { return bit_cast<u64>(Stored<T>(value)); }
+template <class T> DEVICE Stored<T> from_bits(ValueBits bits) { return bit_cast<Stored<T>>(bits); }
+
+struct Counting {
+  u32 dropped = 0, nans = 0;
+
+  template <u32 N> DEVICE void add(const Run<N> &run) {
+    run.each([&](u32 i) {
+      dropped += !run.kept[i];
+      nans += run.selected[i] && is_nan(run.values[i]);
+    });
+  }
+  DEVICE Counts part() const { return {dropped, nans}; }
+  DEVICE Counts operator()(Counts a, Counts b) const {
+    return {a.dropped + b.dropped, a.nans + b.nans};
+  }
+  static DEVICE Counts &of(Summary &summary) { return summary.counts; }
+};
+
+// 64-bit values are added by halves, so that no thread needs a carry.
+template <class T> struct IntegerSumming {
+  static constexpr bool NARROW = !HAS_MAP && sizeof(TYPE) <= 2, HALVES = sizeof(T) == 8;
+  Either<NARROW, i32, i64> low = 0;
+  i64 high = 0;
+
+  template <u32 N> DEVICE void add(const Run<N> &run) {
+    run.each([&](u32 i) {
+      const Stored<T> value = run.kept_or(i, 0);
+      low += HALVES ? u32(value) : value;
+      high += HALVES ? value >> 32 : 0;
+    });
+  }
+  DEVICE IntegerSum part() const {
+    return (*this)({u64(low), u64(i64(low) >> 63)}, {u64(high) << 32, u64(high >> 32)});
+  }
+  DEVICE IntegerSum operator()(IntegerSum a, IntegerSum b) const {
+    return {a.low + b.low, a.high + b.high + (a.low + b.low < a.low)};
+  }
+  static DEVICE IntegerSum &of(Summary &summary) { return summary.integer_sum; }
+};
+
+struct FastSumming {
+  f64 sum = 0;
+
+  template <u32 N> DEVICE void add(const Run<N> &run) {
+    f64 of_run = run.kept_or(0, 0);
+    run.each([&](u32 i) { of_run = i ? of_run + run.kept_or(i, 0) : of_run; });
+    sum += of_run;
+  }
+  DEVICE f64 part() const { return sum; }
+  DEVICE f64 operator()(f64 a, f64 b) const { return a + b; }
+  static DEVICE f64 &of(Summary &summary) { return summary.fast_sum; }
+};
+
+// Subtracts before it rounds.
+template <class T> DEVICE f64 distance(T from, T to) {
+  if constexpr (is_real<T> || sizeof(T) < 8)
+    return f64(to) - f64(from);
+  else
+    return copysign(f64(to < from ? u64(from) - to : u64(to) - from), to < from ? -1.0 : 1.0);
+}
+
+struct Spreading {
+  u32 count = 0;
+  Value origin = 0;
+  f64 sum = 0, squares = 0;
+
+  template <u32 N> DEVICE void add(const Run<N> &run) {
+    if (count == 0)
+      run.each([&](u32 i) { origin = run.kept_or(N - 1 - i, origin); });
+    run.each([&](u32 i) {
+      const f64 step = run.kept[i] ? distance(origin, run.values[i]) : 0;
+      sum += step;
+      squares = fma(step, step, squares);
+      count += run.kept[i];
+    });
+  }
+  DEVICE Moments part() const {
+    const f64 mean = count ? sum / count : 0;
+    return {count, to_bits(origin), mean, is_finite(squares) ? squares - sum * mean : squares};
+  }
+  // Chan, Golub and LeVeque's update, from the origin of the larger part.
+  DEVICE Moments operator()(Moments one, Moments other) const {
+    const Moments a = one.count < other.count ? other : one,
+                  b = one.count < other.count ? one : other;
+    if (b.count == 0)
+      return a;
+    const f64 gap =
+        distance(from_bits<Value>(a.origin), from_bits<Value>(b.origin)) + (b.mean - a.mean);
+    const f64 shift = gap * (f64(b.count) / f64(a.count + b.count));
+    return {a.count + b.count, a.origin, a.mean + shift,
+            a.squares + b.squares + gap * shift * f64(a.count)};
+  }
+  static DEVICE Moments &of(Summary &summary) { return summary.moments; }
+};
+
+// Remembers only the run that holds the extreme; pinpoint() reads that run again at the very end.
+template <bool LEAST> struct Seeking {
+  Value best = 0;
+  u32 place = 0;
+
+  // A NaN beats any number.
+  template <class T> static DEVICE bool beats(T a, T b) {
+    return !(LEAST ? a >= b : a <= b) && !is_nan(b);
+  }
+
+  template <u32 N> DEVICE void add(const Run<N> &run) {
+    Value of_run = run.values[0];
+    bool any = run.kept[0], any_nan = any && is_nan(of_run);
+    run.each([&](u32 i) {
+      if (i == 0 || !run.kept[i])
+        return;
+      const Value value = run.values[i], so_far = any ? of_run : value;
+      if constexpr (is_real<Value>)
+        of_run = LEAST ? fmin(so_far, value) : fmax(so_far, value);
+      else
+        of_run = LEAST ? min(so_far, value) : max(so_far, value);
+      any = true;
+      any_nan |= is_nan(value);
+    });
+    if constexpr (is_real<Value>)
+      of_run = any_nan ? Value(bit_cast<f32>(0x7fc00000)) : of_run;
+    const bool better = any & ((place == 0) | beats(of_run, best));
+    best = better ? of_run : best;
+    place = better ? run.index + 1 : place;
+  }
+  DEVICE Extreme part() const { return {to_bits(best), place}; }
+  DEVICE Extreme operator()(Extreme a, Extreme b) const {
+    const auto x = from_bits<Value>(a.value), y = from_bits<Value>(b.value);
+    return b.place && (!a.place || beats(y, x) || (!beats(x, y) && b.place < a.place)) ? b : a;
+  }
+  static DEVICE Extreme &of(Summary &summary) { return LEAST ? summary.least : summary.greatest; }
+
+  static DEVICE void pinpoint(Extreme &extreme, const TYPE *data, u64 first) {
+    const Value wanted = Value(from_bits<Value>(extreme.value));
+    for (u32 i = u32(extreme.place) - 1; extreme.place; i++) {
+      const Run<1> run({data[i]}, i);
+      if (run.kept[0] && !beats(wanted, run.values[0])) {
+        extreme = {to_bits(run.values[0]), first + i + 1};
+        return;
+      }
+    }
+  }
+};
+
+#ifdef COMBINE
+struct Combining {
+  using Type = decltype(IDENTITY);
+  Type so_far = IDENTITY;
+
+  static DEVICE Type combine(Type v0, Type v1) { COMBINE; }
+
+  template <u32 N> DEVICE void add(const Run<N> &run) {
+    run.each([&](u32 i) { so_far = run.kept[i] ? combine(so_far, Type(run.values[i])) : so_far; });
+  }
+  DEVICE Combined part() const { return {to_bits(so_far), 1}; }
+  DEVICE Combined operator()(Combined a, Combined b) const {
+    if (!a.is_set || !b.is_set)
+      return a.is_set ? a : b;
+    return {to_bits(combine(Type(from_bits<Type>(a.value)), Type(from_bits<Type>(b.value)))), 1};
+  }
+  static DEVICE Combined &of(Summary &summary) { return summary.combined; }
+};
+#else
+struct Combining {};
+#endif
+
+// Those that the macros ask for.
+struct Statistics {
+  Counting counting;
+  IntegerSumming<Either<is_real<Value>, i32, Value>> integer_summing;
+  FastSumming fast_summing;
+  Spreading spreading;
+  Seeking<true> least;
+  Seeking<false> greatest;
+  Combining combining;
+
+  template <class Use> DEVICE void each(Use use) {
+    if constexpr (MAY_DROP || (NAN_COUNT && is_real<Value>))
+      use(counting);
+    if constexpr (SUM == SUM_INTEGER)
+      use(integer_summing);
+    if constexpr (SUM == SUM_FAST)
+      use(fast_summing);
+    if constexpr (MOMENTS)
+      use(spreading);
+    if constexpr (LEAST_VALUE)
+      use(least);
+    if constexpr (GREATEST_VALUE)
+      use(greatest);
+#ifdef COMBINE
+    use(combining);
+#endif
+  }
+};
+
+#endif

@@ -1,0 +1,70 @@
+// The state of a reduction. Both C and CUDA read this.
+#ifndef GPUPRIM_KERNELS_REDUCE_H
+#define GPUPRIM_KERNELS_REDUCE_H
+
+#include "exact_sum.h"
+
+// The values of SUM.
+enum { SUM_NONE, SUM_INTEGER, SUM_FAST, SUM_BUCKETS, SUM_DIGITS };
+
+enum {
+  // The host cuts launches so that an average thread has no more elements, and so none has 2^14.
+  // Buckets and 32-bit sums rely on it.
+  MOST_PER_THREAD = 1 << 13,
+  // The error of a thread's squares grows as this squared, if its origin is an outlier.
+  MOST_PER_THREAD_FOR_MOMENTS = 1 << 11,
+};
+
+// A value as an i64, a u64 or an f64.
+typedef unsigned long long ValueBits;
+
+typedef struct {
+  unsigned long long dropped; // by `where`, or as NaN
+  unsigned long long nans;
+} Counts;
+
+typedef struct {
+  unsigned long long low, high; // two's complement
+} IntegerSum;
+
+// Measured from one of the values, so that a large mean costs no precision.
+typedef struct {
+  unsigned long long count;
+  ValueBits origin;
+  double mean;    // of the distances from the origin
+  double squares; // the sum of squared distances from the mean
+} Moments;
+
+typedef struct {
+  ValueBits value;
+  unsigned long long place; // its position plus 1; 0 if there is none
+} Extreme;
+
+typedef struct {
+  ValueBits value;
+  unsigned long long is_set;
+} Combined;
+
+typedef struct {
+  Counts counts;
+  IntegerSum integer_sum;
+  double fast_sum;
+  Moments moments;
+  Extreme least, greatest;
+  Combined combined;
+} Summary;
+
+typedef struct {
+  Summary summary;
+  ExactSum exact;
+  double magnitude; // the sum of absolute values, which only the CPU keeps, for tolerances
+} ReduceState;
+
+// A launch reads the data if `inputs` is 0, and otherwise that many summaries, which stand just
+// before its own in the workspace. The workspace is an ExactSum, then summaries.
+typedef struct {
+  unsigned inputs;
+  unsigned output; // the index of the first summary it writes
+} Pass;
+
+#endif

@@ -1,0 +1,101 @@
+// The sum of reals is the true sum, rounded once, however it is computed.
+#include "tests/support/backend.h"
+
+#include <float.h>
+#include <math.h>
+
+static double real_of(const gpuprim_result *result, const char *name) {
+  return *(const double *)field_of(result, name).values;
+}
+
+#define assert_same_real(got, wanted)                                                              \
+  assert_int_equal(real_to_bits(F64, got), real_to_bits(F64, wanted))
+
+TEST(hard_cases) {
+  static const struct {
+    Type type;
+    double values[5], sum;
+  } cases[] = {
+      {F32, {0x1p25, 1, -0x1p25, 1}, 2},
+      {F32, {FLT_MAX, FLT_MAX, 0x1p-149, -FLT_MAX, -FLT_MAX}, 0x1p-149},
+      {F32, {FLT_MAX, FLT_MAX}, 2.0 * FLT_MAX},
+      {F32, {-1, -0x1p-53, -0x1p-149}, -1 - 0x1p-52},
+      {F32, {1, INFINITY}, INFINITY},
+      {F32, {-INFINITY, FLT_MAX}, -INFINITY},
+      {F64, {1, 0x1p-53}, 1},                     // a tie, to even
+      {F64, {1 + 0x1p-52, 0x1p-53}, 1 + 0x1p-51}, // the same, upward
+      {F64, {1, 0x1p-53, 0x1p-1074}, 1 + 0x1p-52},
+      {F64, {1, -0x1p-54, -0x1p-1074}, 1 - 0x1p-53},
+      {F64, {DBL_MAX, DBL_MAX, -DBL_MAX}, DBL_MAX},
+      {F64, {DBL_MAX, 0x1p970}, INFINITY},
+      {F64, {DBL_MAX, 0x1p970, -0x1p-1074}, DBL_MAX},
+      {F64, {0x1p-1022, -0x1p-1074, -0x3p-1074}, 0x1p-1022 - 0x4p-1074},
+      {F64, {-0.0, -0.0}, 0},
+      {F64, {-INFINITY, 1}, -INFINITY},
+  };
+  gpuprim_plan *plans[] = {plan_of("input.type=f32;reduce"), plan_of("input.type=f64;reduce")};
+  EACH(known, cases) {
+    const void *data = elements_of(known->type, known->values, 5);
+    assert_same_real(real_of(compute(plans[known->type == F64], known->type, data, 5, 0), "sum"),
+                     known->sum);
+  }
+  for (Type type = F32; type <= F64; type++) {
+    const void *data = elements_of(type, (double[]){NAN, INFINITY, -INFINITY}, 3);
+    assert_string_equal(text_of(compute(plans[type == F64], type, data, 2, 0), "sum"), "nan");
+    assert_string_equal(
+        text_of(compute(plans[type == F64], type, (const char *)data + type_size(type), 2, 0),
+                "sum"),
+        "nan");
+  }
+}
+
+// Values of every exponent that cancel in pairs, around whole numbers whose sum 128 bits can hold.
+TEST(the_same_bits_under_any_tuning) {
+  enum { PAIRS = 40000, COUNT = 3 * PAIRS };
+  static const char *const tunings[] = {
+      "", "kernel.block_threads=1024;kernel.cooperative=yes",
+      "kernel.block_threads=96;kernel.items_per_thread=5",
+      "kernel.block_threads=32;kernel.max_blocks=1",
+      "kernel.algorithm=multi_pass;kernel.block_threads=32;kernel.items_per_thread=1"};
+  for (Type type = F32; type <= F64; type++) {
+    double *values = allocate(COUNT * sizeof *values);
+    Wide sum = 0;
+    for (size_t i = 0; i < PAIRS; i++) {
+      double any = real_from_bits(type, random_bits());
+      values[i] = isfinite(any) ? any : 0;
+      values[COUNT - 1 - i] = -values[i];
+      values[PAIRS + i] =
+          ldexp((double)(random_bits() % (1 << 24)) - 0x1p23, (int)(random_bits() % 80));
+      sum += (Wide)values[PAIRS + i];
+    }
+    const void *data = elements_of(type, values, COUNT);
+    EACH(tuning, tunings) {
+      gpuprim_plan *plan = plan_of(format("input.type=%s;reduce;%s", type_name(type), *tuning));
+      assert_same_real(real_of(compute(plan, type, data, COUNT, 1), "sum"), (double)sum);
+    }
+  }
+}
+
+// All ones in the mantissa at a bucket's top, and a last bit at its bottom: the most that one
+// thread's buckets can be asked to hold, and a carry in every digit.
+TEST(a_long_run_in_one_thread_does_not_round) {
+  enum { COUNT = 1 << 21 };
+  double *values = allocate(COUNT * sizeof *values);
+  for (size_t i = 0; i < COUNT; i++)
+    values[i] = i % 61 ? 0x1.fffffep16 : 0x1.000002p1;
+  for (Type type = F32; type <= F64; type++)
+    compute_verified("reduce.map=x;kernel.block_threads=32;kernel.max_blocks=1", type,
+                     elements_of(type, values, COUNT), COUNT, 0);
+  for (size_t i = 0; i < COUNT; i++)
+    values[i] = i < 128 ? ldexp(1 - 0x1p-53, 53 * (int)(i % 4)) : i < 256 ? 0x1p-53 : -0.1;
+  compute_verified("reduce;kernel.block_threads=32;kernel.max_blocks=1", F64, values, 256, 0);
+  assert_same_real(real_of(compute_verified("reduce", F64, values + 256, 1 << 20, 0), "sum"),
+                   -0.1 * 0x1p20);
+}
+
+TEST(a_mean_survives_a_sum_that_overflows) {
+  const gpuprim_result *result =
+      compute_verified("reduce.ops=sum mean", F64, (double[]){DBL_MAX, DBL_MAX}, 2, 0);
+  assert_same_real(real_of(result, "sum"), INFINITY);
+  assert_same_real(real_of(result, "mean"), DBL_MAX);
+}

@@ -1,0 +1,90 @@
+// The kernels evaluate expressions as the CPU does, bit for bit.
+#include "tests/support/backend.h"
+
+#include <math.h>
+
+#define PICK(...) pick((const char *[]){__VA_ARGS__}, LENGTH(((const char *[]){__VA_ARGS__})))
+static const char *pick(const char *const *choices, size_t count) {
+  return choices[random_bits() % count];
+}
+
+static const char *any_expression(Type type, int depth);
+
+// Without negative constants, which some operators refuse beside a u64.
+static const char *integer_expression(Type type, int depth) {
+  if (depth == 0)
+    return type_is_real(type) ? PICK("(x > 1)", "(x < 0)", "3", "64")
+                              : PICK("x", "x", "x", "0", "3", "63", "2^40");
+  const char *a = integer_expression(type, depth - 1),
+             *b = integer_expression(type, (int)(random_bits() % depth));
+  const char *varying = type_is_real(type) ? "(x < 2)" : "x";
+  switch (random_bits() % 5) {
+  case 0:
+    return format("(%s %s %s)", any_expression(type, depth - 1),
+                  PICK("<", "<=", ">", ">=", "==", "!=", "&&", "||"),
+                  any_expression(type, depth - 1));
+  case 1:
+    return format("%s(%s)", PICK("abs", "isnan", "isinf", "isfinite", "floor"), a);
+  case 2:
+    return format("%s(%s, %s)", PICK("min", "max", "xor"), a, b);
+  default:
+    return format("((%s + %s) %s %s)", a, varying,
+                  PICK("+", "-", "*", "%", "^", "&", "|", "<<", ">>"), b);
+  }
+}
+
+static const char *any_expression(Type type, int depth) {
+  if (depth == 0)
+    return PICK("x", "x", "x", "0.1", "3", "pi", "1e30", "1e-30");
+  const char *a = any_expression(type, depth - 1),
+             *b = any_expression(type, (int)(random_bits() % depth));
+  switch (random_bits() % 8) {
+  case 0:
+    return integer_expression(type, depth);
+  case 1:
+    return format("%s(%s * x)", PICK("-", "abs", "sqrt", "floor", "ceil"), a);
+  case 2:
+    return format("(%s ? %s : %s)", integer_expression(type, depth - 1), a, b);
+  case 3:
+    return format("%s(%s, (x + %s)^%s)", PICK("min", "max"), a, b,
+                  PICK("2", "3", "-1", "-2", "0.5"));
+  case 4:
+    return format("(x * %s + %s)", a, b); // what a compiler would like to fuse
+  default:
+    return format("(%s %s (x - %s))", a, PICK("+", "-", "*", "/", "%"), b);
+  }
+}
+
+// An exact sum of the finite values changes if any bit of any of them does.
+TEST(random_expressions) {
+  need_kernels();
+  enum { COUNT = 3000 };
+  static const double special[] = {0,        -0.0,      1,       -1,       2,  64,
+                                   0x1p-149, 0x1p-1074, -0x1p63, INFINITY, NAN};
+  for (int round = 0; round < (getenv("GPUPRIM_TEST_BIG") ? 12 : 3); round++)
+    for (Type type = 0; type < TYPE_COUNT; type++) {
+      void *data = random_elements(type, COUNT);
+      size_t specials = LENGTH(special) - (type_is_real(type) ? 0 : 2);
+      memcpy(data, elements_of(type, special, specials), specials * type_size(type));
+      const char *text =
+          round % 3 || type_is_real(type) ? any_expression(type, 4) : integer_expression(type, 4);
+      compute_verified(
+          format("reduce.ops=sum nan_count;reduce.nan=omit;reduce.where=!isinf(%s);reduce.map=%s;"
+                 "kernel.block_threads=64;kernel.items_per_thread=1",
+                 text, text),
+          type, data, COUNT, 0);
+    }
+}
+
+TEST(transcendental_functions_agree_within_the_tolerance) {
+  const char *settings =
+      "reduce.ops=sum min max var;reduce.where=x > 0;kernel.items_per_thread=1;reduce.map="
+      "exp(-x) + 2 * log(x) + 3 * log2(x) + 5 * log10(x) + 7 * sin(x) + 11 * cos(x) + "
+      "tan(x / 99) + 13 * tanh(x) + 17 * erf(x) + x^1.5";
+  for (Type type = F32; type <= F64; type++) {
+    gpuprim_field sum = field_of(
+        compute_verified(settings, type, elements_of(type, (double[]){2}, 1), 1, 0), "sum");
+    assert_true(fabs(*(const double *)sum.values - 40.1157153) < 1e-5);
+    compute_verified(settings, type, random_elements(type, 9000), 9000, 0);
+  }
+}
