@@ -37,9 +37,9 @@ Kernel *launcher_add(Launcher *launcher, const Job *job, const char *name, Tunin
   return kernel;
 }
 
-uint64_t launcher_tiles(const Launcher *launcher, const Job *job, uint64_t count) {
-  uint64_t tile = (uint64_t)launcher->kernels->block_threads * launcher->items_per_thread *
-                  VECTOR_BYTES / type_size(job->type);
+uint64_t launcher_blocks(const Launcher *launcher, const Job *job, uint64_t count, unsigned loads) {
+  uint64_t tile =
+      (uint64_t)launcher->kernels->block_threads * loads * VECTOR_BYTES / type_size(job->type);
   return (count + tile - 1) / tile;
 }
 

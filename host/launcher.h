@@ -30,8 +30,8 @@ void launcher_free(Launcher *launcher);
 // For primitives. Adds kernels/NAME.cu with the job's tuning, `defaults` standing in for AUTO, and
 // the macros TYPE, BLOCK_THREADS, ITEMS_PER_THREAD and COOPERATIVE. Add any more, then build it.
 Kernel *launcher_add(Launcher *launcher, const Job *job, const char *name, Tuning defaults);
-// The blocks that `count` elements fill, at one tile each.
-uint64_t launcher_tiles(const Launcher *launcher, const Job *job, uint64_t count);
+// The blocks that `count` elements fill, at so many 16-byte loads a thread.
+uint64_t launcher_blocks(const Launcher *launcher, const Job *job, uint64_t count, unsigned loads);
 // Empties the chunk's state if it is fresh, for kernels that only add to it.
 Status launcher_clear_state(const Job *job, Chunk *chunk, CUstream stream);
 

@@ -29,15 +29,28 @@ DEVICE Summary summarise(const Chunk &chunk, void *shared, ExactSum *exact) {
   return summary;
 }
 
-// One warp merges the summaries of all blocks.
-DEVICE void gather(Summary &total, Summary *of_block) {
+// The thread's share of `count` summaries, from `first` on in steps of `stride`.
+DEVICE Summary gather(Summary *summaries, u32 count, u32 first, u32 stride) {
+  Summary total{};
+  if (first < count)
+    Statistics().each([&](auto &merge) { merge.of(total) = merge.of(summaries[first]); });
+#pragma unroll 1
+  for (u32 i = first + stride; i < count; i += stride)
+    Statistics().each(
+        [&](auto &merge) { merge.of(total) = merge(merge.of(total), merge.of(summaries[i])); });
+  return total;
+}
+
+// Thread 0 gets the block's. There is always a barrier in it.
+DEVICE void merge_block(Summary &summary, void *shared) {
+  bool any = false;
   Statistics().each([&](auto &merge) {
-    auto &part = merge.of(total) = {};
-#pragma unroll 4
-    for (u32 block = threadIdx.x; block < gridDim.x; block += WARP)
-      part = merge(part, merge.of(of_block[block]));
-    part = warp_reduce(part, merge);
+    auto &part = merge.of(summary);
+    part = MULTI_PASS ? tree_reduce(part, merge, shared) : block_reduce(part, merge);
+    any = true;
   });
+  if (!any)
+    __syncthreads();
 }
 
 // One thread adds the chunk's summary to the state.
@@ -57,38 +70,30 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) reduce(Chunk chunk, 
   auto *exact = static_cast<ExactSum *>(chunk.scratch);
   Summary *of_block = reinterpret_cast<Summary *>(exact + 1) + pass.output;
   const bool reads_data = !MULTI_PASS || pass.inputs == 0;
-  const u32 thread = blockIdx.x * BLOCK_THREADS + threadIdx.x;
 
   if (chunk.fresh && reads_data && blockIdx.x == 0)
     for (u32 i = threadIdx.x; i < sizeof *state / sizeof(u64); i += BLOCK_THREADS)
       static_cast<u64 *>(chunk.state)[i] = 0;
 
-  // Each thread's summary.
-  Summary summary{};
-  if (reads_data)
-    summary = summarise(chunk, shared, exact);
-  else if (thread < pass.inputs)
-    Statistics().each(
-        [&](auto &merge) { merge.of(summary) = merge.of((of_block - pass.inputs)[thread]); });
+  Summary summary = reads_data ? summarise(chunk, shared, exact)
+                               : gather(of_block - pass.inputs, pass.inputs,
+                                        blockIdx.x * BLOCK_THREADS + threadIdx.x, pass.inputs);
 
-  // Each block's. Its barriers also put the writes above before what follows.
-  u32 barriers = EXACT;
-  Statistics().each([&](auto &merge) {
-    auto &part = merge.of(summary);
-    part = MULTI_PASS ? tree_reduce(part, merge, shared) : block_reduce(part, merge);
+  // Every block merges its threads' summaries. Then one block merges the blocks': at once, by the
+  // same instructions, which are still in the cache; or in later launches.
+#pragma unroll 1
+  for (bool is_total = gridDim.x == 1;; is_total = true) {
+    merge_block(summary, shared);
+    if (is_total)
+      break;
     if (threadIdx.x == 0)
-      merge.of(of_block[blockIdx.x]) = part;
-    barriers++;
-  });
-  if (barriers == 0)
-    __syncthreads();
+      Statistics().each([&](auto &merge) { merge.of(of_block[blockIdx.x]) = merge.of(summary); });
+    if (MULTI_PASS || !is_closing_block(chunk.sync))
+      return;
+    summary = gather(of_block, gridDim.x, threadIdx.x, BLOCK_THREADS);
+  }
 
-  // The grid's: now, or in the pass that has one block.
-  if (MULTI_PASS ? gridDim.x > 1 || threadIdx.x >= WARP : !is_closing_warp(chunk.sync))
-    return;
-  if (gridDim.x > 1)
-    gather(summary, of_block);
-  if (EXACT)
+  if (EXACT && threadIdx.x < WARP)
     move_exact_sum(exact, &state->exact);
   if (threadIdx.x == 0)
     commit(summary, chunk, state->summary);

@@ -36,6 +36,7 @@ test: test-programs standin
 	@$(MAKE) --no-print-directory BUILD=$(SANITIZED) SANITIZE='$(SANITIZERS)' test-programs standin
 	@{ $(call on_standin,hopper,$(SANITIZED),$(DEVICE_TESTS) $(FAULT_TESTS)); \
 	   $(call on_standin,turing,$(BUILD),$(DEVICE_TESTS)); \
+	   printf 'GPUPRIM_TEST_BACKEND=cpu GPUPRIM_TEST_COMPILE=sm_90 $(BUILD)/tests/%s\n' $(DEVICE_TESTS); \
 	   printf 'GPUPRIM_TEST_BACKEND=cpu $(SANITIZED)/tests/%s\n' $(DEVICE_TESTS); \
 	   printf '%s\n' $(foreach build,$(SANITIZED) $(BUILD),$(addprefix $(build)/tests/,$(HOST_TESTS))); \
 	} | tests/run.sh

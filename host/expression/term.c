@@ -61,7 +61,7 @@ static Status fold(Operator op, const Term *operands, Term *result) {
     return OK;
   }
   bool real = info->typing == REAL_TO_SAME || info->typing == REAL_TO_TRUTH;
-  Scalar values[3], reals[3];
+  Scalar values[3] = {0}, reals[3] = {0};
   for (int i = 0; i < info->arity; i++) {
     real |= operands[i].type == F64;
     values[i] = operands[i].value;

@@ -20,7 +20,7 @@ static void release(Job *job) { selection_free(job->options); }
 static Status specialise(const Job *job, const Config *config, Launcher *launcher) {
   (void)config;
   Kernel *kernel =
-      launcher_add(launcher, job, "count", (Tuning){.block_threads = 1024, .items_per_thread = 4});
+      launcher_add(launcher, job, "count", (Tuning){.block_threads = 512, .items_per_thread = 4});
   kernel_define(kernel, "ALGORITHM", "%d", job->tuning.algorithm);
   selection_define(job->options, kernel);
   launcher->scratch_bytes = sizeof(uint64_t);
@@ -30,7 +30,7 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
 static Status launch(const Job *job, Launcher *launcher, Chunk chunk, CUstream stream) {
   if (job->tuning.algorithm == COUNT_GLOBAL_ATOMIC && !launcher->kernels->cooperative)
     TRY(launcher_clear_state(job, &chunk, stream));
-  return kernel_launch(launcher->kernels, launcher_tiles(launcher, job, chunk.count), stream,
+  return kernel_launch(launcher->kernels, launcher_blocks(launcher, job, chunk.count, 1), stream,
                        (void *[]){&chunk});
 }
 

@@ -45,8 +45,9 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
 static Status launch(const Job *job, Launcher *launcher, Chunk chunk, CUstream stream) {
   if (!launcher->kernels->cooperative)
     TRY(launcher_clear_state(job, &chunk, stream));
-  return kernel_launch(launcher->kernels, launcher_tiles(launcher, job, chunk.count), stream,
-                       (void *[]){&chunk});
+  return kernel_launch(launcher->kernels,
+                       launcher_blocks(launcher, job, chunk.count, launcher->items_per_thread),
+                       stream, (void *[]){&chunk});
 }
 
 static void reference(const Job *job, Chunk chunk) {

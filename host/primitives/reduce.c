@@ -108,6 +108,17 @@ static int choose_sum(const Job *job, const Device *device) {
   return reduce->selection.value == F32 && fits ? SUM_BUCKETS : SUM_DIGITS;
 }
 
+// Measured on Hopper. A sum alone gains from more loads in flight; other ops need the registers.
+static Tuning default_tuning(const Reduce *reduce, int sum, const Device *device) {
+  bool only_sum =
+      !(reduce->ops & ~NEEDS_SUM) && !reduce->combine.steps && !reduce->selection.map.steps;
+  int threads = only_sum && sum != SUM_DIGITS ? 512 : 1024;
+  if (sum == SUM_BUCKETS)
+    threads = MIN(threads, threads_with_buckets(device));
+  return (Tuning){.block_threads = threads,
+                  .items_per_thread = only_sum && sum == SUM_BUCKETS ? 8 : 4};
+}
+
 static void define_statistics(const Reduce *reduce, Kernel *kernel) {
   kernel_define(kernel, "MOMENTS", "%d", (reduce->ops & NEEDS_MOMENTS) != 0);
   kernel_define(kernel, "LEAST_VALUE", "%d", (reduce->ops & NEEDS_LEAST) != 0);
@@ -133,10 +144,8 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
                                           "SUM_DIGITS"};
   int sum = choose_sum(job, launcher->device);
   bool multi_pass = job->tuning.algorithm == MULTI_PASS;
-  Tuning defaults = {.block_threads = 1024, .items_per_thread = 4};
-  if (sum == SUM_BUCKETS)
-    defaults.block_threads = MIN(1024, threads_with_buckets(launcher->device));
-  Kernel *kernel = launcher_add(launcher, job, "reduce", defaults);
+  Kernel *kernel =
+      launcher_add(launcher, job, "reduce", default_tuning(job->options, sum, launcher->device));
   size_t adder_bytes = sum == SUM_BUCKETS  ? kernel->block_threads * BUCKET_BYTES_PER_THREAD
                        : sum == SUM_DIGITS ? DIGIT_BYTES_PER_BLOCK
                                            : 0;
@@ -160,7 +169,7 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
 
 static Status launch(const Job *job, Launcher *launcher, Chunk chunk, CUstream stream) {
   Kernel *kernel = launcher->kernels;
-  unsigned blocks = kernel_grid(kernel, launcher_tiles(launcher, job, chunk.count));
+  unsigned blocks = kernel_grid(kernel, launcher_blocks(launcher, job, chunk.count, 1));
   for (Pass pass = {0};; blocks = blocks_for(blocks, kernel)) {
     TRY(kernel_launch(kernel, blocks, stream, (void *[]){&chunk, &pass}));
     if (job->tuning.algorithm != MULTI_PASS || blocks == 1)

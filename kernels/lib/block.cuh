@@ -30,7 +30,7 @@ template <u32 LANES = WARP, class T, class Merge> DEVICE T warp_reduce(T value, 
   return value;
 }
 
-// Shuffles in each warp, then in the first. Once a kernel for each type of `merge`.
+// Shuffles in each warp, then in the first. Two calls need a barrier between them.
 template <class T, class Merge> DEVICE T block_reduce(T value, Merge merge) {
   __shared__ T of_warp[WARPS];
   value = warp_reduce(value, merge);

@@ -5,6 +5,7 @@
 
 #include "exact_sum.h"
 #include "lib/block.cuh"
+#include "lib/ptx.cuh"
 
 DEVICE void add_to_limb(ExactSum *sum, u32 limb, i64 units) {
   if (units)
@@ -67,7 +68,7 @@ struct BucketAdder {
 // since only those have a native shared atomic. A lane's digits all lie in its own bank.
 struct DigitAdder {
   u32 *digits;
-  u32 seen = 0;
+  f64 scaled = 0; // too small to overflow, so it is finite only if every value was
 
   DEVICE explicit DigitAdder(void *shared) : digits(static_cast<u32 *>(shared)) {
     for (u32 i = threadIdx.x; i < 2 * EXACT_LIMBS * WARP; i += BLOCK_THREADS)
@@ -75,25 +76,19 @@ struct DigitAdder {
     __syncthreads();
   }
 
-  // Gives the carry.
-  static DEVICE u32 add_digit(u32 *digit, u32 amount) { return atomicAdd(digit, amount) > ~amount; }
-
   DEVICE void add(f64 value) {
+    scaled = fma(value, 0x1p-64, scaled);
     const u32 low = u32(bit_cast<u64>(value)), top = bit_cast<u64>(value) >> 32;
-    const u32 exponent = top >> 20 & 0x7ff;
-    if (exponent == 0x7ff) {
-      seen |= seen_bit(value);
-      return;
-    }
-    const u32 high = (top & 0xfffff) | min(exponent, 1U) << 20, shift = max(exponent, 1U) % 32;
-    u32 *digit = digits + threadIdx.x % WARP + (exponent / 32 * 2 + (top >> 31)) * WARP;
-    constexpr u32 NEXT = 2 * WARP;
+    // Lowering the exponent field to 1 leaves the mantissa with its leading bit, if it has one.
+    const u32 exponent = max(top >> 20 & 0x7ff, 1U), shift = exponent % 32;
+    const u32 high = (top & 0x7fffffff) - ((exponent - 1) << 20);
+    u32 *digit = digits + threadIdx.x % WARP + (exponent / 32 + (top >> 31) * EXACT_LIMBS) * WARP;
     u64 rest = u64(__funnelshift_l(high, 0, shift)) << 32 | __funnelshift_l(low, high, shift);
-    rest += add_digit(digit, low << shift);
-    const u32 last = u32(rest >> 32) + add_digit(digit + NEXT, u32(rest));
-    if (add_digit(digit + 2 * NEXT, last))
-      for (digit += 3 * NEXT; add_digit(digit, 1);)
-        digit += NEXT;
+    rest = plus_carry(rest, atomicAdd(digit, low << shift), low << shift);
+    u32 last = plus_carry(rest >> 32, atomicAdd(digit + WARP, u32(rest)), u32(rest));
+    if (__builtin_expect(atomicAdd(digit + 2 * WARP, last) > ~last, 0))
+      for (digit += 3 * WARP; atomicAdd(digit, 1U) == ~0U;)
+        digit += WARP;
   }
 
   DEVICE void drain(ExactSum *sum) const {
@@ -102,12 +97,12 @@ struct DigitAdder {
       i64 units = 0;
 #pragma unroll 4
       for (u32 i = 0; i < WARP; i++) {
-        const u32 *pair = digits + 2 * limb * WARP + (limb + i) % WARP;
-        units += i64(pair[0]) - pair[WARP];
+        const u32 *pair = digits + limb * WARP + (limb + i) % WARP;
+        units += i64(pair[0]) - pair[EXACT_LIMBS * WARP];
       }
       add_to_limb(sum, limb, units);
     }
-    report_seen(sum, seen);
+    report_seen(sum, is_finite(scaled) ? 0 : seen_bit(scaled));
     __syncthreads();
   }
 };

@@ -51,22 +51,17 @@ struct StateClearing {
   }
 };
 
-// True in the first warp of one block, which then sees what all blocks wrote. Every thread calls
-// it. Writes other than thread 0's need a __syncthreads before it.
-DEVICE bool is_closing_warp(GridSync *sync) {
+// True in one block, which then sees what all blocks wrote. Every thread calls it. Writes other
+// than thread 0's need a __syncthreads before it.
+DEVICE bool is_closing_block(GridSync *sync) {
   if (COOPERATIVE) {
     GridBarrier barrier{sync};
     barrier.arrive();
     barrier.wait();
-    return blockIdx.x == 0 && threadIdx.x < WARP;
+    return blockIdx.x == 0;
   }
-  if (threadIdx.x >= WARP)
-    return false;
   const u32 last = gridDim.x - 1;
-  const bool closes =
-      threadIdx.x == 0 && (last == 0 || increment_ordered(&sync->arrivals, last) == last);
-  __syncwarp();
-  return __any_sync(ALL_LANES, closes);
+  return __syncthreads_or(threadIdx.x == 0 && increment_ordered(&sync->arrivals, last) == last);
 }
 
 #endif

@@ -2,14 +2,12 @@
 #ifndef GPUPRIM_PTX_CUH
 #define GPUPRIM_PTX_CUH
 
-// Marked evict-first: data that is read once should not push anything out of the caches. The
-// condition is a predicate, not a branch, so that several loads are issued together.
-__device__ __forceinline__ uint4 load_streaming_if(bool wanted, const uint4 *vectors, unsigned at) {
+// Marked evict-first: data that is read once should not push anything out of the caches.
+__device__ __forceinline__ uint4 load_streaming(const uint4 *address) {
   uint4 v;
-  asm volatile(
-      "{ .reg .pred p; setp.ne.u32 p, %5, 0; @p ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4]; }"
-      : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w)
-      : "l"(vectors + at), "r"(unsigned(wanted)));
+  asm volatile("ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w)
+               : "l"(address));
   return v;
 }
 
@@ -22,6 +20,16 @@ __device__ __forceinline__ void shared_increment(unsigned *counters, unsigned in
                :
                : "r"(unsigned(__cvta_generic_to_shared(counters))), "r"(index), "n"(4 * STRIDE)
                : "memory");
+}
+
+// `value` plus the carry out of a + b.
+__device__ __forceinline__ unsigned long long plus_carry(unsigned long long value, unsigned a,
+                                                         unsigned b) {
+  asm("{ .reg .u32 low, high, sum; mov.b64 {low, high}, %0; add.cc.u32 sum, %1, %2;"
+      "  addc.cc.u32 low, low, 0; addc.u32 high, high, 0; mov.b64 %0, {low, high}; }"
+      : "+l"(value)
+      : "r"(a), "r"(b));
+  return value;
 }
 
 // For polling: what the writer did before this value is visible afterwards.

@@ -138,6 +138,14 @@ template <bool LEAST> struct Seeking {
     return !(LEAST ? a >= b : a <= b) && !is_nan(b);
   }
 
+  // Passes over a NaN.
+  template <class T> static DEVICE T outer(T a, T b) {
+    if constexpr (is_real<T>)
+      return LEAST ? fmin(a, b) : fmax(a, b);
+    else
+      return LEAST ? min(a, b) : max(a, b);
+  }
+
   template <u32 N> DEVICE void add(const Run<N> &run) {
     Value of_run = run.values[0];
     bool any = run.kept[0], any_nan = any && is_nan(of_run);
@@ -145,10 +153,7 @@ template <bool LEAST> struct Seeking {
       if (i == 0 || !run.kept[i])
         return;
       const Value value = run.values[i], so_far = any ? of_run : value;
-      if constexpr (is_real<Value>)
-        of_run = LEAST ? fmin(so_far, value) : fmax(so_far, value);
-      else
-        of_run = LEAST ? min(so_far, value) : max(so_far, value);
+      of_run = outer(so_far, value);
       any = true;
       any_nan |= is_nan(value);
     });

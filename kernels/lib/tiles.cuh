@@ -53,21 +53,29 @@ template <class T, class Visit> DEVICE void for_each_run(const T *data, u32 coun
   visit_singly(0, head);
 
   // A round gives each block a tile. All of a thread's loads are in flight before it uses the
-  // first. The last round, if short, is dealt out evenly, so that no block finishes late.
+  // first.
   const u32 round = gridDim.x * TILE;
+  u32 done = 0;
 #pragma unroll 1
-  for (u32 done = 0; done + thread < vector_count; done += round) {
-    const bool whole = vector_count - done >= round;
-    const u32 at = done + (whole ? blockIdx.x * TILE + threadIdx.x : thread);
-    const u32 stride = whole ? BLOCK_THREADS : threads;
+  for (; done + round <= vector_count; done += round) {
+    const u32 at = done + blockIdx.x * TILE + threadIdx.x;
     uint4 loaded[ITEMS_PER_THREAD];
 #pragma unroll
     for (u32 i = 0; i < ITEMS_PER_THREAD; i++)
-      loaded[i] = load_streaming_if(at + i * stride < vector_count, vectors, at + i * stride);
+      loaded[i] = load_streaming(vectors + at + i * BLOCK_THREADS);
 #pragma unroll
     for (u32 i = 0; i < ITEMS_PER_THREAD; i++)
-      if (at + i * stride < vector_count)
-        visit_vector(loaded[i], at + i * stride);
+      visit_vector(loaded[i], at + i * BLOCK_THREADS);
+  }
+
+  // Less than a round is left. It is dealt out evenly, so that no block finishes late.
+#pragma unroll 1
+  for (u32 at = done + thread; at < vector_count; at += 2 * threads) {
+    const u32 next = at + threads < vector_count ? at + threads : at;
+    const uint4 loaded[] = {load_streaming(vectors + at), load_streaming(vectors + next)};
+    visit_vector(loaded[0], at);
+    if (next != at)
+      visit_vector(loaded[1], next);
   }
 
   visit_singly(head + vector_count * PER_VECTOR<T>, count);

@@ -45,9 +45,7 @@ template <class To, class From> DEVICE To bit_cast(From from) {
   return to;
 }
 
-template <class T> DEVICE bool is_nan(T value) {
-  return is_real<T> && value != value; // NOLINT(misc-redundant-expression)
-}
+template <class T> DEVICE bool is_nan(T value) { return is_real<T> && value != value; }
 template <class T> DEVICE T infinity() { return T(bit_cast<f32>(0x7f800000)); }
 template <class T> DEVICE bool is_finite(T value) { return fabs(value) < infinity<T>(); }
 

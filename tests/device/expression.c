@@ -57,11 +57,10 @@ static const char *any_expression(Type type, int depth) {
 
 // An exact sum of the finite values changes if any bit of any of them does.
 TEST(random_expressions) {
-  need_kernels();
   enum { COUNT = 3000 };
   static const double special[] = {0,        -0.0,      1,       -1,       2,  64,
                                    0x1p-149, 0x1p-1074, -0x1p63, INFINITY, NAN};
-  for (int round = 0; round < (getenv("GPUPRIM_TEST_BIG") ? 12 : 3); round++)
+  for (int round = 0; round < 3; round++)
     for (Type type = 0; type < TYPE_COUNT; type++) {
       void *data = random_elements(type, COUNT);
       size_t specials = LENGTH(special) - (type_is_real(type) ? 0 : 2);

@@ -130,14 +130,18 @@ template <class T> T atomicExch(T *at, T value) { return standin::replace(at, va
 // What follows takes the place of kernels/lib/ptx.cuh.
 #define GPUPRIM_PTX_CUH
 
-inline uint4 load_streaming_if(bool wanted, const uint4 *vectors, unsigned at) {
-  if (wanted && reinterpret_cast<unsigned long>(vectors) % sizeof *vectors)
+inline uint4 load_streaming(const uint4 *address) {
+  if (reinterpret_cast<unsigned long>(address) % sizeof *address)
     standin::machine->fault("a 16-byte load is misaligned");
-  return wanted ? vectors[at] : uint4{0x7b7b7b7b, 0x7b7b7b7b, 0x7b7b7b7b, 0x7b7b7b7b};
+  return *address;
 }
 
 template <unsigned STRIDE> void shared_increment(unsigned *counters, unsigned index) {
   counters[index * STRIDE]++;
+}
+
+inline unsigned long long plus_carry(unsigned long long value, unsigned a, unsigned b) {
+  return value + (a + b < a);
 }
 
 inline unsigned load_acquire(const unsigned *address) {

@@ -41,7 +41,21 @@ static void release_memory(void *memory) {
   assert_ok(device_leave(device, memory_free(device, memory, OK)));
 }
 
+// The stand-in's compiler accepts things that NVRTC does not, so the CPU's run asks the real one.
+static void check_that_it_compiles(const char *settings) {
+  const char *architecture = getenv("GPUPRIM_TEST_COMPILE");
+  gpuprim_device *described;
+  gpuprim_plan *plan;
+  if (!architecture)
+    return;
+  assert_ok(gpuprim_device_describe(&described, architecture));
+  assert_ok(gpuprim_plan_create(&plan, config_of(settings), described, NULL));
+  assert_ok(gpuprim_plan_destroy(plan));
+  assert_ok(gpuprim_device_close(described));
+}
+
 gpuprim_plan *plan_of(const char *settings) {
+  check_that_it_compiles(settings);
   gpuprim_plan *plan;
   assert_ok(gpuprim_plan_create(&plan, config_of(settings), backend(), NULL));
   return keep(plan, release_plan);

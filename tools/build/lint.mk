@@ -18,10 +18,12 @@ $(filter %.c,$(TIDY)): tidy/%:
 $(filter %.cpp,$(TIDY)): tidy/%:
 	@$(call tidy,$* -- $(STANDIN_LANGUAGE))
 
-# Kernels are checked as the stand-in compiles them, with one choice of macros.
+# Kernels are checked as the stand-in compiles them, with one choice of macros. That makes
+# comparisons of macros look redundant, and WHERE is a function body.
+comma := ,
 KERNEL_MACROS = -DTYPE=$(if $(findstring histogram,$*),i32,f32) -DBLOCK_THREADS=96 -DITEMS_PER_THREAD=2 -DCOOPERATIVE=1 -DBINS=100 -DCOPIES=4 \
   -DALGORITHM=COUNT_TREE -DMULTI_PASS=0 -DSUM=SUM_DIGITS -DMOMENTS=1 -DLEAST_VALUE=1 -DGREATEST_VALUE=1 \
   -DNAN_COUNT=1 -DOMIT_NAN=1 '-DWHERE=return v0 > 0' '-DCOMBINE=return v0 + v1' -DIDENTITY=0.0
 $(filter %.cu,$(TIDY)): tidy/%:
-	@$(call tidy,$* -- -x c++ -std=c++17 -Ikernels -include tests/standin/abi.hpp \
+	@$(call tidy,$* --checks=-misc-redundant-expression$(comma)-bugprone-macro-parentheses -- -x c++ -std=c++17 -Ikernels -include tests/standin/abi.hpp \
 	  -include tests/standin/prelude.hpp $(KERNEL_MACROS))
