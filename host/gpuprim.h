@@ -139,6 +139,10 @@ gpuprim_status gpuprim_plan_reset(gpuprim_plan *plan);
  * plan's work in order, as by using one stream. After a failure, reset the plan. */
 gpuprim_status gpuprim_plan_update(gpuprim_plan *plan, const void *data, uint64_t count,
                                    void *stream);
+/* A histogram with range = auto must see all its data here, as in gpuprim_plan_update, before the
+ * first update. For other plans this does nothing. */
+gpuprim_status gpuprim_plan_survey(gpuprim_plan *plan, const void *data, uint64_t count,
+                                   void *stream);
 /* Waits for `stream` and gives the result so far. More updates may follow. */
 gpuprim_status gpuprim_plan_finish(gpuprim_plan *plan, void *stream, gpuprim_result **result);
 

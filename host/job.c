@@ -12,8 +12,9 @@ static const Option options[] = {
     {"algorithm", OPTION_TEXT, "one of the primitive's algorithms", .may_be_auto = true},
     {"block_threads", OPTION_COUNT, "threads in a block: a multiple of 32, up to 1024", true,
      .least = 32, .most = 1024, .step = 32},
-    {"items_per_thread", OPTION_COUNT, "16-byte loads that a thread has in flight: 1 to 32", true,
-     .least = 1, .most = 32},
+    {"items_per_thread", OPTION_COUNT,
+     "16-byte loads a thread, or elements where tiles are sorted: 1 to 32", true, .least = 1,
+     .most = 32},
     {"max_blocks", OPTION_COUNT, "a cap on the grid", true, .least = 1, .most = INT_MAX},
     {"cooperative", OPTION_WORD, "yes: cuLaunchCooperativeKernel; no: cuLaunchKernel", true,
      .words = switch_words},
@@ -47,14 +48,16 @@ static Status no_primitive(const Config *config) {
   return INVALID;
 }
 
-Status job_create(Job *job, const Config *config, Type type) {
+Status job_create(Job *job, const Config *config, const Input *input) {
   const Setting *heading = config_primitive(config);
-  *job = (Job){.type = type};
+  *job = (Job){.type = input ? input->type : TYPE_COUNT};
   if (!heading)
     return no_primitive(config);
   job->primitive = primitive_of(heading->section);
-  if (type == TYPE_COUNT)
+  if (!input)
     TRY(input_configured_type(config, &job->type));
+  uint64_t chunk = config_count(config, "input.chunk", UINT64_MAX) / type_size(job->type);
+  job->largest_chunk = MAX(MIN(chunk, input ? input->count : UNKNOWN_COUNT), 1);
   TRY(read_tuning(job, config));
   if (!(job->options = calloc(1, job->primitive->options_bytes)))
     return OUT_OF_MEMORY();

@@ -20,12 +20,14 @@ typedef struct {
   Type type;
   Tuning tuning;
   size_t state_bytes;
-  bool needs_order; // the result depends on where each element stands
-  void *options;    // the primitive's own
+  bool needs_order;          // the result depends on where each element stands
+  const char *survey_reason; // why it needs a first pass over all the data; NULL if it does not
+  uint64_t largest_chunk; // elements in one update, as far as is known; scratch need hold no more
+  void *options;          // the primitive's own
 } Job;
 
-// With TYPE_COUNT, the type is the config's. Free the job even if this fails.
-Status job_create(Job *job, const Config *config, Type type);
+// Without an input, the type is the config's. Free the job even if this fails.
+Status job_create(Job *job, const Config *config, const gpuprim_input *input);
 void job_free(Job *job);
 
 #endif

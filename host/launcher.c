@@ -28,18 +28,17 @@ Kernel *launcher_add(Launcher *launcher, const Job *job, const char *name, Tunin
   const Tuning *tuning = &job->tuning;
   Kernel *kernel =
       add_kernel(launcher, name, job->type, choose(tuning->block_threads, defaults.block_threads));
-  launcher->items_per_thread = choose(tuning->items_per_thread, defaults.items_per_thread);
+  kernel->items_per_thread = choose(tuning->items_per_thread, defaults.items_per_thread);
   kernel->max_blocks = choose(tuning->max_blocks, 0);
   kernel->cooperative =
       choose(tuning->cooperative, defaults.cooperative && launcher->device->can_cooperate);
-  kernel_define(kernel, "ITEMS_PER_THREAD", "%u", launcher->items_per_thread);
+  kernel_define(kernel, "ITEMS_PER_THREAD", "%u", kernel->items_per_thread);
   kernel_define(kernel, "COOPERATIVE", "%d", kernel->cooperative);
   return kernel;
 }
 
-uint64_t launcher_blocks(const Launcher *launcher, const Job *job, uint64_t count, unsigned loads) {
-  uint64_t tile =
-      (uint64_t)launcher->kernels->block_threads * loads * VECTOR_BYTES / type_size(job->type);
+uint64_t launcher_blocks(const Kernel *kernel, const Job *job, uint64_t count, unsigned loads) {
+  uint64_t tile = (uint64_t)kernel->block_threads * loads * VECTOR_BYTES / type_size(job->type);
   return (count + tile - 1) / tile;
 }
 
@@ -80,12 +79,18 @@ Status launcher_create(Launcher *launcher, const Device *device, const Job *job,
   TRY(allocate_zeroed(launcher, sizeof(GridSync), &launcher->sync));
   if (launcher->scratch_bytes)
     TRY(allocate_zeroed(launcher, launcher->scratch_bytes, &launcher->scratch));
+  if (launcher->table_bytes) {
+    TRY(memory_allocate(device, launcher->table_bytes, &launcher->table));
+    TRY(CUDA(MemcpyHtoDAsync, device_address(launcher->table), launcher->host_table,
+             launcher->table_bytes, launcher->stream));
+  }
   return CUDA(StreamSynchronize, launcher->stream);
 }
 
 Status launcher_unload(Launcher *launcher, Status so_far) {
   so_far = memory_free(launcher->device, launcher->sync, so_far);
   so_far = memory_free(launcher->device, launcher->scratch, so_far);
+  so_far = memory_free(launcher->device, launcher->table, so_far);
   if (launcher->stream)
     so_far = CUDA_FINALLY(so_far, StreamDestroy, launcher->stream);
   for (size_t i = 0; i < launcher->kernel_count; i++)

@@ -12,13 +12,13 @@ typedef struct {
   const Device *device;
   Kernel kernels[MOST_KERNELS]; // the primitive's, then any helpers
   size_t kernel_count, own_count;
-  unsigned items_per_thread;
-  size_t scratch_bytes;
+  const void *host_table; // constants for the kernels, copied to `table`
+  size_t table_bytes, scratch_bytes;
   uint64_t most_per_launch; // elements; 0: as many as a chunk can have
 
   // Set only on a real device.
   CUstream stream; // for the library's own runs
-  void *sync, *scratch;
+  void *sync, *scratch, *table;
 } Launcher;
 
 // Builds the primitive's kernels. Free the launcher even if this fails.
@@ -31,7 +31,7 @@ void launcher_free(Launcher *launcher);
 // the macros TYPE, BLOCK_THREADS, ITEMS_PER_THREAD and COOPERATIVE. Add any more, then build it.
 Kernel *launcher_add(Launcher *launcher, const Job *job, const char *name, Tuning defaults);
 // The blocks that `count` elements fill, at so many 16-byte loads a thread.
-uint64_t launcher_blocks(const Launcher *launcher, const Job *job, uint64_t count, unsigned loads);
+uint64_t launcher_blocks(const Kernel *kernel, const Job *job, uint64_t count, unsigned loads);
 // Empties the chunk's state if it is fresh, for kernels that only add to it.
 Status launcher_clear_state(const Job *job, Chunk *chunk, CUstream stream);
 

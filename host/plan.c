@@ -36,7 +36,7 @@ Status gpuprim_plan_create(Plan **plan, const Config *config, Device *device, co
   if (!made)
     return OUT_OF_MEMORY();
   made->device = device;
-  Status status = job_create(&made->job, config, input ? input->type : TYPE_COUNT);
+  Status status = job_create(&made->job, config, input);
   if (status == OK)
     status = prepare(made, config);
   if (status != OK)
@@ -69,7 +69,8 @@ Status gpuprim_plan_reset(Plan *plan) {
   return OK;
 }
 
-Status gpuprim_plan_update(Plan *plan, const void *data, uint64_t count, void *stream) {
+static Status add_checked(Plan *plan, TallyStep *step, const void *data, uint64_t count,
+                          void *stream) {
   REQUIRE(plan);
   if (count)
     REQUIRE(data);
@@ -80,7 +81,15 @@ Status gpuprim_plan_update(Plan *plan, const void *data, uint64_t count, void *s
   if (count > UINT64_MAX / size - plan->tally.count || count * size > UINTPTR_MAX - (uintptr_t)data)
     return FAIL(INVALID, "%" PRIu64 " elements are more than memory can hold", count);
   TRY(plan_enter(plan));
-  return device_leave(plan->device, tally_update(&plan->tally, data ? data : "", count, stream));
+  return device_leave(plan->device, step(&plan->tally, data ? data : "", count, stream));
+}
+
+Status gpuprim_plan_survey(Plan *plan, const void *data, uint64_t count, void *stream) {
+  return add_checked(plan, tally_survey, data, count, stream);
+}
+
+Status gpuprim_plan_update(Plan *plan, const void *data, uint64_t count, void *stream) {
+  return add_checked(plan, tally_update, data, count, stream);
 }
 
 Status gpuprim_plan_finish(Plan *plan, void *stream, Result **result) {

@@ -52,29 +52,42 @@ static Status add_block(Run *run, Block **link, uint64_t bytes) {
                                   : "lower input.chunk");
 }
 
-static Status update_timed(Run *run, const Block *blocks, double *microseconds) {
+// Adds the time to `microseconds`.
+static Status step_timed(Run *run, TallyStep *step, const Block *blocks, double *microseconds) {
+  double taken;
   TRY(timer_start(&run->timer));
   for (; blocks; blocks = blocks->next)
-    TRY(tally_update(&run->plan->tally, blocks->elements, blocks->count, run->stream));
-  return timer_stop(&run->timer, microseconds);
+    TRY(step(&run->plan->tally, blocks->elements, blocks->count, run->stream));
+  TRY(timer_stop(&run->timer, &taken));
+  *microseconds += taken;
+  return OK;
 }
 
-static Status stream_input(Run *run, const Input *input) {
+static Status stream_input(Run *run, TallyStep *step, const Input *input) {
   uint64_t capacity = chunk_capacity(run, input), done = 0;
+  TRY(feed_start(&run->feed, step));
   for (Block **link = &run->blocks;;) {
     if (!*link)
       TRY(add_block(run, link, capacity * type_size(input->type)));
     Block *block = *link;
-    double microseconds;
     TRY(feed_fill(&run->feed, block->elements, capacity, &block->count));
-    TRY(update_timed(run, block, &microseconds));
-    run->kernel_us += microseconds;
+    TRY(step_timed(run, step, &(Block){NULL, block->elements, block->count}, &run->kernel_us));
     done += block->count;
     if (block->count < capacity || done == input->count)
       return OK;
     if (run->options.repeat)
       link = &block->next;
   }
+}
+
+static Status make_passes(Run *run, const Input *input) {
+  if (!run->plan->job.survey_reason)
+    return stream_input(run, tally_update, input);
+  TRY(stream_input(run, tally_survey, input));
+  bool still_here = run->options.repeat || run->blocks->count == input->count;
+  return still_here && !run->options.verify
+             ? step_timed(run, tally_update, run->blocks, &run->kernel_us)
+             : stream_input(run, tally_update, input);
 }
 
 // The evicting kernel also keeps the GPU busy while the timed work is queued, so that the host's
@@ -93,14 +106,21 @@ static Status evict_l2(Run *run) {
                        (void *[]){&run->zeros, &vectors});
 }
 
+static Status repeat_step(Run *run, TallyStep *step, double *microseconds) {
+  if (run->plan->device)
+    TRY(evict_l2(run));
+  return step_timed(run, step, run->blocks, microseconds);
+}
+
 static Status time_repeats(Run *run) {
   double *times = calloc(run->options.repeat, sizeof *times);
   Status status = times ? OK : OUT_OF_MEMORY();
   for (unsigned i = 0; status == OK && i < run->options.repeat; i++) {
     tally_reset(&run->plan->tally);
-    status = run->plan->device ? evict_l2(run) : OK;
+    if (run->plan->job.survey_reason)
+      status = repeat_step(run, tally_survey, &times[i]);
     if (status == OK)
-      status = update_timed(run, run->blocks, &times[i]);
+      status = repeat_step(run, tally_update, &times[i]);
   }
   if (status == OK)
     run->kernel_us = median(times, run->options.repeat);
@@ -115,7 +135,7 @@ static Status execute(Run *run, Input *input, Result **result) {
     TRY(tally_create(&run->judge, &plan->job, NULL));
   TRY(timer_open(&run->timer, plan->device, run->stream));
   TRY(feed_open(&run->feed, input, plan->tally.launcher, run->options.verify ? &run->judge : NULL));
-  TRY(stream_input(run, input));
+  TRY(make_passes(run, input));
   if (run->options.repeat)
     TRY(time_repeats(run));
   TRY(tally_finish(&plan->tally, run->stream, result));
@@ -156,6 +176,8 @@ Status gpuprim_plan_run(Plan *plan, Input *input, const gpuprim_run_options *opt
                 type_name(plan->job.type));
   if (plan->job.needs_order)
     TRY(input_check_order(input));
+  if (plan->job.survey_reason && input_check_rereadable(input) != OK)
+    return FAIL(INVALID, "%s: %s", error_message(), plan->job.survey_reason);
   TRY(plan_enter(plan));
   return plan_leave_with(plan, result, release(&run, execute(&run, input, result)));
 }

@@ -31,6 +31,8 @@ static void reference_part(void *context, size_t part, uint64_t begin, uint64_t 
       job,
       (Chunk){.data = (const char *)split->whole.data + begin * type_size(job->type),
               .state = part ? split->states + (part - 1) * job->state_bytes : split->whole.state,
+              .surveyed = split->whole.state,
+              .surveying = split->whole.surveying,
               .first = split->whole.first + begin,
               .count = (unsigned)(end - begin)});
 }
@@ -38,7 +40,7 @@ static void reference_part(void *context, size_t part, uint64_t begin, uint64_t 
 static Status update_on_cpu(const Job *job, Chunk chunk) {
   if (chunk.fresh)
     memset(chunk.state, 0, job->state_bytes);
-  size_t parts = parallel_parts(chunk.count, MAX(ELEMENTS_WORTH_A_THREAD, job->state_bytes));
+  size_t parts = parallel_parts(chunk.count, MAX(ELEMENTS_WORTH_A_THREAD, job->state_bytes / 16));
   Split split = {job, chunk, parts > 1 ? calloc(parts - 1, job->state_bytes) : NULL};
   if (parts > 1 && !split.states)
     return OUT_OF_MEMORY();
@@ -49,7 +51,7 @@ static Status update_on_cpu(const Job *job, Chunk chunk) {
   return OK;
 }
 
-Status tally_update(Tally *tally, const void *data, uint64_t count, CUstream stream) {
+static Status add(Tally *tally, bool surveying, const void *data, uint64_t count, CUstream stream) {
   const Job *job = tally->job;
   Launcher *launcher = tally->launcher;
   uint64_t most = launcher && launcher->most_per_launch
@@ -63,14 +65,29 @@ Status tally_update(Tally *tally, const void *data, uint64_t count, CUstream str
                    .scratch = launcher ? launcher->scratch : NULL,
                    .first = tally->count,
                    .count = (unsigned)MIN(count - done, most),
+                   .surveying = surveying,
                    .fresh = tally->fresh};
     TRY(launcher ? job->primitive->launch(job, launcher, chunk, stream)
                  : update_on_cpu(job, chunk));
     done += chunk.count;
-    tally->count += chunk.count;
+    tally->count += surveying ? 0 : chunk.count;
     tally->fresh = false;
   }
   return OK;
+}
+
+Status tally_survey(Tally *tally, const void *data, uint64_t count, CUstream stream) {
+  if (!tally->job->survey_reason)
+    return OK;
+  if (tally->count)
+    return FAIL(INVALID, "a survey cannot follow an update: reset the plan first");
+  return add(tally, true, data, count, stream);
+}
+
+Status tally_update(Tally *tally, const void *data, uint64_t count, CUstream stream) {
+  if (tally->job->survey_reason && tally->fresh)
+    return FAIL(INVALID, "call gpuprim_plan_survey first: %s", tally->job->survey_reason);
+  return add(tally, false, data, count, stream);
 }
 
 static Status copy_state(const Tally *tally, CUstream stream, void *copy) {

@@ -19,7 +19,9 @@ static inline const Device *tally_device(const Tally *tally) {
 
 Status tally_create(Tally *tally, const Job *job, Launcher *launcher);
 void tally_reset(Tally *tally);
-Status tally_update(Tally *tally, const void *data, uint64_t count, CUstream stream);
+typedef Status TallyStep(Tally *tally, const void *data, uint64_t count, CUstream stream);
+// A job with a survey_reason gives all its data to the first before any goes to the second.
+TallyStep tally_survey, tally_update;
 Status tally_finish(const Tally *tally, CUstream stream, Result **result);
 Status tally_destroy(Tally *tally, Status so_far);
 

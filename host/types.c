@@ -25,7 +25,7 @@ Wide integer_greatest(Type type) {
 
 Wide integer_least(Type type) { return type_is_signed(type) ? -integer_greatest(type) - 1 : 0; }
 
-static double half_from_bits(uint64_t bits) {
+double half_from_bits(uint64_t bits) {
   int exponent = (int)(bits >> 10 & 31);
   double fraction = (double)(bits & 1023);
   double size = exponent == 31  ? (bits & 1023 ? NAN : INFINITY)
@@ -42,17 +42,6 @@ static uint64_t half_to_bits(float value) {
   int exponent = size < 0x1p-14 ? -14 : ilogb(size);
   // The leading 1, and any carry from rounding, add to the exponent field.
   return sign | (((uint64_t)(exponent + 14) << 10) + (uint64_t)rint(ldexp(size, 10 - exponent)));
-}
-
-double real_from_bits(Type type, uint64_t bits) {
-  if (type == F16)
-    return half_from_bits(bits);
-  uint32_t narrow = (uint32_t)(type == BF16 ? bits << 16 : bits);
-  float single;
-  double full;
-  memcpy(&single, &narrow, sizeof single);
-  memcpy(&full, &bits, sizeof full);
-  return type == F64 ? full : single;
 }
 
 uint64_t real_to_bits(Type type, double value) {

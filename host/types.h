@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 typedef __int128 Wide; // holds any element of any integer type
 
@@ -60,7 +61,18 @@ static inline Wide integer_at(Type type, const void *data, size_t i) {
   return type_is_signed(type) ? (int64_t)((bits ^ sign) - sign) : (Wide)bits;
 }
 
-double real_from_bits(Type type, uint64_t bits);
+double half_from_bits(uint64_t bits);
+
+static inline double real_from_bits(Type type, uint64_t bits) {
+  if (type == F16)
+    return half_from_bits(bits);
+  uint32_t narrow = (uint32_t)(type == BF16 ? bits << 16 : bits);
+  float single;
+  double full;
+  memcpy(&single, &narrow, sizeof single);
+  memcpy(&full, &bits, sizeof full);
+  return type == F64 ? full : single;
+}
 
 // A value of any type.
 typedef union {

@@ -14,11 +14,13 @@ typedef struct {
 typedef struct {
   const void *data;
   void *state;              // the primitive's mergeable state, to which this chunk is added
+  const void *surveyed;     // CPU only: the state that holds the first pass's findings
   GridSync *sync;           // GPU only
   void *scratch;            // GPU only; zero at first, then as the last launch left it
   unsigned long long first; // the position of data[0] in the whole input
   unsigned count;
-  unsigned fresh; // the state is left over from an earlier run, and counts as empty
+  unsigned surveying; // this is the first pass of a primitive that takes two
+  unsigned fresh;     // the state is left over from an earlier run, and counts as empty
 } Chunk;
 
 #endif

@@ -13,7 +13,7 @@ enum {
   // What the two adders of lib/exact_sum.cuh need.
   BUCKETS = 16,
   BUCKET_BYTES_PER_THREAD = BUCKETS * 8,
-  DIGIT_BYTES_PER_BLOCK = 2 * EXACT_LIMBS * 32 * 4,
+  DIGIT_BYTES_PER_BLOCK = 4 * EXACT_LIMBS * 32 * 4,
 };
 
 typedef struct {

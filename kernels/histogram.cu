@@ -1,44 +1,110 @@
-// Counts integers into BINS bins, value = bin, with atomics on shared memory.
-#include "chunk.h"
-#include "histogram.h"
+// Counts keys with atomics on shared memory. If they do not fit, they are cut into SLICES: so many
+// neighbouring blocks read the same data, the later ones from L2, and each counts its own slice.
+#include "lib/binning.cuh"
+#include "lib/block.cuh"
+#include "lib/counters.cuh"
 #include "lib/grid.cuh"
 #include "lib/tiles.cuh"
 
-constexpr u32 SLOTS = BINS + EXTRA_SLOTS;
+constexpr u32 SLICE_KEYS = (KEYS + SLICES - 1) / SLICES;
+using SliceCounters = Counters<SLICE_KEYS, COPIES>;
 
-// For u8 with 256 bins the compiler drops both tests.
-DEVICE u32 slot_of(TYPE value) {
-  if (is_signed<TYPE> && i64(value) < 0)
-    return BINS + SLOT_BELOW;
-  static_assert(SLOT_ABOVE == 0);
-  return sizeof value == 8 && u64(value) >> 32 ? BINS : min(u32(value), u32(BINS));
+DEVICE void count_slice(const Chunk &chunk, const Binner &binner, SliceCounters counters,
+                        u32 first_key, Reader reader) {
+  for_each_run<(SLICES > 1)>(static_cast<const TYPE *>(chunk.data), chunk.count, reader,
+                             [&](const auto &elements, u32 index) {
+                               binner.for_each_key(elements, index, [&](u32, u32 key) {
+                                 counters.increment(SLICES == 1 ? key
+                                                                : min(key - first_key, SLICE_KEYS));
+                               });
+                             });
 }
 
-extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) histogram(Chunk chunk) {
-  // COPIES counters for each slot, side by side. With 32, each lane has a bank to itself and no
-  // input can cause a conflict.
-  extern __shared__ u32 counters[];
-  u64 *totals = static_cast<u64 *>(chunk.state);
+// Two slices fit in one block as 16-bit halves of a word. That is faster than reading twice, unless
+// the lanes of a warp often want the same word. Every block takes the same sample, and so decides
+// alike; the choice changes only the speed.
+DEVICE bool suits_halves(const Chunk &chunk, const Binner &binner) {
+  constexpr u32 PLACES = 2 * WARPS, SPAN = WARP * PER_VECTOR<TYPE>;
+  if (chunk.count < SPAN)
+    return false;
+  u32 repeats = 0;
+#pragma unroll
+  for (u32 i = 0; i < PLACES / WARPS; i++) {
+    const u32 place = i * WARPS + threadIdx.x / WARP, lane = threadIdx.x % WARP;
+    const u32 index = (chunk.count - SPAN) / PLACES * place + lane * PER_VECTOR<TYPE>;
+    const TYPE elements[] = {static_cast<const TYPE *>(chunk.data)[index]};
+    u32 word = SLICE_KEYS + lane;
+    binner.for_each_key(elements, index, [&](u32, u32 key) { word = key / 2; });
+    repeats += __popc(lanes_with_same<16>(word)) - 1;
+  }
+  repeats = block_reduce(repeats, Plus());
+  return __syncthreads_or(threadIdx.x == 0 && repeats < PLACES * WARP / 2);
+}
 
-  // Clear.
-  for (u32 i = threadIdx.x; i < SLOTS * COPIES; i += BLOCK_THREADS)
-    counters[i] = 0;
-  const StateClearing clearing(chunk, SLOTS);
-  __syncthreads();
+// A half that wraps is made up for in the totals at once, and so is its carry into the other half.
+// Only the word's value before the addition matters, so this is right in any order of threads.
+DEVICE void make_up_for_wrap(const Binner &binner, u32 key, u32 before) {
+  binner.add_to_total(key, 1 << 16);
+  if (key % 2 == 0 && key + 1 < KEYS)
+    binner.add_to_total(key + 1, before == ~0U ? 0xffff : -1);
+}
 
-  // Count.
-  u32 *own = counters + threadIdx.x % COPIES;
-  for_each(static_cast<const TYPE *>(chunk.data), chunk.count,
-           [&](TYPE value, u32) { shared_increment<COPIES>(own, slot_of(value)); });
-  __syncthreads();
+DEVICE void count_in_halves(const Chunk &chunk, const Binner &binner, SliceCounters counters) {
+  constexpr u32 TOP_BITS = 0x80008000;
+  const auto count_run = [&](const auto &elements, u32 index) {
+    constexpr u32 N = sizeof elements / sizeof(TYPE);
+    u32 keys[N] = {}, before[N] = {}, any_fallen = 0;
+    // 1 in the key's half. This shift is modulo 32.
+    const auto one = [&](u32 i) { return __funnelshift_l(0, 1, 16 * keys[i]); };
+    // A half has wrapped if its top bit fell.
+    const auto fallen = [&](u32 i) { return before[i] & ~(before[i] + one(i)); };
+    binner.for_each_key(elements, index, [&](u32 i, u32 key) {
+      keys[i] = key;
+      before[i] = counters.add(key / 2, one(i));
+      any_fallen |= fallen(i);
+    });
+    if (!(any_fallen & TOP_BITS))
+      return;
+#pragma unroll
+    for (u32 i = 0; i < N; i++)
+      if (fallen(i) & TOP_BITS)
+        make_up_for_wrap(binner, keys[i], before[i]);
+  };
+  for_each_run(static_cast<const TYPE *>(chunk.data), chunk.count, {}, count_run);
+}
 
-  // Add the copies to the totals. Each thread starts at another copy, to stay in its own bank.
-  clearing.wait();
-  for (u32 slot = threadIdx.x; slot < SLOTS; slot += BLOCK_THREADS) {
-    u32 sum = 0;
-    for (u32 i = 0; i < COPIES; i++)
-      sum += counters[slot * COPIES + (i + slot * COPIES / WARP) % COPIES];
-    if (sum)
-      atomicAdd(totals + slot, u64(sum));
+// The 1 stops the compiler from saving registers, and loads in flight, for a second block.
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 1) histogram(Chunk chunk, Rule rule) {
+  extern __shared__ u32 shared[];
+  const SliceCounters counters{shared};
+  const Binner binner(chunk, rule);
+  const StateClearing clearing(chunk, STATE_WORDS);
+
+  if (SLICES == 2 && COPIES == 1 && suits_halves(chunk, binner)) {
+    counters.clear();
+    clearing.wait();
+    __syncthreads();
+    count_in_halves(chunk, binner, counters);
+    __syncthreads();
+    for (u32 key = threadIdx.x; key < KEYS; key += BLOCK_THREADS)
+      if (const u32 count = shared[counters.place(key / 2)] >> key % 2 * 16 & 0xffff)
+        binner.add_to_total(key, count);
+    return;
+  }
+
+  // A block has more than one task only if the grid is smaller than SLICES.
+  const u32 readers = max(gridDim.x / SLICES, 1U);
+#pragma unroll 1
+  for (u32 task = blockIdx.x; task < readers * SLICES; task += gridDim.x) {
+    const u32 first_key = task % SLICES * SLICE_KEYS;
+    counters.clear();
+    __syncthreads();
+    count_slice(chunk, binner, counters, first_key, {task / SLICES, readers});
+    __syncthreads();
+    clearing.wait();
+    counters.drain([&](u32 i, u32 count) { binner.add_to_total(first_key + i, count); });
+    if (SLICES == 1)
+      break;
+    __syncthreads();
   }
 }

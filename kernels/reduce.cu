@@ -17,7 +17,7 @@ struct NoAdder {
 DEVICE Summary summarise(const Chunk &chunk, void *shared, ExactSum *exact) {
   Statistics statistics;
   Either<SUM == SUM_BUCKETS, BucketAdder, Either<EXACT, DigitAdder, NoAdder>> adder(shared);
-  for_each_run(static_cast<const TYPE *>(chunk.data), chunk.count,
+  for_each_run(static_cast<const TYPE *>(chunk.data), chunk.count, {},
                [&](const auto &elements, u32 index) {
                  const Run<sizeof elements / sizeof(TYPE)> run(elements, index);
                  statistics.each([&](auto &statistic) { statistic.add(run); });

@@ -12,7 +12,7 @@ typedef struct {
   const char *name;
   const char *source;
   Text macros; // #define lines, put before the source
-  unsigned block_threads;
+  unsigned block_threads, items_per_thread;
   unsigned shared_bytes; // dynamic
   unsigned max_blocks;   // 0: no cap
   bool cooperative;

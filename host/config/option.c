@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -40,6 +41,48 @@ static Status parse_count(const Option *option, const char *text, uint64_t *coun
     return FAIL(INVALID, "must be a multiple of %" PRIu64 " from %" PRIu64 " to %" PRIu64,
                 option->step, option->least, most);
   return FAIL(INVALID, "must be from %" PRIu64 " to %" PRIu64, option->least, most);
+}
+
+// In 0, 1,500 the second comma may mark thousands.
+static bool has_doubtful_comma(const char *text) {
+  bool spaced = strstr(text, ", "), tight = false;
+  for (const char *comma = text; (comma = strchr(comma, ',')); comma++)
+    tight |= strspn(comma + 1, "0123456789") == 3;
+  return spaced && tight;
+}
+
+static Status split_list(char *text, double *numbers, size_t *count) {
+  size_t length = strlen(text);
+  if (strchr("[(", *text) && strchr("])", text[length - 1]))
+    text[0] = text[length - 1] = ' ';
+  if (has_doubtful_comma(text))
+    return FAIL(
+        INVALID,
+        "a comma before three digits is ambiguous: write 1000, and a blank after each comma");
+  const char *separators = strchr(text, ';') ? ";" : strchr(text, ',') ? "," : " \t";
+  for (char *item; (item = strsep(&text, separators));) {
+    Number number;
+    item += strspn(item, " \t");
+    if (!*item && (!text || *separators == ' '))
+      continue;
+    if (parse_number(item, &number) != OK)
+      return FAIL(INVALID, "at '%.40s': %s", item, error_message());
+    numbers[(*count)++] = number.real;
+  }
+  return *count ? OK : FAIL(INVALID, "there is no number in it");
+}
+
+Status option_parse_list(const char *text, double **numbers, size_t *count) {
+  char *copy = strdup(text);
+  *numbers = calloc(strlen(text) / 2 + 1, sizeof **numbers);
+  *count = 0;
+  Status status = copy && *numbers ? split_list(copy, *numbers, count) : OUT_OF_MEMORY();
+  free(copy);
+  if (status != OK) {
+    free(*numbers);
+    *numbers = NULL;
+  }
+  return status;
 }
 
 static Status parse_word(const Option *option, const char *text, uint64_t *word) {

@@ -41,6 +41,8 @@ typedef struct {
 // "no" is word 0 and "yes" word 1.
 extern const char *const switch_words[];
 
+// At least one number, between commas, semicolons or blanks. The caller frees them.
+Status option_parse_list(const char *text, double **numbers, size_t *count);
 Status option_parse(const Option *option, const char *text, Value *value);
 
 #endif

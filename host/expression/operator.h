@@ -4,6 +4,8 @@
 
 #include "host/types.h"
 
+#include <float.h>
+
 // clang-format off
 typedef enum {
   CONSTANT, VARIABLE, CONVERT, CHOOSE, NEGATE, NOT, AND, OR,
@@ -48,6 +50,11 @@ extern const OperatorInfo operators[OPERATOR_COUNT];
 Scalar operator_apply(Operator op, Type result, const Type *types, const Scalar *operands);
 Scalar scalar_fit(Type type, Scalar value);
 Scalar scalar_convert(Type from, Type to, Scalar value);
+
+// How far, relatively, a transcendental result on the GPU may be from the CPU's.
+static inline double transcendental_noise(Type type) {
+  return 16 * (type_real(type) == F32 ? FLT_EPSILON : DBL_EPSILON);
+}
 
 static inline bool scalar_is_true(Type type, Scalar value) {
   return type_is_real(type) ? value.real != 0 : value.whole != 0;

@@ -4,7 +4,6 @@ enum { STAGE_BYTES = 2 << 20 };
 
 Status feed_open(Feed *feed, Input *input, Launcher *launcher, Tally *judge) {
   *feed = (Feed){.input = input, .launcher = launcher, .judge = judge};
-  TRY(input_rewind(input));
   if (!launcher)
     return OK;
   if (!input->segments)
@@ -20,6 +19,12 @@ Status feed_open(Feed *feed, Input *input, Launcher *launcher, Tally *judge) {
   return OK;
 }
 
+Status feed_start(Feed *feed, TallyStep *step) {
+  feed->step = step;
+  feed->done = 0;
+  return input_rewind(feed->input);
+}
+
 // The judge gets the elements in two uneven parts, so that on the CPU backend too it works
 // differently from what it checks.
 static Status read_and_judge(Feed *feed, void *elements, uint64_t capacity, uint64_t *got) {
@@ -27,9 +32,9 @@ static Status read_and_judge(Feed *feed, void *elements, uint64_t capacity, uint
   if (!feed->judge)
     return OK;
   uint64_t head = *got / 3;
-  TRY(tally_update(feed->judge, elements, head, NULL));
-  return tally_update(feed->judge, (char *)elements + head * type_size(feed->input->type),
-                      *got - head, NULL);
+  TRY(feed->step(feed->judge, elements, head, NULL));
+  return feed->step(feed->judge, (char *)elements + head * type_size(feed->input->type),
+                    *got - head, NULL);
 }
 
 // With a NULL `chunk`, the elements only reach the judge.

@@ -17,6 +17,7 @@ typedef struct {
   Input *input;
   Launcher *launcher; // NULL on the CPU
   Tally *judge;       // if not NULL, a CPU tally that is given the same elements
+  TallyStep *step;    // by this
   uint64_t done;
 
   Kernel *generate;
@@ -25,8 +26,10 @@ typedef struct {
   size_t next_stage;
 } Feed;
 
-// Starts from the input's first element. Close the feed even if this fails.
+// Close the feed even if this fails.
 Status feed_open(Feed *feed, Input *input, Launcher *launcher, Tally *judge);
+// Starts a pass from the input's first element.
+Status feed_start(Feed *feed, TallyStep *step);
 // Fills `chunk`, in the order of the launcher's stream. Fewer than `capacity` come only at the end.
 Status feed_fill(Feed *feed, void *chunk, uint64_t capacity, uint64_t *got);
 Status feed_close(Feed *feed, Status so_far);

@@ -168,6 +168,12 @@ Status input_check_order(const Input *input) {
   return OK;
 }
 
+Status input_check_rereadable(const Input *input) {
+  for (size_t i = 0; i < input->segment_count; i++)
+    TRY(segment_check_rereadable(&input->segments[i]));
+  return OK;
+}
+
 Status input_rewind(Input *input) {
   input->current = input->done = 0;
   for (size_t i = 0; i < input->segment_count; i++)

@@ -25,6 +25,7 @@ Status input_configured_type(const Config *config, Type *type);
 Status input_read(Input *input, void *elements, uint64_t capacity, uint64_t *got);
 // An error if the elements do not come in C order.
 Status input_check_order(const Input *input);
+Status input_check_rereadable(const Input *input);
 Status input_rewind(Input *input);
 
 #endif

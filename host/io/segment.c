@@ -141,9 +141,15 @@ Status segment_read(Segment *segment, void *elements, uint64_t capacity, uint64_
   return OK;
 }
 
-Status segment_rewind(Segment *segment) {
-  if (segment->is_stream && !segment->reopens && (segment->done || segment->ended))
+Status segment_check_rereadable(const Segment *segment) {
+  if (segment->is_stream && !segment->reopens)
     return FAIL(INVALID, "%s: a pipe cannot be read twice", segment->name);
+  return OK;
+}
+
+Status segment_rewind(Segment *segment) {
+  if (segment->done || segment->ended)
+    TRY(segment_check_rereadable(segment));
   segment->done = 0;
   segment->ended = false;
   return OK;

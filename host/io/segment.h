@@ -34,6 +34,7 @@ Status segment_settle(Segment *segment);
 
 // Reads `capacity` elements in the host's byte order; fewer only at the end.
 Status segment_read(Segment *segment, void *elements, uint64_t capacity, uint64_t *got);
+Status segment_check_rereadable(const Segment *segment);
 Status segment_rewind(Segment *segment);
 void segment_close(Segment *segment);
 

@@ -30,8 +30,8 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
 static Status launch(const Job *job, Launcher *launcher, Chunk chunk, CUstream stream) {
   if (job->tuning.algorithm == COUNT_GLOBAL_ATOMIC && !launcher->kernels->cooperative)
     TRY(launcher_clear_state(job, &chunk, stream));
-  return kernel_launch(launcher->kernels, launcher_blocks(launcher, job, chunk.count, 1), stream,
-                       (void *[]){&chunk});
+  return kernel_launch(launcher->kernels, launcher_blocks(launcher->kernels, job, chunk.count, 1),
+                       stream, (void *[]){&chunk});
 }
 
 static void reference(const Job *job, Chunk chunk) {

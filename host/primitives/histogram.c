@@ -1,99 +1,114 @@
-// [histogram]: integers counted into the bin of their value.
-#include "kernels/histogram.h"
-#include "host/primitives/primitive.h"
+#include "host/primitives/histogram.h"
 
-typedef struct {
-  unsigned bins;
-} Histogram;
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum { MOST_BINS = 1 << 26 };
 
 static const Option options[] = {
-    {"bins", OPTION_COUNT, "how many bins; value v goes to bin v", .least = 1, .most = 1 << 26},
+    {"bins", OPTION_COUNT, "how many bins; without a range, integer v goes to bin v", .least = 1,
+     .most = MOST_BINS},
+    {"range", OPTION_TEXT, "LO, HI; or auto, the default for reals", .replaces = {"edges"}},
+    {"edges", OPTION_TEXT, "the edges of uneven bins, in order", .replaces = {"range"}},
+    {"channels", OPTION_COUNT, "interleaved channels: 1 to 4", .least = 1, .most = 4},
+    WHERE_OPTION,
+    MAP_OPTION,
     {0},
 };
 
-static Status configure(Job *job, const Config *config) {
-  Histogram *histogram = job->options;
-  histogram->bins = (unsigned)config_count(config, "histogram.bins", 0);
-  if (!histogram->bins)
-    return REFUSE_SECTION(config, "histogram", "how many bins? Add a line such as bins = 256");
-  if (type_is_real(job->type))
-    return REFUSE_SECTION(config, "histogram", "the input is %s, but only integers can be binned",
-                          type_name(job->type));
-  job->state_bytes = (histogram->bins + EXTRA_SLOTS) * sizeof(uint64_t);
+static Status read_numbers(const Setting *setting, double **numbers, size_t *count) {
+  Status status = option_parse_list(setting->text, numbers, count);
+  if (status == INVALID)
+    setting_blame(setting);
+  return status;
+}
+
+static Status read_range(Histogram *histogram, const Setting *range) {
+  double *ends;
+  size_t count;
+  TRY(read_numbers(range, &ends, &count));
+  double low = ends[0], high = ends[count > 1];
+  free(ends);
+  if (count != 2)
+    return REFUSE(range, "give two numbers, as in 0, 2.5, or auto");
+  if (!isfinite(low) || !isfinite(high) || low >= high)
+    return REFUSE(range, "the ends must be finite, and the first below the second");
+  histogram->rule = rule_of_range(low, high, histogram->bins, histogram_is_narrow(histogram));
+  histogram->binning = histogram->rule.reach ? BY_SEARCH : BY_NEAREST_EDGE;
   return OK;
 }
 
-static Status specialise(const Job *job, const Config *config, Launcher *launcher) {
-  const Histogram *histogram = job->options;
-  const Device *device = launcher->device;
-  unsigned copy_bytes = (histogram->bins + EXTRA_SLOTS) * sizeof(uint32_t);
-  if (copy_bytes > (unsigned)device->shared_per_block)
-    return REFUSE(config_find(config, "histogram.bins"), "the shared memory of %s holds %d at most",
-                  device->name, device->shared_per_block / 4 - EXTRA_SLOTS);
-  Kernel *kernel = launcher_add(launcher, job, "histogram",
-                                (Tuning){.block_threads = 1024, .items_per_thread = 4});
-  // Copies must not crowd out the 1,024 threads that a multiprocessor needs to keep memory busy.
-  unsigned budget = (unsigned)device->shared_per_block / 1024 * kernel->block_threads, copies = 32;
-  while (copies > 1 && copies * copy_bytes > budget)
-    copies /= 2;
-  kernel->shared_bytes = copies * copy_bytes;
-  kernel_define(kernel, "BINS", "%u", histogram->bins);
-  kernel_define(kernel, "COPIES", "%u", copies);
-  return kernel_build(kernel, device);
+static Status read_edges(Histogram *histogram, const Setting *setting, const Setting *bins) {
+  size_t count;
+  TRY(read_numbers(setting, &histogram->edges, &count));
+  const double *edges = histogram->edges;
+  if (count < 2 || count - 1 > MOST_BINS)
+    return REFUSE(setting, "give from 2 to %d edges, as in 1, 10, 100", MOST_BINS + 1);
+  for (size_t i = 1; i < count; i++)
+    if (!(edges[i - 1] <= edges[i]))
+      return REFUSE(setting, "edges must be in increasing order, but %s follows %s",
+                    numeral_of_real(edges[i]).text, numeral_of_real(edges[i - 1]).text);
+  bool overridden = bins && bins->line && !setting->line;
+  if (bins && !overridden && bins->value.count != count - 1)
+    return REFUSE(bins, "the edges make %zu bins: remove this key", count - 1);
+
+  Type sample = histogram_is_narrow(histogram) ? F32 : F64;
+  if (!(histogram->table = malloc(count * type_size(sample))))
+    return OUT_OF_MEMORY();
+  for (size_t i = 0; i < count; i++)
+    set_bits_at(sample, histogram->table, i, real_to_bits(sample, edges[i]));
+  histogram->bins = (unsigned)count - 1;
+  histogram->rule.high = edges[count - 1];
+  histogram->binning = BY_TABLE;
+  return OK;
 }
 
-static Status launch(const Job *job, Launcher *launcher, Chunk chunk, CUstream stream) {
-  if (!launcher->kernels->cooperative)
-    TRY(launcher_clear_state(job, &chunk, stream));
-  return kernel_launch(launcher->kernels,
-                       launcher_blocks(launcher, job, chunk.count, launcher->items_per_thread),
-                       stream, (void *[]){&chunk});
+static Status read_bins(Histogram *histogram, const Config *config) {
+  const Setting *bins = config_find(config, "histogram.bins");
+  const Setting *range = config_find(config, "histogram.range");
+  const Setting *edges = config_find(config, "histogram.edges");
+  if (edges)
+    return read_edges(histogram, edges, bins);
+  if (!bins)
+    return REFUSE_SECTION(config, "histogram", "how many bins? Add a line such as bins = 256");
+  histogram->bins = (unsigned)bins->value.count;
+  if (range && strcasecmp(range->text, "auto") != 0)
+    return read_range(histogram, range);
+  histogram->binning = range || type_is_real(histogram->selection.value) ? BY_EXTENT : BY_VALUE;
+  return OK;
 }
 
-static void reference(const Job *job, Chunk chunk) {
-  const unsigned bins = ((const Histogram *)job->options)->bins;
-  uint64_t *counts = chunk.state;
-  for (size_t i = 0; i < chunk.count; i++) {
-    Wide value = integer_at(job->type, chunk.data, i);
-    counts[value < 0 ? bins + SLOT_BELOW : value >= bins ? bins + SLOT_ABOVE : (unsigned)value]++;
-  }
+static Status configure(Job *job, const Config *config) {
+  Histogram *histogram = job->options;
+  histogram->channels = (unsigned)config_count(config, "histogram.channels", 1);
+  TRY(selection_parse(&histogram->selection, job->type, config_find(config, "histogram.where"),
+                      config_find(config, "histogram.map")));
+  TRY(read_bins(histogram, config));
+  job->state_bytes = histogram_counters(histogram) * sizeof(uint64_t) + sizeof(Extent);
+  job->needs_order = histogram->channels > 1;
+  if (histogram->binning == BY_EXTENT)
+    job->survey_reason = "range = auto takes two passes over the data; range = LO, HI takes one";
+  return OK;
 }
 
-static void merge(const Job *job, void *state, const void *other) {
-  for (size_t i = 0; i < job->state_bytes / sizeof(uint64_t); i++)
-    ((uint64_t *)state)[i] += ((const uint64_t *)other)[i];
-}
-
-static Status finish(const Job *job, const void *state, Result *result) {
-  const unsigned bins = ((const Histogram *)job->options)->bins;
-  const uint64_t *counts = state;
-  void *edges;
-  TRY(result_add(result,
-                 (gpuprim_field){.name = "counts",
-                                 .type = GPUPRIM_FIELD_U64,
-                                 .rank = 1,
-                                 .shape = {bins},
-                                 .values = counts},
-                 NULL));
-  TRY(result_add(
-      result,
-      (gpuprim_field){.name = "edges", .type = GPUPRIM_FIELD_F64, .rank = 1, .shape = {bins + 1}},
-      &edges));
-  for (unsigned i = 0; i <= bins; i++)
-    ((double *)edges)[i] = i;
-  TRY(result_add_count(result, "below", counts[bins + SLOT_BELOW]));
-  TRY(result_add_count(result, "above", counts[bins + SLOT_ABOVE]));
-  return result_add_count(result, "nan", counts[bins + SLOT_NAN]);
+static void release(Job *job) {
+  Histogram *histogram = job->options;
+  selection_free(&histogram->selection);
+  free(histogram->edges);
+  free(histogram->table);
 }
 
 const Primitive histogram_primitive = {
     .section = {.name = "histogram", options},
-    .algorithms = (const char *const[]){"atomic", NULL},
+    .algorithms =
+        (const char *const[]){[ALGORITHM_ATOMIC] = "atomic", [ALGORITHM_SORT] = "sort", NULL},
     .options_bytes = sizeof(Histogram),
     .configure = configure,
-    .specialise = specialise,
-    .launch = launch,
-    .reference = reference,
-    .merge = merge,
-    .finish = finish,
+    .release = release,
+    .specialise = histogram_specialise,
+    .launch = histogram_launch,
+    .reference = histogram_reference,
+    .merge = histogram_merge,
+    .finish = histogram_finish,
 };

@@ -2,12 +2,11 @@
 #include "host/primitives/exact_sum.h"
 #include "host/primitives/reduce.h"
 
-#include <float.h>
 #include <math.h>
 
 #define FAST_SUM_TOLERANCE 0x1p-38
 #define VARIANCE_TOLERANCE 1e-9
-enum { TRANSCENDENTAL_ULPS = 16, OVERFLOW_SCALE = 64 };
+enum { OVERFLOW_SCALE = 64 };
 
 typedef struct {
   const Reduce *reduce;
@@ -17,8 +16,6 @@ typedef struct {
   double noise;   // how far the GPU's `map` may be from the CPU's, relatively
   double typical; // the mean absolute value
 } Outcome;
-
-static double epsilon(Type real) { return real == F32 ? FLT_EPSILON : DBL_EPSILON; }
 
 static Status add_real(Result *result, const char *name, double value, double tolerance) {
   return result_add_scalar(result, name, F64, &(Scalar){.real = value}, tolerance);
@@ -77,8 +74,7 @@ static Status add_combined(const Outcome *outcome, Result *result) {
   Scalar value = value_from_bits(type, outcome->state->summary.combined.value);
   double size = type_is_real(type) ? fabs(value.real) : 0, root = sqrt((double)outcome->count);
   // Rounding errors wander, so they grow as the root of their number.
-  double rounding =
-      expression_exactness(combine) == EXACT ? 0 : TRANSCENDENTAL_ULPS * epsilon(type);
+  double rounding = expression_exactness(combine) == EXACT ? 0 : transcendental_noise(type);
   return result_add_scalar(result, "combine", type, outcome->count ? &value : NULL,
                            (rounding + outcome->noise) * root * (size + outcome->typical));
 }
@@ -89,7 +85,7 @@ Status reduce_finish(const Job *job, const void *state, Result *result) {
   outcome.count = result->info.elements - outcome.state->summary.counts.dropped;
   outcome.typical = outcome.state->magnitude / (double)MAX(outcome.count, 1);
   if (expression_exactness(&reduce->selection.map) == TRANSCENDENTAL)
-    outcome.noise = TRANSCENDENTAL_ULPS * epsilon(type_real(job->type));
+    outcome.noise = transcendental_noise(job->type);
   for (unsigned i = 0; reduce_op_names[i]; i++)
     if (reduce->ops >> i & 1)
       TRY(add_op(&outcome, 1U << i, reduce_op_names[i], result));

@@ -1,5 +1,6 @@
-// Reductions within a warp and a block. T is plain data, T{} is empty, and merge(a, b) is
-// associative and commutative. Thread 0 gets the result. Block sizes need not be powers of two.
+// Reductions and scans within a warp and a block. In reductions, T is plain data, T{} is empty, and
+// merge(a, b) is associative and commutative. Thread 0 gets the result. Block sizes need not be
+// powers of two.
 #ifndef GPUPRIM_BLOCK_CUH
 #define GPUPRIM_BLOCK_CUH
 
@@ -54,6 +55,39 @@ template <class T, class Merge> DEVICE T tree_reduce(T value, Merge merge, void 
       values[threadIdx.x] = value = merge(value, values[threadIdx.x + half]);
   }
   return threadIdx.x < WARP ? warp_reduce(value, merge) : value;
+}
+
+// The sum up to and including this lane.
+DEVICE u32 warp_scan(u32 value) {
+#pragma unroll
+  for (u32 step = 1; step < WARP; step *= 2) {
+    const u32 earlier = __shfl_up_sync(ALL_LANES, value, step);
+    value += threadIdx.x % WARP >= step ? earlier : 0;
+  }
+  return value;
+}
+
+// Replaces each of at(0) to at(N - 1) by the sum of those before it. Ends with a barrier.
+template <u32 N, class At> DEVICE void block_scan(At at) {
+  constexpr u32 EACH = (N + BLOCK_THREADS - 1) / BLOCK_THREADS;
+  __shared__ u32 of_warp[WARPS];
+  const u32 first = threadIdx.x * EACH, lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+  u32 own = 0;
+  for (u32 i = 0; i < EACH; i++)
+    own += first + i < N ? at(first + i) : 0;
+  const u32 in_warp = warp_scan(own);
+  if (lane == WARP - 1)
+    of_warp[warp] = in_warp;
+  __syncthreads();
+  u32 sum = in_warp - own +
+            __shfl_sync(ALL_LANES, warp_reduce<WARPS>(lane < warp ? of_warp[lane] : 0, Plus()), 0);
+  for (u32 i = 0; i < EACH; i++)
+    if (first + i < N) {
+      const u32 value = at(first + i);
+      at(first + i) = sum;
+      sum += value;
+    }
+  __syncthreads();
 }
 
 #endif

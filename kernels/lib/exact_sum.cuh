@@ -67,11 +67,12 @@ struct BucketAdder {
 // For f64. The block has two long integers for each lane, one for each sign, in 32-bit digits,
 // since only those have a native shared atomic. A lane's digits all lie in its own bank.
 struct DigitAdder {
+  static constexpr u32 NEGATIVES = EXACT_LIMBS * WARP, CARRIES = 2 * NEGATIVES;
   u32 *digits;
   f64 scaled = 0; // too small to overflow, so it is finite only if every value was
 
   DEVICE explicit DigitAdder(void *shared) : digits(static_cast<u32 *>(shared)) {
-    for (u32 i = threadIdx.x; i < 2 * EXACT_LIMBS * WARP; i += BLOCK_THREADS)
+    for (u32 i = threadIdx.x; i < DIGIT_BYTES_PER_BLOCK / 4; i += BLOCK_THREADS)
       digits[i] = 0;
     __syncthreads();
   }
@@ -86,9 +87,10 @@ struct DigitAdder {
     u64 rest = u64(__funnelshift_l(high, 0, shift)) << 32 | __funnelshift_l(low, high, shift);
     rest = plus_carry(rest, atomicAdd(digit, low << shift), low << shift);
     u32 last = plus_carry(rest >> 32, atomicAdd(digit + WARP, u32(rest)), u32(rest));
-    if (__builtin_expect(atomicAdd(digit + 2 * WARP, last) > ~last, 0))
-      for (digit += 3 * WARP; atomicAdd(digit, 1U) == ~0U;)
-        digit += WARP;
+    // This carry is rare. It is counted apart, where it cannot carry again: with a loop here, warps
+    // that split stayed split.
+    if (atomicAdd(digit + 2 * WARP, last) > ~last)
+      atomicAdd(digit + CARRIES + 3 * WARP, 1U);
   }
 
   DEVICE void drain(ExactSum *sum) const {
@@ -97,8 +99,8 @@ struct DigitAdder {
       i64 units = 0;
 #pragma unroll 4
       for (u32 i = 0; i < WARP; i++) {
-        const u32 *pair = digits + limb * WARP + (limb + i) % WARP;
-        units += i64(pair[0]) - pair[EXACT_LIMBS * WARP];
+        const u32 *digit = digits + limb * WARP + (limb + i) % WARP;
+        units += i64(digit[0]) + digit[CARRIES] - digit[NEGATIVES] - digit[CARRIES + NEGATIVES];
       }
       add_to_limb(sum, limb, units);
     }

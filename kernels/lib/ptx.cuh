@@ -11,6 +11,32 @@ __device__ __forceinline__ uint4 load_streaming(const uint4 *address) {
   return v;
 }
 
+__device__ __forceinline__ uint4 load_through_l2(const uint4 *address) {
+  uint4 v;
+  asm volatile("ld.global.cg.v4.u32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w)
+               : "l"(address));
+  return v;
+}
+
+// The lanes whose `value` has the same low BITS bits as ours, at one cost whatever the values. The
+// vote and the flip share a predicate, and the flip is a multiplication, since the logic unit is
+// the busy one: by -gridDim.z, as the compiler would undo a plain -1.
+template <unsigned BITS> __device__ __forceinline__ unsigned lanes_with_same(unsigned value) {
+  unsigned same[BITS + 1], lanes;
+#pragma unroll
+  for (unsigned i = 0; i < BITS; i++)
+    asm volatile("{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0;"
+                 "  vote.sync.ballot.b32 %0, set, 0xffffffff; @!set mad.lo.s32 %0, %0, %3, %3; }"
+                 : "=&r"(same[i])
+                 : "r"(value), "r"(1U << i), "r"(-gridDim.z));
+  lanes = same[BITS] = same[0];
+#pragma unroll
+  for (unsigned i = 1; i < BITS; i += 2)
+    asm("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(lanes) : "r"(same[i]), "r"(same[i + 1]));
+  return lanes;
+}
+
 // Adds 1 to counters[index * STRIDE] in shared memory. Adding 1 without a result is an instruction
 // of its own, which equal addresses do not slow. The address takes one more here; the compiler,
 // left to itself, spends three.

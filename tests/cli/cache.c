@@ -30,7 +30,7 @@ TEST(any_damage_is_rebuilt) {
   static const char *const parts[] = {"cubin", "ptx", "cu", "entry"};
   static const char *const damages[] = {
       "truncate -s -9 $f", ": > $f", "rm $f", "rm $f; mkfifo $f",
-      "printf '\\377' | dd of=$f bs=1 seek=$(($(wc -c < $f) * 3 / 4)) conv=notrunc"};
+      "printf damage | dd of=$f bs=1 seek=$(($(wc -c < $f) * 3 / 4)) conv=notrunc"};
   assert_int_equal(shell(IN_CACHE "&& cp -r cache good").status, 0);
   EACH(part, parts) {
     EACH(damage, damages) {

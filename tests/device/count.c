@@ -38,13 +38,7 @@ TEST(every_type) {
 
 TEST(past_32_bits) {
   need_big_sizes();
-  gpuprim_input *input;
-  gpuprim_result *result;
   const char *settings = "input.type=u8;input.generate=constant;input.value=3;input.count="
                          "4294967305;input.chunk=5G;count.where=x == 3";
-  assert_ok(gpuprim_input_open(&input, config_of(settings), NULL, 0));
-  assert_ok(gpuprim_plan_run(plan_of(settings), input, NULL, &result));
-  assert_string_equal(text_of(result, "count"), "4294967305");
-  gpuprim_result_destroy(result);
-  gpuprim_input_close(input);
+  assert_string_equal(text_of(run_unverified(settings), "count"), "4294967305");
 }

@@ -26,6 +26,7 @@ TEST(the_gpu_generates_the_cpu_s_values) {
       assert_ok(input_read(input, wanted, COUNT, &count));
       assert_ok(device_enter(backend()));
       assert_ok(feed_open(&feed, input, &launcher, NULL));
+      assert_ok(feed_start(&feed, tally_update));
       assert_ok(feed_fill(&feed, chunk, FIRST, &count));
       assert_ok(feed_fill(&feed, chunk + FIRST * size, COUNT, &count));
       assert_ok(CUDA(MemcpyDtoHAsync, got, device_address(chunk), COUNT * size, NULL));

@@ -1,8 +1,11 @@
 // Value = bin, against counts made here.
 #include "tests/support/backend.h"
 
+#include <math.h>
+
 static gpuprim_plan *histogram(Type type, unsigned bins, const char *tuning) {
-  return plan_of(format("input.type=%s;histogram.bins=%u;%s", type_name(type), bins, tuning));
+  return plan_of(
+      format("input.type=%s;input.chunk=2M;histogram.bins=%u;%s", type_name(type), bins, tuning));
 }
 
 // Mostly near the bins, with some from all over the type's range.
@@ -66,11 +69,88 @@ TEST(any_tuning) {
 }
 
 TEST(few_bins_and_many) {
-  static const unsigned bin_counts[] = {1, 2, 33, 4096, 16000};
+  // Either side of what one block holds on Turing and Hopper, and of where splitting starts.
+  static const unsigned bin_counts[] = {1,     2,     33,     4096,   15356,  15357,
+                                        55292, 55293, 276472, 276473, 1 << 20};
   EACH(bins, bin_counts) {
     const void *data = sample(I32, *bins, 90001);
     check(compute(histogram(I32, *bins, ""), I32, data, 90001, 0), I32, data, 90001);
   }
+}
+
+// Constant, sequential and random tiles, and a last one that is not full.
+TEST(both_algorithms_over_small_blocks) {
+  static const struct {
+    Type type;
+    unsigned bins;
+  } kinds[] = {{U8, 32}, {U8, 256}, {U16, 1024}};
+  for (unsigned i = 0; i < 3 * 3 * 2 * 2; i++) {
+    Type type = kinds[i % 3].type;
+    unsigned bins = kinds[i % 3].bins, threads = (unsigned[]){32, 96, 128}[i / 3 % 3],
+             items = i / 9 % 2 ? 5 : 1;
+    size_t tile = threads * items, count = 5 * tile + 7;
+    void *data = allocate(count * type_size(type));
+    for (size_t at = 0; at < count; at++)
+      set_bits_at(type, data, at,
+                  at < tile ? bins - 1 : (at < 2 * tile ? at : random_bits()) % bins);
+    const char *tuning = format("kernel.algorithm=%s;kernel.block_threads=%u;kernel.items_per_"
+                                "thread=%u;kernel.max_blocks=2",
+                                i / 18 ? "sort" : "atomic", threads, items);
+    check(compute(histogram(type, bins, tuning), type, data, count, 1), type, data, count);
+  }
+}
+
+TEST(many_bins_on_any_data_and_tuning) {
+  enum { COUNT = 120001 };
+  static const struct {
+    unsigned bins;
+    const char *tuning;
+  } cases[] = {
+      {65536, ""},
+      {65536, "kernel.max_blocks=1;kernel.cooperative=yes"},
+      {65536, "kernel.max_blocks=7;kernel.cooperative=yes;kernel.block_threads=96"},
+      {65536, "kernel.algorithm=sort;kernel.cooperative=yes"},
+      {1000000, ""},
+      {1000000,
+       "kernel.block_threads=96;kernel.items_per_thread=5;kernel.max_blocks=3;input.chunk=100K"},
+      {3000000, "kernel.cooperative=yes;kernel.max_blocks=5"}};
+  uint32_t *data = allocate(COUNT * sizeof *data);
+  EACH(known, cases) {
+    gpuprim_plan *plan = histogram(U32, known->bins, known->tuning);
+    for (int shape = 0; shape < 4; shape++) {
+      for (size_t i = 0; i < COUNT; i++) {
+        double shares[] = {random_share(), pow(random_share(), 8), (double)i / COUNT, 0.99};
+        data[i] = (uint32_t)(shares[shape] * (known->bins + 9));
+      }
+      check(compute(plan, U32, data, COUNT, 1), U32, data, COUNT);
+    }
+    check(compute(plan, U32, data, 0, 0), U32, data, 0);
+    check(compute(plan, U32, data, 1, 0), U32, data, 1);
+  }
+}
+
+// One word takes a twelfth of the keys: too few for the kernel to give up 16-bit halves, and enough
+// for them to wrap. The upper half is full, or has just wrapped, when the lower carries into it.
+TEST(counters_of_16_bits_wrap_correctly) {
+  enum { COUNT = 12 * (2 * 65536 + 9) };
+  static const unsigned bin_counts[] = {20000, 65536};
+  uint16_t *data = allocate(COUNT * sizeof *data);
+  EACH(bins, bin_counts) {
+    gpuprim_plan *plan =
+        histogram(U16, *bins, "kernel.max_blocks=1;kernel.block_threads=32;kernel.cooperative=yes");
+    for (size_t high_first = 65535; high_first <= 65536; high_first++) {
+      for (size_t i = 0, hot = 0; i < COUNT; i++)
+        data[i] = (uint16_t)(i % 96 / 8 ? 9 + random_bits() % 19000 : hot++ < high_first ? 4 : 3);
+      check(compute(plan, U16, data, COUNT, 0), U16, data, COUNT);
+    }
+  }
+}
+
+TEST(the_most_bins) {
+  need_big_sizes();
+  run_verified("input.type=f32;input.generate=random;input.count=20M;histogram.bins=2^26;histogram."
+               "range=0,1",
+               0);
 }
 
 TEST(updates_add_up) {
@@ -90,11 +170,9 @@ TEST(updates_add_up) {
 
 TEST(one_bin_past_32_bits) {
   need_big_sizes();
-  const char *settings =
-      "input.type=u8;input.generate=constant;input.value=1;input.count=4294967305;"
-      "histogram.bins=2";
-  assert_string_equal(text_of(run_verified(settings, 0), "counts"), "0 4294967305");
-  assert_string_equal(
-      text_of(run_verified(format("%s;kernel.max_blocks=1", settings), 1), "counts"),
-      "0 4294967305");
+  const char *settings = "input.type=u8;input.generate=constant;input.value=1;input.count="
+                         "4294967305;input.chunk=5G;histogram.bins=2";
+  assert_string_equal(text_of(run_unverified(settings), "counts"), "0 4294967305");
+  assert_string_equal(text_of(run_unverified(format("%s;kernel.max_blocks=1", settings)), "counts"),
+                      "0 4294967305");
 }

@@ -12,7 +12,7 @@ TEST(every_shipped_config_verifies) {
   for (size_t i = 0; i < configs.gl_pathc; i++) {
     const cJSON *report =
         shell_json(format("gpuprim-run '%s' --backend %s --verify --json %s", configs.gl_pathv[i],
-                          backend_name(), getenv("GPUPRIM_TEST_BIG") ? "" : "--n 100003"));
+                          backend_name(), getenv("GPUPRIM_TEST_BIG") ? "" : "--n 100008"));
     assert_string_equal(json_at(report, "backend"), backend_name());
     assert_string_equal(json_at(report, "verified"), "true");
   }

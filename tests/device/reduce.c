@@ -194,15 +194,9 @@ TEST(refusals) {
 
 TEST(positions_and_sums_past_32_bits) {
   need_big_sizes();
-  gpuprim_input *input;
-  gpuprim_result *result;
   const char *settings =
       "input.type=u64;input.generate=sequential;input.count=4294967305;reduce.ops=sum argmax";
-  assert_ok(gpuprim_input_open(&input, config_of(settings), NULL, 0));
-  assert_ok(gpuprim_plan_run(plan_of(settings), input, NULL, &result));
   assert_string_equal(
-      listed(result),
+      listed(run_unverified(settings)),
       format("%s 4294967304", numeral_of_whole((Wide)4294967305 * 4294967304 / 2).text));
-  gpuprim_result_destroy(result);
-  gpuprim_input_close(input);
 }

@@ -88,6 +88,23 @@ inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
   return (static_cast<unsigned long long>(high) << 32 | low) << shift % 32 >> 32;
 }
 
+template <class T> T __ldg(const T *address) { return *address; }
+inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
+inline float fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+inline float __saturatef(float x) { return x > 1 ? 1 : x > 0 ? x : 0; }
+inline int __double2int_rn(double x) {
+  return x >= 0x7fffffff ? 0x7fffffff : x > -0x1p31 ? int(__builtin_rint(x)) : -0x7fffffff - 1;
+}
+#define DIRECTED(name, Type, past, toward)                                                         \
+  inline double name(Type whole) {                                                                 \
+    const double near = double(whole);                                                             \
+    return __int128(near) past whole ? __builtin_nextafter(near, toward) : near;                   \
+  }
+DIRECTED(__ll2double_rd, long long, >, -0x1p99)
+DIRECTED(__ll2double_ru, long long, <, 0x1p99)
+DIRECTED(__ull2double_rd, unsigned long long, >, -0x1p99)
+DIRECTED(__ull2double_ru, unsigned long long, <, 0x1p99)
+
 #define FROM_LIBM(name)                                                                            \
   template <class T, class... More> T name(T x, More... more) {                                    \
     return __builtin_##name(x, more...);                                                           \
@@ -134,6 +151,16 @@ inline uint4 load_streaming(const uint4 *address) {
   if (reinterpret_cast<unsigned long>(address) % sizeof *address)
     standin::machine->fault("a 16-byte load is misaligned");
   return *address;
+}
+
+inline uint4 load_through_l2(const uint4 *address) { return load_streaming(address); }
+
+template <unsigned BITS> unsigned lanes_with_same(unsigned value) {
+  const unsigned long long *values = standin::machine->exchange(~0U, value);
+  unsigned lanes = 0;
+  for (unsigned i = 0; i < 32; i++)
+    lanes |= unsigned((values[i] ^ value) % (1U << BITS) == 0) << i;
+  return lanes;
 }
 
 template <unsigned STRIDE> void shared_increment(unsigned *counters, unsigned index) {

@@ -86,6 +86,7 @@ const gpuprim_result *compute(gpuprim_plan *plan, Type type, const void *data, s
                               size_t offset_elements) {
   const char *copy = upload(data, count * type_size(type), offset_elements * type_size(type));
   assert_ok(gpuprim_plan_reset(plan));
+  assert_ok(gpuprim_plan_survey(plan, copy, count, NULL));
   assert_ok(gpuprim_plan_update(plan, copy, count, NULL));
   return finish(plan);
 }
@@ -95,7 +96,8 @@ const gpuprim_result *compute_verified(const char *settings, Type type, const vo
   settings = format("input.type=%s;%s", type_name(type), settings);
   gpuprim_plan *judge;
   assert_ok(gpuprim_plan_create(&judge, config_of(settings), NULL, NULL));
-  assert_ok(gpuprim_plan_update(keep(judge, release_plan), data, count, NULL));
+  assert_ok(gpuprim_plan_survey(keep(judge, release_plan), data, count, NULL));
+  assert_ok(gpuprim_plan_update(judge, data, count, NULL));
   const gpuprim_result *result = compute(plan_of(settings), type, data, count, offset_elements);
   if (gpuprim_result_compare(result, finish(judge)) != GPUPRIM_OK)
     FAIL_TEST("%.900s: %s", settings, gpuprim_error_message());
@@ -119,18 +121,24 @@ void *random_elements(Type type, size_t count) {
   return data;
 }
 
-const gpuprim_result *run_verified(const char *settings, unsigned repeat) {
+static const gpuprim_result *run(const char *settings, bool verify, unsigned repeat) {
   const gpuprim_config *config = config_of(settings);
   gpuprim_input *input;
   gpuprim_plan *plan;
   gpuprim_result *result;
   assert_ok(gpuprim_input_open(&input, config, NULL, 0));
   assert_ok(gpuprim_plan_create(&plan, config, backend(), keep(input, release_input)));
-  gpuprim_run_options options = {sizeof options, true, repeat};
+  gpuprim_run_options options = {sizeof options, verify, repeat};
   if (gpuprim_plan_run(keep(plan, release_plan), input, &options, &result) != GPUPRIM_OK)
     FAIL_TEST("%s: %s", settings, gpuprim_error_message());
   return keep(result, release_result);
 }
+
+const gpuprim_result *run_verified(const char *settings, unsigned repeat) {
+  return run(settings, true, repeat);
+}
+
+const gpuprim_result *run_unverified(const char *settings) { return run(settings, false, 0); }
 
 gpuprim_field field_of(const gpuprim_result *result, const char *name) {
   gpuprim_field field = {.size = sizeof field};

@@ -26,6 +26,7 @@ const gpuprim_result *compute_verified(const char *settings, Type type, const vo
                                        size_t count, size_t offset_elements);
 // Runs the settings' own input, verified.
 const gpuprim_result *run_verified(const char *settings, unsigned repeat);
+const gpuprim_result *run_unverified(const char *settings);
 
 // `count` elements of `type`, from doubles or at random: integers of any size, reals about 0.
 void *elements_of(Type type, const double *values, size_t count);

@@ -16,6 +16,13 @@ inline void require(cudaError_t error, const char *what) {
 }
 #define REQUIRE(...) require(__VA_ARGS__, #__VA_ARGS__)
 
+template <class Kernel> int resident_blocks(Kernel kernel, int threads) {
+  int multiprocessors, each;
+  REQUIRE(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
+  REQUIRE(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, threads, 0));
+  return each * multiprocessors;
+}
+
 // Calls `use` with a value of the data's element type.
 template <class Use> void with_type(const Data *data, Use use) {
   if (!strcmp(data->type, "u8"))

@@ -1,6 +1,8 @@
 // CUB doing the benchmark's work, as its documentation calls it.
 #include "tools/bench/common.cuh"
 
+#include <cub/block/block_histogram.cuh>
+#include <cub/block/block_load.cuh>
 #include <cub/device/device_histogram.cuh>
 #include <cub/device/device_reduce.cuh>
 
@@ -32,7 +34,37 @@ template <class Call> void call_with_storage(Call call) {
   REQUIRE(call(temporary.holding<char>(bytes + 1), bytes));
 }
 
+constexpr int SORT_THREADS = 256, SORT_ITEMS = 16, SORT_BINS = 256;
+
+// Whole tiles only, which is all the benchmark has.
+__global__ void __launch_bounds__(SORT_THREADS)
+    histogram_by_sort(uint8_t *bytes, unsigned tiles, unsigned *totals) {
+  using Histogram =
+      cub::BlockHistogram<uint8_t, SORT_THREADS, SORT_ITEMS, SORT_BINS, cub::BLOCK_HISTO_SORT>;
+  __shared__ Histogram::TempStorage storage;
+  __shared__ unsigned counts[SORT_BINS];
+  Histogram(storage).InitHistogram(counts);
+  for (unsigned tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
+    uint8_t items[SORT_ITEMS];
+    cub::LoadDirectBlockedVectorized(threadIdx.x, bytes + size_t(tile) * SORT_THREADS * SORT_ITEMS,
+                                     items);
+    __syncthreads();
+    Histogram(storage).Composite(items, counts);
+  }
+  __syncthreads();
+  atomicAdd(totals + threadIdx.x, counts[threadIdx.x]);
+}
+
 } // namespace
+
+void cub_histogram_by_sort(const Data *data, const void *slice, void *) {
+  static const int blocks = resident_blocks(histogram_by_sort, SORT_THREADS);
+  unsigned *totals = output.holding<unsigned>(SORT_BINS);
+  REQUIRE(cudaMemsetAsync(totals, 0, SORT_BINS * sizeof *totals));
+  histogram_by_sort<<<blocks, SORT_THREADS>>>(static_cast<uint8_t *>(const_cast<void *>(slice)),
+                                              data->count / (SORT_THREADS * SORT_ITEMS), totals);
+  REQUIRE(cudaGetLastError());
+}
 
 void cub_histogram(const Data *data, const void *slice, void *) {
   with_type(data, [&](auto element) {

@@ -63,8 +63,10 @@ static gpuprim_result *result_of(gpuprim_plan *plan, const Data *data, const voi
 
 static bool print_row(const Row *row, const char *variant, double own, double ceiling,
                       double peer) {
-  bool met =
-      ceiling / own >= row->ceiling_share && (!row->peer_ratio || peer / own >= row->peer_ratio);
+  static double uniform = INFINITY;
+  uniform = row->data.shape == UNIFORM ? own : uniform;
+  bool met = (!row->as_fast_as_uniform || own <= uniform) && ceiling / own >= row->ceiling_share &&
+             (!row->peer_ratio || peer / own >= row->peer_ratio);
   printf("| %s%s%s | %s | %.1f | %.0f | %.1f | %.1f%% | ", row->name, *variant ? "; " : "", variant,
          shape_names[row->data.shape], own,
          1e-3 * (double)(row->data.count * element_bytes(&row->data)) / own, ceiling,
@@ -74,7 +76,10 @@ static bool print_row(const Row *row, const char *variant, double own, double ce
     printf("%.0f%% ", 100 * row->ceiling_share);
   if (row->peer_ratio > 0)
     printf("%.2fx ", row->peer_ratio);
-  printf("%s|\n", !met ? "MISSED " : row->ceiling_share + row->peer_ratio > 0 ? "met " : "");
+  if (row->as_fast_as_uniform)
+    printf("as uniform ");
+  bool has_target = row->ceiling_share > 0 || row->peer_ratio > 0 || row->as_fast_as_uniform;
+  printf("%s|\n", !met ? "MISSED " : has_target ? "met " : "");
   fflush(stdout);
   return met;
 }

@@ -15,7 +15,10 @@ typedef enum {
   UNIFORM,
   CONSTANT,
   SKEWED, // u^8
-  SPREAD, // not within the span: either sign, and exponents from -100 to 100
+  SORTED,
+  ONE_BANK, // multiples of 32
+  ON_EDGES, // whole numbers
+  SPREAD,   // not within the span: either sign, and exponents from -100 to 100
   SHAPE_COUNT
 } Shape;
 
@@ -39,7 +42,8 @@ double time_work(Work *work, const Data *data, void *context);
 // The best of several kernels that only read.
 double time_ceiling(const Data *data);
 
-Work cub_histogram, cub_sum, cub_count_threes;
+// The sort is BlockHistogram's, for bytes, at 256 threads of 16 items.
+Work cub_histogram, cub_histogram_by_sort, cub_sum, cub_count_threes;
 
 #ifdef __cplusplus
 }

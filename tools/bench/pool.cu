@@ -34,6 +34,12 @@ __device__ double sample(const Data &data, size_t i) {
     return data.span * 0.3;
   case SKEWED:
     return data.span * u4 * u4;
+  case SORTED:
+    return data.span * (double(i % data.count) / double(data.count));
+  case ONE_BANK:
+    return 32 * floor(data.span * u / 32);
+  case ON_EDGES:
+    return floor(data.span * u);
   case SPREAD:
     return ldexp(u < 0.5 ? -1 - 2 * u : 2 * u, int(200 * uniform(~i)) - 100);
   default:
@@ -129,15 +135,11 @@ double time_work(Work *work, const Data *data, void *context) {
 }
 
 double time_ceiling(const Data *data) {
-  int multiprocessors;
-  REQUIRE(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
   Reader readers[] = {
       {read_only<2>, 1024}, {read_only<4>, 256}, {read_only<4>, 1024}, {read_only<8>, 512}};
   double best = INFINITY;
   for (Reader &reader : readers) {
-    REQUIRE(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&reader.blocks, reader.kernel,
-                                                          reader.threads, 0));
-    reader.blocks *= multiprocessors;
+    reader.blocks = resident_blocks(reader.kernel, reader.threads);
     best = std::min(best, time_work(read_slice, data, &reader));
   }
   return best;

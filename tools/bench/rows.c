@@ -2,21 +2,46 @@
 
 #define GIB (1 << 30)
 // A row's name, settings, type, count and span, then its peer and targets.
-#define ROW(shape, name, settings, type, count, span, ...)                                         \
-  { name, settings, {type, count, span, shape}, __VA_ARGS__ }
+#define ROW(...) EXPANDED_ROW(__VA_ARGS__)
+#define EXPANDED_ROW(shape, name, settings, type, count, span, ...)                                \
+  { name, settings, .data = {type, count, span, shape}, __VA_ARGS__ }
 #define THREE_SHAPES(...)                                                                          \
   ROW(UNIFORM, __VA_ARGS__), ROW(CONSTANT, __VA_ARGS__), ROW(SKEWED, __VA_ARGS__)
 
+#define HARD_SHAPES(...)                                                                           \
+  ROW(SORTED, __VA_ARGS__), ROW(ONE_BANK, __VA_ARGS__), ROW(ON_EDGES, __VA_ARGS__)
+#define REALS(bins)                                                                                \
+  "histogram f32, " #bins " bins", "histogram.bins=" #bins ";histogram.range=0," #bins, "f32",     \
+      GIB / 4, bins
+#define WORDS "histogram u16, 65536 bins", "histogram.bins=65536", "u16", GIB / 2, 65536
+#define SORT                                                                                       \
+  "histogram.bins=256;kernel.algorithm=sort;kernel.block_threads=256;kernel.items_per_thread=16"
 #define FAST "reduce.precision=fast"
 #define ALL_OPS "reduce.ops=sum mean var std min max argmin argmax nan_count"
 #define THREES "count.where=x == 3"
 
-const char *const shape_names[SHAPE_COUNT] = {"uniform", "constant", "skewed", "spread"};
+const char *const shape_names[SHAPE_COUNT] = {"uniform",  "constant", "skewed", "sorted",
+                                              "one bank", "on edges", "spread"};
 
 // clang-format off
 const Row rows[] = {
   THREE_SHAPES("histogram u8, 256 bins", "histogram.bins=256", "u8", GIB, 256, cub_histogram, 0.95, 0),
   THREE_SHAPES("histogram u16, 1024 bins", "histogram.bins=1024", "u16", GIB / 2, 1024, cub_histogram, 0.95, 0),
+  THREE_SHAPES(REALS(256), cub_histogram, 0.93, 0),
+  HARD_SHAPES(REALS(256), NULL),
+  THREE_SHAPES(REALS(4096), cub_histogram, 0.9, 0),
+  HARD_SHAPES(REALS(4096), NULL),
+  THREE_SHAPES(REALS(32768), cub_histogram, 0.85, 0),
+  HARD_SHAPES(REALS(32768), NULL),
+  ROW(UNIFORM, WORDS, cub_histogram, 0, 15),
+  ROW(SKEWED, WORDS, cub_histogram, 0, 11),
+  ROW(CONSTANT, WORDS, NULL), ROW(SORTED, WORDS, NULL), ROW(ONE_BANK, WORDS, NULL),
+  ROW(UNIFORM, REALS(1048576), cub_histogram, 0, 14),
+  ROW(CONSTANT, REALS(1048576), .as_fast_as_uniform = true),
+  ROW(SKEWED, REALS(1048576), .as_fast_as_uniform = true),
+  HARD_SHAPES(REALS(1048576), NULL),
+  ROW(UNIFORM, REALS(67108864), NULL), ROW(CONSTANT, REALS(67108864), NULL),
+  THREE_SHAPES("histogram u8, 256 bins, sort", SORT, "u8", GIB, 256, cub_histogram_by_sort, 0, 1),
   ROW(UNIFORM, "exact sum f32", "reduce", "f32", GIB / 4, 1, cub_sum, 0, 0.97),
   ROW(SPREAD, "exact sum f32", "reduce", "f32", GIB / 4, 1, cub_sum, 0, 0.93),
   ROW(UNIFORM, "exact sum f64", "reduce", "f64", GIB / 8, 1, cub_sum, 0, 0.8),

@@ -4,6 +4,8 @@
 
 #include "tools/bench/peers.h"
 
+#include <stdbool.h>
+
 typedef struct {
   const char *name;
   const char *settings; // section.key=value, joined by ';'
@@ -11,6 +13,7 @@ typedef struct {
   Work *peer;           // or NULL
   double ceiling_share; // the targets; 0: none
   double peer_ratio;
+  bool as_fast_as_uniform; // as the last uniform row above it
 } Row;
 
 // Ends with a row without a name.

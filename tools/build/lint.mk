@@ -21,7 +21,9 @@ $(filter %.cpp,$(TIDY)): tidy/%:
 # Kernels are checked as the stand-in compiles them, with one choice of macros. That makes
 # comparisons of macros look redundant, and WHERE is a function body.
 comma := ,
-KERNEL_MACROS = -DTYPE=$(if $(findstring histogram,$*),i32,f32) -DBLOCK_THREADS=96 -DITEMS_PER_THREAD=2 -DCOOPERATIVE=1 -DBINS=100 -DCOPIES=4 \
+KERNEL_MACROS = -DTYPE=f32 -DCHANNELS=3 -DBINNING=BY_EXTENT -DSLICES=2 -DKEY_BITS=9 -DPASSES=2 \
+  -DCOUNTS_IN_SHARED=1 -DPARTS=7 -DPART_KEYS=50 -DSPLIT_TILE=192 \
+  -DBLOCK_THREADS=96 -DITEMS_PER_THREAD=2 -DCOOPERATIVE=1 -DBINS=100 -DCOPIES=4 \
   -DALGORITHM=COUNT_TREE -DMULTI_PASS=0 -DSUM=SUM_DIGITS -DMOMENTS=1 -DLEAST_VALUE=1 -DGREATEST_VALUE=1 \
   -DNAN_COUNT=1 -DOMIT_NAN=1 '-DWHERE=return v0 > 0' '-DCOMBINE=return v0 + v1' -DIDENTITY=0.0
 $(filter %.cu,$(TIDY)): tidy/%:

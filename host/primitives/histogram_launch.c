@@ -1,0 +1,187 @@
+// Chooses the histogram's kernels from the number of keys and the device's shared memory.
+#include "host/primitives/histogram.h"
+
+enum {
+  WORD = sizeof(uint32_t),
+  WARP = 32,
+  SCAN_BYTES = WARP * WORD,  // the static shared memory of block_scan or block_reduce
+  MOST_SLICES = 5,           // each reads all the data; past this, splitting does less work
+  MOST_PART_KEYS = 40 << 10, // leaves enough L1 for loads in flight
+  MOST_TILES = 1 << 15,
+  MOST_SPLIT_ELEMENTS = 1 << 27,
+  DIGIT_BITS = 8,
+};
+
+static unsigned quotient_up(uint64_t a, uint64_t b) { return (unsigned)((a + b - 1) / b); }
+
+static unsigned key_count(const Job *job) {
+  const Histogram *histogram = job->options;
+  return type_size(job->type) == 1 ? 256 * histogram->channels
+                                   : (unsigned)histogram_counters(histogram);
+}
+
+// As lib/counters.cuh lays them out.
+static unsigned counter_bytes(unsigned count, unsigned copies) {
+  return ((copies < STAGGER_BELOW_COPIES ? STAGGERED(count) : count) + 1) * copies * WORD;
+}
+
+static unsigned counters_that_fit(const Device *device) {
+  return ((unsigned)device->shared_per_block - SCAN_BYTES) / WORD / STAGGERED(1024) * 1024 - 1;
+}
+
+static Kernel *add_binning_kernel(const Job *job, Launcher *launcher, const char *name, int threads,
+                                  int items) {
+  static const char *const names[] = {"BY_VALUE", "BY_NEAREST_EDGE", "BY_SEARCH", "BY_EXTENT",
+                                      "BY_TABLE"};
+  const Histogram *histogram = job->options;
+  Kernel *kernel = launcher_add(launcher, job, name,
+                                (Tuning){.block_threads = threads, .items_per_thread = items});
+  kernel_define(kernel, "BINS", "%u", histogram->bins);
+  kernel_define(kernel, "CHANNELS", "%u", histogram->channels);
+  kernel_define(kernel, "BINNING", "%s", names[histogram->binning]);
+  selection_define(&histogram->selection, kernel);
+  return kernel;
+}
+
+static Status build_if_it_fits(Kernel *kernel, const Config *config, const Device *device,
+                               const char *remedy) {
+  if (kernel->shared_bytes + SCAN_BYTES > (unsigned)device->shared_per_block)
+    return REFUSE_SECTION(config, "kernel", "%s needs %u bytes of shared memory, and %s has %d: %s",
+                          kernel->name, kernel->shared_bytes + SCAN_BYTES, device->name,
+                          device->shared_per_block, remedy);
+  return kernel_build(kernel, device);
+}
+
+static Status specialise_atomic(const Job *job, Launcher *launcher) {
+  const Histogram *histogram = job->options;
+  Kernel *kernel = add_binning_kernel(job, launcher, "histogram", 1024, 4);
+  // Copies must not crowd out the 1,024 threads that a multiprocessor needs to keep memory busy.
+  unsigned budget = (unsigned)launcher->device->shared_per_block / 1024 * kernel->block_threads;
+  unsigned keys = quotient_up(key_count(job), histogram->slices), copies = WARP;
+  while (copies > 1 && counter_bytes(keys, copies) > budget)
+    copies /= 2;
+  kernel->shared_bytes = counter_bytes(keys, copies);
+  kernel_define(kernel, "SLICES", "%u", histogram->slices);
+  kernel_define(kernel, "COPIES", "%u", copies);
+  return kernel_build(kernel, launcher->device);
+}
+
+static Status specialise_sort(const Job *job, const Config *config, Launcher *launcher) {
+  Histogram *histogram = job->options;
+  Kernel *kernel = add_binning_kernel(job, launcher, "histogram_sort", 256, 16);
+  histogram->tile = kernel->block_threads * kernel->items_per_thread;
+  // Except among bytes, one more key stands for an element that is not taken.
+  unsigned keys = key_count(job), bits = 1;
+  while (1U << bits < keys + (type_size(job->type) > 1))
+    bits++;
+  unsigned passes = quotient_up(bits, DIGIT_BITS), digits = 1U << quotient_up(bits, passes);
+  unsigned bytes = (histogram->tile + digits * kernel->block_threads / WARP) * WORD;
+  bool in_shared =
+      bytes + (keys + 1) * WORD + SCAN_BYTES <= (unsigned)launcher->device->shared_per_block;
+  kernel->shared_bytes = bytes + (in_shared ? (keys + 1) * WORD : 0);
+  kernel_define(kernel, "KEY_BITS", "%u", bits);
+  kernel_define(kernel, "PASSES", "%u", passes);
+  kernel_define(kernel, "COUNTS_IN_SHARED", "%d", in_shared);
+  return build_if_it_fits(kernel, config, launcher->device,
+                          "lower block_threads or items_per_thread");
+}
+
+static size_t in_lines(size_t bytes) { return (bytes + 127) / 128 * 128; }
+
+// Places a Split of so many tiles at `scratch`, and gives its size.
+static size_t lay_out(const Histogram *histogram, unsigned tiles, char *scratch, Split *split) {
+  size_t offsets = in_lines((size_t)histogram->parts * WORD);
+  size_t keys = offsets + in_lines((size_t)tiles * (histogram->parts + 1) * sizeof(uint16_t));
+  if (split)
+    *split =
+        (Split){(void *)scratch, (void *)(scratch + offsets), (void *)(scratch + keys), tiles, 0};
+  return keys + (size_t)tiles * histogram->tile * sizeof(uint16_t);
+}
+
+static Status specialise_split(const Job *job, const Config *config, Launcher *launcher) {
+  Histogram *histogram = job->options;
+  unsigned keys = key_count(job);
+  unsigned parts = histogram->parts =
+      quotient_up(keys, MIN(counters_that_fit(launcher->device), MOST_PART_KEYS));
+  unsigned part_keys = quotient_up(keys, parts), copies = WARP;
+  // With many parts, a larger tile keeps each one's piece of it long.
+  Kernel *split = add_binning_kernel(job, launcher, "histogram_split", parts > 64 ? 1024 : 512, 16);
+  unsigned tile = histogram->tile = split->block_threads * split->items_per_thread;
+  while (copies > 1 && parts * copies > tile / 4)
+    copies /= 2;
+  split->shared_bytes = ((parts + 1) * copies + parts) * WORD + counter_bytes(tile / 2, 1);
+  kernel_define(split, "COPIES", "%u", copies);
+
+  Kernel *count = launcher_add(launcher, job, "histogram_parts",
+                               (Tuning){.block_threads = 1024, .items_per_thread = 16});
+  count->shared_bytes = counter_bytes(part_keys, 1);
+  kernel_define(count, "SPLIT_TILE", "%u", tile);
+  for (Kernel *kernel = split; kernel <= count; kernel++) {
+    kernel_define(kernel, "PARTS", "%u", parts);
+    kernel_define(kernel, "PART_KEYS", "%u", part_keys);
+  }
+  TRY(build_if_it_fits(split, config, launcher->device,
+                       "use fewer bins, block_threads or items_per_thread"));
+  TRY(kernel_build(count, launcher->device));
+
+  unsigned tiles = MIN(quotient_up(MIN(job->largest_chunk, MOST_SPLIT_ELEMENTS), tile), MOST_TILES);
+  launcher->most_per_launch = (uint64_t)tiles * tile;
+  launcher->scratch_bytes = lay_out(histogram, tiles, NULL, NULL);
+  return OK;
+}
+
+Status histogram_specialise(const Job *job, const Config *config, Launcher *launcher) {
+  Histogram *histogram = job->options;
+  histogram->slices = quotient_up(key_count(job), counters_that_fit(launcher->device));
+  TRY(job->tuning.algorithm == ALGORITHM_SORT ? specialise_sort(job, config, launcher)
+      : histogram->slices <= MOST_SLICES      ? specialise_atomic(job, launcher)
+                                              : specialise_split(job, config, launcher));
+  if (histogram->table) {
+    launcher->host_table = histogram->table;
+    launcher->table_bytes =
+        (histogram->bins + 1) * type_size(histogram_is_narrow(histogram) ? F32 : F64);
+  }
+  if (histogram->binning != BY_EXTENT)
+    return OK;
+  return kernel_build(add_binning_kernel(job, launcher, "histogram_extent", 512, 4),
+                      launcher->device);
+}
+
+static unsigned common_divisor(unsigned a, unsigned b) { return b ? common_divisor(b, a % b) : a; }
+
+static Status launch_split(const Job *job, Launcher *launcher, Chunk chunk, Rule rule,
+                           CUstream stream) {
+  const Histogram *histogram = job->options;
+  if (!chunk.count)
+    return OK;
+  Split split;
+  lay_out(histogram, quotient_up(chunk.count, histogram->tile), chunk.scratch, &split);
+  // Near the golden section, whose multiples are spread most evenly.
+  for (split.scatter = split.tiles * 618 / 1000; common_divisor(split.scatter, split.tiles) != 1;)
+    split.scatter++;
+  TRY(CUDA(MemsetD8Async, device_address(split.part_sizes), 0, (size_t)histogram->parts * WORD,
+           stream));
+  TRY(kernel_launch(&launcher->kernels[0], split.tiles, stream, (void *[]){&chunk, &rule, &split}));
+  return kernel_launch(&launcher->kernels[1], (uint64_t)split.tiles + histogram->parts, stream,
+                       (void *[]){&chunk, &split});
+}
+
+Status histogram_launch(const Job *job, Launcher *launcher, Chunk chunk, CUstream stream) {
+  const Histogram *histogram = job->options;
+  Kernel *kernel = &launcher->kernels[chunk.surveying ? launcher->own_count - 1 : 0];
+  Rule rule = histogram->rule;
+  rule.table = launcher->table;
+  if (!kernel->cooperative || chunk.surveying || histogram->parts)
+    TRY(launcher_clear_state(job, &chunk, stream));
+  if (chunk.surveying)
+    return kernel_launch(kernel, launcher_blocks(kernel, job, chunk.count, 1), stream,
+                         (void *[]){&chunk});
+  if (histogram->parts)
+    return launch_split(job, launcher, chunk, rule, stream);
+  // Each block must clear and drain its counters, so it gets no less than a tile.
+  uint64_t blocks =
+      histogram->tile
+          ? quotient_up(chunk.count, histogram->tile)
+          : launcher_blocks(kernel, job, chunk.count, kernel->items_per_thread) * histogram->slices;
+  return kernel_launch(kernel, blocks, stream, (void *[]){&chunk, &rule});
+}

@@ -1,0 +1,87 @@
+// Counts what histogram_split wrote, a part at a time in shared memory. Each block takes an equal
+// share of the work, so a part that holds most of the keys gets most of the blocks.
+#include "chunk.h"
+#include "lib/block.cuh"
+#include "lib/counters.cuh"
+#include "lib/tiles.cuh"
+
+using PartCounters = Counters<PART_KEYS, 1>;
+constexpr u32 PER = PER_VECTOR<u16>, LOADS = 4;
+
+// Each lane brings a segment [begin, end) of the keys. The warp deals out the vectors of all 32
+// evenly, however long or short each is.
+DEVICE void count_segments(const u16 *keys, u32 begin, u32 end, PartCounters counters) {
+  const u32 lane = threadIdx.x % WARP;
+  const u32 own = begin < end ? (end + PER - 1) / PER - begin / PER : 0;
+  const u32 before = warp_scan(own) - own, total = __shfl_sync(ALL_LANES, before + own, WARP - 1);
+#pragma unroll 1
+  for (u32 done = 0; done < total; done += LOADS * WARP) {
+    uint4 loaded[LOADS];
+    u32 wanted[LOADS]; // a bit for each key of the vector
+#pragma unroll
+    for (u32 i = 0; i < LOADS; i++) {
+      const u32 turn = done + i * WARP + lane, taken = min(turn, total - 1);
+      u32 owner = 0;
+#pragma unroll
+      for (u32 step = WARP / 2; step; step /= 2)
+        owner += __shfl_sync(ALL_LANES, before, owner + step) <= taken ? step : 0;
+      const u32 from = __shfl_sync(ALL_LANES, begin, owner),
+                to = __shfl_sync(ALL_LANES, end, owner);
+      const u32 at = (from / PER + taken - __shfl_sync(ALL_LANES, before, owner)) * PER;
+      loaded[i] = load_streaming(reinterpret_cast<const uint4 *>(keys + at));
+      wanted[i] = turn < total ? (1U << min(to - at, PER)) - (1U << (max(from, at) - at)) : 0;
+    }
+#pragma unroll
+    for (u32 i = 0; i < LOADS * PER; i++)
+      counters.increment(wanted[i / PER] >> i % PER & 1 ? element_of<u16>(loaded[i / PER], i % PER)
+                                                        : PART_KEYS);
+  }
+}
+
+// Turns `first` to `last` of the tiles. Their order is scattered, so that even in sorted data every
+// stretch of turns has its share of the part's keys.
+DEVICE void count_part(const Split &split, u32 part, u32 first, u32 last, PartCounters counters) {
+#pragma unroll 1
+  for (u32 base = first + threadIdx.x / WARP; base < last; base += BLOCK_THREADS) {
+    const u32 turn = base + threadIdx.x % WARP * WARPS,
+              tile = min(turn, last - 1) * split.scatter % split.tiles;
+    const u16 *offsets = split.offsets + tile * (PARTS + 1) + part;
+    const u32 begin = tile * SPLIT_TILE + offsets[0], end = tile * SPLIT_TILE + offsets[1];
+    count_segments(split.keys, begin, turn < last ? end : begin, counters);
+  }
+}
+
+// In keys: a part also costs its counters, and a look into each tile.
+DEVICE u32 work_of(const Split &split, u32 part) {
+  const u32 size = split.part_sizes[part];
+  return size ? size + 8 * PART_KEYS + 3 * PER * split.tiles : 0;
+}
+
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
+    histogram_parts(Chunk chunk, Split split) {
+  extern __shared__ u32 shared[];
+  const PartCounters counters{shared};
+  u64 total = 0;
+  for (u32 part = 0; part < PARTS; part++)
+    total += work_of(split, part);
+  const u64 begin = total * blockIdx.x / gridDim.x, end = total * (blockIdx.x + 1) / gridDim.x;
+
+  u64 start = 0, stop = 0;
+#pragma unroll 1
+  for (u32 part = 0; start < end; part++, start = stop) {
+    stop = start + work_of(split, part);
+    if (stop <= max(begin, start))
+      continue;
+    const u32 first = (max(begin, start) - start) * split.tiles / (stop - start);
+    const u32 last = (min(end, stop) - start) * split.tiles / (stop - start);
+    if (first == last)
+      continue;
+    counters.clear();
+    __syncthreads();
+    count_part(split, part, first, last, counters);
+    __syncthreads();
+    u64 *totals = static_cast<u64 *>(chunk.state) + part * PART_KEYS;
+    counters.drain([&](u32 i, u32 count) { atomicAdd(totals + i, u64(count)); });
+    __syncthreads();
+  }
+}
