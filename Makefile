@@ -2,7 +2,7 @@
 # make run        the main job
 # make test       every test that needs no GPU, plain and under ASan and UBSan
 # make test-gpu   the device tests, on the GPU
-# make bench      the benchmark beside CUB (needs nvcc); BENCH_ARGS picks rows
+# make bench      the benchmark beside CUB and cuRAND (needs nvcc); BENCH_ARGS picks rows
 # make lint       clang-format and clang-tidy; make format applies the former
 # make fetch      unpack all libraries into build/deps, for a machine without a network
 
@@ -50,6 +50,8 @@ $(BUILD)/obj/%.o: %.c build/dependencies.mk
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c $< -o $@
 
+$(BUILD)/obj/host/sobol/directions.o: host/sobol/direction_numbers.bin
+
 $(BUILD)/obj/sources.c: tools/build/embed.sh $(wildcard kernels/*.* kernels/lib/*)
 	@mkdir -p $(@D)
 	$< $(wildcard kernels/*.cu) > $@
@@ -71,7 +73,8 @@ $(BUILD)/obj/tools/bench/%.o: tools/bench/%.cu $(wildcard tools/bench/*.h)
 $(BUILD)/bench/gpuprim-bench: $(call objects,tools/bench/*.c) $(LIBRARY) \
                               $(patsubst %.cu,$(BUILD)/obj/%.o,$(wildcard tools/bench/*.cu))
 	@mkdir -p $(@D)
-	$(NVCC) -arch=$(NVCC_ARCH) -o $@ $^ -Xlinker '-rpath=$(RPATH)' $(LIBRARY_LIBS) $(CJSON_LIBS)
+	$(NVCC) -arch=$(NVCC_ARCH) -o $@ $^ -Xlinker '-rpath=$(RPATH):$(NVRTC_FOLDER)' -lcurand \
+	  $(LIBRARY_LIBS) $(CJSON_LIBS)
 bench: $(BUILD)/bench/gpuprim-bench $(PROGRAMS)
 	$< $(BENCH_ARGS)
 

@@ -88,6 +88,7 @@ typedef struct gpuprim_result_info {
   uint64_t elements, bytes;
   double kernel_us; /* the primitive's work in one run; 0 unless from gpuprim_plan_run */
   size_t field_count;
+  const char *warning; /* what the user should know about this result, or "" */
 } gpuprim_result_info;
 
 enum {
@@ -136,7 +137,8 @@ gpuprim_status gpuprim_plan_destroy(gpuprim_plan *plan);
 gpuprim_status gpuprim_plan_reset(gpuprim_plan *plan);
 /* Adds `count` elements, aligned to their size, in the memory of the plan's device. On a GPU it
  * queues work on `stream` (a CUstream or cudaStream_t) and allocates nothing; the caller keeps one
- * plan's work in order, as by using one stream. After a failure, reset the plan. */
+ * plan's work in order, as by using one stream. After a failure, reset the plan. For [integrate],
+ * `data` is NULL, and each replicate takes its next `count` points. */
 gpuprim_status gpuprim_plan_update(gpuprim_plan *plan, const void *data, uint64_t count,
                                    void *stream);
 /* A histogram with range = auto must see all its data here, as in gpuprim_plan_update, before the
@@ -146,14 +148,21 @@ gpuprim_status gpuprim_plan_survey(gpuprim_plan *plan, const void *data, uint64_
 /* Waits for `stream` and gives the result so far. More updates may follow. */
 gpuprim_status gpuprim_plan_finish(gpuprim_plan *plan, void *stream, gpuprim_result **result);
 
+/* For [sobol], which has no state: writes `count` of its points, from number `first` after its
+ * skip, as an array of their own in the plan's layout. Like an update, it is queued and allocates
+ * nothing. */
+gpuprim_status gpuprim_plan_generate(gpuprim_plan *plan, uint64_t first, uint64_t count, void *out,
+                                     void *stream);
+
 typedef struct gpuprim_run_options {
   size_t size;
-  int verify;      /* also run the CPU reference, and compare */
-  unsigned repeat; /* keep the input on the device, and time this many runs with L2 cold */
+  int verify;         /* also run the CPU reference, and compare */
+  unsigned repeat;    /* keep the input on the device, and time this many runs with L2 cold */
+  const char *output; /* for [sobol]: a .npy, .csv or .bin file to write, whole or not at all */
 } gpuprim_run_options;
 
-/* Resets, updates with all of `input`, and finishes. `options` may be NULL. GPUPRIM_MISMATCH comes
- * with a result. */
+/* Resets, updates with all of `input`, and finishes. `options` may be NULL. So may `input`, for
+ * [sobol] and [integrate]. GPUPRIM_MISMATCH comes with a result. */
 gpuprim_status gpuprim_plan_run(gpuprim_plan *plan, gpuprim_input *input,
                                 const gpuprim_run_options *options, gpuprim_result **result);
 

@@ -54,7 +54,7 @@ Status job_create(Job *job, const Config *config, const Input *input) {
   if (!heading)
     return no_primitive(config);
   job->primitive = primitive_of(heading->section);
-  if (!input)
+  if (!input && !job->primitive->run)
     TRY(input_configured_type(config, &job->type));
   uint64_t chunk = config_count(config, "input.chunk", UINT64_MAX) / type_size(job->type);
   job->largest_chunk = MAX(MIN(chunk, input ? input->count : UNKNOWN_COUNT), 1);

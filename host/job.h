@@ -23,6 +23,9 @@ typedef struct {
   bool needs_order;          // the result depends on where each element stands
   const char *survey_reason; // why it needs a first pass over all the data; NULL if it does not
   uint64_t largest_chunk; // elements in one update, as far as is known; scratch need hold no more
+  const char *gpu_only_reason;
+  uint64_t most_elements; // 0: no limit
+  uint64_t element_cost;  // on the CPU, in elements of a plain histogram; 0 is 1
   void *options;          // the primitive's own
 } Job;
 

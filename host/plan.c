@@ -2,6 +2,7 @@
 
 #include "host/api.h"
 #include "host/io/input.h"
+#include "host/primitives/primitive.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -69,19 +70,32 @@ Status gpuprim_plan_reset(Plan *plan) {
   return OK;
 }
 
+static Status check_has_state(const Plan *plan) {
+  const Primitive *primitive = plan->job.primitive;
+  return primitive->generate ? FAIL(INVALID, "[%s] has no state: call gpuprim_plan_generate",
+                                    primitive->section.name)
+                             : OK;
+}
+
+static Status check_alignment(const Job *job, const void *elements) {
+  size_t size = type_size(job->type);
+  return (uintptr_t)elements % size
+             ? FAIL(INVALID, "%s elements must be aligned to %zu bytes", type_name(job->type), size)
+             : OK;
+}
+
 static Status add_checked(Plan *plan, TallyStep *step, const void *data, uint64_t count,
                           void *stream) {
   REQUIRE(plan);
-  if (count)
+  TRY(check_has_state(plan));
+  if (count && !plan->job.primitive->run)
     REQUIRE(data);
   size_t size = type_size(plan->job.type);
-  if ((uintptr_t)data % size)
-    return FAIL(INVALID, "%s elements must be aligned to %zu bytes", type_name(plan->job.type),
-                size);
+  TRY(check_alignment(&plan->job, data));
   if (count > UINT64_MAX / size - plan->tally.count || count * size > UINTPTR_MAX - (uintptr_t)data)
     return FAIL(INVALID, "%" PRIu64 " elements are more than memory can hold", count);
   TRY(plan_enter(plan));
-  return device_leave(plan->device, step(&plan->tally, data ? data : "", count, stream));
+  return device_leave(plan->device, step(&plan->tally, data, count, stream));
 }
 
 Status gpuprim_plan_survey(Plan *plan, const void *data, uint64_t count, void *stream) {
@@ -96,8 +110,21 @@ Status gpuprim_plan_finish(Plan *plan, void *stream, Result **result) {
   REQUIRE(result);
   *result = NULL;
   REQUIRE(plan);
+  TRY(check_has_state(plan));
   TRY(plan_enter(plan));
   return plan_leave_with(plan, result, tally_finish(&plan->tally, stream, result));
+}
+
+Status gpuprim_plan_generate(Plan *plan, uint64_t first, uint64_t count, void *out, void *stream) {
+  REQUIRE(plan);
+  REQUIRE(out);
+  const Job *job = &plan->job;
+  if (!job->primitive->generate)
+    return FAIL(INVALID, "[%s] generates nothing", job->primitive->section.name);
+  TRY(check_alignment(job, out));
+  TRY(plan_enter(plan));
+  return device_leave(
+      plan->device, job->primitive->generate(job, plan->tally.launcher, first, count, out, stream));
 }
 
 size_t gpuprim_plan_kernel_count(const Plan *plan) {

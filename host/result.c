@@ -1,7 +1,7 @@
 #include "host/result.h"
 
 #include "host/api.h"
-#include "host/number.h"
+#include "host/primitives/primitive.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -15,6 +15,18 @@ static size_t value_bytes(int type) {
 
 static const void *value_at(const gpuprim_field *field, uint64_t index) {
   return (const char *)field->values + index * value_bytes(field->type);
+}
+
+Status result_create(const Job *job, uint64_t elements, Result **result) {
+  if (!(*result = calloc(1, sizeof **result)))
+    return OUT_OF_MEMORY();
+  (*result)->info = (gpuprim_result_info){.size = sizeof(gpuprim_result_info),
+                                          .primitive = job->primitive->section.name,
+                                          .type = type_name(job->type),
+                                          .elements = elements,
+                                          .bytes = elements * type_size(job->type),
+                                          .warning = (*result)->warning};
+  return OK;
 }
 
 Status result_add(Result *result, gpuprim_field field, void **values) {

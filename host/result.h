@@ -2,16 +2,17 @@
 #ifndef GPUPRIM_HOST_RESULT_H
 #define GPUPRIM_HOST_RESULT_H
 
-#include "host/gpuprim.h"
-#include "host/types.h"
-#include "runtime/error.h"
+#include "host/job.h"
 
 enum { MOST_FIELDS = 16 };
 
 typedef struct gpuprim_result {
   gpuprim_result_info info;
   gpuprim_field fields[MOST_FIELDS];
+  char warning[256];
 } Result;
+
+Status result_create(const Job *job, uint64_t elements, Result **result);
 
 // Adds a field with the name, type, rank, shape and tolerance of `field`, and a copy of its values.
 // If it has none, `*values` is where the caller writes them.

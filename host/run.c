@@ -1,8 +1,8 @@
 // gpuprim_plan_run: a whole input through a plan, timed, and checked if asked.
 #include "host/api.h"
 #include "host/io/feed.h"
-#include "host/plan.h"
-#include "runtime/timer.h"
+#include "host/primitives/primitive.h"
+#include "host/stopwatch.h"
 
 #include <stdlib.h>
 
@@ -10,7 +10,6 @@ enum {
   CPU_CHUNK_BYTES = 16 << 20,
   FILE_CHUNK_BYTES = 128 << 20,
   GENERATED_CHUNK_BYTES = 1 << 30,
-  L2_SIZES_TO_EVICT = 4,
 };
 
 typedef struct Block {
@@ -25,10 +24,8 @@ typedef struct {
   CUstream stream;
   Feed feed;
   Tally judge;
-  Timer timer;
+  Stopwatch stopwatch;
   Block *blocks; // one that is reused, or with `repeat` the whole input
-  void *zeros;   // what the evicting kernel reads
-  double kernel_us;
 } Run;
 
 static uint64_t chunk_capacity(const Run *run, const Input *input) {
@@ -52,15 +49,11 @@ static Status add_block(Run *run, Block **link, uint64_t bytes) {
                                   : "lower input.chunk");
 }
 
-// Adds the time to `microseconds`.
-static Status step_timed(Run *run, TallyStep *step, const Block *blocks, double *microseconds) {
-  double taken;
-  TRY(timer_start(&run->timer));
+static Status step_timed(Run *run, TallyStep *step, const Block *blocks) {
+  TRY(stopwatch_start(&run->stopwatch));
   for (; blocks; blocks = blocks->next)
     TRY(step(&run->plan->tally, blocks->elements, blocks->count, run->stream));
-  TRY(timer_stop(&run->timer, &taken));
-  *microseconds += taken;
-  return OK;
+  return stopwatch_stop(&run->stopwatch);
 }
 
 static Status stream_input(Run *run, TallyStep *step, const Input *input) {
@@ -71,7 +64,7 @@ static Status stream_input(Run *run, TallyStep *step, const Input *input) {
       TRY(add_block(run, link, capacity * type_size(input->type)));
     Block *block = *link;
     TRY(feed_fill(&run->feed, block->elements, capacity, &block->count));
-    TRY(step_timed(run, step, &(Block){NULL, block->elements, block->count}, &run->kernel_us));
+    TRY(step_timed(run, step, &(Block){NULL, block->elements, block->count}));
     done += block->count;
     if (block->count < capacity || done == input->count)
       return OK;
@@ -85,47 +78,16 @@ static Status make_passes(Run *run, const Input *input) {
     return stream_input(run, tally_update, input);
   TRY(stream_input(run, tally_survey, input));
   bool still_here = run->options.repeat || run->blocks->count == input->count;
-  return still_here && !run->options.verify
-             ? step_timed(run, tally_update, run->blocks, &run->kernel_us)
-             : stream_input(run, tally_update, input);
+  return still_here && !run->options.verify ? step_timed(run, tally_update, run->blocks)
+                                            : stream_input(run, tally_update, input);
 }
 
-// The evicting kernel also keeps the GPU busy while the timed work is queued, so that the host's
-// latency stays out of the time.
-static Status evict_l2(Run *run) {
-  const Device *device = run->plan->device;
-  size_t bytes = (size_t)L2_SIZES_TO_EVICT * (size_t)device->l2_bytes;
-  unsigned vectors = (unsigned)(bytes / 16);
-  Kernel *evict;
-  TRY(launcher_helper(&run->plan->launcher, "evict", U8, &evict));
-  if (!run->zeros) {
-    TRY(memory_allocate(device, bytes, &run->zeros));
-    TRY(CUDA(MemsetD8Async, device_address(run->zeros), 0, bytes, run->stream));
-  }
-  return kernel_launch(evict, vectors / evict->block_threads, run->stream,
-                       (void *[]){&run->zeros, &vectors});
-}
-
-static Status repeat_step(Run *run, TallyStep *step, double *microseconds) {
-  if (run->plan->device)
-    TRY(evict_l2(run));
-  return step_timed(run, step, run->blocks, microseconds);
-}
-
-static Status time_repeats(Run *run) {
-  double *times = calloc(run->options.repeat, sizeof *times);
-  Status status = times ? OK : OUT_OF_MEMORY();
-  for (unsigned i = 0; status == OK && i < run->options.repeat; i++) {
-    tally_reset(&run->plan->tally);
-    if (run->plan->job.survey_reason)
-      status = repeat_step(run, tally_survey, &times[i]);
-    if (status == OK)
-      status = repeat_step(run, tally_update, &times[i]);
-  }
-  if (status == OK)
-    run->kernel_us = median(times, run->options.repeat);
-  free(times);
-  return status;
+static Status repeat_once(void *context) {
+  Run *run = context;
+  tally_reset(&run->plan->tally);
+  if (run->plan->job.survey_reason)
+    TRY(step_timed(run, tally_survey, run->blocks));
+  return step_timed(run, tally_update, run->blocks);
 }
 
 static Status execute(Run *run, Input *input, Result **result) {
@@ -133,22 +95,13 @@ static Status execute(Run *run, Input *input, Result **result) {
   tally_reset(&plan->tally);
   if (run->options.verify)
     TRY(tally_create(&run->judge, &plan->job, NULL));
-  TRY(timer_open(&run->timer, plan->device, run->stream));
+  TRY(stopwatch_open(&run->stopwatch, plan));
   TRY(feed_open(&run->feed, input, plan->tally.launcher, run->options.verify ? &run->judge : NULL));
   TRY(make_passes(run, input));
-  if (run->options.repeat)
-    TRY(time_repeats(run));
+  TRY(stopwatch_repeat(&run->stopwatch, run->options.repeat, repeat_once, run));
   TRY(tally_finish(&plan->tally, run->stream, result));
-  (*result)->info.kernel_us = run->kernel_us;
-  if (!run->options.verify)
-    return OK;
-  Result *reference;
-  TRY(tally_finish(&run->judge, NULL, &reference));
-  Status status = gpuprim_result_compare(*result, reference);
-  for (size_t i = 0; i < reference->info.field_count; i++)
-    (*result)->fields[i].tolerance = reference->fields[i].tolerance;
-  gpuprim_result_destroy(reference);
-  return status;
+  (*result)->info.kernel_us = run->stopwatch.microseconds;
+  return run->options.verify ? tally_verify(&run->judge, *result) : OK;
 }
 
 static Status release(Run *run, Status so_far) {
@@ -158,8 +111,7 @@ static Status release(Run *run, Status so_far) {
     so_far = memory_free(run->plan->device, block->elements, so_far);
     free(block);
   }
-  so_far = memory_free(run->plan->device, run->zeros, so_far);
-  return tally_destroy(&run->judge, timer_close(&run->timer, so_far));
+  return tally_destroy(&run->judge, stopwatch_close(&run->stopwatch, so_far));
 }
 
 Status gpuprim_plan_run(Plan *plan, Input *input, const gpuprim_run_options *options,
@@ -167,10 +119,18 @@ Status gpuprim_plan_run(Plan *plan, Input *input, const gpuprim_run_options *opt
   REQUIRE(result);
   *result = NULL;
   REQUIRE(plan);
-  REQUIRE(input);
   Run run = {plan, {.size = sizeof run.options}, .stream = plan->launcher.stream};
   if (options)
     TRY(copy_sized(&run.options, options));
+  const Primitive *primitive = plan->job.primitive;
+  if (run.options.output && !primitive->generate)
+    return FAIL(INVALID, "only [sobol] writes a file: for [%s], save the output of --json",
+                primitive->section.name);
+  if (primitive->run) {
+    TRY(plan_enter(plan));
+    return plan_leave_with(plan, result, primitive->run(plan, &run.options, result));
+  }
+  REQUIRE(input);
   if (input->type != plan->job.type)
     return FAIL(INVALID, "the input holds %s, but the plan is for %s", type_name(input->type),
                 type_name(plan->job.type));

@@ -10,6 +10,8 @@ enum { ELEMENTS_WORTH_A_THREAD = 1 << 16 };
 
 Status tally_create(Tally *tally, const Job *job, Launcher *launcher) {
   *tally = (Tally){job, launcher, .fresh = true};
+  if (!launcher && job->gpu_only_reason)
+    return FAIL(INVALID, "%s", job->gpu_only_reason);
   return memory_allocate(tally_device(tally), job->state_bytes, &tally->state);
 }
 
@@ -18,36 +20,42 @@ void tally_reset(Tally *tally) {
   tally->fresh = true;
 }
 
+static const void *element_at(const Job *job, const void *data, uint64_t i) {
+  return data ? (const char *)data + i * type_size(job->type) : NULL;
+}
+
 typedef struct {
   const Job *job;
   Chunk whole;
   char *states; // for each part but the first
-} Split;
+} Division;
 
 static void reference_part(void *context, size_t part, uint64_t begin, uint64_t end) {
-  const Split *split = context;
-  const Job *job = split->job;
-  job->primitive->reference(
-      job,
-      (Chunk){.data = (const char *)split->whole.data + begin * type_size(job->type),
-              .state = part ? split->states + (part - 1) * job->state_bytes : split->whole.state,
-              .surveyed = split->whole.state,
-              .surveying = split->whole.surveying,
-              .first = split->whole.first + begin,
-              .count = (unsigned)(end - begin)});
+  const Division *division = context;
+  const Job *job = division->job;
+  job->primitive->reference(job,
+                            (Chunk){.data = element_at(job, division->whole.data, begin),
+                                    .state = part ? division->states + (part - 1) * job->state_bytes
+                                                  : division->whole.state,
+                                    .surveyed = division->whole.state,
+                                    .surveying = division->whole.surveying,
+                                    .first = division->whole.first + begin,
+                                    .count = (unsigned)(end - begin)});
 }
 
 static Status update_on_cpu(const Job *job, Chunk chunk) {
   if (chunk.fresh)
     memset(chunk.state, 0, job->state_bytes);
-  size_t parts = parallel_parts(chunk.count, MAX(ELEMENTS_WORTH_A_THREAD, job->state_bytes / 16));
-  Split split = {job, chunk, parts > 1 ? calloc(parts - 1, job->state_bytes) : NULL};
-  if (parts > 1 && !split.states)
+  size_t parts = parallel_parts(
+      chunk.count,
+      MAX(ELEMENTS_WORTH_A_THREAD, job->state_bytes / 16) / MAX(job->element_cost, 1) + 1);
+  Division division = {job, chunk, parts > 1 ? calloc(parts - 1, job->state_bytes) : NULL};
+  if (parts > 1 && !division.states)
     return OUT_OF_MEMORY();
-  parallel_run(parts, chunk.count, reference_part, &split);
+  parallel_run(parts, chunk.count, reference_part, &division);
   for (size_t part = 1; part < parts; part++)
-    job->primitive->merge(job, chunk.state, split.states + (part - 1) * job->state_bytes);
-  free(split.states);
+    job->primitive->merge(job, chunk.state, division.states + (part - 1) * job->state_bytes);
+  free(division.states);
   return OK;
 }
 
@@ -59,7 +67,7 @@ static Status add(Tally *tally, bool surveying, const void *data, uint64_t count
                       : CHUNK_MAX_COUNT;
   // An empty update still launches when fresh, so that a captured graph empties the state too.
   for (uint64_t done = 0; done < count || tally->fresh;) {
-    Chunk chunk = {.data = done ? (const char *)data + done * type_size(job->type) : data,
+    Chunk chunk = {.data = element_at(job, data, done),
                    .state = tally->state,
                    .sync = launcher ? launcher->sync : NULL,
                    .scratch = launcher ? launcher->scratch : NULL,
@@ -87,6 +95,8 @@ Status tally_survey(Tally *tally, const void *data, uint64_t count, CUstream str
 Status tally_update(Tally *tally, const void *data, uint64_t count, CUstream stream) {
   if (tally->job->survey_reason && tally->fresh)
     return FAIL(INVALID, "call gpuprim_plan_survey first: %s", tally->job->survey_reason);
+  if (tally->job->most_elements && count > tally->job->most_elements - tally->count)
+    return FAIL(INVALID, "that runs past the end of the sequence");
   return add(tally, false, data, count, stream);
 }
 
@@ -104,21 +114,27 @@ static Status copy_state(const Tally *tally, CUstream stream, void *copy) {
 Status tally_finish(const Tally *tally, CUstream stream, Result **result) {
   const Job *job = tally->job;
   void *state = calloc(1, job->state_bytes);
-  *result = calloc(1, sizeof **result);
-  Status status = state && *result ? copy_state(tally, stream, state) : OUT_OF_MEMORY();
-  if (status == OK) {
-    (*result)->info = (gpuprim_result_info){.size = sizeof(gpuprim_result_info),
-                                            .primitive = job->primitive->section.name,
-                                            .type = type_name(job->type),
-                                            .elements = tally->count,
-                                            .bytes = tally->count * type_size(job->type)};
+  *result = NULL;
+  Status status = state ? copy_state(tally, stream, state) : OUT_OF_MEMORY();
+  if (status == OK)
+    status = result_create(job, tally->count, result);
+  if (status == OK)
     status = job->primitive->finish(job, state, *result);
-  }
   free(state);
   if (status != OK) {
     gpuprim_result_destroy(*result);
     *result = NULL;
   }
+  return status;
+}
+
+Status tally_verify(const Tally *judge, Result *result) {
+  Result *reference;
+  TRY(tally_finish(judge, NULL, &reference));
+  Status status = gpuprim_result_compare(result, reference);
+  for (size_t i = 0; i < reference->info.field_count; i++)
+    result->fields[i].tolerance = reference->fields[i].tolerance;
+  gpuprim_result_destroy(reference);
   return status;
 }
 

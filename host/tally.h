@@ -23,6 +23,8 @@ typedef Status TallyStep(Tally *tally, const void *data, uint64_t count, CUstrea
 // A job with a survey_reason gives all its data to the first before any goes to the second.
 TallyStep tally_survey, tally_update;
 Status tally_finish(const Tally *tally, CUstream stream, Result **result);
+// Compares `result` with that of a CPU tally, and gives it the tolerances.
+Status tally_verify(const Tally *judge, Result *result);
 Status tally_destroy(Tally *tally, Status so_far);
 
 #endif

@@ -52,18 +52,24 @@ static int write_fully(int descriptor, const char *bytes, size_t size) {
   return 0;
 }
 
-int file_publish(const char *path, const Text *content) {
+int file_open_draft(const char *path, char draft[PATH_MAX], int *descriptor) {
   // Not mkstemp: its mode 0600 would lock others out of a shared folder.
   unsigned long long salt;
+  *descriptor = -1;
   if (getrandom(&salt, sizeof salt, 0) != sizeof salt)
     return errno;
-  char draft[PATH_MAX];
-  if (snprintf(draft, sizeof draft, "%s.%016llx.tmp", path, salt) >= (int)sizeof draft)
+  if (snprintf(draft, PATH_MAX, "%s.%016llx.tmp", path, salt) >= PATH_MAX)
     return ENAMETOOLONG;
-  int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (descriptor < 0)
-    return errno;
-  int error = write_fully(descriptor, content->data, content->size);
+  *descriptor = open(draft, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  return *descriptor < 0 ? errno : 0;
+}
+
+int file_publish(const char *path, const Text *content) {
+  char draft[PATH_MAX] = "";
+  int descriptor, error = file_open_draft(path, draft, &descriptor);
+  if (error)
+    return error;
+  error = write_fully(descriptor, content->data, content->size);
   if (close(descriptor) != 0 && !error)
     error = errno;
   if (!error && rename(draft, path) != 0)
@@ -71,6 +77,11 @@ int file_publish(const char *path, const Text *content) {
   if (error)
     unlink(draft);
   return error;
+}
+
+const char *file_extension(const char *path) {
+  const char *dot = strrchr(path, '.');
+  return dot && !strchr(dot, '/') ? dot + 1 : "";
 }
 
 int folder_create(const char *path) {

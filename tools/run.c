@@ -7,7 +7,9 @@
 #include <strings.h>
 #include <time.h>
 
-static struct { const char *backend, *verify, *repeat, *count; } flags = {.backend = "auto"};
+static struct {
+  const char *backend, *verify, *repeat, *count, *output;
+} flags = {.backend = "auto"};
 
 static const Program program = {
     "gpuprim-run",
@@ -19,9 +21,13 @@ static const Program program = {
         {"verify", NULL, "also run the CPU reference, and compare", .value = &flags.verify},
         {"repeat", "N", "time N runs on data already on the device, L2 cold",
          .value = &flags.repeat},
+        {"output", "FILE", "or -o: write Sobol points as .npy, .csv or .bin",
+         .value = &flags.output},
         {"n", "COUNT", .value = &flags.count, .config_key = "input.count"},
         {"threads", "N", .config_key = "kernel.block_threads"},
         {"maxblocks", "N", .config_key = "kernel.max_blocks"},
+        {"vectors", "COUNT", .config_key = "sobol.points"},
+        {"dimensions", "N", .config_key = "sobol.dimensions"},
         {0},
     },
 };
@@ -73,7 +79,8 @@ static gpuprim_status compute(const Command *command, Run *run) {
   if (*run->no_gpu)
     cli_say("running on the CPU (%s)", run->no_gpu);
 
-  gpuprim_run_options options = {sizeof options, flags.verify != NULL, (unsigned)run->repeat};
+  gpuprim_run_options options = {sizeof options, flags.verify != NULL, (unsigned)run->repeat,
+                                 flags.output};
   gpuprim_status status =
       cli_check(GPUPRIM_OK, gpuprim_plan_run(run->plan, run->input, &options, &run->result));
   if (status > GPUPRIM_MISMATCH)
@@ -81,6 +88,8 @@ static gpuprim_status compute(const Command *command, Run *run) {
   run->agrees = status == GPUPRIM_OK;
   run->total_ms = now_ms() - started_ms;
   CHECK(gpuprim_result_get_info(run->result, &run->info));
+  if (*run->info.warning)
+    cli_say("warning: %s", run->info.warning);
   return summary_cache(run->plan, &run->compile_ms);
 }
 
@@ -92,6 +101,10 @@ static gpuprim_status print_json(FILE *out, const Run *run) {
           run->info.elements);
   CLI_TRY(json_fields(out, run->result, false));
   fprintf(out, ", \"verified\": %s, ", !flags.verify ? "null" : run->agrees ? "true" : "false");
+  if (*run->info.warning) {
+    CLI_TRY(json_string(out, "\"warning\": ", run->info.warning));
+    fputs(", ", out);
+  }
   if (flags.verify) {
     fputs("\"tolerances\": ", out);
     CLI_TRY(json_fields(out, run->result, true));
@@ -146,8 +159,10 @@ static gpuprim_status print_summary(FILE *out, const Run *run) {
     CLI_TRY(print_verdict(out, run));
   CLI_TRY(print_kernels(out, run));
   fprintf(out, LABEL "%.1f us", "time", info->kernel_us);
-  if (info->kernel_us > 0)
+  if (info->kernel_us > 0 && info->bytes)
     fprintf(out, ", %.1f GB/s", 1e-3 * (double)info->bytes / info->kernel_us);
+  if (info->kernel_us > 0)
+    fprintf(out, ", %.3g samples/s", 1e6 * (double)info->elements / info->kernel_us);
   if (run->repeat)
     fprintf(out, " (median of %d)", run->repeat);
   fprintf(out, "; %.0f ms in all", run->total_ms);

@@ -27,23 +27,56 @@ Exactness expression_exactness(const Expression *expression) {
   return worst;
 }
 
-Scalar expression_evaluate(const Expression *expression, const Scalar *variables) {
-  Scalar values[MOST_STEPS + 1], value = {0};
-  for (int i = 0; i < expression->length; i++) {
-    const Step *step = &expression->steps[i];
-    Scalar operands[3];
-    Type types[3];
-    for (int k = 0; k < operators[step->op].arity; k++) {
-      operands[k] = values[step->operands[k]];
-      types[k] = expression->steps[step->operands[k]].type;
-    }
-    value = step->op == CONSTANT ? step->constant
-            : step->op == VARIABLE
-                ? variables[step->operands[0]]
-                : scalar_fit(step->type, operator_apply(step->op, step->type, types, operands));
-    values[i] = value;
+static Scalar apply(const Step *steps, const Step *step, const Scalar *values) {
+  Scalar operands[3];
+  Type types[3];
+  for (int k = 0; k < operators[step->op].arity; k++) {
+    operands[k] = values[step->operands[k]];
+    types[k] = steps[step->operands[k]].type;
   }
-  return value;
+  return scalar_fit(step->type, operator_apply(step->op, step->type, types, operands));
+}
+
+// Takes the term into the total of the loop that ends at step `end`, and gives the step to go on
+// after.
+static int end_round(const Step *steps, int end, Scalar *values) {
+  const Step *step = &steps[end];
+  int term = step->operands[0], loop = step->operands[1];
+  Step update = {step->op == LOOP_SUM ? ADD : MULTIPLY, step->type, .operands = {end, term}};
+  values[end] = values[loop].whole ? apply(steps, &update, values) : values[term];
+  return ++values[loop].whole < steps[loop].operands[1] ? loop : end;
+}
+
+static Scalar evaluate(const Expression *expression, int first, const Scalar *variables,
+                       Scalar *values) {
+  const Step *steps = expression->steps;
+  for (int i = first; i < expression->length; i++) {
+    const Step *step = &steps[i];
+    if (step->op == CONSTANT || step->op == LOOP)
+      values[i] = step->constant;
+    else if (step->op == VARIABLE)
+      values[i] = variables[step->operands[0]];
+    else if (step->op == COORDINATE)
+      values[i] =
+          variables[type_is_real(steps[*step->operands].type) ? (int)values[*step->operands].real
+                                                              : (int)values[*step->operands].whole];
+    else if (step->op == LOOP_SUM || step->op == LOOP_PRODUCT)
+      i = end_round(steps, i, values);
+    else
+      values[i] = apply(steps, step, values);
+  }
+  return values[expression->length - 1];
+}
+
+Scalar expression_evaluate(const Expression *expression, const Scalar *variables) {
+  Scalar values[MOST_STEPS + 1];
+  return evaluate(expression, 0, variables, values);
+}
+
+Scalar expression_evaluate_index(const Expression *expression, int first, int loop, unsigned i) {
+  Scalar values[MOST_STEPS + 1];
+  values[MAX(loop, 0)].whole = i;
+  return evaluate(expression, first, values, values);
 }
 
 void scalar_print(Type type, Scalar value, Text *text) {
@@ -66,10 +99,29 @@ static void print_operation(const Step *step, Text *text) {
   }
 }
 
+static void print_loop(const Step *steps, int loop, Text *text) {
+  int end = steps[loop].operands[0];
+  bool innermost = true;
+  for (int i = loop + 1; i < end; i++)
+    innermost &= steps[i].op != LOOP;
+  text_printf(text, "  %s t%d = %d; %s for (i64 t%d = 0; t%d < DIMENSIONS; t%d++) { \\\n",
+              type_name(steps[end].type), end, steps[end].op == LOOP_PRODUCT,
+              innermost ? "EACH_DIMENSION" : "", loop, loop, loop);
+}
+
 void expression_print(const Expression *expression, const char *macro, Text *text) {
   text_printf(text, "#define %s \\\n", macro);
   for (int i = 0; i < expression->length; i++) {
     const Step *step = &expression->steps[i];
+    if (step->op == LOOP) {
+      print_loop(expression->steps, i, text);
+      continue;
+    }
+    if (step->op == LOOP_SUM || step->op == LOOP_PRODUCT) {
+      text_printf(text, "  t%d = wrapping(t%d) %c t%d; } \\\n", i, i,
+                  step->op == LOOP_SUM ? '+' : '*', step->operands[0]);
+      continue;
+    }
     text_printf(text, "  const %s t%d = ", type_name(step->type), i);
     if (step->op == CONSTANT)
       scalar_print(step->type, step->constant, text);

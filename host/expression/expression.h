@@ -12,10 +12,13 @@ enum { LONGEST_EXPRESSION = 16384, MOST_STEPS = 2048, DEEPEST_NESTING = 64 };
 typedef struct {
   Operator op;
   Type type;
-  int operands[3]; // earlier steps; for VARIABLE, its number
+  int operands[3]; // earlier steps; for VARIABLE its number; see below for loops
   Scalar constant;
 } Step;
 
+// The steps between a LOOP, whose value is i, and its LOOP_SUM or LOOP_PRODUCT run for each
+// dimension. The LOOP's operands are that last step and the count; the last's, the term and the
+// LOOP.
 typedef struct {
   Step *steps; // the last is the result. NULL: no expression
   int length;
@@ -25,6 +28,7 @@ typedef struct {
   const char *variables[3]; // ends with NULL
   Type type;                // of each variable
   Type real;                // F32 or F64
+  unsigned dimensions;      // if not 0, there are x[...], d, sum() and prod() instead of variables
 } Scope;
 
 // The setting's config supplies [define]. Free the expression even if this fails.
@@ -40,6 +44,8 @@ static inline Type expression_type(const Expression *expression) {
 Exactness expression_exactness(const Expression *expression);
 
 Scalar expression_evaluate(const Expression *expression, const Scalar *variables);
+// The steps from `first` on, which have no loops or coordinates, while step `loop` is `i`.
+Scalar expression_evaluate_index(const Expression *expression, int first, int loop, unsigned i);
 // Appends a macro whose value is a function body, in which the variables are v0, v1.
 void expression_print(const Expression *expression, const char *macro, Text *text);
 void scalar_print(Type type, Scalar value, Text *text);

@@ -2,13 +2,14 @@
 
 #include <math.h>
 
-// In f64 whatever the type, so that an f32 result is all but always the correctly rounded one.
+// The kernel chooses the type Precise.
 #define LIBRARY(name)                                                                              \
-  { #name, 1, REAL_TO_SAME, TRANSCENDENTAL, #name "(f64($0))", name }
+  { #name, 1, REAL_TO_SAME, TRANSCENDENTAL, #name "(Precise($0))", name }
 #define COMPARISON(symbol, cuda)                                                                   \
   { symbol, 2, COMPARE_TO_TRUTH, EXACT, cuda, NULL }
 
 const OperatorInfo operators[OPERATOR_COUNT] = {
+    [COORDINATE] = {"x[]", 1, .cuda = "x[i32($0)]"},
     [CONVERT] = {"", 1, .cuda = "$0"},
     [CHOOSE] = {"?", 3, ANY_TO_SAME, .cuda = "$0 != 0 ? $1 : $2"},
     [NEGATE] = {"-", 1, ANY_TO_SAME, .cuda = "-wrapping($0)"},
@@ -41,7 +42,7 @@ const OperatorInfo operators[OPERATOR_COUNT] = {
     [ISFINITE] = {"isfinite", 1, REAL_TO_TRUTH, .cuda = "is_finite($0)"},
     [XOR] = {"xor", 2, WHOLE_TO_SAME, .cuda = "$0 ^ $1"},
     [SQRT] = {"sqrt", 1, REAL_TO_SAME, ROUNDED, "sqrt($0)", sqrt},
-    [POWER] = {"pow", 2, REAL_TO_SAME, TRANSCENDENTAL, .cuda = "pow(f64($0), f64($1))"},
+    [POWER] = {"pow", 2, REAL_TO_SAME, TRANSCENDENTAL, .cuda = "pow(Precise($0), Precise($1))"},
     [EXP] = LIBRARY(exp),
     [LOG] = LIBRARY(log),
     [LOG2] = LIBRARY(log2),

@@ -41,6 +41,7 @@ typedef struct {
   const Config *config;
   Scope scope;
   Term variables[2];
+  Term i;         // of the innermost sum or product; its step is -1 outside any
   const char *at; // after a failure, where it is
   int depth;
 } Parser;
@@ -99,7 +100,37 @@ static bool is_named(NameSearch *search, const char *name) {
   return name_offer(search, name) && strncmp(search->typed, name, search->length) == 0;
 }
 
+static Status parse_loop(Parser *parser, Operator op, Term *term) {
+  Term outer = parser->i;
+  TRY(term_begin_loop(&parser->builder, parser->scope.dimensions, &parser->i));
+  TRY(parse_choice(parser, term));
+  if (!takes(parser, ")"))
+    return unexpected(parser, "an operator or )");
+  TRY(term_end_loop(&parser->builder, op, parser->i, term));
+  parser->i = outer;
+  return OK;
+}
+
+static Status parse_coordinate(Parser *parser, Term *term) {
+  if (!takes(parser, "["))
+    return FAIL(INVALID,
+                "x is a point: take a coordinate, as x[0], or x[i] inside sum() or prod()");
+  const char *place = parser->at;
+  int first = parser->builder.expression->length;
+  TRY(parse_choice(parser, term));
+  if (!takes(parser, "]"))
+    return unexpected(parser, "an operator or ]");
+  Status status =
+      term_coordinate(&parser->builder, parser->scope.dimensions, first, parser->i.step, term);
+  parser->at = status == OK ? parser->at : place;
+  return status;
+}
+
 static Status parse_call(Parser *parser, NameSearch *search, Term *term) {
+  if (parser->scope.dimensions && is_named(search, "sum"))
+    return parse_loop(parser, LOOP_SUM, term);
+  if (parser->scope.dimensions && is_named(search, "prod"))
+    return parse_loop(parser, LOOP_PRODUCT, term);
   Operator op = FIRST_FUNCTION;
   while (op < OPERATOR_COUNT && !is_named(search, operators[op].name))
     op++;
@@ -128,6 +159,14 @@ static Status parse_call(Parser *parser, NameSearch *search, Term *term) {
 }
 
 static Status parse_value_name(Parser *parser, NameSearch *search, Term *term) {
+  unsigned dimensions = parser->scope.dimensions;
+  if (dimensions && is_named(search, "x"))
+    return parse_coordinate(parser, term);
+  bool is_i = parser->i.step >= 0 && is_named(search, "i");
+  if (is_i || (dimensions && is_named(search, "d"))) {
+    *term = is_i ? parser->i : term_of_number((Number){true, dimensions, dimensions}, false);
+    return OK;
+  }
   for (int i = 0; parser->scope.variables[i]; i++)
     if (is_named(search, parser->scope.variables[i])) {
       *term = parser->variables[i];
@@ -250,7 +289,8 @@ Status expression_parse(Expression *expression, const Setting *setting, Scope sc
   *expression = (Expression){.steps = malloc(MOST_STEPS * sizeof(Step))};
   if (!expression->steps)
     return OUT_OF_MEMORY();
-  Parser parser = {{expression, scope.real}, setting->config, scope, .at = setting->text};
+  Parser parser = {
+      {expression, scope.real}, setting->config, scope, .i.step = -1, .at = setting->text};
   if (parse_whole(&parser) == OK)
     return OK;
   int column = (int)(parser.at - setting->text), shown = MIN(column, CONTEXT);

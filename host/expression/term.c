@@ -168,3 +168,32 @@ Status term_finish(Builder *builder, Term term) {
     builder->expression->length = term.step + 1;
   return make_step_of(builder, &term, own_type(builder, term));
 }
+
+Status term_begin_loop(Builder *builder, unsigned count, Term *i) {
+  return add_step(builder, (Step){LOOP, I64, .operands = {0, (int)count}}, i);
+}
+
+Status term_end_loop(Builder *builder, Operator op, Term i, Term *term) {
+  TRY(make_step_of(builder, term, own_type(builder, *term)));
+  TRY(add_step(builder, (Step){op, term->type, .operands = {term->step, i.step}}, term));
+  builder->expression->steps[i.step].operands[0] = term->step;
+  return OK;
+}
+
+Status term_coordinate(Builder *builder, unsigned dimensions, int first, int loop, Term *term) {
+  TRY(make_step_of(builder, term, own_type(builder, *term)));
+  Expression index = {builder->expression->steps, term->step + 1};
+  for (int i = first; i < index.length; i++)
+    if (index.steps[i].op == COORDINATE || index.steps[i].op == LOOP)
+      return FAIL(INVALID, "an index may depend only on i and numbers, so that it can be checked");
+  for (unsigned i = 0; i < (loop < 0 ? 1 : dimensions); i++) {
+    double at =
+        scalar_convert(term->type, F64, expression_evaluate_index(&index, first, loop, i)).real;
+    if (!(at >= 0 && at < dimensions) || at != floor(at))
+      return FAIL(
+          INVALID,
+          "the index can be %g, but x has 0 to %u: keep it inside, as in x[min(i + 1, d - 1)]", at,
+          dimensions - 1);
+  }
+  return add_step(builder, (Step){COORDINATE, builder->real, .operands = {term->step}}, term);
+}

@@ -21,6 +21,12 @@ Term term_of_number(Number number, bool as_real);
 Status term_of_variable(Builder *builder, int number, Type type, Term *term);
 // `result` may be one of the operands. Errors do not yet say where.
 Status term_apply(Builder *builder, Operator op, const Term *operands, Term *result);
+// `i` is the loop's counter. Ending it turns `term` into its sum or product.
+Status term_begin_loop(Builder *builder, unsigned count, Term *i);
+Status term_end_loop(Builder *builder, Operator op, Term i, Term *term);
+// Turns an index, whose steps start at `first`, into that coordinate. `loop` is the step of i, or
+// -1.
+Status term_coordinate(Builder *builder, unsigned dimensions, int first, int loop, Term *term);
 // Makes the term the expression's last step.
 Status term_finish(Builder *builder, Term term);
 

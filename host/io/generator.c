@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-static uint64_t random_word(uint64_t key, uint64_t position) {
+uint64_t random_word(uint64_t key, uint64_t position) {
   uint64_t z = key + (position + 1) * 0x9e3779b97f4a7c15;
   z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
   z = (z ^ z >> 27) * 0x94d049bb133111eb;

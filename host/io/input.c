@@ -3,6 +3,8 @@
 #include "host/api.h"
 #include "host/config/names.h"
 #include "host/io/npy.h"
+#include "host/primitives/primitive.h"
+#include "runtime/files.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -46,13 +48,8 @@ Status input_configured_type(const Config *config, Type *type) {
   return OK;
 }
 
-static const char *extension_of(const char *path) {
-  const char *dot = strrchr(path, '.');
-  return dot && !strchr(dot, '/') ? dot + 1 : "";
-}
-
 static Status open_raw(Segment *segment, const Config *config, bool stated) {
-  const char *extension = extension_of(segment->name);
+  const char *extension = file_extension(segment->name);
   NameSearch search = name_search(extension, strlen(extension));
   if (!stated && name_offer(&search, unread_extensions))
     return FAIL(INVALID,
@@ -71,7 +68,8 @@ static Status add_file(Input *input, const Config *config, const char *path) {
   Segment *segment = &input->segments[input->segment_count++];
   TRY(segment_open(segment, path));
   const Setting *format = config_find(config, "input.format");
-  bool is_npy = format ? format->value.count == FORMAT_NPY : !strcasecmp(extension_of(path), "npy");
+  bool is_npy =
+      format ? format->value.count == FORMAT_NPY : !strcasecmp(file_extension(path), "npy");
   TRY(is_npy ? npy_open(segment) : open_raw(segment, config, format));
   TRY(segment_settle(segment));
 
@@ -120,6 +118,20 @@ static Status open_configured(Input *input, const Config *config) {
   return recipe_from_config(config, input->type, &input->recipe);
 }
 
+// A primitive that makes its own points gets an empty input.
+static Status open_any(Input *input, const Config *config, const char *const *paths, size_t count) {
+  const Setting *heading = config_primitive(config);
+  if (!heading || !primitive_of(heading->section)->run)
+    return count ? open_files(input, config, paths, count) : open_configured(input, config);
+  if (count)
+    return FAIL(INVALID, "[%s] reads no input: to write a file, use -o", heading->section->name);
+  for (const Setting *each = config->settings; each; each = each->next)
+    if (each->section == &input_section && each->option && strcmp(each->key, "chunk") != 0)
+      return REFUSE(each, "[%s] reads no input, and has its own points and type",
+                    heading->section->name);
+  return OK;
+}
+
 Status gpuprim_input_open(Input **input, const Config *config, const char *const *paths,
                           size_t path_count) {
   REQUIRE(input);
@@ -131,8 +143,7 @@ Status gpuprim_input_open(Input **input, const Config *config, const char *const
   if (!opened)
     return OUT_OF_MEMORY();
   opened->chunk_bytes = config_count(config, "input.chunk", 0);
-  Status status =
-      path_count ? open_files(opened, config, paths, path_count) : open_configured(opened, config);
+  Status status = open_any(opened, config, paths, path_count);
   if (status == OK)
     *input = opened;
   else

@@ -37,7 +37,7 @@ void exact_merge(ExactSum *sum, const ExactSum *other) {
 
 static bool bit_of(const ExactSum *sum, int bit) { return sum->limbs[bit / 32] >> bit % 32 & 1; }
 
-double exact_round(const ExactSum *sum, int scale) {
+static double scaled_and_rounded(const ExactSum *sum, int scale) {
   if (sum->seen)
     return sum->seen == SEEN_PLUS_INFINITY    ? INFINITY
            : sum->seen == SEEN_MINUS_INFINITY ? -INFINITY
@@ -61,4 +61,10 @@ double exact_round(const ExactSum *sum, int scale) {
     past_half |= bit_of(&size, bit);
   mantissa += bit_of(&size, least - 1) && (past_half || mantissa % 2);
   return ldexp(negative ? -(double)mantissa : (double)mantissa, least - EXACT_BIAS + scale);
+}
+
+double exact_mean(const ExactSum *sum, double count) {
+  enum { SCALE = 64 };
+  double total = scaled_and_rounded(sum, 0);
+  return isinf(total) ? ldexp(scaled_and_rounded(sum, -SCALE) / count, SCALE) : total / count;
 }

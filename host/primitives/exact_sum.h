@@ -7,7 +7,7 @@
 // Up to 2^30 of these may follow a merge.
 void exact_add(ExactSum *sum, double value);
 void exact_merge(ExactSum *sum, const ExactSum *other);
-// The sum times 2^scale, rounded once to nearest even. A `scale` is for sums that would overflow.
-double exact_round(const ExactSum *sum, int scale);
+// The sum, rounded once to nearest even, then divided; right also if only the quotient is finite.
+double exact_mean(const ExactSum *sum, double count);
 
 #endif

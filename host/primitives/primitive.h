@@ -25,6 +25,13 @@ struct Primitive {
   void (*reference)(const Job *job, Chunk chunk);
   void (*merge)(const Job *job, void *state, const void *other);
   Status (*finish)(const Job *job, const void *state, Result *result);
+
+  // Only for those that read no input, and set job->type themselves: the whole of gpuprim_plan_run.
+  Status (*run)(gpuprim_plan *plan, const gpuprim_run_options *options, Result **result);
+  // Only for those whose result is an array: part of it. They have no state, nor its four
+  // functions.
+  Status (*generate)(const Job *job, Launcher *launcher, uint64_t first, uint64_t count, void *out,
+                     CUstream stream);
 };
 
 extern const Primitive *const primitives[];

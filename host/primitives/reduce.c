@@ -35,7 +35,7 @@ static Status read_identity(const Setting *setting, Type real, Type *type, Scala
 
 // `a` and `b` have the type of the values, or are reals if the operator makes reals.
 static Status read_combine(Reduce *reduce, const Setting *combine, const Setting *identity) {
-  Scope scope = {{"a", "b"}, reduce->selection.value, type_real(reduce->selection.element)};
+  Scope scope = {{"a", "b"}, reduce->selection.value, .real = type_real(reduce->selection.element)};
   TRY(expression_parse(&reduce->combine, combine, scope));
   if (type_is_real(expression_type(&reduce->combine)) && !type_is_real(scope.type)) {
     expression_free(&reduce->combine);

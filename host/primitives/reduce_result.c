@@ -6,7 +6,6 @@
 
 #define FAST_SUM_TOLERANCE 0x1p-38
 #define VARIANCE_TOLERANCE 1e-9
-enum { OVERFLOW_SCALE = 64 };
 
 typedef struct {
   const Reduce *reduce;
@@ -29,9 +28,7 @@ static Status add_sum(const Outcome *outcome, const char *name, bool as_mean, Re
     return as_mean ? add_real(result, name, (double)((long double)sum.whole / outcome->count), 0)
                    : result_add_scalar(result, name, outcome->type, &sum, 0);
   }
-  double value = (exact_round(&state->exact, 0) + state->summary.fast_sum) / divisor;
-  if (as_mean && isinf(exact_round(&state->exact, 0)))
-    value = ldexp(exact_round(&state->exact, -OVERFLOW_SCALE) / divisor, OVERFLOW_SCALE);
+  double value = exact_mean(&state->exact, divisor) + state->summary.fast_sum / divisor;
   double error = outcome->noise + (outcome->reduce->fast ? FAST_SUM_TOLERANCE : 0);
   return add_real(result, name, value, error * state->magnitude / divisor);
 }

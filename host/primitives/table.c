@@ -1,8 +1,10 @@
 #include "host/primitives/primitive.h"
 
-extern const Primitive histogram_primitive, reduce_primitive, count_primitive;
+extern const Primitive histogram_primitive, reduce_primitive, count_primitive, sobol_primitive,
+    integrate_primitive;
 
-const Primitive *const primitives[] = {&histogram_primitive, &reduce_primitive, &count_primitive};
+const Primitive *const primitives[] = {&histogram_primitive, &reduce_primitive, &count_primitive,
+                                       &sobol_primitive, &integrate_primitive};
 const size_t primitive_count = LENGTH(primitives);
 
 const Primitive *primitive_of(const Section *section) {

@@ -163,10 +163,9 @@ struct Binner {
 
   // `count` may have wrapped below zero.
   DEVICE void add_to_total(u32 key, u64 count) const {
-    const TYPE byte = bit_cast<TYPE>(Bits<TYPE>(key % 256));
     if (!COUNTS_BYTES)
       atomicAdd(totals + key, count);
-    else if (is_selected(byte))
+    else if (const TYPE byte = bit_cast<TYPE>(Bits<TYPE>(key % 256)); is_selected(byte))
       atomicAdd(totals + key / 256 * SLOTS + slot_of(byte, is_near()), count);
   }
 };

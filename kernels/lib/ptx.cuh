@@ -19,20 +19,20 @@ __device__ __forceinline__ uint4 load_through_l2(const uint4 *address) {
   return v;
 }
 
-// The lanes whose `value` has the same low BITS bits as ours, at one cost whatever the values. The
+// The lanes whose `value` has the same low WIDTH bits as ours, at one cost whatever the values. The
 // vote and the flip share a predicate, and the flip is a multiplication, since the logic unit is
 // the busy one: by -gridDim.z, as the compiler would undo a plain -1.
-template <unsigned BITS> __device__ __forceinline__ unsigned lanes_with_same(unsigned value) {
-  unsigned same[BITS + 1], lanes;
+template <unsigned WIDTH> __device__ __forceinline__ unsigned lanes_with_same(unsigned value) {
+  unsigned same[WIDTH + 1], lanes;
 #pragma unroll
-  for (unsigned i = 0; i < BITS; i++)
+  for (unsigned i = 0; i < WIDTH; i++)
     asm volatile("{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0;"
                  "  vote.sync.ballot.b32 %0, set, 0xffffffff; @!set mad.lo.s32 %0, %0, %3, %3; }"
                  : "=&r"(same[i])
                  : "r"(value), "r"(1U << i), "r"(-gridDim.z));
-  lanes = same[BITS] = same[0];
+  lanes = same[WIDTH] = same[0];
 #pragma unroll
-  for (unsigned i = 1; i < BITS; i += 2)
+  for (unsigned i = 1; i < WIDTH; i += 2)
     asm("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(lanes) : "r"(same[i]), "r"(same[i + 1]));
   return lanes;
 }
@@ -73,6 +73,17 @@ __device__ __forceinline__ unsigned increment_ordered(unsigned *address, unsigne
                : "l"(address), "r"(wrap_after)
                : "memory");
   return before;
+}
+
+// Both are within 2^-22, for normal numbers.
+__device__ __forceinline__ float approximate_log2(float x) {
+  asm("lg2.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+
+__device__ __forceinline__ float approximate_sqrt(float x) {
+  asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
 }
 
 __device__ __forceinline__ float float_from_half(unsigned short bits) {

@@ -16,6 +16,9 @@ template <class T> DEVICE auto widened(T element) {
 }
 using Widened = decltype(widened(TYPE()));
 
+// Of the transcendental functions: an f32 result is then all but always the correctly rounded one.
+using Precise = f64;
+
 #ifdef WHERE
 DEVICE auto condition(Widened v0) { WHERE; }
 DEVICE bool is_selected(TYPE element) { return condition(widened(element)) != 0; }

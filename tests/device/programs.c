@@ -6,13 +6,20 @@
 
 #define HISTO256 "gpuprim-run \"$ROOT/config/histo256.ini\" --backend cuda --json "
 
+static const char *smaller(const char *config) {
+  const char *text = read_text(config);
+  return strstr(text, "[sobol]")       ? "--vectors 999"
+         : strstr(text, "[integrate]") ? "--set integrate.points=256 --set integrate.max_points=512"
+                                       : "--n 100008";
+}
+
 TEST(every_shipped_config_verifies) {
   glob_t configs;
   assert_int_equal(glob(format("%s/configs/*.ini", getenv("ROOT")), 0, NULL, &configs), 0);
   for (size_t i = 0; i < configs.gl_pathc; i++) {
-    const cJSON *report =
-        shell_json(format("gpuprim-run '%s' --backend %s --verify --json %s", configs.gl_pathv[i],
-                          backend_name(), getenv("GPUPRIM_TEST_BIG") ? "" : "--n 100008"));
+    const cJSON *report = shell_json(
+        format("gpuprim-run '%s' --backend %s --verify --json %s", configs.gl_pathv[i],
+               backend_name(), getenv("GPUPRIM_TEST_BIG") ? "" : smaller(configs.gl_pathv[i])));
     assert_string_equal(json_at(report, "backend"), backend_name());
     assert_string_equal(json_at(report, "verified"), "true");
   }

@@ -16,7 +16,7 @@
 namespace standin {
 namespace {
 
-constexpr size_t STACK_BYTES = 64 << 10;
+constexpr size_t STACK_BYTES = 128 << 10;
 constexpr unsigned MOST_IDLE_ROUNDS = 1000;
 
 using Registers = void *[5];

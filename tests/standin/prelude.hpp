@@ -91,6 +91,23 @@ inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
 template <class T> T __ldg(const T *address) { return *address; }
 inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 inline float fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+inline int __ffsll(unsigned long long bits) { return __builtin_ffsll(bits); }
+inline unsigned long long __brevll(unsigned long long bits) {
+  unsigned long long reversed = 0;
+  for (int i = 0; i < 64; i++)
+    reversed = reversed << 1 | (bits >> i & 1);
+  return reversed;
+}
+inline unsigned __brev(unsigned bits) { return __brevll(bits) >> 32; }
+// For p <= 1/2, by Newton's method on the logarithm, which is concave.
+inline double normcdfinv(double p) {
+  double z = -__builtin_sqrt(-2 * __builtin_log(2 * p));
+  for (double step = 1; __builtin_fabs(step) > 1e-9; z += step) {
+    const double below = __builtin_erfc(-z * 0.7071067811865475244) / 2;
+    step = __builtin_log(p / below) * below * __builtin_exp(z * z / 2) * 2.5066282746310005024;
+  }
+  return z;
+}
 inline float __saturatef(float x) { return x > 1 ? 1 : x > 0 ? x : 0; }
 inline int __double2int_rn(double x) {
   return x >= 0x7fffffff ? 0x7fffffff : x > -0x1p31 ? int(__builtin_rint(x)) : -0x7fffffff - 1;
@@ -155,11 +172,11 @@ inline uint4 load_streaming(const uint4 *address) {
 
 inline uint4 load_through_l2(const uint4 *address) { return load_streaming(address); }
 
-template <unsigned BITS> unsigned lanes_with_same(unsigned value) {
+template <unsigned WIDTH> unsigned lanes_with_same(unsigned value) {
   const unsigned long long *values = standin::machine->exchange(~0U, value);
   unsigned lanes = 0;
   for (unsigned i = 0; i < 32; i++)
-    lanes |= unsigned((values[i] ^ value) % (1U << BITS) == 0) << i;
+    lanes |= unsigned((values[i] ^ value) % (1U << WIDTH) == 0) << i;
   return lanes;
 }
 
@@ -179,6 +196,9 @@ inline unsigned load_acquire(const unsigned *address) {
 inline unsigned increment_ordered(unsigned *address, unsigned wrap_after) {
   return standin::replace(address, *address >= wrap_after ? 0 : *address + 1);
 }
+
+inline float approximate_log2(float x) { return __builtin_log2f(x); }
+inline float approximate_sqrt(float x) { return __builtin_sqrtf(x); }
 
 inline float float_from_half(unsigned bits) {
   const unsigned exponent = bits >> 10 & 31, fraction = bits & 1023;

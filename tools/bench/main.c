@@ -1,4 +1,4 @@
-// Checks, then times, gpuprim through its public API beside CUB and the read ceiling.
+// Checks, then times, gpuprim through its public API beside CUB, cuRAND and the ceiling.
 // Usage: gpuprim-bench [FILTER [VARIANT...]]
 // FILTER is a regular expression over "work data"; a VARIANT is settings to time in turn, joined by
 // ';', as in 'kernel.block_threads=512;kernel.cooperative=yes'. Exits 1 if a target is missed.
@@ -41,7 +41,8 @@ static gpuprim_plan *plan_for(const Row *row, const char *variant, gpuprim_devic
   gpuprim_config *config;
   gpuprim_plan *plan;
   require(gpuprim_config_create(&config));
-  require(gpuprim_config_set(config, "input.type", row->data.type));
+  if (row->kind == READS)
+    require(gpuprim_config_set(config, "input.type", row->data.type));
   apply(config, row->settings);
   apply(config, variant);
   require(gpuprim_plan_create(&plan, config, on, NULL));
@@ -67,10 +68,9 @@ static bool print_row(const Row *row, const char *variant, double own, double ce
   uniform = row->data.shape == UNIFORM ? own : uniform;
   bool met = (!row->as_fast_as_uniform || own <= uniform) && ceiling / own >= row->ceiling_share &&
              (!row->peer_ratio || peer / own >= row->peer_ratio);
-  printf("| %s%s%s | %s | %.1f | %.0f | %.1f | %.1f%% | ", row->name, *variant ? "; " : "", variant,
-         shape_names[row->data.shape], own,
-         1e-3 * (double)(row->data.count * element_bytes(&row->data)) / own, ceiling,
-         100 * ceiling / own);
+  printf("| %s%s%s | %s | %.1f | ", row->name, *variant ? "; " : "", variant,
+         row->kind == READS ? shape_names[row->data.shape] : "", own);
+  printf(ceiling > 0 ? "%.1f | %.1f%% | " : "| | ", ceiling, 100 * ceiling / own);
   printf(row->peer ? "%.1f | %.3fx | " : "| | ", peer, peer / own);
   if (row->ceiling_share > 0)
     printf("%.0f%% ", 100 * row->ceiling_share);
@@ -89,7 +89,7 @@ static bool measure(const Row *row, char *const *variants) {
   pool_fill(&row->data, &on_device, &on_host);
   gpuprim_plan *judge = plan_for(row, "", NULL);
   gpuprim_result *reference = result_of(judge, &row->data, on_host);
-  double ceiling = time_ceiling(&row->data);
+  double ceiling = time_ceiling(&row->data, false);
   double peer = row->peer ? time_work(row->peer, &row->data, NULL) : NAN;
   bool met = true;
   for (; *variants; variants++) {
@@ -102,6 +102,36 @@ static bool measure(const Row *row, char *const *variants) {
   }
   gpuprim_result_destroy(reference);
   require(gpuprim_plan_destroy(judge));
+  return met;
+}
+
+static void write_points(const Data *data, const void *slice, void *plan) {
+  require(gpuprim_plan_generate(plan, 0, data->count / data->span, (void *)slice, NULL));
+}
+
+static void integrate(const Data *data, const void *slice, void *plan) {
+  (void)slice;
+  require(gpuprim_plan_reset(plan));
+  require(gpuprim_plan_update(plan, NULL, data->count / data->span / REPLICATES, NULL));
+}
+
+static bool measure_points(const Row *row, char *const *variants) {
+  const void *on_device, *on_host;
+  pool_fill(&row->data, &on_device, &on_host);
+  double ceiling = row->kind == WRITES ? time_ceiling(&row->data, true) : 0;
+  double peer = time_work(row->peer, &row->data, NULL);
+  bool met = true;
+  for (; *variants; variants++) {
+    gpuprim_plan *plan = plan_for(row, *variants, device);
+    gpuprim_result *result;
+    require(gpuprim_plan_run(
+        plan, NULL, &(gpuprim_run_options){sizeof(gpuprim_run_options), .verify = true}, &result));
+    met &= print_row(row, *variants,
+                     time_work(row->kind == WRITES ? write_points : integrate, &row->data, plan),
+                     ceiling, peer);
+    gpuprim_result_destroy(result);
+    require(gpuprim_plan_destroy(plan));
+  }
   return met;
 }
 
@@ -122,15 +152,16 @@ int main(int argc, char **argv) {
     give_up(2, "the filter is no regular expression");
   require(gpuprim_device_open(&device, 0));
   printf("%s; times in microseconds\n\n"
-         "| work | data | gpuprim | GB/s | ceiling | of ceiling | CUB | over CUB | target |\n"
-         "|---|---|--:|--:|--:|--:|--:|--:|---|\n",
+         "| work | data | gpuprim | ceiling | of ceiling | peer | over peer | target |\n"
+         "|---|---|--:|--:|--:|--:|--:|---|\n",
          gpuprim_device_name(device));
   bool met = true;
   for (const Row *row = rows; row->name; row++) {
     char label[256];
     snprintf(label, sizeof label, "%s %s", row->name, shape_names[row->data.shape]);
     if (regexec(&filter, label, 0, NULL, 0) == 0)
-      met &= measure(row, argc > 2 ? argv + 2 : (char *[]){"", NULL});
+      met &= (row->kind == READS ? measure : measure_points)(row, argc > 2 ? argv + 2
+                                                                           : (char *[]){"", NULL});
   }
   if (regexec(&filter, "start-up", 0, NULL, 0) == 0)
     met &= measure_startup();

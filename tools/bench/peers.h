@@ -25,7 +25,7 @@ typedef enum {
 typedef struct {
   const char *type; // as input.type
   uint64_t count;
-  uint32_t span; // also the number of bins
+  uint32_t span; // also the number of bins, or of dimensions
   Shape shape;
 } Data;
 
@@ -39,11 +39,13 @@ typedef void Work(const Data *data, const void *slice, void *context);
 // The median in microseconds. Each repetition is queued behind a spinning kernel and reads the
 // pool's next slice, so that neither the host's latency nor L2 counts.
 double time_work(Work *work, const Data *data, void *context);
-// The best of several kernels that only read.
-double time_ceiling(const Data *data);
+// The best of several kernels that only read, or only write.
+double time_ceiling(const Data *data, int writing);
 
 // The sort is BlockHistogram's, for bytes, at 256 threads of 16 items.
 Work cub_histogram, cub_histogram_by_sort, cub_sum, cub_count_threes;
+// The integrals are of 32 dimensions.
+Work curand_points, curand_normals, curand_product, curand_asian;
 
 #ifdef __cplusplus
 }

@@ -17,7 +17,7 @@ const void *next_slice(size_t bytes) {
   if (cursor + bytes > POOL_BYTES)
     cursor = 0;
   const char *slice = pool + cursor;
-  cursor += std::max(bytes, SMALLEST_STEP);
+  cursor += (bytes + SMALLEST_STEP - 1) / SMALLEST_STEP * SMALLEST_STEP;
   return slice;
 }
 
@@ -75,15 +75,21 @@ template <int LOADS> __global__ void read_only(const uint4 *vectors, size_t coun
     sink = seen;
 }
 
-struct Reader {
+__global__ void write_only(const uint4 *vectors, size_t count) {
+  for (size_t at = blockIdx.x * blockDim.x + threadIdx.x; at < count; at += gridDim.x * blockDim.x)
+    const_cast<uint4 *>(vectors)[at] = {unsigned(at), unsigned(at) * 0x9e3779b9, threadIdx.x,
+                                        blockIdx.x};
+}
+
+struct Mover {
   void (*kernel)(const uint4 *, size_t);
   int threads, blocks;
 };
 
-void read_slice(const Data *data, const void *slice, void *context) {
-  const Reader &reader = *static_cast<Reader *>(context);
-  reader.kernel<<<reader.blocks, reader.threads>>>(
-      static_cast<const uint4 *>(slice), data->count * element_bytes(data) / sizeof(uint4));
+void move_slice(const Data *data, const void *slice, void *context) {
+  const Mover &mover = *static_cast<Mover *>(context);
+  mover.kernel<<<mover.blocks, mover.threads>>>(static_cast<const uint4 *>(slice),
+                                                data->count * element_bytes(data) / sizeof(uint4));
   REQUIRE(cudaGetLastError());
 }
 
@@ -134,13 +140,14 @@ double time_work(Work *work, const Data *data, void *context) {
   return 1e3 * milliseconds[REPETITIONS / 2];
 }
 
-double time_ceiling(const Data *data) {
-  Reader readers[] = {
+double time_ceiling(const Data *data, int writing) {
+  Mover movers[] = {
       {read_only<2>, 1024}, {read_only<4>, 256}, {read_only<4>, 1024}, {read_only<8>, 512}};
   double best = INFINITY;
-  for (Reader &reader : readers) {
-    reader.blocks = resident_blocks(reader.kernel, reader.threads);
-    best = std::min(best, time_work(read_slice, data, &reader));
+  for (Mover &mover : movers) {
+    mover.kernel = writing ? write_only : mover.kernel;
+    mover.blocks = resident_blocks(mover.kernel, mover.threads);
+    best = std::min(best, time_work(move_slice, data, &mover));
   }
   return best;
 }

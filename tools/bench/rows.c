@@ -16,6 +16,19 @@
 #define WORDS "histogram u16, 65536 bins", "histogram.bins=65536", "u16", GIB / 2, 65536
 #define SORT                                                                                       \
   "histogram.bins=256;kernel.algorithm=sort;kernel.block_threads=256;kernel.items_per_thread=16"
+#define SOBOL(name, points, dimensions, more, ...)                                                 \
+  ROW(UNIFORM, "Sobol f32, " #points " x " #dimensions name,                                       \
+      "sobol.points=" #points ";sobol.dimensions=" #dimensions more, "f32",                        \
+      (points) * (dimensions), dimensions, __VA_ARGS__, .kind = WRITES)
+#define INTEGRAL(name, scramble, f, ...)                                                           \
+  ROW(UNIFORM, "integrate " name ", f32, 2^23 x 32, " scramble,                                    \
+      "integrate.type=f32;integrate.dimensions=32;integrate.points=2^19;integrate."                \
+      "scramble=" scramble ";integrate.f=" f,                                                      \
+      "f32", GIB / 4, 32, __VA_ARGS__, .kind = INTEGRATES)
+#define PRODUCT "prod(0.9 + 0.2 * x[i])"
+#define ASIAN                                                                                      \
+  "exp(-0.05) * max(sum(100 * exp(0.03 * (i + 1) / d + 0.2 * x[i])) / d - 100, "                   \
+  "0);integrate.distribution=brownian"
 #define FAST "reduce.precision=fast"
 #define ALL_OPS "reduce.ops=sum mean var std min max argmin argmax nan_count"
 #define THREES "count.where=x == 3"
@@ -54,6 +67,14 @@ const Row rows[] = {
   ROW(UNIFORM, "all nine ops f32", ALL_OPS, "f32", GIB / 4, 1, NULL, 0.8, 0),
   ROW(UNIFORM, "count x == 3, i32, 2^23", THREES, "i32", 1 << 23, 10, cub_count_threes, 0, 1.1),
   ROW(UNIFORM, "count x == 3, i32, 2^28", THREES, "i32", 1 << 28, 10, cub_count_threes, 0, 1),
+  SOBOL("", 100000, 100, "", curand_points, 0.85, 0),
+  SOBOL("", 1048576, 256, "", curand_points, 0.93, 0),
+  SOBOL(", dimension-major", 1048576, 256, ";sobol.layout=dimension_major", curand_points, 0.93, 0),
+  SOBOL(", owen", 1048576, 256, ";sobol.scramble=owen", curand_points, 0, 1),
+  SOBOL(", normal", 1048576, 256, ";sobol.distribution=normal", curand_normals, 0, 1.2),
+  INTEGRAL("a product", "lms", PRODUCT, curand_product, 0, 4),
+  INTEGRAL("a product", "owen", PRODUCT, curand_product, 0, 0),
+  INTEGRAL("an Asian option", "lms", ASIAN, curand_asian, 0, 1.7),
   {0},
 };
 // clang-format on

@@ -6,6 +6,8 @@
 
 #include <stdbool.h>
 
+enum { REPLICATES = 16 };
+
 typedef struct {
   const char *name;
   const char *settings; // section.key=value, joined by ';'
@@ -14,6 +16,7 @@ typedef struct {
   double ceiling_share; // the targets; 0: none
   double peer_ratio;
   bool as_fast_as_uniform; // as the last uniform row above it
+  enum { READS, WRITES, INTEGRATES } kind;
 } Row;
 
 // Ends with a row without a name.

@@ -4,8 +4,16 @@ format:
 	clang-format -i $(CODE)
 
 TIDY := $(addprefix tidy/,$(filter %.c %.cpp kernels/%.cu,$(CODE)))
-.PHONY: check-format $(TIDY)
-lint: check-format $(TIDY)
+.PHONY: check-format check-python $(TIDY)
+lint: check-format check-python $(TIDY)
+
+PYTHON_TOOLS := build/python
+$(PYTHON_TOOLS)/bin/mypy:
+	python3 -m venv $(PYTHON_TOOLS) && $(PYTHON_TOOLS)/bin/pip install -q 'ruff==0.14.*' 'mypy==1.18.*' 'numpy==2.2.*'
+check-python: $(PYTHON_TOOLS)/bin/mypy
+	$(PYTHON_TOOLS)/bin/ruff check -q --no-cache tools
+	$(PYTHON_TOOLS)/bin/ruff format -q --no-cache --check tools
+	$(PYTHON_TOOLS)/bin/mypy --strict --no-error-summary --cache-dir build/mypy tools/build/*.py
 
 check-format:
 	clang-format --dry-run --Werror $(CODE)
@@ -22,6 +30,7 @@ $(filter %.cpp,$(TIDY)): tidy/%:
 # comparisons of macros look redundant, and WHERE is a function body.
 comma := ,
 KERNEL_MACROS = -DTYPE=f32 -DCHANNELS=3 -DBINNING=BY_EXTENT -DSLICES=2 -DKEY_BITS=9 -DPASSES=2 \
+  -DBITS=32 -DDIMENSIONS=7 -DSCRAMBLE=3 -DDISTRIBUTION=2 -DPOINT_MAJOR=1 -DBATCH=9 '-DF=return x[0]' \
   -DCOUNTS_IN_SHARED=1 -DPARTS=7 -DPART_KEYS=50 -DSPLIT_TILE=192 \
   -DBLOCK_THREADS=96 -DITEMS_PER_THREAD=2 -DCOOPERATIVE=1 -DBINS=100 -DCOPIES=4 \
   -DALGORITHM=COUNT_TREE -DMULTI_PASS=0 -DSUM=SUM_DIGITS -DMOMENTS=1 -DLEAST_VALUE=1 -DGREATEST_VALUE=1 \

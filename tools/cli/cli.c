@@ -111,14 +111,17 @@ static gpuprim_status parse(const Program *program, int argc, char **argv, const
                             Override *overrides) {
   enum { FIRST_CODE = 256 };
   struct option options[MOST_FLAGS + 1] = {0};
+  int output = -1; // the flag that -o stands for
   for (int i = 0; i < MOST_FLAGS && flag_at(program, i)->name; i++) {
     const Flag *flag = flag_at(program, i);
     options[i] = (struct option){flag->name, flag->argument != NULL, NULL, FIRST_CODE + i};
+    output = strcmp(flag->name, "output") == 0 ? i : output;
   }
-  for (int code; (code = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
+  for (int code;
+       (code = getopt_long(argc, argv, output >= 0 ? "ho:" : "h", options, NULL)) != -1;) {
     if (code == '?')
       return CLI_FAIL(GPUPRIM_INVALID, "--help lists the options");
-    int index = code == 'h' ? HELP : code - FIRST_CODE;
+    int index = code == 'h' ? HELP : code == 'o' ? output : code - FIRST_CODE;
     const Flag *flag = flag_at(program, index);
     const char **value = index < COMMON_FLAGS ? &given[index] : flag->value;
     if (value)

@@ -60,7 +60,10 @@ static gpuprim_status print_values(FILE *out, const gpuprim_field *field) {
   for (uint64_t i = 0; i < field->length; i++) {
     char text[GPUPRIM_NUMBER_BYTES];
     CHECK(gpuprim_field_format(field, i, text));
-    fprintf(out, "%s%s", i ? ", " : "", text);
+    if (i && field->rank == 2 && i % field->shape[1] == 0)
+      fprintf(out, "\n" LABEL "%s", "", text);
+    else
+      fprintf(out, "%s%s", i ? ", " : "", text);
   }
   fputc('\n', out);
   return GPUPRIM_OK;

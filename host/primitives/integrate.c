@@ -1,0 +1,282 @@
+// [integrate]: the mean of f over Sobol points, with an error bar from independent scrambles.
+#include "host/expression/expression.h"
+#include "host/primitives/exact_sum.h"
+#include "host/primitives/primitive.h"
+#include "host/sobol/sequence.h"
+#include "host/sobol/student.h"
+#include "host/stopwatch.h"
+#include "runtime/files.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+enum {
+  MOST_INTEGRAL_DIMENSIONS = 4096,
+  LARGEST_SOURCE = 1 << 20,
+  LONGEST_LOG_RUN = 8,
+  RUNS_A_THREAD = 4
+};
+#define MOST_POINTS ((uint64_t)1 << 32)
+
+typedef struct {
+  Sequence sequence;
+  Expression f;
+  Text source;
+  uint64_t points, max_points;
+  double tolerance; // 0: none
+} Integral;
+
+static const Option options[] = {
+    {"f", OPTION_TEXT, "the integrand, as in cos(sum(x[i]^2))", .replaces = {"source"}},
+    {"source", OPTION_PATH, "or a CUDA file with __device__ double f(const double *x, int d)",
+     .replaces = {"f"}},
+    {"points", OPTION_COUNT, "for each replicate; default 2^16", .least = 1, .most = MOST_POINTS},
+    {"replicates", OPTION_COUNT, "independent scrambles; default 16", .least = 1, .most = 1024},
+    SEQUENCE_OPTIONS(MOST_INTEGRAL_DIMENSIONS, "owen"),
+    {"type", OPTION_WORD, "f64 (default) or f32", .words = type_words},
+    {"tolerance", OPTION_NUMBER,
+     .help = "double the points until the interval's half-width is under this"},
+    {"max_points", OPTION_COUNT, "where doubling stops; default 2^24", .least = 1,
+     .most = MOST_POINTS},
+    {0},
+};
+
+static Status read_source(Integral *integral, const Setting *setting) {
+  text_printf(&integral->source, "#line 1 \"");
+  for (const unsigned char *at = (const unsigned char *)setting->text; *at; at++)
+    text_printf(&integral->source, *at < ' ' || *at == '"' || *at == '\\' ? "\\%03o" : "%c", *at);
+  text_printf(&integral->source, "\"\n");
+  size_t start = integral->source.size;
+  int error = file_read(setting->text, LARGEST_SOURCE, &integral->source);
+  if (error)
+    return REFUSE(setting, "cannot read it: %s", strerror(error));
+  if (strlen(integral->source.data) != integral->source.size)
+    return REFUSE(setting, "this is binary data or UTF-16: save it as UTF-8 text");
+  if (strncmp(integral->source.data + start, "\xef\xbb\xbf", 3) == 0)
+    memset(integral->source.data + start, ' ', 3);
+  return OK;
+}
+
+static Status read_integrand(Job *job, const Config *config) {
+  Integral *integral = job->options;
+  const Setting *f = config_find(config, "integrate.f"),
+                *source = config_find(config, "integrate.source");
+  if (source) {
+    job->gpu_only_reason =
+        "integrate.source is CUDA, so it runs only on the GPU: for the CPU, write f";
+    return read_source(integral, source);
+  }
+  if (!f)
+    return REFUSE_SECTION(config, "integrate",
+                          "integrate what? Add a line such as f = prod(2 * x[i])");
+  TRY(expression_parse(
+      &integral->f, f,
+      (Scope){.type = job->type, .real = job->type, .dimensions = integral->sequence.dimensions}));
+  return expression_convert(&integral->f, job->type);
+}
+
+static Status configure(Job *job, const Config *config) {
+  Integral *integral = job->options;
+  Sequence *sequence = &integral->sequence;
+  job->type = (Type)config_count(config, "integrate.type", F64);
+  if (job->type != F32 && job->type != F64)
+    return REFUSE(config_find(config, "integrate.type"), "integrands are f32 or f64");
+  *sequence = (Sequence){.bits = 32, .scramble = SCRAMBLE_OWEN, .type = job->type};
+  TRY(sequence_configure(sequence, config, "integrate"));
+  // Without a scramble, replicates would all be the same.
+  sequence->replicates = sequence->scramble == SCRAMBLE_NONE
+                             ? 1
+                             : (unsigned)config_count(config, "integrate.replicates", 16);
+  integral->points = config_count(config, "integrate.points", 1 << 16);
+  integral->max_points = config_count(config, "integrate.max_points", 1 << 24);
+  const Setting *tolerance = config_find(config, "integrate.tolerance");
+  integral->tolerance = tolerance ? tolerance->value.number.real : 0;
+  if (tolerance && !(integral->tolerance > 0))
+    return REFUSE(tolerance, "must be above 0");
+  if (tolerance && sequence->replicates == 1)
+    return REFUSE(tolerance, "there is no interval without a scramble and two replicates or more");
+  job->state_bytes = sequence->replicates * sizeof(Replicate);
+  job->most_elements = MOST_POINTS;
+  job->element_cost = (uint64_t)sequence->replicates * sequence->dimensions;
+  TRY(read_integrand(job, config));
+  return sequence_prepare(sequence);
+}
+
+static void release(Job *job) {
+  Integral *integral = job->options;
+  sequence_free(&integral->sequence);
+  expression_free(&integral->f);
+  text_free(&integral->source);
+}
+
+static Status specialise(const Job *job, const Config *config, Launcher *launcher) {
+  (void)config;
+  Integral *integral = job->options;
+  Kernel *kernel = launcher_add(launcher, job, "integrate",
+                                (Tuning){.block_threads = 256, .items_per_thread = 1});
+  kernel->shared_bytes = DIGIT_BYTES_PER_BLOCK;
+  sequence_define(&integral->sequence, kernel);
+  if (integral->f.steps)
+    expression_print(&integral->f, "F", &kernel->macros);
+  else
+    text_printf(&kernel->macros, "%s\n", integral->source.data);
+  TRY(kernel_build(kernel, launcher->device));
+  return sequence_upload(&integral->sequence, launcher);
+}
+
+static Status launch(const Job *job, Launcher *launcher, Chunk chunk, CUstream stream) {
+  unsigned replicates = ((const Integral *)job->options)->sequence.replicates;
+  Kernel *kernel = launcher->kernels;
+  Points points = {launcher->table, chunk.first, chunk.count, 0};
+  uint64_t total = (uint64_t)chunk.count * replicates,
+           threads = (uint64_t)kernel->grid_limit * kernel->block_threads;
+  // Starting a run costs as much as a few points; several runs a thread even out the load.
+  while (points.log_stride < LONGEST_LOG_RUN &&
+         total >> (points.log_stride + 1) >= RUNS_A_THREAD * threads)
+    points.log_stride++;
+  TRY(launcher_clear_state(job, &chunk, stream));
+  return kernel_launch(kernel,
+                       ((chunk.count >> points.log_stride) / kernel->block_threads + 1) *
+                           (uint64_t)replicates,
+                       stream, (void *[]){&chunk, &points, &replicates});
+}
+
+static void reference(const Job *job, Chunk chunk) {
+  const Integral *integral = job->options;
+  uint64_t words[MOST_INTEGRAL_DIMENSIONS];
+  Scalar x[MOST_INTEGRAL_DIMENSIONS];
+  for (unsigned i = 0; i < integral->sequence.replicates; i++) {
+    Replicate *replicate = (Replicate *)chunk.state + i;
+    Walk walk = {&integral->sequence, i, memset(words, 0, sizeof words), x, 0};
+    for (uint64_t point = 0; point < chunk.count; point++) {
+      walk_to(&walk, chunk.first + point);
+      double value = expression_evaluate(&integral->f, x).real;
+      exact_add(&replicate->sum, value);
+      replicate->magnitude += fabs(value);
+      if (point % (1 << 20) == 0)
+        exact_merge(&replicate->sum, &(ExactSum){0});
+    }
+  }
+}
+
+static void merge(const Job *job, void *state, const void *other) {
+  for (size_t i = 0; i < job->state_bytes / sizeof(Replicate); i++) {
+    exact_merge(&((Replicate *)state)[i].sum, &((const Replicate *)other)[i].sum);
+    ((Replicate *)state)[i].magnitude += ((const Replicate *)other)[i].magnitude;
+  }
+}
+
+static Status finish(const Job *job, const void *state, Result *result) {
+  const Replicate *replicates = state;
+  unsigned count = ((const Integral *)job->options)->sequence.replicates;
+  uint64_t points = result->info.elements;
+  result->info.elements *= count;
+  result->info.bytes = 0;
+  ExactSum total = {0};
+  double magnitude = 0, spread = 0;
+  for (unsigned i = 0; i < count; i++) {
+    exact_merge(&total, &replicates[i].sum);
+    magnitude += replicates[i].magnitude / (double)result->info.elements;
+  }
+  double estimate = exact_mean(&total, (double)result->info.elements);
+  for (unsigned i = 0; i < count; i++)
+    spread = hypot(spread, exact_mean(&replicates[i].sum, (double)points) - estimate);
+  if (total.seen)
+    snprintf(result->warning, sizeof result->warning,
+             "f is %s at some points, so the estimate is not finite",
+             total.seen & SEEN_NAN ? "NaN" : "infinite");
+
+  bool has_error = count > 1;
+  double error = has_error ? spread / sqrt((double)count * (count - 1)) : 0;
+  double bound = has_error ? student_bound(0.95, count - 1) : 0;
+  double tolerance = isfinite(magnitude) ? (job->type == F32 ? 1e-4 : 1e-11) * magnitude : 0;
+  TRY(result_add_scalar(result, "estimate", F64, &(Scalar){.real = estimate}, tolerance));
+  TRY(result_add_scalar(result, "std_error", F64, has_error ? &(Scalar){.real = error} : NULL,
+                        tolerance));
+  TRY(result_add(
+      result,
+      (gpuprim_field){.name = "interval",
+                      .type = has_error ? GPUPRIM_FIELD_F64 : GPUPRIM_FIELD_NULL,
+                      .rank = has_error,
+                      .shape = {2},
+                      .values = (double[]){estimate - bound * error, estimate + bound * error},
+                      .tolerance = (1 + bound) * tolerance},
+      NULL));
+  TRY(result_add_count(result, "points", points));
+  return result_add_count(result, "replicates", count);
+}
+
+typedef struct {
+  Stopwatch stopwatch;
+  Tally *tally;
+  uint64_t points;
+} Run;
+
+static Status go_on(Run *run) {
+  TRY(stopwatch_start(&run->stopwatch));
+  TRY(tally_update(run->tally, NULL, run->points - run->tally->count, run->stopwatch.timer.stream));
+  return stopwatch_stop(&run->stopwatch);
+}
+
+static Status start_over(void *context) {
+  tally_reset(((Run *)context)->tally);
+  return go_on(context);
+}
+
+static Status double_until_met(Run *run, Result **result) {
+  const Integral *integral = run->tally->job->options;
+  for (;; run->points *= 2) {
+    gpuprim_field interval = {.size = sizeof interval};
+    TRY(go_on(run));
+    TRY(tally_finish(run->tally, run->stopwatch.timer.stream, result));
+    TRY(gpuprim_result_find_field(*result, "interval", &interval));
+    const double *ends = interval.values;
+    if (integral->tolerance == 0 || !((ends[1] - ends[0]) / 2 >= integral->tolerance))
+      return OK;
+    if (2 * run->points > integral->max_points) {
+      snprintf((*result)->warning, sizeof(*result)->warning,
+               "the tolerance is not met: the half-width is %.3g at %" PRIu64
+               " points, and integrate.max_points is %" PRIu64,
+               (ends[1] - ends[0]) / 2, run->points, integral->max_points);
+      return OK;
+    }
+    gpuprim_result_destroy(*result);
+    *result = NULL;
+  }
+}
+
+static Status execute(Run *run, const gpuprim_run_options *wishes, Tally *judge, Result **result) {
+  TRY(double_until_met(run, result));
+  TRY(stopwatch_repeat(&run->stopwatch, wishes->repeat, start_over, run));
+  (*result)->info.kernel_us = run->stopwatch.microseconds;
+  if (!wishes->verify)
+    return OK;
+  TRY(tally_create(judge, run->tally->job, NULL));
+  TRY(tally_update(judge, NULL, run->points, NULL));
+  return tally_verify(judge, *result);
+}
+
+static Status run_integral(Plan *plan, const gpuprim_run_options *wishes, Result **result) {
+  Run run = {.tally = &plan->tally, .points = ((const Integral *)plan->job.options)->points};
+  Tally judge = {0};
+  tally_reset(run.tally);
+  Status status = stopwatch_open(&run.stopwatch, plan);
+  if (status == OK)
+    status = execute(&run, wishes, &judge, result);
+  return tally_destroy(&judge, stopwatch_close(&run.stopwatch, status));
+}
+
+const Primitive integrate_primitive = {
+    .section = {.name = "integrate", options},
+    .algorithms = (const char *const[]){"auto", NULL},
+    .options_bytes = sizeof(Integral),
+    .configure = configure,
+    .release = release,
+    .specialise = specialise,
+    .launch = launch,
+    .reference = reference,
+    .merge = merge,
+    .finish = finish,
+    .run = run_integral,
+};

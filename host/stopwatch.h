@@ -1,0 +1,26 @@
+// Times a plan's work on its own stream.
+#ifndef GPUPRIM_HOST_STOPWATCH_H
+#define GPUPRIM_HOST_STOPWATCH_H
+
+#include "host/plan.h"
+#include "runtime/timer.h"
+
+typedef struct {
+  Plan *plan;
+  Timer timer;
+  bool cold;           // L2 is emptied before each start
+  void *zeros;         // by reading these
+  double microseconds; // between starts and stops so far
+} Stopwatch;
+
+// Close it even if this fails.
+Status stopwatch_open(Stopwatch *stopwatch, Plan *plan);
+Status stopwatch_start(Stopwatch *stopwatch);
+Status stopwatch_stop(Stopwatch *stopwatch);
+// Calls `once` so many times with L2 cold, and leaves the median time. None leaves the time as it
+// is.
+Status stopwatch_repeat(Stopwatch *stopwatch, unsigned times, Status (*once)(void *),
+                        void *context);
+Status stopwatch_close(Stopwatch *stopwatch, Status so_far);
+
+#endif

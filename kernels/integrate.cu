@@ -1,0 +1,101 @@
+// Sums F over Sobol points, which stay in the thread that makes them. The sum is exact, so it does
+// not depend on how the points are shared out.
+#include "chunk.h"
+#include "lib/exact_sum.cuh"
+#include "lib/operators.cuh"
+#include "lib/sobol.cuh"
+
+// Unrolled loops keep a point in registers, while it is small enough.
+constexpr u32 UNROLLED = DIMENSIONS <= 64 ? DIMENSIONS : 1;
+#define EACH_DIMENSION _Pragma("unroll UNROLLED")
+
+#ifdef F
+using Precise = Real;
+DEVICE Real integrand(const Real (&x)[DIMENSIONS]) { F; }
+#else
+DEVICE Real integrand(const Real (&x)[DIMENSIONS]) { return f(x, DIMENSIONS); }
+#endif
+
+struct alignas(16) Quad {
+  Word words[4];
+};
+
+struct Walker {
+  const Word *table;
+  Word words[ROW_WORDS];
+
+  DEVICE Quad quad(u32 row, u32 i) const {
+    return reinterpret_cast<const Quad *>(table + row * ROW_WORDS)[i];
+  }
+
+  DEVICE void flip(u32 row) {
+    EACH_DIMENSION
+    for (u32 i = 0; i < ROW_WORDS / 4; i++) {
+      const Quad direction = quad(row, i);
+#pragma unroll
+      for (u32 k = 0; k < 4; k++)
+        words[4 * i + k] ^= direction.words[k];
+    }
+  }
+
+  DEVICE Walker(const Word *of_replicate, u64 point) : table(of_replicate), words{} {
+    flip(BITS + ROW_SHIFT);
+#pragma unroll 1
+    for (u64 code = point ^ point >> 1; code; code &= code - 1)
+      flip(__ffsll(code) - 1);
+  }
+
+  DEVICE Real evaluate() const {
+    Real x[DIMENSIONS];
+    EACH_DIMENSION
+    for (u32 i = 0; i < ROW_WORDS / 4; i++) {
+      const Quad keys = quad(BITS + ROW_KEY, i), second_keys = quad(BITS + ROW_SECOND_KEY, i);
+#pragma unroll
+      for (u32 k = 0; k < 4; k++)
+        if (const u32 at = 4 * i + k; at < DIMENSIONS)
+          x[at] = value_of_word(SCRAMBLE == SCRAMBLE_OWEN
+                                    ? owen_scrambled(words[at], keys.words[k], second_keys.words[k])
+                                    : words[at]);
+    }
+    if (DISTRIBUTION == BROWNIAN_POINTS)
+      bridge_from<top_stride()>(x);
+    return integrand(x);
+  }
+
+  template <u32 STRIDE> static DEVICE void bridge_from(Real (&x)[DIMENSIONS]) {
+    EACH_DIMENSION
+    for (u32 time = STRIDE; time < DIMENSIONS; time += 2 * STRIDE)
+      bridge([&](u32 at) -> Real & { return x[at - 1]; }, time, STRIDE);
+    if constexpr (STRIDE > 1)
+      bridge_from<STRIDE / 2>(x);
+  }
+};
+
+// A thread takes an aligned run of points, so all threads step by the same row.
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
+    integrate(Chunk chunk, Points points, u32 replicates) {
+  extern __shared__ u32 shared[];
+  const u32 run = 1U << points.log_stride, lead = points.first % run;
+  const u32 runs = (lead + points.count + run - 1) / run;
+  const u32 sharers =
+      min(max(gridDim.x / replicates, 1U), (runs + BLOCK_THREADS - 1) / BLOCK_THREADS);
+
+#pragma unroll 1
+  for (u32 task = blockIdx.x; task < sharers * replicates; task += gridDim.x) {
+    const u32 replicate = task / sharers;
+    DigitAdder adder(shared);
+#pragma unroll 1
+    for (u32 i = task % sharers * BLOCK_THREADS + threadIdx.x; i < runs;
+         i += sharers * BLOCK_THREADS) {
+      Walker walker(static_cast<const Word *>(points.table) + u64(replicate) * TABLE_WORDS,
+                    points.first - lead + u64(i) * run);
+#pragma unroll 1
+      for (u32 step = 1; step <= run; step++) {
+        const Real value = walker.evaluate();
+        adder.add(i * run + step - 1 - lead < points.count ? value : 0);
+        walker.flip(__ffsll(step) - 1);
+      }
+    }
+    adder.drain(&static_cast<Replicate *>(chunk.state)[replicate].sum);
+  }
+}
