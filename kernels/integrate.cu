@@ -16,46 +16,37 @@ DEVICE Real integrand(const Real (&x)[DIMENSIONS]) { F; }
 DEVICE Real integrand(const Real (&x)[DIMENSIONS]) { return f(x, DIMENSIONS); }
 #endif
 
-struct alignas(16) Quad {
-  Word words[4];
-};
+using Quad = Pack<Word, 4>;
+constexpr u32 QUADS = ROW_WORDS / 4;
 
 struct Walker {
-  const Word *table;
-  Word words[ROW_WORDS];
-
-  DEVICE Quad quad(u32 row, u32 i) const {
-    return reinterpret_cast<const Quad *>(table + row * ROW_WORDS)[i];
-  }
+  const Quad *table;
+  Quad words[QUADS];
 
   DEVICE void flip(u32 row) {
     EACH_DIMENSION
-    for (u32 i = 0; i < ROW_WORDS / 4; i++) {
-      const Quad direction = quad(row, i);
-#pragma unroll
-      for (u32 k = 0; k < 4; k++)
-        words[4 * i + k] ^= direction.words[k];
-    }
+    for (u32 i = 0; i < QUADS; i++)
+      words[i] = words[i] ^ table[row * QUADS + i];
   }
 
-  DEVICE Walker(const Word *of_replicate, u64 point) : table(of_replicate), words{} {
+  DEVICE Walker(const Word *of_replicate, u32 point)
+      : table(reinterpret_cast<const Quad *>(of_replicate)), words{} {
     flip(BITS + ROW_SHIFT);
 #pragma unroll 1
-    for (u64 code = point ^ point >> 1; code; code &= code - 1)
-      flip(__ffsll(code) - 1);
+    for (u32 code = point ^ point >> 1; code; code &= code - 1)
+      flip(first_bit(code) - 1);
   }
 
   DEVICE Real evaluate() const {
     Real x[DIMENSIONS];
     EACH_DIMENSION
-    for (u32 i = 0; i < ROW_WORDS / 4; i++) {
-      const Quad keys = quad(BITS + ROW_KEY, i), second_keys = quad(BITS + ROW_SECOND_KEY, i);
+    for (u32 i = 0; i < QUADS; i++) {
+      const Pack<Real, 4> values = values_of(words[i], table[(BITS + ROW_KEY) * QUADS + i],
+                                             table[(BITS + ROW_SECOND_KEY) * QUADS + i]);
 #pragma unroll
       for (u32 k = 0; k < 4; k++)
-        if (const u32 at = 4 * i + k; at < DIMENSIONS)
-          x[at] = value_of_word(SCRAMBLE == SCRAMBLE_OWEN
-                                    ? owen_scrambled(words[at], keys.words[k], second_keys.words[k])
-                                    : words[at]);
+        if (4 * i + k < DIMENSIONS)
+          x[4 * i + k] = values.at[k];
     }
     if (DISTRIBUTION == BROWNIAN_POINTS)
       bridge_from<top_stride()>(x);
@@ -71,8 +62,9 @@ struct Walker {
   }
 };
 
-// A thread takes an aligned run of points, so all threads step by the same row.
-extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
+// A thread takes an aligned run of points, so all threads step by the same row. In f64, the
+// compiler would spill to fit more blocks unless told that one is enough.
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, is_same<Real, f64> ? 1 : 0)
     integrate(Chunk chunk, Points points, u32 replicates) {
   extern __shared__ u32 shared[];
   const u32 run = 1U << points.log_stride, lead = points.first % run;
@@ -88,12 +80,12 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
     for (u32 i = task % sharers * BLOCK_THREADS + threadIdx.x; i < runs;
          i += sharers * BLOCK_THREADS) {
       Walker walker(static_cast<const Word *>(points.table) + u64(replicate) * TABLE_WORDS,
-                    points.first - lead + u64(i) * run);
+                    u32(points.first) - lead + i * run);
 #pragma unroll 1
       for (u32 step = 1; step <= run; step++) {
         const Real value = walker.evaluate();
         adder.add(i * run + step - 1 - lead < points.count ? value : 0);
-        walker.flip(__ffsll(step) - 1);
+        walker.flip(first_bit(step) - 1);
       }
     }
     adder.drain(&static_cast<Replicate *>(chunk.state)[replicate].sum);

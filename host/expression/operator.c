@@ -43,7 +43,7 @@ const OperatorInfo operators[OPERATOR_COUNT] = {
     [XOR] = {"xor", 2, WHOLE_TO_SAME, .cuda = "$0 ^ $1"},
     [SQRT] = {"sqrt", 1, REAL_TO_SAME, ROUNDED, "sqrt($0)", sqrt},
     [POWER] = {"pow", 2, REAL_TO_SAME, TRANSCENDENTAL, .cuda = "pow(Precise($0), Precise($1))"},
-    [EXP] = LIBRARY(exp),
+    [EXP] = {"exp", 1, REAL_TO_SAME, TRANSCENDENTAL, "exponential(Precise($0))", exp},
     [LOG] = LIBRARY(log),
     [LOG2] = LIBRARY(log2),
     [LOG10] = LIBRARY(log10),

@@ -114,7 +114,7 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
   (void)config;
   Integral *integral = job->options;
   Kernel *kernel = launcher_add(launcher, job, "integrate",
-                                (Tuning){.block_threads = 256, .items_per_thread = 1});
+                                (Tuning){.block_threads = 128, .items_per_thread = 1});
   kernel->shared_bytes = DIGIT_BYTES_PER_BLOCK;
   sequence_define(&integral->sequence, kernel);
   if (integral->f.steps)

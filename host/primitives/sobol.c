@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum { CHUNK_BYTES = 1 << 30, WARP = 32, GROUP = 4, BRIDGE_BATCH_VALUES = 4096 };
+enum { CHUNK_BYTES = 1 << 30, WARP = 32, SHORTEST_COLUMN = 32, BRIDGE_BATCH_VALUES = 4096 };
 
 static const Option options[] = {
     {"points", OPTION_COUNT, "how many", .least = 1},
@@ -63,7 +63,7 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
   static const char *const names[] = {"sobol", "sobol_bridge"};
   for (int i = 0; i <= (sobol->sequence.distribution == BROWNIAN_POINTS); i++) {
     Kernel *kernel = launcher_add(launcher, job, names[i],
-                                  (Tuning){.block_threads = 256, .items_per_thread = GROUP});
+                                  (Tuning){.block_threads = 256, .items_per_thread = 1});
     sequence_define(&sobol->sequence, kernel);
     kernel_define(kernel, "POINT_MAJOR", "%d", sobol->point_major);
     if (i)
@@ -77,15 +77,15 @@ static Status generate_on_gpu(const Sobol *sobol, Launcher *launcher, Points poi
                               CUstream stream) {
   Kernel *kernel = launcher->kernels;
   uint64_t dimensions = sobol->sequence.dimensions,
-           threads = (uint64_t)kernel->grid_limit * kernel->block_threads;
-  // As many columns as can be resident, each with a whole group of points if there are enough.
-  points.log_stride = sobol->point_major ? 1 : 5;
-  while (dimensions << (points.log_stride + 1) <= threads &&
-         GROUP << (points.log_stride + 1) <= (int64_t)points.count)
+           per_block = kernel->block_threads * 16 / type_size(sobol->sequence.type);
+  // As many columns as can be resident, while each has enough points to pay for its start.
+  points.log_stride = sobol->point_major ? 2 : 5;
+  while (dimensions << (points.log_stride + 1) <= kernel->grid_limit * per_block &&
+         (uint64_t)SHORTEST_COLUMN << (points.log_stride + 1) <= points.count)
     points.log_stride++;
   void *arguments[] = {&points, &out};
-  TRY(kernel_launch(kernel, ((dimensions << points.log_stride) - 1) / kernel->block_threads + 1,
-                    stream, arguments));
+  TRY(kernel_launch(kernel, ((dimensions << points.log_stride) - 1) / per_block + 1, stream,
+                    arguments));
   if (sobol->sequence.distribution != BROWNIAN_POINTS)
     return OK;
   return kernel_launch(kernel + 1, points.count / bridge_batch(sobol) + 1, stream, arguments);

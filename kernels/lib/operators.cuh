@@ -69,6 +69,10 @@ template <class T> DEVICE T whole_power(T base, T exponent) {
     return power;
 }
 
+// In f32 the quick one is off by about what rounding its argument has already cost.
+DEVICE f32 exponential(f32 a) { return __expf(a); }
+DEVICE f64 exponential(f64 a) { return exp(a); }
+
 template <class T> DEVICE T shift_left(T a, T by) { return u64(by) < 64 ? u64(a) << by : 0; }
 template <class T> DEVICE T shift_right(T a, T by) {
   return u64(by) < 64 ? a >> by : -T(is_negative(a));

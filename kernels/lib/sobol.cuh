@@ -10,6 +10,23 @@ using Word = Either<BITS == 32, u32, u64>;
 using Real = Either<is_same<TYPE, f32>, f32, f64>;
 constexpr u32 ROW_WORDS = (DIMENSIONS + 3) / 4 * 4, TABLE_WORDS = (BITS + EXTRA_ROWS) * ROW_WORDS;
 
+// Loaded and stored at once.
+template <class T, u32 N> struct alignas(N * sizeof(T) < 16 ? N * sizeof(T) : 16) Pack {
+  T at[N];
+
+  DEVICE Pack operator^(Pack other) const {
+#pragma unroll
+    for (u32 k = 0; k < N; k++)
+      other.at[k] ^= at[k];
+    return other;
+  }
+};
+
+// The lowest set bit, from 1.
+template <class T> DEVICE u32 first_bit(T bits) {
+  return sizeof bits == 4 ? __ffs(i32(bits)) : __ffsll(bits);
+}
+
 // On a bit-reversed word, each step flips a bit by a hash of the more significant digits alone.
 DEVICE Word owen_scrambled(Word x, Word key, Word second_key) {
   x ^= x * Word(OWEN_MIX_1);
@@ -28,40 +45,62 @@ template <u32 N> DEVICE f32 polynomial(f32 x, const f32 (&highest_first)[N]) {
   return sum;
 }
 
-// The size of the normal quantile of p <= 1/2. Over 1 - 2p it is a smooth function of
-// v = -log2(p (1 - p)), and in the tail of its root; these are minimax fits to 3e-7 of it.
-DEVICE f32 normal_size(f32 p) {
-  const f32 v = -approximate_log2(fma(-p, p, p));
-  f32 ratio = polynomial(v - 6, {-2.66134503e-10F, 5.53837198e-10F, 4.76483741e-08F,
-                                 -4.09338071e-07F, -2.17136312e-06F, 6.80126759e-05F,
-                                 -0.000480489398F, -0.00346944015F, 0.239282414F, 2.21791983F});
-  if (v > 11)
-    ratio = polynomial(approximate_sqrt(v) - 5,
-                       {3.4081134e-07F, -3.56593318e-06F, 1.38062369e-05F, -2.26735283e-05F,
-                        8.14544001e-06F, 3.58178804e-05F, -0.000228104647F, 0.00149226433F,
-                        -0.0094138002F, 1.23916888F, 5.41998339F});
-  return ratio * fma(-2.0F, p, 1.0F);
-}
-DEVICE f64 normal_size(f64 p) { return -normcdfinv(p); }
-
-// At the middle of the word's cell. The upper half mirrors the lower, so both tails are as
-// accurate.
-DEVICE Real normal_of(Word word) {
-  constexpr Real CELL = BITS == 32 ? 0x1p-32 : 0x1p-64;
-  const bool upper = word >> (BITS - 1);
-  const Real size = normal_size(fma(Real(upper ? ~word : word), CELL, CELL / 2));
-  return upper ? size : -size;
+// One value in a thousand needs this. Inlined, it would be predicated, and cost every value its
+// time.
+__device__ __noinline__ f32 tail_ratio(f32 v) {
+  return polynomial(approximate_sqrt(v) - 5,
+                    {3.4081134e-07F, -3.56593318e-06F, 1.38062369e-05F, -2.26735283e-05F,
+                     8.14544001e-06F, 3.58178804e-05F, -0.000228104647F, 0.00149226433F,
+                     -0.0094138002F, 1.23916888F, 5.41998339F});
 }
 
-DEVICE TYPE value_of_word(Word word) {
-  constexpr u32 KEPT = is_same<TYPE, f32>                ? 24
-                       : is_same<TYPE, f64> && BITS > 53 ? 53
-                       : is_same<TYPE, u32>              ? 32
-                                                         : BITS;
-  if (DISTRIBUTION != UNIFORM_POINTS)
-    return TYPE(normal_of(word));
-  const Word top = word >> (BITS - KEPT);
-  return is_real<TYPE> ? TYPE(Real(top) * (1 / Real(1ULL << KEPT % 64))) : TYPE(top);
+// Inlined for each dimension, it would take seconds to compile.
+__device__ __noinline__ f64 normal_size(f64 p) { return -normcdfinv(p); }
+
+// Quantiles at the middles of the words' cells. Read as signed, a word is its distance from the
+// nearer end, so both tails are as accurate. In f32, the quantile of p <= 1/2 over 2p - 1 is a
+// smooth function of v = -log2(p (1 - p)), and in the tail of its root: the two are minimax fits to
+// 2e-7.
+template <u32 N> DEVICE Pack<TYPE, N> normals_of(const Pack<Word, N> &words) {
+  constexpr Real CELL = BITS == 32 ? 0x1p-32 : 0x1p-64, TAIL = 11;
+  Real ends[N], ratios[N], logs[N], greatest = 0;
+#pragma unroll
+  for (u32 k = 0; k < N; k++) {
+    ends[k] = fma(Real(Either<BITS == 32, i32, i64>(words.at[k])), CELL, CELL / 2);
+    const f32 p = f32(fabs(ends[k])), v = -approximate_log2(fma(-p, p, p));
+    ratios[k] = polynomial(v - 6, {-2.66134503e-10F, 5.53837198e-10F, 4.76483741e-08F,
+                                   -4.09338071e-07F, -2.17136312e-06F, 6.80126759e-05F,
+                                   -0.000480489398F, -0.00346944015F, 0.239282414F, 2.21791983F});
+    greatest = fmax(greatest, logs[k] = v);
+  }
+  if (is_same<Real, f32> && greatest > TAIL) {
+#pragma unroll
+    for (u32 k = 0; k < N; k++)
+      ratios[k] = logs[k] > TAIL ? tail_ratio(f32(logs[k])) : ratios[k];
+  }
+  Pack<TYPE, N> normals;
+#pragma unroll
+  for (u32 k = 0; k < N; k++)
+    normals.at[k] =
+        TYPE(is_same<Real, f32> ? ratios[k] * fma(Real(2), ends[k], copysign(Real(1), -ends[k]))
+                                : copysign(normal_size(fabs(ends[k])), f64(-ends[k])));
+  return normals;
+}
+
+template <u32 N>
+DEVICE Pack<TYPE, N> values_of(Pack<Word, N> words, const Pack<Word, N> &keys,
+                               const Pack<Word, N> &second_keys) {
+  constexpr u32 DIGITS = is_same<TYPE, f32> ? 24 : is_same<TYPE, f64> ? 53 : 8 * sizeof(TYPE);
+  constexpr u32 KEPT = DIGITS < BITS ? DIGITS : BITS;
+  Pack<TYPE, N> uniforms;
+#pragma unroll
+  for (u32 k = 0; k < N; k++) {
+    if (SCRAMBLE == SCRAMBLE_OWEN)
+      words.at[k] = owen_scrambled(words.at[k], keys.at[k], second_keys.at[k]);
+    const Word top = words.at[k] >> (BITS - KEPT);
+    uniforms.at[k] = is_real<TYPE> ? TYPE(Real(top) * (1 / Real(1ULL << KEPT % 64))) : TYPE(top);
+  }
+  return DISTRIBUTION == UNIFORM_POINTS ? uniforms : normals_of(words);
 }
 
 // The Brownian bridge sets time DIMENSIONS first, then the odd multiples of ever smaller strides.

@@ -58,5 +58,5 @@ TEST(a_wrong_answer_fails_verification) {
   Outcome outcome = shell("STANDIN_FLIP_BITS=4 " HISTO256 "/dev/null --verify");
   assert_int_equal(outcome.status, 1);
   assert_contains(outcome.out, "\"verified\": false");
-  assert_contains(outcome.err, "counts[0] is 4, but the reference gives 0");
+  assert_contains(outcome.err, "below is 4, but the reference gives 0");
 }

@@ -57,6 +57,7 @@ template <class T> T replace(T *address, T value) {
 #define __device__
 #define __shared__
 #define __forceinline__ inline
+#define __noinline__ inline
 #define __launch_bounds__(...)
 #define __builtin_assume(fact) ((fact) ? void() : standin::machine->fault("assumed: " #fact))
 #define threadIdx (standin::machine->thread)
@@ -91,6 +92,8 @@ inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
 template <class T> T __ldg(const T *address) { return *address; }
 inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 inline float fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+inline float __expf(float x) { return __builtin_expf(x); }
+inline int __ffs(int bits) { return __builtin_ffs(bits); }
 inline int __ffsll(unsigned long long bits) { return __builtin_ffsll(bits); }
 inline unsigned long long __brevll(unsigned long long bits) {
   unsigned long long reversed = 0;
