@@ -34,12 +34,20 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -ffp-contract=off -I. $(DEPENDENCY_CFLAGS) \
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -pthread $(SANITIZE) $(CPPFLAGS) $(CFLAGS)
 RPATH := $$ORIGIN/../deps/lib:$$ORIGIN/../../deps/lib
-LIBRARY_LIBS := -L$(DEPS)/lib $(INIH_LIBS) $(XXHASH_LIBS) -lm -ldl -lpthread
-LINK = $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ -Wl,-rpath,'$(RPATH)' $(LIBRARY_LIBS) $(CJSON_LIBS)
+LIBRARY_LIBS := -L$(DEPS)/lib $(INIH_LIBS) $(XXHASH_LIBS) $(CJSON_LIBS) $(PNG_LIBS) $(CSV_LIBS) \
+                -lm -ldl -lpthread
+LINK = $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ -Wl,-rpath,'$(RPATH)' $(LIBRARY_LIBS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $1))
 LIBRARY := $(BUILD)/lib/libgpuprim.a
-PROGRAMS := $(patsubst tools/%.c,$(BUILD)/bin/gpuprim-%,$(wildcard tools/*.c))
+# gpuprim-mpi is built where MPI is installed. Any MPI will do: set MPI_CFLAGS and MPI_LIBS.
+MPI_PACKAGE := $(firstword $(foreach name,mpi-c ompi-c mpich,$(shell pkg-config --exists $(name) 2>/dev/null && echo $(name))))
+MPI_CFLAGS ?= $(if $(MPI_PACKAGE),$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(MPI_PACKAGE))))
+MPI_LIBS ?= $(if $(MPI_PACKAGE),$(shell pkg-config --libs $(MPI_PACKAGE)))
+UNBUILT := $(if $(MPI_LIBS),,tools/mpi.c)
+PROGRAMS := $(patsubst tools/%.c,$(BUILD)/bin/gpuprim-%,$(filter-out $(UNBUILT),$(wildcard tools/*.c)))
+$(BUILD)/obj/tools/mpi.o tidy/tools/mpi.c: private LANGUAGE += $(MPI_CFLAGS)
+$(BUILD)/bin/gpuprim-mpi: private LIBRARY_LIBS += $(MPI_LIBS)
 
 all: $(LIBRARY) $(PROGRAMS)
 
@@ -74,7 +82,7 @@ $(BUILD)/bench/gpuprim-bench: $(call objects,tools/bench/*.c) $(LIBRARY) \
                               $(patsubst %.cu,$(BUILD)/obj/%.o,$(wildcard tools/bench/*.cu))
 	@mkdir -p $(@D)
 	$(NVCC) -arch=$(NVCC_ARCH) -o $@ $^ -Xlinker '-rpath=$(RPATH):$(NVRTC_FOLDER)' -lcurand \
-	  $(LIBRARY_LIBS) $(CJSON_LIBS)
+	  $(LIBRARY_LIBS)
 bench: $(BUILD)/bench/gpuprim-bench $(PROGRAMS)
 	$< $(BENCH_ARGS)
 

@@ -30,6 +30,11 @@ static Status keep_device(Device **kept, Device *device) {
   return OK;
 }
 
+Status gpuprim_device_count(int *count) {
+  REQUIRE(count);
+  return device_count(count);
+}
+
 Status gpuprim_device_open(Device **device, int index) {
   REQUIRE(device);
   *device = NULL;

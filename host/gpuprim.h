@@ -61,6 +61,8 @@ gpuprim_status gpuprim_option_get(size_t index, gpuprim_option_info *info);
 
 typedef struct gpuprim_device gpuprim_device;
 
+/* GPUPRIM_NO_GPU if there is none. */
+gpuprim_status gpuprim_device_count(int *count);
 /* Retains the primary context of GPU number `index`. */
 gpuprim_status gpuprim_device_open(gpuprim_device **device, int index);
 /* An architecture such as "sm_90". Its plans compile but cannot run, and need no GPU. */
@@ -76,6 +78,53 @@ typedef struct gpuprim_input gpuprim_input;
 gpuprim_status gpuprim_input_open(gpuprim_input **input, const gpuprim_config *config,
                                   const char *const *paths, size_t path_count);
 void gpuprim_input_close(gpuprim_input *input);
+
+/* A part is a file, a tensor in one, or the generated data. */
+typedef struct gpuprim_part_info {
+  size_t size;
+  const char *name;   /* FILE or FILE:TENSOR, as valid UTF-8 */
+  const char *type;   /* NULL if it cannot be read */
+  const char *unread; /* why not, or NULL */
+  unsigned channels;  /* 0 unless the file states them */
+  uint64_t elements;  /* UINT64_MAX if only reading it can tell */
+} gpuprim_part_info;
+
+#define GPUPRIM_ALL_PARTS SIZE_MAX
+size_t gpuprim_input_part_count(const gpuprim_input *input);
+gpuprim_status gpuprim_input_get_part(const gpuprim_input *input, size_t index,
+                                      gpuprim_part_info *info);
+/* From now on, plans are made for this part and run on it. A new input has all selected. A plan
+ * suits every part with the same type and channels. */
+gpuprim_status gpuprim_input_select(gpuprim_input *input, size_t index);
+
+/* ---- Output: a file that appears whole or not at all ---- */
+
+typedef struct gpuprim_output gpuprim_output;
+
+/* `path` ends in .npy, .csv, .bin or .svg. It may not be a file of `input`, which may be NULL. */
+gpuprim_status gpuprim_output_open(gpuprim_output **output, const char *path,
+                                   const gpuprim_config *config, const gpuprim_input *input);
+/* Gives the file its name, once runs have written to it. Closing without this leaves no trace. */
+gpuprim_status gpuprim_output_commit(gpuprim_output *output);
+/* Removes the unfinished file. Safe in a signal handler. */
+void gpuprim_output_abandon(gpuprim_output *output);
+void gpuprim_output_close(gpuprim_output *output);
+
+/* ---- Team: processes that share a run, as under MPI ---- */
+
+typedef void gpuprim_merge(const void *job, void *state, const void *other);
+
+/* Every rank makes the same runs, and each gets the whole result. The functions give 0 on success.
+ * If a rank's run fails, the others wait for it: the caller ends them. */
+typedef struct gpuprim_team {
+  size_t size;
+  unsigned rank, ranks;
+  void *context;
+  /* Leaves in every rank's `state` the merge of all. `bytes` is a multiple of 8. */
+  int (*combine)(void *context, void *state, size_t bytes, gpuprim_merge *merge, const void *job);
+  /* Puts every rank's `bytes`, at most 64 MiB, in rank 0's `all`, in order. */
+  int (*gather)(void *context, const void *mine, size_t bytes, void *all);
+} gpuprim_team;
 
 /* ---- Result: named fields ---- */
 
@@ -128,7 +177,7 @@ gpuprim_status gpuprim_field_format(const gpuprim_field *field, uint64_t index,
 
 typedef struct gpuprim_plan gpuprim_plan;
 
-/* The element type is that of `input`, or input.type if `input` is NULL. */
+/* The element type is that of the selected parts of `input`, or input.type if `input` is NULL. */
 gpuprim_status gpuprim_plan_create(gpuprim_plan **plan, const gpuprim_config *config,
                                    gpuprim_device *device, const gpuprim_input *input);
 gpuprim_status gpuprim_plan_destroy(gpuprim_plan *plan);
@@ -156,13 +205,17 @@ gpuprim_status gpuprim_plan_generate(gpuprim_plan *plan, uint64_t first, uint64_
 
 typedef struct gpuprim_run_options {
   size_t size;
-  int verify;         /* also run the CPU reference, and compare */
-  unsigned repeat;    /* keep the input on the device, and time this many runs with L2 cold */
-  const char *output; /* for [sobol]: a .npy, .csv or .bin file to write, whole or not at all */
+  int verify;             /* also run the CPU reference, and compare */
+  unsigned repeat;        /* keep the input on the device, and time this many runs with L2 cold */
+  gpuprim_output *output; /* receives the result, or the points of [sobol] */
+  const gpuprim_team *team;
+  /* Called on this thread after each chunk. `total` is 0 if it is not known. */
+  void (*progress)(void *context, uint64_t bytes, uint64_t total);
+  void *progress_context;
 } gpuprim_run_options;
 
-/* Resets, updates with all of `input`, and finishes. `options` may be NULL. So may `input`, for
- * [sobol] and [integrate]. GPUPRIM_MISMATCH comes with a result. */
+/* Resets, updates with the selected parts of `input`, and finishes. `options` may be NULL. So may
+ * `input`, for [sobol] and [integrate]. GPUPRIM_MISMATCH comes with a result. */
 gpuprim_status gpuprim_plan_run(gpuprim_plan *plan, gpuprim_input *input,
                                 const gpuprim_run_options *options, gpuprim_result **result);
 

@@ -50,12 +50,12 @@ static Status no_primitive(const Config *config) {
 
 Status job_create(Job *job, const Config *config, const Input *input) {
   const Setting *heading = config_primitive(config);
-  *job = (Job){.type = input ? input->type : TYPE_COUNT};
+  *job = (Job){.stated_channels = input ? input_channels(input) : 0};
   if (!heading)
     return no_primitive(config);
   job->primitive = primitive_of(heading->section);
-  if (!input && !job->primitive->run)
-    TRY(input_configured_type(config, &job->type));
+  if (!job->primitive->run)
+    TRY(input ? input_type(input, &job->type) : input_configured_type(config, &job->type));
   uint64_t chunk = config_count(config, "input.chunk", UINT64_MAX) / type_size(job->type);
   job->largest_chunk = MAX(MIN(chunk, input ? input->count : UNKNOWN_COUNT), 1);
   TRY(read_tuning(job, config));

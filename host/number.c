@@ -110,6 +110,12 @@ bool number_parse(const char *text, size_t length, Number *number) {
   return true;
 }
 
+bool real_parse(const char *text, double *value) {
+  char *end;
+  *value = strtod_l(text, &end, plain_locale());
+  return end != text && !*end;
+}
+
 Numeral numeral_of_whole(Wide value) {
   Numeral numeral;
   unsigned __int128 size = value < 0 ? -(unsigned __int128)value : (unsigned __int128)value;
@@ -117,6 +123,14 @@ Numeral numeral_of_whole(Wide value) {
   unsigned long long high = (uint64_t)(size / ten_to_19), low = (uint64_t)(size % ten_to_19);
   snprintf(numeral.text, sizeof numeral.text, "%s%.0llu%0*llu", value < 0 ? "-" : "", high,
            high ? 19 : 1, low);
+  return numeral;
+}
+
+Numeral numeral_rounded(double value, int digits) {
+  Numeral numeral;
+  locale_t before = uselocale(plain_locale());
+  snprintf(numeral.text, sizeof numeral.text, "%.*g", digits, value);
+  uselocale(before);
   return numeral;
 }
 

@@ -14,6 +14,9 @@ typedef struct {
 // Reads 12, -0.5, 1_000, 2.5e6, 0xff, 2^20, 4K, inf or nan, and nothing more, from `length` bytes.
 bool number_parse(const char *text, size_t length, Number *number);
 
+// Reads all of `text` as strtod does.
+bool real_parse(const char *text, double *value);
+
 typedef struct {
   char text[GPUPRIM_NUMBER_BYTES];
 } Numeral;
@@ -21,5 +24,6 @@ typedef struct {
 Numeral numeral_of_whole(Wide value);
 // The fewest of 15, 16 or 17 digits that read back as `value`, always with a point or an exponent.
 Numeral numeral_of_real(double value);
+Numeral numeral_rounded(double value, int digits);
 
 #endif

@@ -11,6 +11,7 @@ static Status prepare(Plan *plan, const Config *config) {
   if (!plan->device)
     return tally_create(&plan->tally, &plan->job, NULL);
   TRY(device_enter(plan->device));
+  plan->feed.launcher = &plan->launcher;
   Status status = launcher_create(&plan->launcher, plan->device, &plan->job, config);
   if (status == OK && plan->device->context)
     status = tally_create(&plan->tally, &plan->job, &plan->launcher);
@@ -20,7 +21,7 @@ static Status prepare(Plan *plan, const Config *config) {
 static Status destroy(Plan *plan, Status so_far) {
   // Without the context there is no way to free what is on the device.
   if (device_enter_finally(plan->launcher.device, &so_far)) {
-    so_far = tally_destroy(&plan->tally, so_far);
+    so_far = tally_destroy(&plan->tally, feed_close(&plan->feed, so_far));
     so_far = device_leave(plan->launcher.device, launcher_unload(&plan->launcher, so_far));
   }
   launcher_free(&plan->launcher);

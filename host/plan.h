@@ -2,13 +2,14 @@
 #ifndef GPUPRIM_HOST_PLAN_H
 #define GPUPRIM_HOST_PLAN_H
 
-#include "host/tally.h"
+#include "host/io/feed.h"
 
 typedef struct gpuprim_plan {
   const Device *device; // NULL on the CPU
   Job job;
   Launcher launcher;
   Tally tally;
+  Feed feed;
 } Plan;
 
 // device_enter, or an error if the plan only compiles.

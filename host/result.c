@@ -63,7 +63,14 @@ Status result_add_count(Result *result, const char *name, uint64_t count) {
       result, (gpuprim_field){.name = name, .type = GPUPRIM_FIELD_U64, .values = &count}, NULL);
 }
 
-static Numeral numeral_at(const gpuprim_field *field, uint64_t index) {
+const gpuprim_field *result_field(const Result *result, const char *name) {
+  for (size_t i = 0; i < result->info.field_count; i++)
+    if (strcmp(result->fields[i].name, name) == 0)
+      return &result->fields[i];
+  return NULL;
+}
+
+Numeral field_numeral(const gpuprim_field *field, uint64_t index) {
   const void *value = value_at(field, index);
   switch (field->type) {
   case GPUPRIM_FIELD_U64:
@@ -108,8 +115,8 @@ Status gpuprim_result_compare(const Result *result, const Result *reference) {
     for (uint64_t at = 0; at < wanted->length; at++) {
       if (agree(field, wanted, at))
         continue;
-      error_format("is %s, but the reference gives %s", numeral_at(field, at).text,
-                   numeral_at(wanted, at).text);
+      error_format("is %s, but the reference gives %s", field_numeral(field, at).text,
+                   field_numeral(wanted, at).text);
       if (field->rank)
         return FAIL(MISMATCH, "verification failed: %s[%" PRIu64 "] %s", field->name, at,
                     error_message());
@@ -136,10 +143,9 @@ Status gpuprim_result_get_field(const Result *result, size_t index, gpuprim_fiel
 Status gpuprim_result_find_field(const Result *result, const char *name, gpuprim_field *field) {
   REQUIRE(result);
   REQUIRE(name);
-  for (size_t i = 0; i < result->info.field_count; i++)
-    if (strcmp(result->fields[i].name, name) == 0)
-      return gpuprim_result_get_field(result, i, field);
-  return FAIL(INVALID, "the result has no field '%s'", name);
+  REQUIRE(field);
+  const gpuprim_field *found = result_field(result, name);
+  return found ? copy_sized(field, found) : FAIL(INVALID, "the result has no field '%s'", name);
 }
 
 Status gpuprim_field_format(const gpuprim_field *field, uint64_t index,
@@ -148,7 +154,7 @@ Status gpuprim_field_format(const gpuprim_field *field, uint64_t index,
   REQUIRE(text);
   if (index >= field->length)
     return FAIL(INVALID, "no value %" PRIu64 ": the field has %" PRIu64, index, field->length);
-  Numeral numeral = numeral_at(field, index);
+  Numeral numeral = field_numeral(field, index);
   memcpy(text, numeral.text, strlen(numeral.text) + 1);
   return OK;
 }

@@ -4,12 +4,14 @@
 
 #include "host/job.h"
 
+#include <limits.h>
+
 enum { MOST_FIELDS = 16 };
 
 typedef struct gpuprim_result {
   gpuprim_result_info info;
   gpuprim_field fields[MOST_FIELDS];
-  char warning[256];
+  char warning[PATH_MAX + 256];
 } Result;
 
 Status result_create(const Job *job, uint64_t elements, Result **result);
@@ -21,5 +23,9 @@ Status result_add(Result *result, gpuprim_field field, void **values);
 Status result_add_scalar(Result *result, const char *name, Type type, const Scalar *value,
                          double tolerance);
 Status result_add_count(Result *result, const char *name, uint64_t count);
+
+// NULL if there is none.
+const gpuprim_field *result_field(const Result *result, const char *name);
+Numeral field_numeral(const gpuprim_field *field, uint64_t index);
 
 #endif

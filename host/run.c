@@ -1,117 +1,139 @@
 // gpuprim_plan_run: a whole input through a plan, timed, and checked if asked.
 #include "host/api.h"
-#include "host/io/feed.h"
+#include "host/io/input.h"
+#include "host/output/output.h"
 #include "host/primitives/primitive.h"
 #include "host/stopwatch.h"
 
-#include <stdlib.h>
-
-enum {
-  CPU_CHUNK_BYTES = 16 << 20,
-  FILE_CHUNK_BYTES = 128 << 20,
-  GENERATED_CHUNK_BYTES = 1 << 30,
-};
-
-typedef struct Block {
-  struct Block *next;
-  void *elements;
-  uint64_t count;
-} Block;
+#include <stdio.h>
 
 typedef struct {
   Plan *plan;
   gpuprim_run_options options;
+  Input *input;
+  Span span; // this rank's share
   CUstream stream;
-  Feed feed;
   Tally judge;
   Stopwatch stopwatch;
-  Block *blocks; // one that is reused, or with `repeat` the whole input
+  uint64_t bytes_read;
 } Run;
 
-static uint64_t chunk_capacity(const Run *run, const Input *input) {
-  uint64_t bytes = !run->plan->device ? CPU_CHUNK_BYTES
-                   : input->segments  ? FILE_CHUNK_BYTES
-                                      : GENERATED_CHUNK_BYTES;
-  if (run->options.repeat && input->count != UNKNOWN_COUNT)
-    bytes = UINT64_MAX;
-  if (input->chunk_bytes)
-    bytes = input->chunk_bytes;
-  return MAX(MIN(bytes / type_size(input->type), input->count), 1);
+static void report_progress(Run *run, const Block *block) {
+  const Job *job = &run->plan->job;
+  uint64_t size = type_size(job->type), passes = job->survey_reason ? 2 : 1, total;
+  if (run->span.count == UNKNOWN_COUNT ||
+      __builtin_mul_overflow(run->span.count, size * passes, &total))
+    total = 0;
+  run->bytes_read += block->count * size;
+  if (run->options.progress)
+    run->options.progress(run->options.progress_context, run->bytes_read, total);
 }
 
-static Status add_block(Run *run, Block **link, uint64_t bytes) {
-  if (!(*link = calloc(1, sizeof **link)))
-    return OUT_OF_MEMORY();
-  if (memory_allocate(run->plan->device, bytes, &(*link)->elements) == OK)
-    return OK;
-  return FAIL(FAILED, "%s; %s", error_message(),
-              run->options.repeat ? "repeating holds the whole input at once"
-                                  : "lower input.chunk");
-}
-
-static Status step_timed(Run *run, TallyStep *step, const Block *blocks) {
+// With `all`, the blocks after this one too.
+static Status step_timed(Run *run, TallyStep *step, const Block *block, bool all) {
   TRY(stopwatch_start(&run->stopwatch));
-  for (; blocks; blocks = blocks->next)
-    TRY(step(&run->plan->tally, blocks->elements, blocks->count, run->stream));
+  for (; block; block = all ? block->next : NULL)
+    TRY(step(&run->plan->tally, block->elements, block->count, run->stream));
   return stopwatch_stop(&run->stopwatch);
 }
 
-static Status stream_input(Run *run, TallyStep *step, const Input *input) {
-  uint64_t capacity = chunk_capacity(run, input), done = 0;
-  TRY(feed_start(&run->feed, step));
-  for (Block **link = &run->blocks;;) {
-    if (!*link)
-      TRY(add_block(run, link, capacity * type_size(input->type)));
-    Block *block = *link;
-    TRY(feed_fill(&run->feed, block->elements, capacity, &block->count));
-    TRY(step_timed(run, step, &(Block){NULL, block->elements, block->count}));
-    done += block->count;
-    if (block->count < capacity || done == input->count)
-      return OK;
-    if (run->options.repeat)
-      link = &block->next;
+static Status stream_input(Run *run, TallyStep *step) {
+  Feed *feed = &run->plan->feed;
+  TRY(feed_start(feed, (Delivery){run->span, run->input->chunk_bytes, run->options.repeat,
+                                  run->options.verify ? &run->judge : NULL, step}));
+  while (!feed->ended) {
+    const Block *block;
+    TRY(feed_next(feed, &block));
+    TRY(step_timed(run, step, block, false));
+    report_progress(run, block);
   }
+  return OK;
 }
 
-static Status make_passes(Run *run, const Input *input) {
+static Status make_passes(Run *run) {
+  const Feed *feed = &run->plan->feed;
   if (!run->plan->job.survey_reason)
-    return stream_input(run, tally_update, input);
-  TRY(stream_input(run, tally_survey, input));
-  bool still_here = run->options.repeat || run->blocks->count == input->count;
-  return still_here && !run->options.verify ? step_timed(run, tally_update, run->blocks)
-                                            : stream_input(run, tally_update, input);
+    return stream_input(run, tally_update);
+  TRY(stream_input(run, tally_survey));
+  TRY(tally_share_survey(&run->plan->tally, run->stream));
+  if (run->options.verify)
+    TRY(tally_share_survey(&run->judge, NULL));
+  bool still_here = run->options.repeat || feed->done <= feed->capacity;
+  return still_here && !run->options.verify
+             ? step_timed(run, tally_update, feed->blocks, run->options.repeat)
+             : stream_input(run, tally_update);
 }
 
 static Status repeat_once(void *context) {
   Run *run = context;
-  tally_reset(&run->plan->tally);
-  if (run->plan->job.survey_reason)
-    TRY(step_timed(run, tally_survey, run->blocks));
-  return step_timed(run, tally_update, run->blocks);
+  Plan *plan = run->plan;
+  tally_join(&plan->tally, run->options.team, run->span.first);
+  if (plan->job.survey_reason) {
+    TRY(step_timed(run, tally_survey, plan->feed.blocks, true));
+    TRY(tally_share_survey(&plan->tally, run->stream));
+  }
+  return step_timed(run, tally_update, plan->feed.blocks, true);
 }
 
-static Status execute(Run *run, Input *input, Result **result) {
+static void pass_on_warning(const Span *span, Result *result) {
+  for (size_t i = 0; i < span->segment_count && !*result->warning; i++)
+    if (span->segments[i].warning)
+      snprintf(result->warning, sizeof result->warning, "%s", span->segments[i].warning);
+}
+
+static Status execute(Run *run, Result **result) {
   Plan *plan = run->plan;
-  tally_reset(&plan->tally);
-  if (run->options.verify)
+  tally_join(&plan->tally, run->options.team, run->span.first);
+  if (run->options.verify) {
     TRY(tally_create(&run->judge, &plan->job, NULL));
+    tally_join(&run->judge, run->options.team, run->span.first);
+  }
   TRY(stopwatch_open(&run->stopwatch, plan));
-  TRY(feed_open(&run->feed, input, plan->tally.launcher, run->options.verify ? &run->judge : NULL));
-  TRY(make_passes(run, input));
-  TRY(stopwatch_repeat(&run->stopwatch, run->options.repeat, repeat_once, run));
+  TRY(make_passes(run));
+  TRY(stopwatch_finish(&run->stopwatch, run->options.repeat, repeat_once, run));
   TRY(tally_finish(&plan->tally, run->stream, result));
   (*result)->info.kernel_us = run->stopwatch.microseconds;
+  pass_on_warning(&run->span, *result);
   return run->options.verify ? tally_verify(&run->judge, *result) : OK;
 }
 
-static Status release(Run *run, Status so_far) {
-  so_far = feed_close(&run->feed, so_far);
-  for (Block *block = run->blocks, *next; block; block = next) {
-    next = block->next;
-    so_far = memory_free(run->plan->device, block->elements, so_far);
-    free(block);
-  }
-  return tally_destroy(&run->judge, stopwatch_close(&run->stopwatch, so_far));
+static Status check_input(const Job *job, const Input *input) {
+  Type type;
+  TRY(input_type(input, &type));
+  if (type != job->type)
+    return FAIL(INVALID, "the input holds %s, but the plan is for %s", type_name(type),
+                type_name(job->type));
+  if (job->channels)
+    TRY(input_check_channels(input, job->channels));
+  if (job->needs_order)
+    TRY(input_check_order(input));
+  if (job->survey_reason && input_pipe(input))
+    return FAIL(INVALID, "%s: a pipe cannot be read twice: %s", input_pipe(input),
+                job->survey_reason);
+  return OK;
+}
+
+static Status find_share(Run *run) {
+  const Team *team = run->options.team;
+  if (team && input_pipe(run->input))
+    return FAIL(INVALID, "%s: a pipe cannot be shared among ranks: give a file that all can read",
+                input_pipe(run->input));
+  if (team)
+    TRY(input_measure(run->input));
+  run->span = run->input->chosen;
+  TRY(team_check_same(team, run->span.count, "the inputs of the ranks differ in length"));
+  Share share = team_share(team, run->span.count);
+  run->span.first = share.first;
+  run->span.count = share.count;
+  return OK;
+}
+
+static Status run_input(Run *run, Result **result) {
+  TRY(check_input(&run->plan->job, run->input));
+  TRY(find_share(run));
+  Status status = execute(run, result);
+  status = stopwatch_close(&run->stopwatch, feed_stop(&run->plan->feed, status));
+  return tally_destroy(&run->judge, status);
 }
 
 Status gpuprim_plan_run(Plan *plan, Input *input, const gpuprim_run_options *options,
@@ -119,25 +141,21 @@ Status gpuprim_plan_run(Plan *plan, Input *input, const gpuprim_run_options *opt
   REQUIRE(result);
   *result = NULL;
   REQUIRE(plan);
-  Run run = {plan, {.size = sizeof run.options}, .stream = plan->launcher.stream};
+  Run run = {plan, {.size = sizeof run.options}, input, .stream = plan->launcher.stream};
   if (options)
     TRY(copy_sized(&run.options, options));
+  if (run.options.team)
+    TRY(team_check(run.options.team));
+  if (team_ranks(run.options.team) == 1)
+    run.options.team = NULL;
   const Primitive *primitive = plan->job.primitive;
-  if (run.options.output && !primitive->generate)
-    return FAIL(INVALID, "only [sobol] writes a file: for [%s], save the output of --json",
-                primitive->section.name);
-  if (primitive->run) {
-    TRY(plan_enter(plan));
-    return plan_leave_with(plan, result, primitive->run(plan, &run.options, result));
-  }
-  REQUIRE(input);
-  if (input->type != plan->job.type)
-    return FAIL(INVALID, "the input holds %s, but the plan is for %s", type_name(input->type),
-                type_name(plan->job.type));
-  if (plan->job.needs_order)
-    TRY(input_check_order(input));
-  if (plan->job.survey_reason && input_check_rereadable(input) != OK)
-    return FAIL(INVALID, "%s: %s", error_message(), plan->job.survey_reason);
+  if (!primitive->run)
+    REQUIRE(input);
   TRY(plan_enter(plan));
-  return plan_leave_with(plan, result, release(&run, execute(&run, input, result)));
+  Status status =
+      primitive->run ? primitive->run(plan, &run.options, result) : run_input(&run, result);
+  plan->tally.team = NULL;
+  if (status == OK && run.options.output && !primitive->generate)
+    status = output_add(run.options.output, *result, input);
+  return plan_leave_with(plan, result, status);
 }

@@ -25,21 +25,30 @@ static Status evict_l2(Stopwatch *stopwatch) {
                        (void *[]){&stopwatch->zeros, &vectors});
 }
 
+static Status collect(Stopwatch *stopwatch) {
+  double taken = 0;
+  if (stopwatch->is_pending)
+    TRY(timer_read(&stopwatch->timer, &taken));
+  stopwatch->is_pending = false;
+  stopwatch->microseconds += taken;
+  return OK;
+}
+
 Status stopwatch_start(Stopwatch *stopwatch) {
+  TRY(collect(stopwatch));
   if (stopwatch->cold && stopwatch->plan->device)
     TRY(evict_l2(stopwatch));
   return timer_start(&stopwatch->timer);
 }
 
 Status stopwatch_stop(Stopwatch *stopwatch) {
-  double taken;
-  TRY(timer_stop(&stopwatch->timer, &taken));
-  stopwatch->microseconds += taken;
-  return OK;
+  stopwatch->is_pending = true;
+  return timer_stop(&stopwatch->timer);
 }
 
-Status stopwatch_repeat(Stopwatch *stopwatch, unsigned times, Status (*once)(void *),
+Status stopwatch_finish(Stopwatch *stopwatch, unsigned times, Status (*once)(void *),
                         void *context) {
+  TRY(collect(stopwatch));
   if (!times)
     return OK;
   double *taken = calloc(times, sizeof *taken);
@@ -48,6 +57,7 @@ Status stopwatch_repeat(Stopwatch *stopwatch, unsigned times, Status (*once)(voi
   for (unsigned i = 0; status == OK && i < times; i++) {
     stopwatch->microseconds = 0;
     status = once(context);
+    status = status == OK ? collect(stopwatch) : status;
     taken[i] = stopwatch->microseconds;
   }
   if (status == OK)

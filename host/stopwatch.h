@@ -10,16 +10,17 @@ typedef struct {
   Timer timer;
   bool cold;           // L2 is emptied before each start
   void *zeros;         // by reading these
-  double microseconds; // between starts and stops so far
+  bool is_pending;     // the last stop is not yet counted
+  double microseconds; // between starts and stops
 } Stopwatch;
 
 // Close it even if this fails.
 Status stopwatch_open(Stopwatch *stopwatch, Plan *plan);
 Status stopwatch_start(Stopwatch *stopwatch);
+// Does not wait, so that the host can queue the next copies meanwhile.
 Status stopwatch_stop(Stopwatch *stopwatch);
-// Calls `once` so many times with L2 cold, and leaves the median time. None leaves the time as it
-// is.
-Status stopwatch_repeat(Stopwatch *stopwatch, unsigned times, Status (*once)(void *),
+// Waits for the time so far. Then calls `once` so many times with L2 cold, and leaves the median.
+Status stopwatch_finish(Stopwatch *stopwatch, unsigned times, Status (*once)(void *),
                         void *context);
 Status stopwatch_close(Stopwatch *stopwatch, Status so_far);
 

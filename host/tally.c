@@ -15,8 +15,12 @@ Status tally_create(Tally *tally, const Job *job, Launcher *launcher) {
   return memory_allocate(tally_device(tally), job->state_bytes, &tally->state);
 }
 
-void tally_reset(Tally *tally) {
+void tally_reset(Tally *tally) { tally_join(tally, NULL, 0); }
+
+void tally_join(Tally *tally, const Team *team, uint64_t position) {
   tally->count = 0;
+  tally->position = position;
+  tally->team = team;
   tally->fresh = true;
 }
 
@@ -71,7 +75,7 @@ static Status add(Tally *tally, bool surveying, const void *data, uint64_t count
                    .state = tally->state,
                    .sync = launcher ? launcher->sync : NULL,
                    .scratch = launcher ? launcher->scratch : NULL,
-                   .first = tally->count,
+                   .first = tally->position,
                    .count = (unsigned)MIN(count - done, most),
                    .surveying = surveying,
                    .fresh = tally->fresh};
@@ -79,6 +83,7 @@ static Status add(Tally *tally, bool surveying, const void *data, uint64_t count
                  : update_on_cpu(job, chunk));
     done += chunk.count;
     tally->count += surveying ? 0 : chunk.count;
+    tally->position += surveying ? 0 : chunk.count;
     tally->fresh = false;
   }
   return OK;
@@ -95,7 +100,7 @@ Status tally_survey(Tally *tally, const void *data, uint64_t count, CUstream str
 Status tally_update(Tally *tally, const void *data, uint64_t count, CUstream stream) {
   if (tally->job->survey_reason && tally->fresh)
     return FAIL(INVALID, "call gpuprim_plan_survey first: %s", tally->job->survey_reason);
-  if (tally->job->most_elements && count > tally->job->most_elements - tally->count)
+  if (tally->job->most_elements && count > tally->job->most_elements - tally->position)
     return FAIL(INVALID, "that runs past the end of the sequence");
   return add(tally, false, data, count, stream);
 }
@@ -111,16 +116,58 @@ static Status copy_state(const Tally *tally, CUstream stream, void *copy) {
   return CUDA(StreamSynchronize, stream);
 }
 
+// A state on the host, as ranks exchange it.
+typedef struct {
+  uint64_t count;
+  _Alignas(max_align_t) char state[];
+} Snapshot;
+
+static void merge_snapshots(const void *context, void *into, const void *other) {
+  const Job *job = context;
+  ((Snapshot *)into)->count += ((const Snapshot *)other)->count;
+  job->primitive->merge(job, ((Snapshot *)into)->state, ((const Snapshot *)other)->state);
+}
+
+// That of the whole team. Free it even if this fails.
+static Status take_snapshot(const Tally *tally, CUstream stream, Snapshot **snapshot) {
+  size_t bytes = sizeof **snapshot + tally->job->state_bytes;
+  if (!(*snapshot = calloc(1, bytes)))
+    return OUT_OF_MEMORY();
+  (*snapshot)->count = tally->count;
+  TRY(copy_state(tally, stream, (*snapshot)->state));
+  return team_combine(tally->team, *snapshot, bytes, merge_snapshots, tally->job);
+}
+
+static Status restore_state(Tally *tally, CUstream stream, const void *copy) {
+  if (!tally->launcher) {
+    memcpy(tally->state, copy, tally->job->state_bytes);
+    return OK;
+  }
+  TRY(CUDA(MemcpyHtoDAsync, device_address(tally->state), copy, tally->job->state_bytes, stream));
+  return CUDA(StreamSynchronize, stream);
+}
+
+Status tally_share_survey(Tally *tally, CUstream stream) {
+  if (!tally->team)
+    return OK;
+  Snapshot *snapshot;
+  Status status = take_snapshot(tally, stream, &snapshot);
+  if (status == OK)
+    status = restore_state(tally, stream, snapshot->state);
+  free(snapshot);
+  return status;
+}
+
 Status tally_finish(const Tally *tally, CUstream stream, Result **result) {
   const Job *job = tally->job;
-  void *state = calloc(1, job->state_bytes);
+  Snapshot *snapshot;
   *result = NULL;
-  Status status = state ? copy_state(tally, stream, state) : OUT_OF_MEMORY();
+  Status status = take_snapshot(tally, stream, &snapshot);
   if (status == OK)
-    status = result_create(job, tally->count, result);
+    status = result_create(job, snapshot->count, result);
   if (status == OK)
-    status = job->primitive->finish(job, state, *result);
-  free(state);
+    status = job->primitive->finish(job, snapshot->state, *result);
+  free(snapshot);
   if (status != OK) {
     gpuprim_result_destroy(*result);
     *result = NULL;

@@ -24,13 +24,17 @@ static Status read_attributes(Device *device) {
   return CUDA(DeviceGetName, device->name, sizeof device->name, device->handle);
 }
 
+Status device_count(int *count) {
+  *count = 0;
+  TRY(driver_open());
+  TRY(CUDA(DeviceGetCount, count));
+  return *count ? OK : FAIL(NO_GPU, "no CUDA device: the driver lists none");
+}
+
 Status device_open(Device *device, int index) {
   *device = (Device){0};
-  TRY(driver_open());
   int count;
-  TRY(CUDA(DeviceGetCount, &count));
-  if (count == 0)
-    return FAIL(NO_GPU, "no CUDA device: the driver lists none");
+  TRY(device_count(&count));
   if (index < 0 || index >= count)
     return FAIL(FAILED, "no device %d: this machine has %d, numbered from 0", index, count);
   TRY(CUDA(DriverGetVersion, &device->driver_version));

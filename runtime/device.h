@@ -18,6 +18,7 @@ typedef struct gpuprim_device {
   int can_cooperate;
 } Device;
 
+Status device_count(int *count);
 Status device_open(Device *device, int index);
 // `architecture` is written as in sm_90.
 Status device_describe(Device *device, const char *architecture);

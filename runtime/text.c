@@ -1,5 +1,6 @@
 #include "runtime/text.h"
 
+#include <iconv.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -48,4 +49,19 @@ void text_printf(Text *text, const char *format, ...) {
 void text_free(Text *text) {
   free(text->data);
   *text = (Text){0};
+}
+
+char *utf8_copy(const char *bytes) {
+  static const char replacement[] = "\xef\xbf\xbd";
+  size_t left = strlen(bytes), room = left * strlen(replacement);
+  iconv_t checker = iconv_open("UTF-8", "UTF-8");
+  if (checker == (iconv_t)-1)
+    return NULL;
+  char *copy = calloc(1, room + 1), *from = (char *)bytes, *to = copy;
+  for (; copy && iconv(checker, &from, &left, &to, &room) == (size_t)-1; from++, left--) {
+    to = stpcpy(to, replacement);
+    room -= strlen(replacement);
+  }
+  iconv_close(checker);
+  return copy;
 }

@@ -19,6 +19,9 @@ PRINTF_LIKE(2) void text_printf(Text *text, const char *format, ...);
 char *text_extend(Text *text, size_t size);
 void text_free(Text *text);
 
+// A copy to free, with U+FFFD for each byte that is not UTF-8; NULL if memory ran out.
+char *utf8_copy(const char *bytes);
+
 static inline Status text_check(const Text *text) { return text->failed ? OUT_OF_MEMORY() : OK; }
 static inline const char *text_string(const Text *text) { return text->data ? text->data : ""; }
 

@@ -32,13 +32,17 @@ Status timer_start(Timer *timer) {
   return timer->start ? CUDA(EventRecord, timer->start, timer->stream) : OK;
 }
 
-Status timer_stop(Timer *timer, double *microseconds) {
+Status timer_stop(Timer *timer) {
+  timer->stopped_ms = clock_ms();
+  return timer->stop ? CUDA(EventRecord, timer->stop, timer->stream) : OK;
+}
+
+Status timer_read(const Timer *timer, double *microseconds) {
   if (!timer->start) {
-    *microseconds = 1e3 * (clock_ms() - timer->started_ms);
+    *microseconds = 1e3 * (timer->stopped_ms - timer->started_ms);
     return OK;
   }
   float milliseconds;
-  TRY(CUDA(EventRecord, timer->stop, timer->stream));
   TRY(CUDA(EventSynchronize, timer->stop));
   TRY(CUDA(EventElapsedTime, &milliseconds, timer->start, timer->stop));
   *microseconds = 1e3 * milliseconds;

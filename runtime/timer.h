@@ -12,13 +12,14 @@ double median(double *values, size_t count);
 typedef struct {
   CUevent start, stop;
   CUstream stream;
-  double started_ms;
+  double started_ms, stopped_ms;
 } Timer;
 
 Status timer_open(Timer *timer, const Device *device, CUstream stream);
 Status timer_start(Timer *timer);
-// Waits for the work queued since timer_start.
-Status timer_stop(Timer *timer, double *microseconds);
+Status timer_stop(Timer *timer);
+// Waits for the work queued between the two.
+Status timer_read(const Timer *timer, double *microseconds);
 Status timer_close(Timer *timer, Status so_far);
 
 #endif

@@ -49,7 +49,7 @@ static gpuprim_status compile(const Command *command, Inspection *inspection) {
   CHECK(gpuprim_plan_create(&inspection->plan, command->config, inspection->device,
                             inspection->input));
   double compile_ms;
-  return summary_cache(inspection->plan, &compile_ms);
+  return summary_cache(inspection->plan, &compile_ms, &(bool){false});
 }
 
 static void print_facts(FILE *out, const gpuprim_kernel_info *kernel) {
@@ -70,7 +70,7 @@ static gpuprim_status print(const Command *command, const gpuprim_plan *plan) {
   FILE *out = command->out;
   if (command->json) {
     fputc('{', out);
-    CLI_TRY(json_kernels(out, plan));
+    CLI_TRY(json_kernels(out, plan, false));
     fprintf(out, ", \"workspace_bytes\": %" PRIu64 "}\n", gpuprim_plan_workspace_bytes(plan));
     return GPUPRIM_OK;
   }

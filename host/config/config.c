@@ -148,14 +148,18 @@ Status config_add(Config *config, const Section *section, const char *key, const
   return append(config, setting);
 }
 
-const Setting *config_find(const Config *config, const char *name) {
+const Setting *config_find_even_auto(const Config *config, const char *name) {
   const char *dot = strchr(name, '.');
   const Section *section = NULL;
   const Option *option = NULL;
   bool known = section_find(name, (size_t)(dot - name), &section) == OK &&
                option_find(section, dot + 1, &option) == OK;
   assert(known);
-  const Setting *setting = known ? find(config, section, option->name) : NULL;
+  return known ? find(config, section, option->name) : NULL;
+}
+
+const Setting *config_find(const Config *config, const char *name) {
+  const Setting *setting = config_find_even_auto(config, name);
   return setting && !setting->value.is_auto ? setting : NULL;
 }
 

@@ -29,6 +29,7 @@ Status config_add(Config *config, const Section *section, const char *key, const
 
 // `name` is "section.key". NULL if it is not set, or set to auto.
 const Setting *config_find(const Config *config, const char *name);
+const Setting *config_find_even_auto(const Config *config, const char *name);
 // A count, or the index of a word.
 uint64_t config_count(const Config *config, const char *name, uint64_t otherwise);
 // The heading of the section that names the primitive, or NULL.

@@ -3,6 +3,7 @@
 #include "host/api.h"
 #include "host/config/names.h"
 #include "host/io/input.h"
+#include "host/output/plot.h"
 #include "host/primitives/primitive.h"
 
 #include <ctype.h>
@@ -22,7 +23,7 @@ static const Option define_options[] = {
 static const Section define_section = {"define", define_options, .has_free_keys = true};
 
 static const Section *const shared[] = {&format_section, &input_section, &kernel_section,
-                                        &define_section};
+                                        &define_section, &plot_section};
 
 const Section *section_at(size_t index) {
   if (index < LENGTH(shared))

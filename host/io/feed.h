@@ -1,37 +1,53 @@
-// Brings an input into a backend's memory, a chunk at a time.
+// Brings a span into a backend's memory, a block at a time. On a GPU, threads read into pinned
+// slots, a stream of its own copies those to one block, and kernels work on the other.
 #ifndef GPUPRIM_HOST_IO_FEED_H
 #define GPUPRIM_HOST_IO_FEED_H
 
-#include "host/io/input.h"
+#include "host/io/reader.h"
 #include "host/tally.h"
 
-enum { STAGE_COUNT = 2 };
+enum { MOST_COPIES = 8 };
 
-// Host memory on the way to the GPU. While one stage is copied, the other is read into.
-typedef struct {
+typedef struct Block {
+  struct Block *next;
   void *elements;
-  CUevent copied;
-} Stage;
+  uint64_t count;
+} Block;
 
 typedef struct {
-  Input *input;
-  Launcher *launcher; // NULL on the CPU
-  Tally *judge;       // if not NULL, a CPU tally that is given the same elements
-  TallyStep *step;    // by this
-  uint64_t done;
+  Span span;
+  uint64_t chunk_bytes; // 0: the feed chooses
+  bool keeps_all;       // every block stays, so that the span can be gone over again
+  Tally *judge;         // if not NULL, a CPU tally that is given the same elements
+  TallyStep *step;      // by this
+} Delivery;
 
+// Start from {launcher}. The buffers serve one run after another.
+typedef struct {
+  Launcher *launcher; // NULL on the CPU
+  Block *blocks;
+  uint64_t block_bytes;
+  Ring pinned;
+  CUstream copy_stream;
+  CUevent handover, copied[MOST_COPIES];
+
+  Delivery delivery;
+  Reader *reader;
   Kernel *generate;
-  Stage stages[STAGE_COUNT];
-  uint64_t stage_capacity;
-  size_t next_stage;
+  Block **link;            // to the block that is filled next
+  uint64_t capacity, done; // elements in a block, and so far
+  bool ended;              // the last block has been given
+  const char *piece;       // what is left of the newest slot
+  size_t piece_bytes;
+  uint64_t taken, released; // slots
+  size_t most_held;
 } Feed;
 
-// Close the feed even if this fails.
-Status feed_open(Feed *feed, Input *input, Launcher *launcher, Tally *judge);
-// Starts a pass from the input's first element.
-Status feed_start(Feed *feed, TallyStep *step);
-// Fills `chunk`, in the order of the launcher's stream. Fewer than `capacity` come only at the end.
-Status feed_fill(Feed *feed, void *chunk, uint64_t capacity, uint64_t *got);
+// Starts a pass. Call feed_stop in the end, even if this fails.
+Status feed_start(Feed *feed, Delivery delivery);
+// The block is ready for work that is queued on the launcher's stream before the next call.
+Status feed_next(Feed *feed, const Block **block);
+Status feed_stop(Feed *feed, Status so_far);
 Status feed_close(Feed *feed, Status so_far);
 
 #endif

@@ -1,8 +1,9 @@
 #include "host/io/generator.h"
 
-#include "host/parallel.h"
+#include "kernels/generate.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 uint64_t random_word(uint64_t key, uint64_t position) {
   uint64_t z = key + (position + 1) * 0x9e3779b97f4a7c15;
@@ -83,7 +84,7 @@ static Status real_recipe(const Setting *low, const Setting *high, Type type, Re
   return OK;
 }
 
-Status recipe_from_config(const Config *config, Type type, Recipe *recipe) {
+static Status recipe_from_config(const Config *config, Type type, Recipe *recipe) {
   *recipe = (Recipe){.mode = (int)config_count(config, "input.generate", 0),
                      .key = random_word(config_count(config, "input.seed", 0), 0)};
   if (recipe->mode == GENERATE_CONSTANT)
@@ -112,23 +113,26 @@ static uint64_t element_bits(const Recipe *recipe, Type type, uint64_t position)
   return real_to_bits(type, value < recipe->least ? recipe->least : MIN(value, recipe->greatest));
 }
 
-typedef struct {
-  Recipe recipe;
-  Type type;
-  uint64_t first;
-  void *elements;
-} Batch;
-
-static void generate_part(void *context, size_t part, uint64_t begin, uint64_t end) {
-  (void)part;
-  const Batch batch = *(const Batch *)context;
-  for (uint64_t i = begin; i < end; i++)
-    set_bits_at(batch.type, batch.elements, i,
-                element_bits(&batch.recipe, batch.type, batch.first + i));
+// The same values as kernels/generate.cu.
+static Status generate(const Segment *segment, Tap *tap, Sink *sink) {
+  (void)tap;
+  const Recipe recipe = *(const Recipe *)segment->details;
+  Type type = segment->type;
+  for (uint64_t position = sink->skip / type_size(type); sink->wanted;) {
+    size_t size;
+    TRY(sink_reserve(sink, &size));
+    char *elements = sink->next;
+    for (size_t i = 0; i < size / type_size(type); i++)
+      set_bits_at(type, elements, i, element_bits(&recipe, type, position++));
+    sink_advance(sink, size);
+  }
+  return OK;
 }
 
-void recipe_generate(const Recipe *recipe, Type type, uint64_t first, uint64_t count,
-                     void *elements) {
-  parallel_run(parallel_parts(count, 1 << 16), count, generate_part,
-               &(Batch){*recipe, type, first, elements});
+Status generator_open(SegmentList *parts, const Config *config, Type type, uint64_t count) {
+  Recipe *recipe = calloc(1, sizeof *recipe);
+  if (!recipe)
+    return OUT_OF_MEMORY();
+  TRY(segment_add(parts, (Segment){NULL, generate, true, type, count, .details = recipe}));
+  return recipe_from_config(config, type, recipe);
 }

@@ -1,25 +1,30 @@
 #include "host/io/input.h"
 
 #include "host/api.h"
-#include "host/config/names.h"
-#include "host/io/npy.h"
+#include "host/formats/format.h"
+#include "host/io/generator.h"
+#include "host/io/reader.h"
 #include "host/primitives/primitive.h"
-#include "runtime/files.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-
-enum { FORMAT_RAW, FORMAT_NPY };
 
 static const Option options[] = {
     {"type", OPTION_WORD, "u8 i8 u16 i16 u32 i32 u64 i64 f16 bf16 f32 f64", .words = type_words},
     {"file", OPTION_PATH, "the file to read; - is stdin", .replaces = {"generate", "count"}},
-    {"format", OPTION_WORD, "raw or npy; by default from the extension", true,
-     .words = (const char *const[]){"raw", "npy", NULL}},
+    {"format", OPTION_WORD, "raw, npy, safetensors, png or text; by default from the extension",
+     true, .words = format_words},
     {"offset", OPTION_COUNT, "bytes to skip in a raw file", .most = INT64_MAX},
     {"byte_order", OPTION_WORD, "little or big, for a raw file",
      .words = (const char *const[]){"little", "big", NULL}},
+    {"tensor", OPTION_TEXT, .help = "the one safetensors tensor to read"},
+    {"column", OPTION_TEXT, .help = "the text column to read: its header, or its number from 1"},
+    {"separator", OPTION_WORD, "between text columns: tab, semicolon, comma, blanks or none", true,
+     .words = separator_words},
+    {"decimal", OPTION_WORD, "the decimal mark in text: point or comma", true,
+     .words = decimal_words},
+    {"header_line", OPTION_COUNT, "the line that names text columns; 0 if none does", true,
+     .most = INT64_MAX},
     {"generate", OPTION_WORD, "random, sequential or constant",
      .words = (const char *const[]){"random", "sequential", "constant", NULL},
      .replaces = {"file"}},
@@ -33,12 +38,6 @@ static const Option options[] = {
 };
 const Section input_section = {.name = "input", options};
 
-// Taken as raw, these would give a result that looks right and is not.
-static const char unread_extensions[] =
-    "npz|gz|bz2|xz|zst|lz4|zip|tar|7z|png|jpg|jpeg|tif|tiff|gif|bmp|webp|pgm|ppm|exr|h5|hdf5|nc|"
-    "mat|fits|parquet|arrow|feather|pt|pth|pkl|gguf|safetensors|csv|tsv|txt|json|xls|xlsx|wav|flac|"
-    "mp3";
-
 Status input_configured_type(const Config *config, Type *type) {
   *type = (Type)config_count(config, "input.type", TYPE_COUNT);
   if (*type == TYPE_COUNT)
@@ -48,51 +47,29 @@ Status input_configured_type(const Config *config, Type *type) {
   return OK;
 }
 
-static Status open_raw(Segment *segment, const Config *config, bool stated) {
-  const char *extension = file_extension(segment->name);
-  NameSearch search = name_search(extension, strlen(extension));
-  if (!stated && name_offer(&search, unread_extensions))
-    return FAIL(INVALID,
-                "%s: .%s files are not read: convert it to .npy, or set input.format = raw to take "
-                "its bytes as they are",
-                segment->name, extension);
-  TRY(input_configured_type(config, &segment->type));
-  segment->big_endian = config_count(config, "input.byte_order", 0);
-  segment->count = UNKNOWN_COUNT;
-  segment->guessed_raw = !stated;
-  return segment_take_header(segment, NULL, config_count(config, "input.offset", 0),
-                             "the bytes that input.offset skips");
-}
-
 static Status add_file(Input *input, const Config *config, const char *path) {
-  Segment *segment = &input->segments[input->segment_count++];
-  TRY(segment_open(segment, path));
-  const Setting *format = config_find(config, "input.format");
-  bool is_npy =
-      format ? format->value.count == FORMAT_NPY : !strcasecmp(file_extension(path), "npy");
-  TRY(is_npy ? npy_open(segment) : open_raw(segment, config, format));
-  TRY(segment_settle(segment));
-
-  const Segment *first = input->segments;
-  if (segment->type != first->type)
-    return FAIL(INVALID, "%s holds %s but %s holds %s: inputs run together must have one type",
-                segment->name, type_name(segment->type), first->name, type_name(first->type));
-  input->type = segment->type;
-  if (segment->count == UNKNOWN_COUNT || segment->is_stream ||
-      __builtin_add_overflow(input->count, segment->count, &input->count))
-    input->count = UNKNOWN_COUNT;
+  Source *source = malloc(sizeof *source);
+  if (!source)
+    return OUT_OF_MEMORY();
+  Status status = source_open(source, path);
+  source->next = input->sources;
+  input->sources = source;
+  TRY(status);
+  TRY(format_open(&input->parts, source, config));
+  source_settle(source);
   return OK;
 }
 
 static Status open_files(Input *input, const Config *config, const char *const *paths,
                          size_t count) {
-  if (!(input->segments = calloc(count, sizeof *input->segments)))
-    return OUT_OF_MEMORY();
   for (size_t i = 0; i < count; i++) {
     REQUIRE(paths[i]);
     TRY(add_file(input, config, paths[i]));
   }
-  return OK;
+  const Setting *tensor = config_find(config, "input.tensor");
+  if (tensor)
+    TRY(safetensors_pick(&input->parts, tensor));
+  return input->parts.count ? OK : FAIL(INVALID, "%s: it holds no tensor", input->sources->name);
 }
 
 static Status open_configured(Input *input, const Config *config) {
@@ -103,7 +80,7 @@ static Status open_configured(Input *input, const Config *config) {
     return REFUSE(count, "count is for generated data, and a file is read whole: remove one");
   if (file) {
     Status status = open_files(input, config, (const char *[]){file->text}, 1);
-    if (status != OK && input->segment_count && input->segments->descriptor < 0)
+    if (status != OK && input->sources && !input->sources->inode)
       setting_blame(file);
     return status;
   }
@@ -113,9 +90,9 @@ static Status open_configured(Input *input, const Config *config) {
                           "put file = or generate = in [input]");
   if (!count)
     return REFUSE(generate, "how many elements? Add a count, as count = 1M");
-  input->count = count->value.count;
-  TRY(input_configured_type(config, &input->type));
-  return recipe_from_config(config, input->type, &input->recipe);
+  Type type;
+  TRY(input_configured_type(config, &type));
+  return generator_open(&input->parts, config, type, count->value.count);
 }
 
 // A primitive that makes its own points gets an empty input.
@@ -132,6 +109,18 @@ static Status open_any(Input *input, const Config *config, const char *const *pa
   return OK;
 }
 
+static uint64_t count_of(const Segment *segments, size_t segment_count) {
+  uint64_t count = 0;
+  for (size_t i = 0; i < segment_count; i++)
+    if (__builtin_add_overflow(count, segments[i].count, &count))
+      return UNKNOWN_COUNT;
+  return count;
+}
+
+static void choose(Input *input, Segment *segments, size_t segment_count) {
+  input->chosen = (Span){segments, segment_count, 0, count_of(segments, segment_count)};
+}
+
 Status gpuprim_input_open(Input **input, const Config *config, const char *const *paths,
                           size_t path_count) {
   REQUIRE(input);
@@ -144,59 +133,142 @@ Status gpuprim_input_open(Input **input, const Config *config, const char *const
     return OUT_OF_MEMORY();
   opened->chunk_bytes = config_count(config, "input.chunk", 0);
   Status status = open_any(opened, config, paths, path_count);
-  if (status == OK)
-    *input = opened;
-  else
+  if (status != OK) {
     gpuprim_input_close(opened);
-  return status;
+    return status;
+  }
+  choose(opened, opened->parts.items, opened->parts.count);
+  opened->count = opened->chosen.count;
+  *input = opened;
+  return OK;
 }
 
-Status input_read(Input *input, void *elements, uint64_t capacity, uint64_t *got) {
-  *got = 0;
-  if (!input->segments) {
-    *got = MIN(capacity, input->count - input->done);
-    recipe_generate(&input->recipe, input->type, input->done, *got, elements);
+size_t gpuprim_input_part_count(const Input *input) { return input ? input->parts.count : 0; }
+
+static Status check_part(const Input *input, size_t index) {
+  return index < input->parts.count
+             ? OK
+             : FAIL(INVALID, "no part %zu: the input has %zu", index, input->parts.count);
+}
+
+Status gpuprim_input_get_part(const Input *input, size_t index, gpuprim_part_info *info) {
+  REQUIRE(input);
+  REQUIRE(info);
+  TRY(check_part(input, index));
+  const Segment *part = &input->parts.items[index];
+  return copy_sized(info, &(gpuprim_part_info){.size = sizeof *info,
+                                               .name = segment_name(part),
+                                               .type = part->unread ? NULL : type_name(part->type),
+                                               .unread = part->unread,
+                                               .channels = part->channels,
+                                               .elements = part->count});
+}
+
+Status gpuprim_input_select(Input *input, size_t index) {
+  REQUIRE(input);
+  bool all = index == GPUPRIM_ALL_PARTS;
+  if (!all)
+    TRY(check_part(input, index));
+  choose(input, all ? input->parts.items : &input->parts.items[index],
+         all ? input->parts.count : 1);
+  input->is_one_part = !all;
+  return OK;
+}
+
+#define EACH_CHOSEN(part, input)                                                                   \
+  for (Segment * (part) = (input)->chosen.segments;                                                \
+       (part) != (input)->chosen.segments + (input)->chosen.segment_count; (part)++)
+
+Status input_type(const Input *input, Type *type) {
+  const Segment *first = input->chosen.segments;
+  if (!first)
+    return FAIL(INVALID, "the input was opened for a primitive that reads none");
+  EACH_CHOSEN(part, input) {
+    if (part->unread)
+      return FAIL(INVALID, "%s: %s: leave it out with --each or input.tensor", segment_name(part),
+                  part->unread);
+    if (part->type != first->type)
+      return FAIL(INVALID,
+                  "%s holds %s but %s holds %s: inputs run together must have one type, and "
+                  "--each runs them one by one",
+                  segment_name(part), type_name(part->type), segment_name(first),
+                  type_name(first->type));
   }
-  while (*got < capacity && input->segments && input->current < input->segment_count) {
-    Segment *segment = &input->segments[input->current];
-    uint64_t step;
-    TRY(segment_read(segment, (char *)elements + *got * type_size(input->type), capacity - *got,
-                     &step));
-    *got += step;
-    input->current += segment->ended;
+  *type = first->type;
+  return OK;
+}
+
+unsigned input_channels(const Input *input) {
+  EACH_CHOSEN(part, input) {
+    if (part->channels)
+      return part->channels;
   }
-  input->done += *got;
+  return 0;
+}
+
+Status input_check_channels(const Input *input, unsigned channels) {
+  EACH_CHOSEN(part, input) {
+    if (part->channels && part->channels != channels)
+      return FAIL(INVALID,
+                  "%s has %u channels where %u are expected: images run together must be alike, "
+                  "and --each runs them one by one",
+                  segment_name(part), part->channels, channels);
+  }
   return OK;
 }
 
 Status input_check_order(const Input *input) {
-  for (size_t i = 0; i < input->segment_count; i++)
-    if (input->segments[i].fortran_order)
+  EACH_CHOSEN(part, input) {
+    if (part->fortran_order)
       return FAIL(INVALID,
                   "%s: it is in Fortran order, and positions and channels need C order: save "
                   "numpy.ascontiguousarray of it",
-                  input->segments[i].name);
+                  segment_name(part));
+  }
   return OK;
 }
 
-Status input_check_rereadable(const Input *input) {
-  for (size_t i = 0; i < input->segment_count; i++)
-    TRY(segment_check_rereadable(&input->segments[i]));
-  return OK;
+const char *input_pipe(const Input *input) {
+  EACH_CHOSEN(part, input) {
+    if (segment_is_piped(part))
+      return part->source->name;
+  }
+  return NULL;
 }
 
-Status input_rewind(Input *input) {
-  input->current = input->done = 0;
-  for (size_t i = 0; i < input->segment_count; i++)
-    TRY(segment_rewind(&input->segments[i]));
+static Status measure(Segment *part) {
+  Span span = {part, 1, 0, UNKNOWN_COUNT};
+  Reader *reader;
+  uint64_t total = 0;
+  Status status = reader_start(&reader, span, ring_for(span));
+  for (const char *bytes = ""; status == OK && bytes; reader_release(reader)) {
+    size_t size;
+    status = reader_take(reader, &bytes, &size);
+    total += size;
+  }
+  reader_stop(reader);
+  part->count = status == OK ? total / type_size(part->type) : UNKNOWN_COUNT;
+  return status;
+}
+
+Status input_measure(Input *input) {
+  EACH_CHOSEN(part, input) {
+    if (part->count == UNKNOWN_COUNT)
+      TRY(measure(part));
+  }
+  choose(input, input->chosen.segments, input->chosen.segment_count);
   return OK;
 }
 
 void gpuprim_input_close(Input *input) {
   if (!input)
     return;
-  for (size_t i = 0; i < input->segment_count; i++)
-    segment_close(&input->segments[i]);
-  free(input->segments);
+  for (size_t i = 0; i < input->parts.count; i++)
+    segment_free(&input->parts.items[i]);
+  for (Source *source; (source = input->sources); free(source)) {
+    input->sources = source->next;
+    source_close(source);
+  }
+  free(input->parts.items);
   free(input);
 }

@@ -2,30 +2,35 @@
 #ifndef GPUPRIM_HOST_IO_INPUT_H
 #define GPUPRIM_HOST_IO_INPUT_H
 
-#include "host/io/generator.h"
+#include "host/config/config.h"
 #include "host/io/segment.h"
 
 extern const Section input_section;
 
 typedef struct gpuprim_input {
-  Type type;
-  uint64_t count;       // UNKNOWN_COUNT if it includes a stream
-  uint64_t chunk_bytes; // 0: the reader chooses
-  Segment *segments;    // none if the data is generated
-  size_t segment_count;
-  Recipe recipe;
-
-  size_t current; // the segment being read
-  uint64_t done;  // elements read
+  Source *sources;
+  SegmentList parts; // none if the primitive reads no input
+  uint64_t count;    // in all parts; UNKNOWN_COUNT if that of one is
+  Span chosen;       // all parts, or one
+  bool is_one_part;
+  uint64_t chunk_bytes; // 0: the feed chooses
 } Input;
 
 // The type that the config gives; an error if it gives none.
 Status input_configured_type(const Config *config, Type *type);
-// Reads `capacity` elements; fewer only at the end.
-Status input_read(Input *input, void *elements, uint64_t capacity, uint64_t *got);
+
+// These speak of the chosen parts.
+
+// An error unless all can be read, and have one type.
+Status input_type(const Input *input, Type *type);
+// Those of the first that states any; else 0.
+unsigned input_channels(const Input *input);
+Status input_check_channels(const Input *input, unsigned channels);
 // An error if the elements do not come in C order.
 Status input_check_order(const Input *input);
-Status input_check_rereadable(const Input *input);
-Status input_rewind(Input *input);
+// The name of a pipe among them, or NULL.
+const char *input_pipe(const Input *input);
+// Counts the elements of those that do not state them, by reading them.
+Status input_measure(Input *input);
 
 #endif

@@ -1,41 +1,66 @@
-// One input file: a run of elements of one type, read in order.
+// A run of elements of one type: a file, a tensor in one, or generated data.
 #ifndef GPUPRIM_HOST_IO_SEGMENT_H
 #define GPUPRIM_HOST_IO_SEGMENT_H
 
+#include "host/io/source.h"
 #include "host/types.h"
-#include "runtime/error.h"
 
-#define UNKNOWN_COUNT UINT64_MAX
+// Where a segment's elements go, in the host's byte order.
+typedef struct Sink {
+  uint64_t skip;   // bytes to pass over first
+  uint64_t wanted; // bytes to take after those; near UNKNOWN_COUNT if all are
+  char *next;
+  size_t room;                        // bytes free at `next`
+  Status (*make_room)(struct Sink *); // gives a multiple of 8 bytes
+} Sink;
 
-typedef struct {
-  char *name;     // the path, or "stdin"
-  int descriptor; // -1 while a file that can be opened again is not being read
-  bool is_stream; // it can be read only once, and its size is not known
-  bool reopens;
-  uint64_t size; // bytes after the place where it was opened; unless it is a stream
+// Makes sure of room at sink->next, and gives how many bytes to write there.
+Status sink_reserve(Sink *sink, size_t *size);
+void sink_advance(Sink *sink, size_t size);
+// For decoders, which give all their bytes: copies those that are wanted.
+Status sink_put(Sink *sink, const void *bytes, size_t size);
 
-  // Filled by the format.
+typedef struct Segment {
+  Source *source; // NULL for generated data
+  Status (*read)(const struct Segment *, Tap *, Sink *);
+  bool seeks; // `read` is cheap from any element, so threads can share the segment
   Type type;
+  uint64_t count;    // UNKNOWN_COUNT: until the data ends
+  unsigned channels; // 0 unless the file states them
+
+  // For elements that are stored as they are.
+  uint64_t start;
   bool big_endian;
   bool fortran_order; // and more than one axis is longer than 1
-  bool guessed_raw;   // neither its name nor the config says what it is
-  uint64_t count;     // UNKNOWN_COUNT: until the stream ends
+  bool ends_file;     // no byte may follow them
 
-  uint64_t start; // the byte where the elements begin
-  uint64_t done;  // elements read
-  bool ended;
+  // The list owns these. Each may be NULL.
+  char *name;    // FILE:TENSOR
+  char *unread;  // why it cannot be read
+  char *warning; // what was guessed
+  void *details; // the format's own
 } Segment;
 
-Status segment_open(Segment *segment, const char *path);
-// For formats: reads exactly `size` bytes of a header, or skips them if `bytes` is NULL.
-Status segment_take_header(Segment *segment, void *bytes, uint64_t size, const char *what);
-// After the format has set `count`: checks it against the size.
-Status segment_settle(Segment *segment);
+const char *segment_name(const Segment *segment);
+static inline bool segment_is_piped(const Segment *segment) {
+  return segment->source && source_is_pipe(segment->source);
+}
+void segment_free(Segment *segment);
 
-// Reads `capacity` elements in the host's byte order; fewer only at the end.
-Status segment_read(Segment *segment, void *elements, uint64_t capacity, uint64_t *got);
-Status segment_check_rereadable(const Segment *segment);
-Status segment_rewind(Segment *segment);
-void segment_close(Segment *segment);
+typedef struct {
+  Segment *items;
+  size_t count, capacity;
+} SegmentList;
+
+// Takes over what `segment` owns, even if it fails.
+Status segment_add(SegmentList *list, Segment segment);
+
+// Elements `first` to `first + count` of some segments taken as one. A count of UNKNOWN_COUNT goes
+// to the end; any other needs every segment's.
+typedef struct {
+  Segment *segments;
+  size_t segment_count;
+  uint64_t first, count;
+} Span;
 
 #endif

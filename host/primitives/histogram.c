@@ -7,11 +7,12 @@
 enum { MOST_BINS = 1 << 26 };
 
 static const Option options[] = {
-    {"bins", OPTION_COUNT, "how many bins; without a range, integer v goes to bin v", .least = 1,
+    {"bins", OPTION_COUNT, "how many; auto is one for each value of u8 or u16", true, .least = 1,
      .most = MOST_BINS},
     {"range", OPTION_TEXT, "LO, HI; or auto, the default for reals", .replaces = {"edges"}},
     {"edges", OPTION_TEXT, "the edges of uneven bins, in order", .replaces = {"range"}},
-    {"channels", OPTION_COUNT, "interleaved channels: 1 to 4", .least = 1, .most = 4},
+    {"channels", OPTION_COUNT, "interleaved channels: 1 to 4; a PNG states its own", .least = 1,
+     .most = 4},
     WHERE_OPTION,
     MAP_OPTION,
     {0},
@@ -64,15 +65,19 @@ static Status read_edges(Histogram *histogram, const Setting *setting, const Set
   return OK;
 }
 
-static Status read_bins(Histogram *histogram, const Config *config) {
+static Status read_bins(Histogram *histogram, Type type, const Config *config) {
   const Setting *bins = config_find(config, "histogram.bins");
   const Setting *range = config_find(config, "histogram.range");
   const Setting *edges = config_find(config, "histogram.edges");
   if (edges)
     return read_edges(histogram, edges, bins);
-  if (!bins)
+  const Setting *any_bins = config_find_even_auto(config, "histogram.bins");
+  if (!any_bins)
     return REFUSE_SECTION(config, "histogram", "how many bins? Add a line such as bins = 256");
-  histogram->bins = (unsigned)bins->value.count;
+  if (!bins && type != U8 && type != U16)
+    return REFUSE(any_bins, "auto is a bin for each value of u8 or u16: give a number for %s",
+                  type_name(type));
+  histogram->bins = bins ? (unsigned)bins->value.count : 1U << 8 * type_size(type);
   if (range && strcasecmp(range->text, "auto") != 0)
     return read_range(histogram, range);
   histogram->binning = range || type_is_real(histogram->selection.value) ? BY_EXTENT : BY_VALUE;
@@ -81,10 +86,12 @@ static Status read_bins(Histogram *histogram, const Config *config) {
 
 static Status configure(Job *job, const Config *config) {
   Histogram *histogram = job->options;
-  histogram->channels = (unsigned)config_count(config, "histogram.channels", 1);
+  histogram->channels = job->channels =
+      job->stated_channels ? job->stated_channels
+                           : (unsigned)config_count(config, "histogram.channels", 1);
   TRY(selection_parse(&histogram->selection, job->type, config_find(config, "histogram.where"),
                       config_find(config, "histogram.map")));
-  TRY(read_bins(histogram, config));
+  TRY(read_bins(histogram, job->type, config));
   job->state_bytes = histogram_counters(histogram) * sizeof(uint64_t) + sizeof(Extent);
   job->needs_order = histogram->channels > 1;
   if (histogram->binning == BY_EXTENT)

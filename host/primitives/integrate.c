@@ -210,18 +210,29 @@ static Status finish(const Job *job, const void *state, Result *result) {
 typedef struct {
   Stopwatch stopwatch;
   Tally *tally;
-  uint64_t points;
+  const Team *team;
+  uint64_t done, points; // by the whole team
 } Run;
+
+static Status take_share(const Run *run, Tally *tally, uint64_t done, CUstream stream) {
+  Share share = team_share(run->team, run->points - done);
+  tally->team = run->team;
+  tally->position = done + share.first;
+  return tally_update(tally, NULL, share.count, stream);
+}
 
 static Status go_on(Run *run) {
   TRY(stopwatch_start(&run->stopwatch));
-  TRY(tally_update(run->tally, NULL, run->points - run->tally->count, run->stopwatch.timer.stream));
+  TRY(take_share(run, run->tally, run->done, run->stopwatch.timer.stream));
+  run->done = run->points;
   return stopwatch_stop(&run->stopwatch);
 }
 
 static Status start_over(void *context) {
-  tally_reset(((Run *)context)->tally);
-  return go_on(context);
+  Run *run = context;
+  tally_reset(run->tally);
+  run->done = 0;
+  return go_on(run);
 }
 
 static Status double_until_met(Run *run, Result **result) {
@@ -248,17 +259,19 @@ static Status double_until_met(Run *run, Result **result) {
 
 static Status execute(Run *run, const gpuprim_run_options *wishes, Tally *judge, Result **result) {
   TRY(double_until_met(run, result));
-  TRY(stopwatch_repeat(&run->stopwatch, wishes->repeat, start_over, run));
+  TRY(stopwatch_finish(&run->stopwatch, wishes->repeat, start_over, run));
   (*result)->info.kernel_us = run->stopwatch.microseconds;
   if (!wishes->verify)
     return OK;
   TRY(tally_create(judge, run->tally->job, NULL));
-  TRY(tally_update(judge, NULL, run->points, NULL));
+  TRY(take_share(run, judge, 0, NULL));
   return tally_verify(judge, *result);
 }
 
 static Status run_integral(Plan *plan, const gpuprim_run_options *wishes, Result **result) {
-  Run run = {.tally = &plan->tally, .points = ((const Integral *)plan->job.options)->points};
+  Run run = {.tally = &plan->tally,
+             .team = wishes->team,
+             .points = ((const Integral *)plan->job.options)->points};
   Tally judge = {0};
   tally_reset(run.tally);
   Status status = stopwatch_open(&run.stopwatch, plan);

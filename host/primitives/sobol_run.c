@@ -1,24 +1,32 @@
 // All of a config's points, a chunk at a time: timed, and if asked checked and written.
-#include "host/io/matrix_file.h"
+#include "host/output/matrix_file.h"
 #include "host/primitives/sobol.h"
 #include "host/stopwatch.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { HOST_CHUNK_BYTES = 64 << 20, SHOWN_POINTS = 5, SHOWN_DIMENSIONS = 6 };
 
 typedef struct {
+  double total_error;
+  char mismatch[248]; // the first
+} Verdict;
+
+typedef struct {
   Plan *plan;
   const Sobol *sobol;
   const gpuprim_run_options *options;
+  const Team *team;
   Stopwatch stopwatch;
   MatrixFile file;
+  bool writes;       // some rank does
   uint64_t capacity; // points in a chunk
-  void *chunk, *copy, *reference;
-  double total_error;
-  Text mismatch; // the first
+  size_t point_bytes;
+  void *chunk, *copy, *reference, *gathered;
+  Verdict verdict;
 } Run;
 
 // Relative to the value's size, or to 1 if that is more.
@@ -44,23 +52,51 @@ static Status check(Run *run, uint64_t first, uint64_t count) {
     Scalar got = scalar_at(type, run->copy, i), wanted = scalar_at(type, run->reference, i);
     double error =
         fabs(type_is_real(type) ? got.real - wanted.real : (double)(got.whole - wanted.whole));
-    run->total_error += error;
-    if (!run->mismatch.size && !(tolerance > 0 && error <= tolerance * MAX(1, fabs(wanted.real))))
-      text_printf(&run->mismatch,
-                  "verification failed: point %" PRIu64 " has %s, but the reference gives %s",
-                  first + (run->sobol->point_major ? i / sequence->dimensions : i % count),
-                  numeral_of(type, got).text, numeral_of(type, wanted).text);
+    run->verdict.total_error += error;
+    if (!*run->verdict.mismatch &&
+        !(tolerance > 0 && error <= tolerance * MAX(1, fabs(wanted.real))))
+      snprintf(run->verdict.mismatch, sizeof run->verdict.mismatch,
+               "verification failed: point %" PRIu64 " has %s, but the reference gives %s",
+               first + (run->sobol->point_major ? i / sequence->dimensions : i % count),
+               numeral_of(type, got).text, numeral_of(type, wanted).text);
   }
-  return text_check(&run->mismatch);
+  return OK;
 }
 
-static Status write_chunk(Run *run, uint64_t first, uint64_t count) {
-  uint64_t dimensions = run->sobol->sequence.dimensions, strip = count * type_size(run->file.type);
+static void merge_verdicts(const void *job, void *state, const void *other) {
+  (void)job;
+  Verdict *to = state;
+  const Verdict *from = other;
+  to->total_error += from->total_error;
+  if (*from->mismatch)
+    memcpy(to->mismatch, from->mismatch, sizeof to->mismatch);
+}
+
+// What a rank makes in the round that begins `done` points into its share.
+static Share chunk_of(const Run *run, unsigned rank, uint64_t done) {
+  Share share = team_share_of(run->team, rank, run->sobol->points);
+  return (Share){share.first + done, MIN(run->capacity, share.count - MIN(done, share.count))};
+}
+
+static Status write_chunk(Run *run, Share chunk, const char *values) {
+  uint64_t dimensions = run->sobol->sequence.dimensions,
+           strip = chunk.count * type_size(run->file.type);
   if (run->sobol->point_major)
-    return matrix_file_write(&run->file, first * dimensions, run->copy, count * dimensions);
+    return matrix_file_write(&run->file, chunk.first * dimensions, values,
+                             chunk.count * dimensions);
   for (uint64_t i = 0; i < dimensions; i++)
-    TRY(matrix_file_write(&run->file, i * run->sobol->points + first, (char *)run->copy + i * strip,
-                          count));
+    TRY(matrix_file_write(&run->file, i * run->sobol->points + chunk.first, values + i * strip,
+                          chunk.count));
+  return OK;
+}
+
+static Status write_round(Run *run, uint64_t done) {
+  size_t bytes = run->capacity * run->point_bytes;
+  if (run->team)
+    TRY(team_gather(run->team, run->copy, bytes, run->gathered));
+  const char *chunks = run->team ? run->gathered : run->copy;
+  for (unsigned rank = 0; run->file.output && rank < team_ranks(run->team); rank++)
+    TRY(write_chunk(run, chunk_of(run, rank, done), chunks + rank * bytes));
   return OK;
 }
 
@@ -73,7 +109,7 @@ static Status make_chunk(Run *run, uint64_t first, uint64_t count) {
 }
 
 static Status fetch(const Run *run, uint64_t count) {
-  size_t bytes = count * run->sobol->sequence.dimensions * type_size(run->file.type);
+  size_t bytes = count * run->point_bytes;
   if (!run->plan->device) {
     memcpy(run->copy, run->chunk, bytes);
     return OK;
@@ -84,15 +120,22 @@ static Status fetch(const Run *run, uint64_t count) {
 }
 
 static Status make_all(Run *run, bool deliver) {
-  for (uint64_t first = 0, count; first < run->sobol->points; first += count) {
-    count = MIN(run->capacity, run->sobol->points - first);
-    TRY(make_chunk(run, first, count));
-    if (deliver)
-      TRY(fetch(run, count));
-    if (deliver && run->options->verify)
-      TRY(check(run, first, count));
-    if (deliver && run->options->output)
-      TRY(write_chunk(run, first, count));
+  const gpuprim_run_options *options = run->options;
+  uint64_t most = team_share_of(run->team, 0, run->sobol->points).count;
+  for (uint64_t done = 0; done < most;) {
+    Share chunk = chunk_of(run, run->team ? run->team->rank : 0, done);
+    if (chunk.count)
+      TRY(make_chunk(run, chunk.first, chunk.count));
+    if (chunk.count && deliver)
+      TRY(fetch(run, chunk.count));
+    if (chunk.count && deliver && options->verify)
+      TRY(check(run, chunk.first, chunk.count));
+    if (deliver && run->writes)
+      TRY(write_round(run, done));
+    done += MIN(run->capacity, most - done);
+    if (deliver && options->progress)
+      options->progress(options->progress_context, done * run->point_bytes,
+                        most * run->point_bytes);
   }
   return OK;
 }
@@ -126,27 +169,44 @@ static Status add_first_points(Run *run, Result *result) {
 
 static Status allocate_chunks(Run *run, bool deliver) {
   const Sobol *sobol = run->sobol;
-  size_t point_bytes = sobol->sequence.dimensions * type_size(run->file.type);
-  uint64_t bytes = deliver || !run->plan->device ? MIN(sobol->chunk_bytes, HOST_CHUNK_BYTES)
+  unsigned ranks = team_ranks(run->team);
+  uint64_t bytes = deliver || !run->plan->device ? MIN(sobol->chunk_bytes, HOST_CHUNK_BYTES / ranks)
                                                  : sobol->chunk_bytes;
-  run->capacity = MIN(MAX(bytes / point_bytes, 1), MIN(sobol->points, CHUNK_MAX_COUNT));
-  TRY(memory_allocate(run->plan->device, run->capacity * point_bytes, &run->chunk));
-  TRY(memory_allocate(NULL, (deliver ? run->capacity : 1) * point_bytes, &run->copy));
-  return run->options->verify ? memory_allocate(NULL, run->capacity * point_bytes, &run->reference)
-                              : OK;
+  run->capacity = MIN(MAX(bytes / run->point_bytes, 1),
+                      MIN(team_share_of(run->team, 0, sobol->points).count, CHUNK_MAX_COUNT));
+  bytes = run->capacity * run->point_bytes;
+  TRY(memory_allocate(run->plan->device, bytes, &run->chunk));
+  if (!(run->copy = calloc(deliver ? run->capacity : 1, run->point_bytes)))
+    return OUT_OF_MEMORY();
+  if (run->team && run->writes && run->team->rank == 0)
+    TRY(memory_allocate(NULL, ranks * bytes, &run->gathered));
+  return run->options->verify ? memory_allocate(NULL, bytes, &run->reference) : OK;
+}
+
+static void merge_wishes(const void *job, void *state, const void *other) {
+  (void)job;
+  *(uint64_t *)state |= *(const uint64_t *)other;
+}
+
+static Status open_output(Run *run) {
+  uint64_t writes = run->file.output != NULL;
+  if (writes && run->team && run->team->rank)
+    return FAIL(INVALID, "only rank 0 writes points");
+  TRY(team_combine(run->team, &writes, sizeof writes, merge_wishes, NULL));
+  run->writes = writes;
+  return run->file.output ? matrix_file_open(&run->file) : OK;
 }
 
 static Status execute(Run *run, Result **result) {
   const Sobol *sobol = run->sobol;
   const gpuprim_run_options *options = run->options;
-  bool deliver = options->output || options->verify;
   uint64_t values = sobol->points * sobol->sequence.dimensions;
-  if (options->output)
-    TRY(matrix_file_open(&run->file));
+  TRY(open_output(run));
   TRY(stopwatch_open(&run->stopwatch, run->plan));
-  TRY(allocate_chunks(run, deliver));
-  TRY(make_all(run, deliver));
-  TRY(stopwatch_repeat(&run->stopwatch, options->repeat, time_once, run));
+  TRY(allocate_chunks(run, run->writes || options->verify));
+  TRY(make_all(run, run->writes || options->verify));
+  TRY(stopwatch_finish(&run->stopwatch, options->repeat, time_once, run));
+  TRY(team_combine(run->team, &run->verdict, sizeof run->verdict, merge_verdicts, NULL));
 
   TRY(result_create(&run->plan->job, values, result));
   (*result)->info.kernel_us = run->stopwatch.microseconds;
@@ -155,20 +215,24 @@ static Status execute(Run *run, Result **result) {
   TRY(add_first_points(run, *result));
   if (options->verify)
     TRY(result_add_scalar(*result, "l1_error", F64,
-                          &(Scalar){.real = run->total_error / (double)values}, 0));
-  return run->mismatch.size ? FAIL(MISMATCH, "%s", run->mismatch.data) : OK;
+                          &(Scalar){.real = run->verdict.total_error / (double)values}, 0));
+  return *run->verdict.mismatch ? FAIL(MISMATCH, "%s", run->verdict.mismatch) : OK;
 }
 
 Status sobol_run(Plan *plan, const gpuprim_run_options *options, Result **result) {
   const Sobol *sobol = plan->job.options;
   uint64_t shape[] = {sobol->sequence.dimensions, sobol->points};
-  Run run = {plan, sobol, options,
+  Run run = {plan,
+             sobol,
+             options,
+             options->team,
+             .point_bytes = sobol->sequence.dimensions * type_size(plan->job.type),
              .file = {options->output, plan->job.type, .rows = shape[sobol->point_major],
                       .columns = shape[!sobol->point_major]}};
   Status status = execute(&run, result);
   status = memory_free(plan->device, run.chunk, stopwatch_close(&run.stopwatch, status));
   free(run.copy);
   free(run.reference);
-  text_free(&run.mismatch);
+  free(run.gathered);
   return matrix_file_close(&run.file, status);
 }

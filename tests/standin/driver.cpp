@@ -25,7 +25,8 @@ struct CUstream_st {
 };
 struct CUevent_st {
   CUstream pending_on = nullptr;
-  bool timed = false, recorded = false;
+  bool timed = false;
+  unsigned long records = 0;
 };
 struct CUfunc_st {
   const standin::Entry *entry;
@@ -363,12 +364,21 @@ CUresult EventSynchronize(CUevent event) {
 CUresult EventRecord(CUevent event, CUstream stream) {
   NEED(has(events, event), INVALID_HANDLE);
   EventSynchronize(event);
-  *event = {stream ? stream : &default_stream, event->timed, true};
+  *event = {stream ? stream : &default_stream, event->timed, event->records + 1};
   return enqueue(stream, [event] { event->pending_on = nullptr; });
 }
 
+// The wait is for the latest record. One that has been replaced has run, as EventRecord sees to.
+CUresult StreamWaitEvent(CUstream stream, CUevent event, unsigned) {
+  NEED(has(events, event), INVALID_HANDLE);
+  return enqueue(stream, [event, awaited = event->records] {
+    if (event->records == awaited && event->pending_on)
+      drain(event->pending_on, event);
+  });
+}
+
 CUresult EventElapsedTime(float *milliseconds, CUevent start, CUevent stop) {
-  NEED(start->timed && stop->timed && start->recorded && stop->recorded, INVALID_HANDLE);
+  NEED(start->timed && stop->timed && start->records && stop->records, INVALID_HANDLE);
   NEED(!start->pending_on && !stop->pending_on, NOT_READY);
   return give(milliseconds, 0.0F);
 }

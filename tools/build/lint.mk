@@ -3,7 +3,7 @@ CODE := $(shell find runtime kernels host tools tests -name '*.[ch]' -o -name '*
 format:
 	clang-format -i $(CODE)
 
-TIDY := $(addprefix tidy/,$(filter %.c %.cpp kernels/%.cu,$(CODE)))
+TIDY := $(addprefix tidy/,$(filter %.c %.cpp kernels/%.cu,$(filter-out $(UNBUILT),$(CODE))))
 .PHONY: check-format check-python $(TIDY)
 lint: check-format check-python $(TIDY)
 

@@ -8,6 +8,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum { MOST_FLAGS = 32, LARGEST_INTEGER = 1000000, FLAG_COLUMN = 30 };
 enum { HELP, VERSION, JSON, SET, DEVICE, COMMON_FLAGS };
@@ -21,23 +22,72 @@ static const Flag common_flags[COMMON_FLAGS] = {
 };
 
 static const char *program_name, *config_path;
+static unsigned own_rank;
+static bool line_is_shown;
+static struct timespec started;
 
-void cli_say(const char *format, ...) {
+void cli_set_rank(unsigned rank) { own_rank = rank; }
+
+double cli_elapsed_ms(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return 1e3 * (double)(now.tv_sec - started.tv_sec) +
+         1e-6 * (double)(now.tv_nsec - started.tv_nsec);
+}
+
+// C0 and C1 controls could steer the terminal.
+static void print_visibly(FILE *out, const char *text, const char *allowed) {
+  for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+    bool is_c1 = at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0;
+    fputc(is_c1 || (iscntrl(*at) && !strchr(allowed, *at)) ? '?' : *at, out);
+    at += is_c1;
+  }
+}
+
+void cli_print_name(FILE *out, const char *name) { print_visibly(out, name, ""); }
+
+void cli_erase_line(void) {
+  if (line_is_shown)
+    fputs("\r\033[K", stderr);
+  line_is_shown = false;
+}
+
+void cli_show_line(const char *format, ...) {
+  cli_erase_line();
   va_list arguments;
   va_start(arguments, format);
-  fprintf(stderr, "%s: ", program_name);
   vfprintf(stderr, format, arguments);
-  fputc('\n', stderr);
   va_end(arguments);
+  fflush(stderr);
+  line_is_shown = true;
+}
+
+static void end_message(const char *message) {
+  print_visibly(stderr, message, "\n\t");
+  fputc('\n', stderr);
+}
+
+void cli_say(const char *format, ...) {
+  char *message;
+  va_list arguments;
+  va_start(arguments, format);
+  bool printed = vasprintf(&message, format, arguments) >= 0;
+  va_end(arguments);
+  cli_erase_line();
+  fprintf(stderr, own_rank ? "%s: rank %u: " : "%s: ", program_name, own_rank);
+  end_message(printed ? message : "out of host memory");
+  if (printed)
+    free(message);
 }
 
 gpuprim_status cli_check(gpuprim_status so_far, gpuprim_status status) {
   if (status == GPUPRIM_OK || so_far > GPUPRIM_MISMATCH)
     return so_far;
+  cli_erase_line();
   // FILE:LINE stays at the start of the line, where editors look for it.
   const char *message = gpuprim_error_message();
   if (config_path && strstr(message, config_path) == message && message[strlen(config_path)] == ':')
-    fprintf(stderr, "%s\n", message);
+    end_message(message);
   else
     cli_say("%s", message);
   return status;
@@ -134,7 +184,7 @@ static gpuprim_status parse(const Program *program, int argc, char **argv, const
 
 static gpuprim_status execute(const Program *program, int argc, char **argv, Override *overrides,
                               Command *command, gpuprim_status (*body)(const Command *)) {
-  const char *given[COMMON_FLAGS] = {[DEVICE] = "0"};
+  const char *given[COMMON_FLAGS] = {0};
   CLI_TRY(parse(program, argc, argv, given, overrides));
   command->json = given[JSON];
   if (given[HELP])
@@ -148,7 +198,9 @@ static gpuprim_status execute(const Program *program, int argc, char **argv, Ove
   if (optind == argc)
     return CLI_FAIL(GPUPRIM_INVALID, "name a config, as in: %s config/histo256.ini (or see --help)",
                     program->name);
-  CLI_TRY(cli_integer("device", given[DEVICE], 0, &command->device));
+  command->device_is_given = given[DEVICE];
+  if (given[DEVICE])
+    CLI_TRY(cli_integer("device", given[DEVICE], 0, &command->device));
   config_path = argv[optind];
   command->inputs = (const char *const *)argv + optind + 1;
   command->input_count = (size_t)(argc - optind - 1);
@@ -160,6 +212,8 @@ static gpuprim_status execute(const Program *program, int argc, char **argv, Ove
 
 int cli_main(const Program *program, int argc, char **argv,
              gpuprim_status (*body)(const Command *command)) {
+  clock_gettime(CLOCK_MONOTONIC, &started);
+  setvbuf(stderr, NULL, _IOLBF, 0); // so that the lines of several ranks do not mix
   program_name = program->name;
   argv[0] = (char *)program->name; // for getopt's messages
   signal(SIGXFSZ, SIG_IGN);        // a file size limit is then an error that we can report
@@ -172,7 +226,7 @@ int cli_main(const Program *program, int argc, char **argv,
                               : CLI_FAIL(GPUPRIM_FAILED, "out of host memory");
   bool whole = command.out && !ferror(command.out);
   whole = command.out && fclose(command.out) == 0 && whole;
-  if (status <= GPUPRIM_MISMATCH &&
+  if (status <= GPUPRIM_MISMATCH && !own_rank &&
       (!whole || fwrite(output, 1, size, stdout) != size || fflush(stdout) != 0))
     status = CLI_FAIL(GPUPRIM_FAILED, "cannot write the result: %s", strerror(errno));
   gpuprim_config_destroy(command.config);

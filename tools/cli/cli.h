@@ -24,7 +24,7 @@ typedef struct {
   gpuprim_config *config;
   const char *const *inputs;
   size_t input_count;
-  bool json;
+  bool json, device_is_given;
   int device;
   FILE *out; // reaches stdout only if the program succeeds
 } Command;
@@ -33,6 +33,15 @@ typedef struct {
 int cli_main(const Program *program, int argc, char **argv,
              gpuprim_status (*body)(const Command *command));
 
+// Only rank 0 writes to stdout. The others put their rank in their messages.
+void cli_set_rank(unsigned rank);
+double cli_elapsed_ms(void);
+
+// With a ? for each control character.
+void cli_print_name(FILE *out, const char *name);
+// A line on stderr that the next one, or any message, replaces.
+__attribute__((format(printf, 1, 2))) void cli_show_line(const char *format, ...);
+void cli_erase_line(void);
 // One line on stderr, after the program's name.
 __attribute__((format(printf, 1, 2))) void cli_say(const char *format, ...);
 // Prints the library's message for `status`, unless an earlier failure has been printed.

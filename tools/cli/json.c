@@ -2,6 +2,7 @@
 
 #include <cjson/cJSON.h>
 #include <ctype.h>
+#include <string.h>
 
 gpuprim_status json_string(FILE *out, const char *before, const char *text) {
   cJSON *item = text ? cJSON_CreateString(text) : cJSON_CreateNull();
@@ -64,7 +65,7 @@ static gpuprim_status json_kernel(FILE *out, const gpuprim_kernel_info *kernel) 
   return GPUPRIM_OK;
 }
 
-gpuprim_status json_kernels(FILE *out, const gpuprim_plan *plan) {
+gpuprim_status json_kernels(FILE *out, const gpuprim_plan *plan, bool reused) {
   for (int helpers = 0; helpers < 2; helpers++) {
     const char *separator = "";
     fputs(helpers ? ", \"helpers\": [" : "\"kernels\": [", out);
@@ -73,6 +74,8 @@ gpuprim_status json_kernels(FILE *out, const gpuprim_plan *plan) {
       CHECK(gpuprim_plan_get_kernel(plan, i, &kernel));
       if (kernel.helper != helpers)
         continue;
+      if (reused && strcmp(kernel.cache, "miss") == 0)
+        kernel.cache = "hit";
       fputs(separator, out);
       CLI_TRY(json_kernel(out, &kernel));
       separator = ", ";

@@ -8,7 +8,7 @@
 gpuprim_status json_string(FILE *out, const char *before, const char *text);
 // An object with a member for each field, or for each field's tolerance that is not 0.
 gpuprim_status json_fields(FILE *out, const gpuprim_result *result, bool tolerances);
-// The members "kernels" and "helpers".
-gpuprim_status json_kernels(FILE *out, const gpuprim_plan *plan);
+// The members "kernels" and "helpers". A plan that is `reused` compiled nothing for this run.
+gpuprim_status json_kernels(FILE *out, const gpuprim_plan *plan, bool reused);
 
 #endif

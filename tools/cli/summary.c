@@ -83,7 +83,7 @@ gpuprim_status summary_fields(FILE *out, const gpuprim_result *result) {
   return GPUPRIM_OK;
 }
 
-gpuprim_status summary_cache(const gpuprim_plan *plan, double *compile_ms) {
+gpuprim_status summary_cache(const gpuprim_plan *plan, double *compile_ms, bool *warned) {
   const char *warning = NULL;
   *compile_ms = 0;
   for (size_t i = 0; i < gpuprim_plan_kernel_count(plan); i++) {
@@ -92,7 +92,8 @@ gpuprim_status summary_cache(const gpuprim_plan *plan, double *compile_ms) {
     warning = warning ? warning : kernel.warning;
     *compile_ms += kernel.compile_ms;
   }
-  if (warning)
+  if (warning && !*warned)
     cli_say("warning: %s", warning);
+  *warned |= warning != NULL;
   return GPUPRIM_OK;
 }

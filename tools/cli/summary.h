@@ -8,7 +8,7 @@
 
 // A histogram as bars, then every other field on a line of its own.
 gpuprim_status summary_fields(FILE *out, const gpuprim_result *result);
-// Says on stderr, once, why the cache is off. Adds up the time spent compiling.
-gpuprim_status summary_cache(const gpuprim_plan *plan, double *compile_ms);
+// Says on stderr, unless `*warned`, why the cache is off. Adds up the time spent compiling.
+gpuprim_status summary_cache(const gpuprim_plan *plan, double *compile_ms, bool *warned);
 
 #endif

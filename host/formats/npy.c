@@ -1,4 +1,5 @@
-#include "host/io/npy.h"
+// NumPy's .npy format, versions 1 to 3.
+#include "host/formats/format.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -6,13 +7,9 @@
 
 enum { MAGIC_BYTES = 6, LARGEST_HEADER = 1 << 16 };
 
-bool npy_begins(const void *bytes, size_t size) {
-  return size >= MAGIC_BYTES && memcmp(bytes, "\x93NUMPY", MAGIC_BYTES) == 0;
-}
-
 static Status damaged(const Segment *segment, const char *key) {
   return FAIL(INVALID, "%s: the .npy header is damaged: its '%s' is missing or unreadable",
-              segment->name, key);
+              segment_name(segment), key);
 }
 
 static const char *skip_blanks(const char *at) { return at + strspn(at, " \t\n"); }
@@ -33,7 +30,8 @@ static Status read_type(Segment *segment, const char *value) {
   } codes[] = {{"b1", U8},  {"u1", U8},  {"i1", I8},  {"u2", U16}, {"i2", I16}, {"u4", U32},
                {"i4", I32}, {"u8", U64}, {"i8", I64}, {"f2", F16}, {"f4", F32}, {"f8", F64}};
   if (*value == '[')
-    return FAIL(INVALID, "%s: a structured array is not read: save one field of it", segment->name);
+    return FAIL(INVALID, "%s: a structured array is not read: save one field of it",
+                segment_name(segment));
   const char *end = *value == '\'' || *value == '"' ? strchr(value + 1, *value) : NULL;
   if (!end)
     return damaged(segment, "descr");
@@ -45,7 +43,7 @@ static Status read_type(Segment *segment, const char *value) {
       return OK;
     }
   return FAIL(INVALID, "%s: its dtype %.*s is not read: save it as bool, integers or floats",
-              segment->name, (int)MIN(end + 1 - value, 32), value);
+              segment_name(segment), (int)MIN(end + 1 - value, 32), value);
 }
 
 static Status read_shape(Segment *segment, const char *at, unsigned *long_axes) {
@@ -59,7 +57,7 @@ static Status read_shape(Segment *segment, const char *at, unsigned *long_axes) 
     uint64_t length = strtoull(at, &end, 10);
     if (__builtin_mul_overflow(bytes, length, &bytes) || bytes > INT64_MAX)
       return FAIL(INVALID, "%s: the shape in its .npy header is too large to be true",
-                  segment->name);
+                  segment_name(segment));
     *long_axes += length > 1;
     at = skip_blanks(end + (*end == 'L')); // Python 2 wrote 3L
     if (*at != ',' && *at != ')')
@@ -70,23 +68,27 @@ static Status read_shape(Segment *segment, const char *at, unsigned *long_axes) 
   return OK;
 }
 
-Status npy_open(Segment *segment) {
+static Status read_header(Segment *segment) {
   const char *what = "its .npy header";
+  Tap tap = {.source = segment->source};
   unsigned char lead[MAGIC_BYTES + 2], length[4] = {0};
-  TRY(segment_take_header(segment, lead, sizeof lead, what));
-  if (!npy_begins(lead, sizeof lead))
+  TRY(tap_read_all(&tap, 0, lead, sizeof lead, what));
+  if (memcmp(lead, "\x93NUMPY", MAGIC_BYTES) != 0)
     return FAIL(INVALID, "%s: not a .npy file: for plain data set input.format = raw",
-                segment->name);
+                segment_name(segment));
   unsigned version = lead[MAGIC_BYTES];
   if (version < 1 || version > 3)
-    return FAIL(INVALID, "%s: .npy version %u is not read, only 1 to 3", segment->name, version);
-  TRY(segment_take_header(segment, length, version == 1 ? 2 : 4, what));
+    return FAIL(INVALID, "%s: .npy version %u is not read, only 1 to 3", segment_name(segment),
+                version);
+  size_t length_bytes = version == 1 ? 2 : 4;
+  TRY(tap_read_all(&tap, sizeof lead, length, length_bytes, what));
   uint32_t size = length[0] | length[1] << 8 | length[2] << 16 | (uint32_t)length[3] << 24;
   if (size > LARGEST_HEADER)
-    return FAIL(INVALID, "%s: its .npy header claims %u bytes; the limit is %d", segment->name,
-                size, LARGEST_HEADER);
+    return FAIL(INVALID, "%s: its .npy header claims %u bytes; the limit is %d",
+                segment_name(segment), size, LARGEST_HEADER);
   char header[LARGEST_HEADER + 1];
-  TRY(segment_take_header(segment, header, size, what));
+  TRY(tap_read_all(&tap, sizeof lead + length_bytes, header, size, what));
+  segment->start = sizeof lead + length_bytes + size;
   header[size] = '\0';
 
   unsigned long_axes = 0;
@@ -97,4 +99,11 @@ Status npy_open(Segment *segment) {
     return damaged(segment, "fortran_order");
   segment->fortran_order = *order == 'T' && long_axes > 1;
   return OK;
+}
+
+Status npy_open(SegmentList *parts, Source *source, const Config *config) {
+  (void)config;
+  Segment segment = {source, .ends_file = true};
+  TRY(read_header(&segment));
+  return stored_add(parts, segment);
 }

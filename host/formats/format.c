@@ -1,0 +1,34 @@
+#include "host/formats/format.h"
+
+#include "host/config/names.h"
+#include "runtime/files.h"
+
+const char *const format_words[] = {"raw", "npy", "safetensors", "png", "text|csv|tsv|txt", NULL};
+static FormatOpen *const openers[] = {raw_open, npy_open, safetensors_open, png_open, text_open};
+
+// Taken as raw, these would give a result that looks right and is not.
+static const char unread_extensions[] =
+    "npz|gz|bz2|xz|zst|lz4|zip|tar|tgz|7z|jpg|jpeg|tif|tiff|gif|bmp|webp|heic|avif|dng|pgm|ppm|exr|"
+    "h5|hdf5|nc|mat|fits|parquet|arrow|feather|pt|pth|ckpt|onnx|pkl|gguf|json|xls|xlsx|ods|wav|"
+    "flac|mp3";
+
+static bool is_among(const char *extension, const char *spellings) {
+  NameSearch search = name_search(extension, strlen(extension));
+  return name_offer(&search, spellings);
+}
+
+Status format_open(SegmentList *parts, Source *source, const Config *config) {
+  const Setting *format = config_find(config, "input.format");
+  if (format)
+    return openers[format->value.count](parts, source, config);
+  const char *extension = file_extension(source->name);
+  for (size_t i = 0; i < LENGTH(openers); i++)
+    if (is_among(extension, format_words[i]))
+      return openers[i](parts, source, config);
+  if (is_among(extension, unread_extensions))
+    return FAIL(INVALID,
+                "%s: .%s files are not read: convert it to .npy, or set input.format = raw to take "
+                "its bytes as they are",
+                source->name, extension);
+  return raw_open(parts, source, config);
+}

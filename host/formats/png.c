@@ -1,0 +1,185 @@
+// PNG: the stored samples, a row at a time. Only a palette is resolved; no gamma is applied.
+#include "host/formats/format.h"
+
+#include <inttypes.h>
+#include <png.h>
+#include <stdlib.h>
+
+// Deflate cannot pack tighter than this.
+enum { BEST_RATIO = 1032, SIGNATURE_BYTES = 8, PASSES = 7, WIDEST = 1 << 24 };
+
+typedef struct {
+  Tap *tap;
+  uint64_t at;
+  Status status; // why libpng was left by longjmp
+  png_structp png;
+  png_infop info;
+
+  uint32_t width, height;
+  unsigned channels;
+  Type type;
+  size_t stored_bytes; // of a pixel as libpng gives it
+  int palette_size;    // 0 if there is none
+  uint8_t palette[256][4];
+  uint8_t *row, *colours;
+  Text passes[PASSES];
+} Image;
+
+static void on_error(png_structp png, png_const_charp message) {
+  Image *image = png_get_error_ptr(png);
+  if (image->status == OK)
+    image->status = FAIL(INVALID, "%s: the PNG is damaged before byte %" PRIu64 ": %s",
+                         image->tap->source->name, image->at, message);
+  png_longjmp(png, 1);
+}
+
+static void on_warning(png_structp png, png_const_charp message) {
+  (void)png;
+  (void)message;
+}
+
+static void on_read(png_structp png, png_bytep bytes, size_t size) {
+  Image *image = png_get_io_ptr(png);
+  image->status = tap_read_all(image->tap, image->at, bytes, size, "a PNG chunk");
+  image->at += size;
+  if (image->status != OK)
+    png_error(png, "");
+}
+
+static void read_palette(Image *image) {
+  png_colorp colours = NULL;
+  png_bytep alphas = NULL;
+  int alpha_count = 0;
+  png_get_PLTE(image->png, image->info, &colours, &image->palette_size);
+  png_get_tRNS(image->png, image->info, &alphas, &alpha_count, NULL);
+  for (int i = 0; i < image->palette_size; i++)
+    memcpy(image->palette[i],
+           (uint8_t[]){colours[i].red, colours[i].green, colours[i].blue,
+                       i < alpha_count ? alphas[i] : UINT8_MAX},
+           sizeof *image->palette);
+  image->channels = alpha_count ? 4 : 3;
+}
+
+static Status read_header(Image *image) {
+  png_structp png = image->png;
+  const Source *source = image->tap->source;
+  png_byte signature[SIGNATURE_BYTES];
+  TRY(tap_read_all(image->tap, 0, signature, sizeof signature, "the PNG signature"));
+  if (png_sig_cmp(signature, 0, sizeof signature))
+    return FAIL(INVALID, "%s: not a PNG file: it does not begin with the PNG signature",
+                source->name);
+  png_set_read_fn(png, image, on_read);
+  png_set_user_limits(png, WIDEST, PNG_UINT_31_MAX);
+  png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); // all but what samples need
+  png_read_info(png, image->info);
+  image->width = png_get_image_width(png, image->info);
+  image->height = png_get_image_height(png, image->info);
+  image->channels = png_get_channels(png, image->info);
+  image->type = png_get_bit_depth(png, image->info) == 16 ? U16 : U8;
+  image->stored_bytes = image->channels * type_size(image->type);
+  if (png_get_color_type(png, image->info) == PNG_COLOR_TYPE_PALETTE)
+    read_palette(image);
+  if (png_get_rowbytes(png, image->info) * (uint64_t)image->height / BEST_RATIO > source->size)
+    return FAIL(INVALID,
+                "%s: cut short or damaged: its header claims %u x %u pixels, which its %" PRIu64
+                " bytes cannot hold",
+                source->name, image->width, image->height, source->size);
+  return OK;
+}
+
+static uint64_t sample_count(const Image *image) {
+  return (uint64_t)image->width * image->height * image->channels;
+}
+
+static Status put_row(Image *image, uint32_t y, Sink *sink) {
+  if (!image->palette_size)
+    return sink_put(sink, image->row, image->width * image->stored_bytes);
+  for (size_t x = 0; x < image->width; x++) {
+    if (image->row[x] >= image->palette_size)
+      return FAIL(INVALID, "%s: the pixel at %zu, %u has colour %u, but the palette has %d",
+                  image->tap->source->name, x, y, image->row[x], image->palette_size);
+    memcpy(image->colours + x * image->channels, image->palette[image->row[x]],
+           sizeof *image->palette);
+  }
+  return sink_put(sink, image->colours, (size_t)image->width * image->channels);
+}
+
+// The passes grow as they are decoded, so a header's claim alone allocates nothing.
+static Status read_passes(Image *image) {
+  for (unsigned pass = 0; pass < PASSES; pass++) {
+    size_t bytes = PNG_PASS_COLS(image->width, pass) * image->stored_bytes;
+    for (uint32_t y = 0; bytes && y < PNG_PASS_ROWS(image->height, pass); y++) {
+      png_read_row(image->png, image->row, NULL);
+      text_append(&image->passes[pass], image->row, bytes);
+      TRY(text_check(&image->passes[pass]));
+    }
+  }
+  return OK;
+}
+
+static void weave_row(Image *image, uint32_t y) {
+  size_t size = image->stored_bytes;
+  for (unsigned pass = 0; pass < PASSES; pass++) {
+    size_t columns = PNG_ROW_IN_INTERLACE_PASS(y, pass) ? PNG_PASS_COLS(image->width, pass) : 0;
+    size_t first = (y >> PNG_PASS_ROW_SHIFT(pass)) * columns;
+    for (size_t x = 0; x < columns; x++)
+      memcpy(image->row + PNG_COL_FROM_PASS_COL(x, pass) * size,
+             image->passes[pass].data + (first + x) * size, size);
+  }
+}
+
+static Status read_samples(Image *image, const Segment *segment, Sink *sink) {
+  if (image->type != segment->type || sample_count(image) != segment->count)
+    return FAIL(INVALID, "%s: it changed while being read", segment_name(segment));
+  png_set_packing(image->png); // a byte for each sample of 1, 2 or 4 bits, not scaled
+  png_set_swap(image->png);
+  png_read_update_info(image->png, image->info);
+  image->row = calloc(image->width, image->stored_bytes);
+  image->colours = calloc(image->palette_size ? image->width : 1, sizeof *image->palette);
+  if (!image->row || !image->colours)
+    return OUT_OF_MEMORY();
+  bool interlaced = png_get_interlace_type(image->png, image->info) != PNG_INTERLACE_NONE;
+  if (interlaced)
+    TRY(read_passes(image));
+  for (uint32_t y = 0; y < image->height; y++) {
+    if (interlaced)
+      weave_row(image, y);
+    else
+      png_read_row(image->png, image->row, NULL);
+    TRY(put_row(image, y, sink));
+  }
+  png_read_end(image->png, NULL);
+  return OK;
+}
+
+static Status read_guarded(Image *image, const Segment *segment, Sink *sink) {
+  if (setjmp(png_jmpbuf(image->png)))
+    return image->status;
+  TRY(read_header(image));
+  return sink ? read_samples(image, segment, sink) : OK;
+}
+
+// Without a sink, only the header is read.
+static Status read_image(Image *image, const Segment *segment, Sink *sink) {
+  image->png = png_create_read_struct(PNG_LIBPNG_VER_STRING, image, on_error, on_warning);
+  image->info = png_create_info_struct(image->png);
+  Status status = image->info ? read_guarded(image, segment, sink) : OUT_OF_MEMORY();
+  png_destroy_read_struct(&image->png, &image->info, NULL);
+  for (size_t pass = 0; pass < PASSES; pass++)
+    text_free(&image->passes[pass]);
+  free(image->row);
+  free(image->colours);
+  return status;
+}
+
+static Status decode(const Segment *segment, Tap *tap, Sink *sink) {
+  return read_image(&(Image){.tap = tap}, segment, sink);
+}
+
+Status png_open(SegmentList *parts, Source *source, const Config *config) {
+  (void)config;
+  Image image = {.tap = &(Tap){.source = source}};
+  TRY(read_image(&image, NULL, NULL));
+  return segment_add(parts, (Segment){source, decode, .type = image.type,
+                                      .count = sample_count(&image), .channels = image.channels});
+}

@@ -1,0 +1,34 @@
+// A cell of a table as a number, with either decimal mark and with or without grouped thousands.
+#ifndef GPUPRIM_HOST_FORMATS_TEXT_CELL_H
+#define GPUPRIM_HOST_FORMATS_TEXT_CELL_H
+
+#include <stdbool.h>
+
+typedef enum {
+  CELL_MISSING,
+  CELL_NUMBER,
+  CELL_WORD,
+  CELL_AMBIGUOUS // as 1,234 is, until another cell shows the decimal mark
+} CellKind;
+
+// What is known of a column's decimal mark.
+typedef struct {
+  bool point, comma;  // it is seen in the column, or configured
+  bool is_configured; // the other is then never read as one
+  bool comma_is_usual, comma_is_nearby;
+} Marks;
+
+// Never CELL_AMBIGUOUS.
+CellKind cell_kind(const char *cell);
+// Notes the decimal mark if the cell proves it.
+void marks_learn(Marks *marks, const char *cell);
+// A missing value is NaN.
+CellKind cell_read(const char *cell, Marks *marks, double *value);
+
+// A cell fit for a message: short, on one line, and valid UTF-8.
+typedef struct {
+  char text[128];
+} Excerpt;
+Excerpt cell_excerpt(const char *cell);
+
+#endif

@@ -1,0 +1,28 @@
+// Threads that read a span into a ring of buffers, which come out in order.
+#ifndef GPUPRIM_HOST_IO_READER_H
+#define GPUPRIM_HOST_IO_READER_H
+
+#include "host/io/segment.h"
+
+enum { MOST_SLOTS = 32 };
+
+typedef struct {
+  char *bytes;
+  size_t slot_bytes, slot_count;
+} Ring;
+
+// The sizes that suit a span: powers of two, and at least two slots.
+Ring ring_for(Span span);
+
+typedef struct Reader Reader;
+
+// A ring without bytes gets them from the heap. Stop the reader even if this fails.
+Status reader_start(Reader **reader, Span span, Ring ring);
+// Waits for the next slot: whole elements, perhaps none. `*bytes` is NULL at the end. The first
+// error in the order of the data is the one reported.
+Status reader_take(Reader *reader, const char **bytes, size_t *size);
+// Hands back the oldest slot taken. While all are held, no more can come.
+void reader_release(Reader *reader);
+void reader_stop(Reader *reader);
+
+#endif

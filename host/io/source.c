@@ -1,0 +1,169 @@
+#include "host/io/source.h"
+
+#include "runtime/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { PIPE_BYTES = 1 << 20, PATIENCE_MS = 100, PSEUDO_FILE_SIZE = 4096, LARGEST_PSEUDO = 1 << 28 };
+
+static Status cannot_read(const Source *source, int error) {
+  bool machine = error == EIO || error == ENOMEM || error == EMFILE || error == ENFILE;
+  return FAIL(machine ? FAILED : INVALID, "%s: cannot read the input: %s", source->name,
+              strerror(error));
+}
+
+static Status find_size(Source *source, const struct stat *facts, bool is_stdin) {
+  bool is_regular = S_ISREG(facts->st_mode);
+  // Files under /proc and /sys have no blocks, and sizes that say nothing of their content.
+  bool is_pseudo = is_regular && !facts->st_blocks && facts->st_size <= PSEUDO_FILE_SIZE;
+  if (is_pseudo && !is_stdin) {
+    int error = file_read(source->path, LARGEST_PSEUDO, &source->head);
+    source->size = source->head.size;
+    return error ? cannot_read(source, error) : OK;
+  }
+  if (is_pseudo || !(is_regular || S_ISBLK(facts->st_mode))) {
+    fcntl(source->descriptor, F_SETPIPE_SZ, PIPE_BYTES); // only for speed, so it may fail
+    source->size = UNKNOWN_COUNT;
+    return OK;
+  }
+  off_t at = lseek(source->descriptor, 0, SEEK_CUR), end = lseek(source->descriptor, 0, SEEK_END);
+  if (at < 0 || end < 0)
+    return cannot_read(source, errno);
+  source->origin = (uint64_t)at;
+  source->size = (uint64_t)MAX(end - at, 0);
+  return OK;
+}
+
+Status source_open(Source *source, const char *path) {
+  bool is_stdin = strcmp(path, "-") == 0;
+  *source = (Source){
+      .path = strdup(path), .name = utf8_copy(is_stdin ? "stdin" : path), .descriptor = -1};
+  if (!source->path || !source->name)
+    return OUT_OF_MEMORY();
+  source->descriptor =
+      is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+  struct stat facts;
+  if (source->descriptor < 0 || fstat(source->descriptor, &facts) != 0)
+    return cannot_read(source, errno);
+  if (S_ISDIR(facts.st_mode))
+    return cannot_read(source, EISDIR);
+  source->device = facts.st_dev;
+  source->inode = facts.st_ino;
+  return find_size(source, &facts, is_stdin);
+}
+
+void source_settle(Source *source) {
+  source->settled = true;
+  if (!source_is_pipe(source) && strcmp(source->path, "-") != 0) {
+    close(source->descriptor);
+    source->descriptor = -1;
+  }
+}
+
+bool source_is_file(const Source *source, const struct stat *facts) {
+  return source->device == facts->st_dev && source->inode == facts->st_ino;
+}
+
+void source_close(Source *source) {
+  if (source->descriptor >= 0)
+    close(source->descriptor);
+  text_free(&source->head);
+  free(source->path);
+  free(source->name);
+}
+
+static Status check_wanted(const Tap *tap) {
+  return tap->cancelled && *tap->cancelled ? FAIL(FAILED, "the reading was cancelled") : OK;
+}
+
+static Status reopen(Tap *tap) {
+  struct stat facts;
+  tap->descriptor = open(tap->source->path, O_RDONLY | O_CLOEXEC);
+  tap->is_open = tap->descriptor >= 0;
+  if (!tap->is_open || fstat(tap->descriptor, &facts) != 0)
+    return cannot_read(tap->source, errno);
+  if (!source_is_file(tap->source, &facts))
+    return FAIL(INVALID, "%s: it was replaced while being read", tap->source->name);
+  return OK;
+}
+
+static Status read_file(Tap *tap, uint64_t at, char *bytes, size_t size, size_t *got) {
+  const Source *source = tap->source;
+  if (source->descriptor < 0 && !tap->is_open)
+    TRY(reopen(tap));
+  TRY(check_wanted(tap));
+  while (*got < size) {
+    ssize_t step = pread(tap->is_open ? tap->descriptor : source->descriptor, bytes + *got,
+                         size - *got, (off_t)(source->origin + at + *got));
+    if (step == 0)
+      return FAIL(INVALID, "%s: it was cut short while being read: byte %" PRIu64 " is gone",
+                  source->name, at + *got);
+    if (step < 0 && errno != EINTR)
+      return cannot_read(source, errno);
+    *got += (size_t)MAX(step, 0);
+  }
+  return OK;
+}
+
+// Waits in steps, so that a silent writer cannot hold up a run that has failed.
+static Status draw(Tap *tap, char *bytes, size_t size, size_t *got) {
+  Source *source = tap->source;
+  for (;;) {
+    TRY(check_wanted(tap));
+    int ready = poll(&(struct pollfd){source->descriptor, POLLIN, 0}, 1, PATIENCE_MS);
+    ssize_t step = ready > 0 ? read(source->descriptor, bytes, size) : -1;
+    if (step >= 0) {
+      *got = (size_t)step;
+      source->drawn += *got;
+      if (!source->settled)
+        text_append(&source->head, bytes, *got);
+      return text_check(&source->head);
+    }
+    if (ready != 0 && errno != EINTR && errno != EAGAIN)
+      return cannot_read(source, errno);
+  }
+}
+
+static Status read_pipe(Tap *tap, uint64_t at, char *bytes, size_t size, size_t *got) {
+  Source *source = tap->source;
+  if (*got < size && at + *got < source->drawn)
+    return FAIL(INVALID, "%s: a pipe cannot be read twice", source->name);
+  size_t step = 1;
+  for (char skipped[1 << 16]; step && source->drawn < at;)
+    TRY(draw(tap, skipped, MIN(at - source->drawn, sizeof skipped), &step));
+  for (; step && *got < size; *got += step)
+    TRY(draw(tap, bytes + *got, size - *got, &step));
+  return OK;
+}
+
+Status tap_read(Tap *tap, uint64_t at, void *bytes, size_t size, size_t *got) {
+  const Source *source = tap->source;
+  size = at < source->size ? MIN(size, source->size - at) : 0;
+  *got = at < source->head.size ? MIN(size, source->head.size - at) : 0;
+  if (*got)
+    memcpy(bytes, source->head.data + at, *got);
+  if (source_is_pipe(source))
+    return read_pipe(tap, at, bytes, size, got);
+  return *got < size ? read_file(tap, at, bytes, size, got) : OK;
+}
+
+Status tap_read_all(Tap *tap, uint64_t at, void *bytes, size_t size, const char *what) {
+  size_t got;
+  TRY(tap_read(tap, at, bytes, size, &got));
+  if (got < size)
+    return FAIL(INVALID, "%s: cut short at byte %" PRIu64 ", inside %s", tap->source->name,
+                at + got, what);
+  return OK;
+}
+
+void tap_close(Tap *tap) {
+  if (tap->is_open)
+    close(tap->descriptor);
+  tap->is_open = false;
+}

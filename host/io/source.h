@@ -1,0 +1,51 @@
+// The bytes of one input file or pipe, read by position.
+#ifndef GPUPRIM_HOST_IO_SOURCE_H
+#define GPUPRIM_HOST_IO_SOURCE_H
+
+#include "runtime/text.h"
+
+#include <stdatomic.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+#define UNKNOWN_COUNT UINT64_MAX
+
+typedef struct Source {
+  struct Source *next;
+  char *path;
+  char *name;     // the path as valid UTF-8, or "stdin"
+  int descriptor; // -1 for a file that is opened again when it is read
+  dev_t device;
+  ino_t inode;
+  uint64_t origin; // where stdin stood
+  uint64_t size;   // UNKNOWN_COUNT for a pipe
+
+  Text head;      // a pipe's first bytes, so that its format can look at them twice
+  bool settled;   // the head grows no more
+  uint64_t drawn; // bytes taken from a pipe
+} Source;
+
+static inline bool source_is_pipe(const Source *source) { return source->size == UNKNOWN_COUNT; }
+
+// "-" is stdin. Close the source even if this fails.
+Status source_open(Source *source, const char *path);
+// Ends the reading of headers. A data set may have more files than a process may hold open.
+void source_settle(Source *source);
+bool source_is_file(const Source *source, const struct stat *facts);
+void source_close(Source *source);
+
+// One thread's hold on a source. Start from {source}. One thread at a time may read a pipe.
+typedef struct {
+  Source *source;
+  const atomic_bool *cancelled; // optional; reading fails once it is set
+  bool is_open;
+  int descriptor;
+} Tap;
+
+// Gives fewer than `size` bytes only at the end.
+Status tap_read(Tap *tap, uint64_t at, void *bytes, size_t size, size_t *got);
+// An error that names `what` unless all the bytes are there.
+Status tap_read_all(Tap *tap, uint64_t at, void *bytes, size_t size, const char *what);
+void tap_close(Tap *tap);
+
+#endif

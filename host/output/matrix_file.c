@@ -1,0 +1,60 @@
+#include "host/output/matrix_file.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+Status matrix_file_open(MatrixFile *matrix) {
+  Output *output = matrix->output;
+  if (output->format == AS_SVG)
+    return FAIL(INVALID, "%s: only a histogram is plotted", output->draft.path);
+  if ((Wide)matrix->rows * matrix->columns > INT64_MAX / 16)
+    return FAIL(INVALID, "%s: no file can hold so many values", output->draft.path);
+  TRY(output_begin(output, false));
+  if (output->format == AS_CSV) {
+    matrix->elements = &matrix->unprinted;
+    TRY(draft_open(matrix->elements, output->draft.path));
+    draft_unlink(matrix->elements);
+    return OK;
+  }
+  matrix->elements = &output->draft;
+  Text dtype = {0}, shape = {0};
+  text_printf(&dtype, "'<%c%zu'", *type_name(matrix->type), type_size(matrix->type));
+  text_printf(&shape, "%" PRIu64 ", %" PRIu64, matrix->rows, matrix->columns);
+  TRY(array_begin(output, &dtype, &shape));
+  off_t start = ftello(output->draft.file);
+  matrix->start = (uint64_t)start;
+  return start < 0 ? draft_failure(&output->draft, errno) : OK;
+}
+
+Status matrix_file_write(MatrixFile *matrix, uint64_t at, const void *elements, uint64_t count) {
+  FILE *file = matrix->elements->file;
+  size_t size = type_size(matrix->type);
+  if (count && (fseeko(file, (off_t)(matrix->start + at * size), SEEK_SET) != 0 ||
+                fwrite(elements, size, count, file) != count))
+    return draft_failure(matrix->elements, errno);
+  return OK;
+}
+
+static Status print_csv(MatrixFile *matrix) {
+  const Draft *draft = &matrix->output->draft;
+  if (fseeko(matrix->unprinted.file, 0, SEEK_SET) != 0)
+    return draft_failure(draft, errno);
+  for (uint64_t i = 1; i <= matrix->rows * matrix->columns; i++) {
+    uint64_t bits = 0;
+    if (fread(&bits, type_size(matrix->type), 1, matrix->unprinted.file) != 1)
+      return draft_failure(draft, EIO);
+    Numeral numeral = type_is_real(matrix->type)
+                          ? numeral_of_real(real_from_bits(matrix->type, bits))
+                          : numeral_of_whole(bits);
+    if (fprintf(draft->file, "%s%c", numeral.text, i % matrix->columns ? ',' : '\n') < 0)
+      return draft_failure(draft, errno);
+  }
+  return OK;
+}
+
+Status matrix_file_close(MatrixFile *matrix, Status so_far) {
+  if (matrix->unprinted.file && so_far == OK)
+    so_far = print_csv(matrix);
+  draft_close(&matrix->unprinted);
+  return matrix->elements ? output_end(matrix->output, so_far) : so_far;
+}

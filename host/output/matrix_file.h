@@ -1,0 +1,24 @@
+// Writes a matrix to an output, a block at a time and in any order.
+#ifndef GPUPRIM_HOST_OUTPUT_MATRIX_FILE_H
+#define GPUPRIM_HOST_OUTPUT_MATRIX_FILE_H
+
+#include "host/output/output.h"
+
+typedef struct {
+  Output *output;
+  Type type; // U32, U64, F32 or F64
+  uint64_t rows, columns;
+
+  Draft *elements; // the output's own draft, or `unprinted`
+  Draft unprinted; // for CSV: the elements, until all are there to be printed in order
+  uint64_t start;
+} MatrixFile;
+
+// The first four members are set. Close it even if this fails.
+Status matrix_file_open(MatrixFile *matrix);
+// `count` elements from position `at`, in C order.
+Status matrix_file_write(MatrixFile *matrix, uint64_t at, const void *elements, uint64_t count);
+// The output can be committed afterwards only if all went well.
+Status matrix_file_close(MatrixFile *matrix, Status so_far);
+
+#endif

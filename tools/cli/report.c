@@ -1,0 +1,109 @@
+#include "tools/cli/report.h"
+
+#include "tools/cli/json.h"
+#include "tools/cli/summary.h"
+
+#include <inttypes.h>
+
+gpuprim_status report_json(FILE *out, const Report *report) {
+  fputc('{', out);
+  if (report->input) {
+    CLI_TRY(json_string(out, "\"input\": ", report->input));
+    fputs(", ", out);
+  }
+  if (report->options->team)
+    fprintf(out, "\"ranks\": %u, ", report->options->team->ranks);
+  fprintf(out, "\"primitive\": \"%s\", \"backend\": \"%s\"", report->info.primitive,
+          report->device ? "cuda" : "cpu");
+  CLI_TRY(json_string(out, ", \"device\": ", gpuprim_device_name(report->device)));
+  fprintf(out, ", \"type\": \"%s\", \"n\": %" PRIu64 ", \"result\": ", report->info.type,
+          report->info.elements);
+  CLI_TRY(json_fields(out, report->result, false));
+  fprintf(out, ", \"verified\": %s, ",
+          !report->options->verify ? "null"
+          : report->agrees         ? "true"
+                                   : "false");
+  if (*report->info.warning) {
+    CLI_TRY(json_string(out, "\"warning\": ", report->info.warning));
+    fputs(", ", out);
+  }
+  if (report->options->verify) {
+    fputs("\"tolerances\": ", out);
+    CLI_TRY(json_fields(out, report->result, true));
+    fputs(", ", out);
+  }
+  CLI_TRY(json_kernels(out, report->plan, report->reuses_plan));
+  fprintf(out,
+          ", \"timing\": {\"compile_ms\": %.3f, \"kernel_us\": %.3f, \"driver_ms\": %.3f, "
+          "\"total_ms\": %.3f}}\n",
+          report->compile_ms, report->info.kernel_us, report->driver_ms, report->total_ms);
+  return GPUPRIM_OK;
+}
+
+gpuprim_status report_json_unread(FILE *out, const gpuprim_part_info *part) {
+  CLI_TRY(json_string(out, "{\"input\": ", part->name));
+  CLI_TRY(json_string(out, ", \"result\": null, \"warning\": ", part->unread));
+  fputs("}\n", out);
+  return GPUPRIM_OK;
+}
+
+static gpuprim_status print_verdict(FILE *out, const Report *report) {
+  bool exact = true;
+  fprintf(out, LABEL "%s the CPU reference", "verified",
+          report->agrees ? "equal to" : "NO: differs from");
+  for (size_t i = 0; i < report->info.field_count; i++) {
+    gpuprim_field field = {.size = sizeof field};
+    CHECK(gpuprim_result_get_field(report->result, i, &field));
+    if (field.tolerance > 0)
+      fprintf(out, ", %s within %.2g", field.name, field.tolerance);
+    exact &= field.tolerance == 0;
+  }
+  fputs(exact && report->agrees ? ", bit for bit\n" : "\n", out);
+  return GPUPRIM_OK;
+}
+
+static gpuprim_status print_kernels(FILE *out, const Report *report) {
+  for (size_t i = 0; i < gpuprim_plan_kernel_count(report->plan); i++) {
+    gpuprim_kernel_info kernel = {.size = sizeof kernel};
+    CHECK(gpuprim_plan_get_kernel(report->plan, i, &kernel));
+    fprintf(out, LABEL "%s: %u blocks of %u threads, %s launch, cache %s",
+            kernel.helper ? "helper" : "kernel", kernel.name, kernel.grid, kernel.block,
+            kernel.cooperative ? "cooperative" : "plain", kernel.cache);
+    if (kernel.compile_ms > 0)
+      fprintf(out, " (compiled in %.0f ms)", kernel.compile_ms);
+    fputc('\n', out);
+    if (kernel.ptx_path && !kernel.helper)
+      fprintf(out, LABEL "%s\n", "ptx", kernel.ptx_path);
+  }
+  return GPUPRIM_OK;
+}
+
+void report_place(FILE *out, const gpuprim_device *device, const gpuprim_team *team) {
+  fputs(device ? gpuprim_device_name(device) : "the CPU", out);
+  if (team)
+    fprintf(out, ", as rank 0 of %u", team->ranks);
+}
+
+gpuprim_status report_summary(FILE *out, const Report *report) {
+  const gpuprim_result_info *info = &report->info;
+  fprintf(out, "%s of %" PRIu64 " %s on ", info->primitive, info->elements, info->type);
+  report_place(out, report->device, report->options->team);
+  fputs("\n\n", out);
+  CLI_TRY(summary_fields(out, report->result));
+  fputc('\n', out);
+  if (report->options->verify)
+    CLI_TRY(print_verdict(out, report));
+  CLI_TRY(print_kernels(out, report));
+  fprintf(out, LABEL "%.1f us", "time", info->kernel_us);
+  if (info->kernel_us > 0 && info->bytes)
+    fprintf(out, ", %.1f GB/s", 1e-3 * (double)info->bytes / info->kernel_us);
+  if (info->kernel_us > 0)
+    fprintf(out, ", %.3g samples/s", 1e6 * (double)info->elements / info->kernel_us);
+  if (report->options->repeat)
+    fprintf(out, " (median of %u)", report->options->repeat);
+  fprintf(out, "; %.0f ms in all", report->total_ms);
+  if (report->device)
+    fprintf(out, ", %.0f of them starting the driver", report->driver_ms);
+  fputc('\n', out);
+  return GPUPRIM_OK;
+}

@@ -1,0 +1,24 @@
+// What is printed about one run: a line of JSON, or a summary.
+#ifndef GPUPRIM_TOOLS_CLI_REPORT_H
+#define GPUPRIM_TOOLS_CLI_REPORT_H
+
+#include "tools/cli/cli.h"
+
+typedef struct {
+  const char *input; // NULL unless parts run one by one
+  const gpuprim_device *device;
+  const gpuprim_plan *plan;
+  const gpuprim_run_options *options;
+  const gpuprim_result *result;
+  gpuprim_result_info info;
+  bool agrees, reuses_plan;
+  double driver_ms, compile_ms, total_ms;
+} Report;
+
+gpuprim_status report_json(FILE *out, const Report *report);
+gpuprim_status report_json_unread(FILE *out, const gpuprim_part_info *part);
+gpuprim_status report_summary(FILE *out, const Report *report);
+// As "NVIDIA H200" or "the CPU, as rank 0 of 3".
+void report_place(FILE *out, const gpuprim_device *device, const gpuprim_team *team);
+
+#endif

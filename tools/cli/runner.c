@@ -1,0 +1,226 @@
+#include "tools/cli/runner.h"
+
+#include "tools/cli/progress.h"
+#include "tools/cli/report.h"
+#include "tools/cli/summary.h"
+#include "tools/cli/table.h"
+
+#include <signal.h>
+#include <string.h>
+#include <strings.h>
+
+enum { MOST_PLANS = 12 * 5 }; // for each type, with no channels stated or with 1 to 4
+
+static struct {
+  const char *backend, *verify, *repeat, *count, *output, *each;
+} flags = {.backend = "auto"};
+
+const Flag runner_flags[] = {
+    {"backend", "auto|cuda|cpu", "auto is the GPU, or the CPU if there is none",
+     .value = &flags.backend},
+    {"verify", NULL, "also run the CPU reference, and compare", .value = &flags.verify},
+    {"repeat", "N", "time N runs on data already on the device, L2 cold", .value = &flags.repeat},
+    {"output", "FILE", "or -o: write the result as .npy, .csv, .bin or .svg",
+     .value = &flags.output},
+    {"each", NULL, "one result for each file, and each tensor", .value = &flags.each},
+    {"n", "COUNT", .value = &flags.count, .config_key = "input.count"},
+    {"threads", "N", .config_key = "kernel.block_threads"},
+    {"maxblocks", "N", .config_key = "kernel.max_blocks"},
+    {"vectors", "COUNT", .config_key = "sobol.points"},
+    {"dimensions", "N", .config_key = "sobol.dimensions"},
+    {0},
+};
+
+// A plan, and the kind of part that it suits.
+typedef struct {
+  const char *type;
+  unsigned channels;
+  gpuprim_plan *plan;
+  double compile_ms; // reported so far
+  bool has_run;
+} Fitting;
+
+typedef struct {
+  const Command *command;
+  gpuprim_run_options options;
+  bool leads; // this process reports
+  gpuprim_input *input;
+  gpuprim_device *device;
+  char no_gpu[512]; // why `auto` chose the CPU, until that has been said
+  double driver_ms;
+  Fitting fittings[MOST_PLANS];
+  size_t fitting_count;
+  bool cache_warned, any_mismatch;
+  Progress progress;
+  Table table;
+} Runner;
+
+static gpuprim_output *output;
+
+static void abandon_output(int number) {
+  gpuprim_output_abandon(output); // NOLINT(bugprone-signal-handler,cert-sig30-c): it only unlinks
+  raise(number);
+}
+
+static gpuprim_status open_output(Runner *runner) {
+  static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
+  for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
+    struct sigaction old, action = {.sa_handler = abandon_output, .sa_flags = SA_RESETHAND};
+    if (sigaction(endings[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+      sigaction(endings[i], &action, NULL);
+  }
+  CHECK(gpuprim_output_open(&output, flags.output, runner->command->config, runner->input));
+  runner->options.output = output;
+  return GPUPRIM_OK;
+}
+
+static bool backend_is(const char *name) { return strcasecmp(flags.backend, name) == 0; }
+
+static gpuprim_status open_device(Runner *runner, int rank_on_machine) {
+  double before = cli_elapsed_ms();
+  int index = runner->command->device, count;
+  gpuprim_status status = GPUPRIM_OK;
+  if (rank_on_machine && !runner->command->device_is_given &&
+      (status = gpuprim_device_count(&count)) == GPUPRIM_OK)
+    index = rank_on_machine % count;
+  if (status == GPUPRIM_OK)
+    status = gpuprim_device_open(&runner->device, index);
+  runner->driver_ms = cli_elapsed_ms() - before;
+  if (status != GPUPRIM_NO_GPU || backend_is("cuda"))
+    return cli_check(GPUPRIM_OK, status);
+  if (!rank_on_machine)
+    snprintf(runner->no_gpu, sizeof runner->no_gpu, "%s", gpuprim_error_message());
+  return GPUPRIM_OK;
+}
+
+static gpuprim_status prepare(Runner *runner, int rank_on_machine) {
+  const Command *command = runner->command;
+  int repeat = 0;
+  if (!backend_is("auto") && !backend_is("cuda") && !backend_is("cpu"))
+    return CLI_FAIL(GPUPRIM_INVALID, "--backend %s: use auto, cuda or cpu", flags.backend);
+  if (flags.repeat)
+    CLI_TRY(cli_integer("repeat", flags.repeat, 1, &repeat));
+  runner->options.repeat = (unsigned)repeat;
+  if (flags.count && command->input_count)
+    return CLI_FAIL(GPUPRIM_INVALID, "--n is for generated data, and %s is read whole: remove one",
+                    command->inputs[0]);
+  CHECK(gpuprim_input_open(&runner->input, command->config, command->inputs, command->input_count));
+  if (flags.each && !gpuprim_input_part_count(runner->input))
+    return CLI_FAIL(GPUPRIM_INVALID, "--each is for input files, and this config reads none");
+  if (flags.output && runner->leads)
+    CLI_TRY(open_output(runner));
+  if (runner->leads)
+    progress_attach(&runner->progress, &runner->options);
+  return backend_is("cpu") ? GPUPRIM_OK : open_device(runner, rank_on_machine);
+}
+
+static gpuprim_status find_plan(Runner *runner, const gpuprim_part_info *part, Fitting **found) {
+  Fitting *fitting = runner->fittings, *end = fitting + runner->fitting_count;
+  while (fitting < end &&
+         (strcmp(fitting->type, part->type) != 0 || fitting->channels != part->channels))
+    fitting++;
+  *found = fitting;
+  if (fitting < end)
+    return GPUPRIM_OK;
+  *fitting = (Fitting){.type = part->type, part->channels};
+  CHECK(
+      gpuprim_plan_create(&fitting->plan, runner->command->config, runner->device, runner->input));
+  runner->fitting_count++;
+  if (*runner->no_gpu)
+    cli_say("running on the CPU (%s)", runner->no_gpu);
+  *runner->no_gpu = '\0';
+  return GPUPRIM_OK;
+}
+
+static gpuprim_status present(Runner *runner, Report *report, Fitting *fitting) {
+  FILE *out = runner->command->out;
+  double compile_ms;
+  CHECK(gpuprim_result_get_info(report->result, &report->info));
+  if (*report->info.warning)
+    cli_say("warning: %s", report->info.warning);
+  CLI_TRY(summary_cache(fitting->plan, &compile_ms, &runner->cache_warned));
+  report->compile_ms = compile_ms - fitting->compile_ms;
+  report->reuses_plan = fitting->has_run;
+  fitting->compile_ms = compile_ms;
+  fitting->has_run = true;
+  if (runner->command->json)
+    return report_json(out, report);
+  return flags.each ? table_add(&runner->table, out, report) : report_summary(out, report);
+}
+
+// `part` has no name unless one is selected.
+static gpuprim_status run_selected(Runner *runner, const gpuprim_part_info *part) {
+  Fitting *fitting;
+  CLI_TRY(find_plan(runner, part, &fitting));
+  gpuprim_result *result;
+  gpuprim_status status = gpuprim_plan_run(fitting->plan, runner->input, &runner->options, &result);
+  if (status == GPUPRIM_MISMATCH && runner->leads)
+    cli_say("%s%s%s", part->name ? part->name : "", part->name ? ": " : "",
+            gpuprim_error_message());
+  if (status > GPUPRIM_MISMATCH)
+    return cli_check(GPUPRIM_OK, status);
+  runner->any_mismatch |= status == GPUPRIM_MISMATCH;
+  Report report = {part->name,
+                   runner->device,
+                   fitting->plan,
+                   &runner->options,
+                   result,
+                   .info.size = sizeof report.info,
+                   .agrees = status == GPUPRIM_OK,
+                   .driver_ms = runner->driver_ms,
+                   .total_ms = cli_elapsed_ms()};
+  status = runner->leads ? present(runner, &report, fitting) : GPUPRIM_OK;
+  gpuprim_result_destroy(result);
+  return status;
+}
+
+static gpuprim_status name_unread(Runner *runner, const gpuprim_part_info *part) {
+  if (!runner->leads)
+    return GPUPRIM_OK;
+  cli_say("warning: %s: %s", part->name, part->unread);
+  return runner->command->json ? report_json_unread(runner->command->out, part)
+                               : table_add_unread(&runner->table, part);
+}
+
+static gpuprim_status run_each(Runner *runner) {
+  Progress *progress = &runner->progress;
+  progress->parts = gpuprim_input_part_count(runner->input);
+  for (; progress->part < progress->parts; progress->part++) {
+    gpuprim_part_info part = {.size = sizeof part};
+    CHECK(gpuprim_input_get_part(runner->input, progress->part, &part));
+    CHECK(gpuprim_input_select(runner->input, progress->part));
+    CLI_TRY(part.unread ? name_unread(runner, &part) : run_selected(runner, &part));
+  }
+  if (runner->leads && !runner->command->json)
+    table_print(&runner->table, runner->command->out);
+  return GPUPRIM_OK;
+}
+
+static gpuprim_status finish(Runner *runner, gpuprim_status status) {
+  cli_erase_line();
+  table_free(&runner->table);
+  gpuprim_input_close(runner->input);
+  for (size_t i = 0; i < runner->fitting_count; i++)
+    status = cli_check(status, gpuprim_plan_destroy(runner->fittings[i].plan));
+  status = cli_check(status, gpuprim_device_close(runner->device));
+  if (output && status == GPUPRIM_OK)
+    status = cli_check(status, gpuprim_output_commit(output));
+  if (output && status == GPUPRIM_MISMATCH)
+    cli_say("%s is not written", flags.output);
+  gpuprim_output_abandon(output);
+  gpuprim_output *closing = output;
+  output = NULL;
+  gpuprim_output_close(closing);
+  return status;
+}
+
+gpuprim_status runner_run(const Command *command, const gpuprim_team *team, int rank_on_machine) {
+  Runner runner = {command,
+                   {sizeof runner.options, .verify = flags.verify != NULL, .team = team},
+                   .leads = !team || team->rank == 0};
+  gpuprim_status status = prepare(&runner, rank_on_machine);
+  if (status == GPUPRIM_OK)
+    status =
+        flags.each ? run_each(&runner) : run_selected(&runner, &(gpuprim_part_info){.type = ""});
+  return finish(&runner, status == GPUPRIM_OK && runner.any_mismatch ? GPUPRIM_MISMATCH : status);
+}

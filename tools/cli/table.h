@@ -1,0 +1,32 @@
+// The results of --each, for people to read: a row for each, or a histogram after another.
+#ifndef GPUPRIM_TOOLS_CLI_TABLE_H
+#define GPUPRIM_TOOLS_CLI_TABLE_H
+
+#include "tools/cli/report.h"
+
+enum { MOST_COLUMNS = 24 };
+
+typedef struct TableRow {
+  struct TableRow *next;
+  const char *name, *unread; // the input's own strings
+  size_t cell_count;
+  char cells[MOST_COLUMNS][GPUPRIM_NUMBER_BYTES];
+} TableRow;
+
+// Start from {0}.
+typedef struct {
+  TableRow head, *last; // the head has the columns' names
+  size_t results, unread, mismatches;
+  uint64_t bytes;
+  double kernel_us;
+  const gpuprim_device *device;
+  const gpuprim_run_options *options;
+} Table;
+
+// A histogram is printed at once.
+gpuprim_status table_add(Table *table, FILE *out, const Report *report);
+gpuprim_status table_add_unread(Table *table, const gpuprim_part_info *part);
+void table_print(const Table *table, FILE *out);
+void table_free(Table *table);
+
+#endif
