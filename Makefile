@@ -3,6 +3,7 @@
 # make test       every test that needs no GPU, plain and under ASan and UBSan
 # make test-gpu   the device tests, on the GPU
 # make bench      the benchmark beside CUB and cuRAND (needs nvcc); BENCH_ARGS picks rows
+# make bench-files  a file's way to a histogram, beside NumPy and CuPy (needs both)
 # make lint       clang-format and clang-tidy; make format applies the former
 # make fetch      unpack all libraries into build/deps, for a machine without a network
 
@@ -12,7 +13,7 @@ CFLAGS ?= -O2 -g
 NVCC ?= nvcc
 NVCC_ARCH ?= native
 
-.PHONY: all run test test-gpu test-programs bench lint format fetch clean
+.PHONY: all run test test-gpu test-programs bench bench-files lint format fetch clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 .DEFAULT_GOAL := all
@@ -85,6 +86,9 @@ $(BUILD)/bench/gpuprim-bench: $(call objects,tools/bench/*.c) $(LIBRARY) \
 	  $(LIBRARY_LIBS)
 bench: $(BUILD)/bench/gpuprim-bench $(PROGRAMS)
 	$< $(BENCH_ARGS)
+
+bench-files: $(PROGRAMS)
+	python3 tools/bench/files.py $(BENCH_ARGS)
 
 include tests/tests.mk
 include tools/build/lint.mk

@@ -39,7 +39,20 @@ static char *closing_quote(char *value) {
   return *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
 }
 
+// Text pasted from a web page has no-break spaces, which nobody can see. Quotes keep them.
+static void plain_spaces(char *line) {
+  char *to = line;
+  for (bool quoted = false; *line; line++) {
+    quoted ^= *line == '"';
+    bool is_no_break = !quoted && strncmp(line, "\u00a0", 2) == 0;
+    *to++ = is_no_break ? ' ' : *line;
+    line += is_no_break;
+  }
+  *to = '\0';
+}
+
 static char *without_comment(char *line) {
+  plain_spaces(line);
   line = trim(line);
   char *separator = strpbrk(line, "=:");
   char *value = separator ? separator + 1 + strspn(separator + 1, " \t") : NULL;

@@ -3,7 +3,9 @@
 #include "host/formats/text_layout.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
+#include <strings.h>
 
 // A layout in one allocation, as a segment's details are.
 typedef struct {
@@ -38,20 +40,65 @@ static Status read_value(Layout *layout, const Row *row, double *value) {
   }
 }
 
+static bool is_labelled_total(const Row *row) {
+  static const char *const labels[] = {"total", "totals", "grand total", "sum"};
+  const char *cell = text_string(&row->cells);
+  for (size_t i = 1; i < row->filled && !*cell; i++)
+    cell++;
+  size_t length = strcspn(cell, ":");
+  for (size_t i = 0; i < LENGTH(labels); i++)
+    if (length == strlen(labels[i]) && strncasecmp(cell, labels[i], length) == 0)
+      return true;
+  return false;
+}
+
+// A spreadsheet's last row may be the sum of those above. It is held back until the next shows.
+typedef struct {
+  double sum, magnitude, held;
+  uint64_t held_line; // 0 if no row is held
+  bool is_category;   // a row in the table's midst has such a label
+} Total;
+
+static Status put_value(Total *total, double value, Sink *sink) {
+  total->sum += isnan(value) ? 0 : value;
+  total->magnitude += isnan(value) ? 0 : fabs(value);
+  return sink_put(sink, &value, sizeof value);
+}
+
+static Status take_value(Total *total, const Row *row, double value, Sink *sink) {
+  if (total->held_line) {
+    total->is_category = true;
+    TRY(put_value(total, total->held, sink));
+  }
+  total->held = value;
+  total->held_line = !total->is_category && is_labelled_total(row) ? row->line : 0;
+  return total->held_line ? OK : put_value(total, value, sink);
+}
+
+static Status check_total(const Total *total, const char *name) {
+  if (!total->held_line || !(fabs(total->held - total->sum) > 1e-6 * total->magnitude))
+    return OK;
+  return FAIL(INVALID,
+              "%s:%" PRIu64 ": the last row is labelled as a total, but is not the column's sum: "
+              "put # before it, or rename it if it is data",
+              name, total->held_line);
+}
+
 static Status read_rows(Rows *rows, Layout layout, Sink *sink) {
+  const char *name = rows->tap->source->name;
+  Total total = {0};
   for (const Row *row = &rows->row;;) {
     TRY(rows_next(rows));
     if (!row->line)
-      return OK;
+      return check_total(&total, name);
     if (row->is_comment || row->line < layout.first_line ||
         (row->cells.size == layout.header.size &&
          memcmp(row->cells.data, layout.header.data, layout.header.size) == 0))
       continue;
     double value;
     if (read_value(&layout, row, &value) != OK)
-      return FAIL(INVALID, "%s:%" PRIu64 ": %s", rows->tap->source->name, row->line,
-                  error_message());
-    TRY(sink_put(sink, &value, sizeof value));
+      return FAIL(INVALID, "%s:%" PRIu64 ": %s", name, row->line, error_message());
+    TRY(take_value(&total, row, value, sink));
   }
 }
 

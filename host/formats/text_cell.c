@@ -55,6 +55,11 @@ static bool is_missing(const char *cell) {
          !strcasecmp(cell, "#N/A");
 }
 
+bool is_spreadsheet_error(const char *text) {
+  size_t length = *text == '#' ? strspn(text + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0") : 0;
+  return length && (text[1 + length] == '!' || text[1 + length] == '?');
+}
+
 CellKind cell_kind(const char *cell) {
   double value;
   return is_missing(cell)                                                 ? CELL_MISSING

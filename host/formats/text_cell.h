@@ -18,6 +18,8 @@ typedef struct {
   bool comma_is_usual, comma_is_nearby;
 } Marks;
 
+// Whether it begins like #DIV/0! or #NAME?
+bool is_spreadsheet_error(const char *text);
 // Never CELL_AMBIGUOUS.
 CellKind cell_kind(const char *cell);
 // Notes the decimal mark if the cell proves it.

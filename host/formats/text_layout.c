@@ -100,7 +100,7 @@ static bool is_numbered_header(const Row *row) {
 
 static bool is_plain_data(const Table *table, const Row *row) {
   Census all = census_of(row, NULL), in_columns = census_of(row, table);
-  return (all.numbers && !all.words) ||
+  return (all.numbers && !all.words) || is_spreadsheet_error(text_string(&row->cells)) ||
          (fits(table, row) && in_columns.numbers && !in_columns.words);
 }
 

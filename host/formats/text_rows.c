@@ -2,6 +2,7 @@
 #include "host/formats/text_rows.h"
 
 #include "host/formats/format.h"
+#include "host/formats/text_cell.h"
 
 #include <inttypes.h>
 
@@ -31,7 +32,9 @@ void rows_close(Rows *rows) {
   text_free(&rows->row.cells);
 }
 
-static bool is_comment(const char *text) { return *text == '#' && strncmp(text, "#N/A", 4) != 0; }
+static bool is_comment(const char *text) {
+  return *text == '#' && strncmp(text, "#N/A", 4) != 0 && !is_spreadsheet_error(text);
+}
 
 // `cell` is NULL if it is empty and has no quotes.
 static void on_cell(void *cell, size_t size, void *context) {

@@ -162,5 +162,6 @@ void gpuprim_output_close(Output *output) {
   text_free(&output->layout);
   text_free(&output->shape);
   free(output->title);
+  free(output->map);
   free(output);
 }

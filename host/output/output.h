@@ -11,7 +11,7 @@ typedef enum { AS_NPY, AS_CSV, AS_BIN, AS_SVG } OutputFormat;
 typedef struct gpuprim_output {
   Draft draft;
   OutputFormat format;
-  char *title; // of a plot; may be NULL
+  char *title, *map; // for a plot; each may be NULL
   bool is_linear;
   size_t longest_name; // of the input's parts
   Text unread;         // of those that cannot be read: the name, NUL, the reason, NUL

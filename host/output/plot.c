@@ -28,8 +28,11 @@ static const Option options[] = {
 const Section plot_section = {.name = "plot", options};
 
 Status plot_configure(Output *output, const Config *config) {
-  const Setting *title = config_find(config, "plot.title");
+  const Setting *title = config_find(config, "plot.title"),
+                *map = config_find(config, "histogram.map");
   output->is_linear = config_count(config, "plot.scale", 0);
+  if (map && !(output->map = utf8_copy(map->text)))
+    return OUT_OF_MEMORY();
   return title && !(output->title = utf8_copy(title->text)) ? OUT_OF_MEMORY() : OK;
 }
 
@@ -86,7 +89,7 @@ static uint64_t greatest_column(const Panel *panel) {
   return greatest;
 }
 
-static void draw_axes(const Panel *panel) {
+static void draw_axes(const Panel *panel, const char *quantity) {
   FILE *file = panel->file;
   for (unsigned i = 0; i < panel->y.tick_count; i++) {
     Numeral y = y_of(panel->y.ticks[i].at);
@@ -104,8 +107,9 @@ static void draw_axes(const Panel *panel) {
   }
   fprintf(file, "<path d=\"M%d %dV%dH%d\" fill=\"none\" stroke=\"#222\"/>\n", LEFT, TOP, BOTTOM,
           RIGHT);
-  fprintf(file, "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">value%s</text>\n",
-          (LEFT + RIGHT) / 2, BOTTOM + 44, panel->x.is_uneven ? " (bins drawn equally wide)" : "");
+  fprintf(file, "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">", (LEFT + RIGHT) / 2, BOTTOM + 44);
+  write_text(file, quantity);
+  fprintf(file, "%s</text>\n", panel->x.is_uneven ? " (bins drawn equally wide)" : "");
   fprintf(file, "<text transform=\"translate(22 %d) rotate(-90)\" text-anchor=\"middle\">count",
           (TOP + BOTTOM) / 2);
   if (panel->group > 1)
@@ -192,7 +196,7 @@ Status plot_add(Output *output, const Entry *entry) {
           "<rect width=\"%d\" height=\"%d\" fill=\"#fff\"/>\n",
           output->entries * HEIGHT, WIDTH, HEIGHT);
   draw_titles(&panel, output);
-  draw_axes(&panel);
+  draw_axes(&panel, output->map ? output->map : "value");
   for (unsigned channel = 0; channel < entry->channels; channel++)
     draw_channel(&panel, channel);
   fputs("</g>\n", panel.file);

@@ -1,7 +1,7 @@
 // Files and generated data reach the backend whole.
-#include "host/io/feed.h"
 #include "host/plan.h"
 #include "tests/support/backend.h"
+#include "tests/support/reading.h"
 
 TEST(the_gpu_generates_the_cpu_s_values) {
   need_kernels();
@@ -11,38 +11,31 @@ TEST(the_gpu_generates_the_cpu_s_values) {
                                         "constant;input.value=9"};
   for (Type type = 0; type < TYPE_COUNT; type++) {
     Launcher launcher = {.device = backend()};
-    size_t size = type_size(type);
-    char *wanted = allocate(COUNT * size), *got = allocate(COUNT * size);
-    EACH(recipe, recipes) {
-      Input *input;
-      Feed feed;
-      uint64_t count;
-      char *chunk = (char *)upload(got, COUNT * size, 0);
-      assert_ok(
-          gpuprim_input_open(&input,
-                             config_of(format("input.type=%s;input.count=%d;input.generate=%s",
-                                              type_name(type), COUNT, *recipe)),
-                             NULL, 0));
-      assert_ok(input_read(input, wanted, COUNT, &count));
-      assert_ok(device_enter(backend()));
-      assert_ok(feed_open(&feed, input, &launcher, NULL));
-      assert_ok(feed_start(&feed, tally_update));
-      assert_ok(feed_fill(&feed, chunk, FIRST, &count));
-      assert_ok(feed_fill(&feed, chunk + FIRST * size, COUNT, &count));
-      assert_ok(CUDA(MemcpyDtoHAsync, got, device_address(chunk), COUNT * size, NULL));
-      assert_ok(device_leave(backend(), feed_close(&feed, OK)));
-      gpuprim_input_close(input);
-      assert_int_equal(count, COUNT - FIRST);
-      assert_memory_equal(got, wanted, COUNT * size);
-    }
+    Feed feed = {.launcher = &launcher};
+    size_t size = type_size(type), bytes = (COUNT - FIRST) * size;
+    char *got = allocate(bytes);
     assert_ok(device_enter(backend()));
-    assert_ok(device_leave(backend(), launcher_unload(&launcher, OK)));
+    EACH(recipe, recipes) {
+      Input *input = opened(format("input.type=%s;input.count=%d;input.generate=%s",
+                                   type_name(type), COUNT, *recipe));
+      Span span = {input->parts.items, 1, FIRST, COUNT - FIRST};
+      Text wanted = {0};
+      const Block *block;
+      assert_ok(read_span(input->chosen, &wanted));
+      assert_ok(feed_start(&feed, (Delivery){span, .step = tally_update}));
+      assert_ok(feed_next(&feed, &block));
+      assert_int_equal(block->count, COUNT - FIRST);
+      assert_ok(CUDA(MemcpyDtoHAsync, got, device_address(block->elements), bytes, NULL));
+      assert_ok(feed_stop(&feed, OK));
+      assert_memory_equal(got, wanted.data + FIRST * size, bytes);
+    }
+    assert_ok(device_leave(backend(), launcher_unload(&launcher, feed_close(&feed, OK))));
     launcher_free(&launcher);
   }
 }
 
 TEST(no_result_depends_on_the_chunk_or_on_repeats) {
-  enum { COUNT = 2500001 }; // more than both stages hold
+  enum { COUNT = 2500001 }; // several slots
   uint16_t *data = allocate(COUNT * sizeof *data);
   for (size_t i = 0; i < COUNT; i++)
     data[i] = (uint16_t)(i * 4 / COUNT);
@@ -58,6 +51,19 @@ TEST(no_result_depends_on_the_chunk_or_on_repeats) {
                           "625001 625000 625000 625000");
     }
   }
+}
+
+// A position shows any block that is out of place, or is overwritten before its kernel has run.
+TEST(more_slots_than_the_ring_holds_arrive_in_order) {
+  size_t count = getenv("GPUPRIM_TEST_BIG") ? 100000007 : 8500003;
+  uint64_t *data = allocate(count * sizeof *data);
+  for (size_t i = 0; i < count; i++)
+    data[i] = i == count - 77777 ? count : i;
+  write_bytes("x.bin", data, count * sizeof *data);
+  const gpuprim_result *result =
+      run_unverified("input.type=u64;input.file=x.bin;input.chunk=7000000;reduce.ops=sum argmax");
+  assert_string_equal(text_of(result, "sum"), format("%zu", count * (count - 1) / 2 + 77777));
+  assert_string_equal(text_of(result, "argmax"), format("%zu", count - 77777));
 }
 
 TEST(the_smallest_inputs_and_chunks) {

@@ -25,8 +25,9 @@ static int fail_each_call(const char *variable, const char *command) {
 TEST(any_driver_call_may_fail) {
   write_text("x.bin", "abcdefgh");
   assert_in_range(
-      fail_each_call("STANDIN_FAIL_CALL", HISTO256 "x.bin --set input.chunk=5 --repeat 1"), 80,
-      200);
+      fail_each_call("STANDIN_FAIL_CALL", HISTO256 "x.bin --set input.chunk=5 --repeat 1 -o x.npy"),
+      80, 250);
+  assert_string_equal(shell("ls x.*").out, "x.bin\nx.npy\n");
   assert_in_range(
       fail_each_call("STANDIN_FAIL_CALL", HISTO256 "--n 9 --verify --set kernel.cooperative=yes"),
       80, 200);

@@ -128,7 +128,7 @@ static const gpuprim_result *run(const char *settings, bool verify, unsigned rep
   gpuprim_result *result;
   assert_ok(gpuprim_input_open(&input, config, NULL, 0));
   assert_ok(gpuprim_plan_create(&plan, config, backend(), keep(input, release_input)));
-  gpuprim_run_options options = {sizeof options, verify, repeat, NULL};
+  gpuprim_run_options options = {sizeof options, .verify = verify, repeat};
   if (gpuprim_plan_run(keep(plan, release_plan), input, &options, &result) != GPUPRIM_OK)
     FAIL_TEST("%s: %s", settings, gpuprim_error_message());
   return keep(result, release_result);

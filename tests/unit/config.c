@@ -18,6 +18,7 @@ TEST(spellings_change_nothing) {
       "[input]\ntype = u16\n[histogram]\nbins = 16\n",
       "\xef\xbb\xbf[input]\r\ntype=u16\r\n\r\n[histogram]\r\nbins=16",
       "[input]\rtype = u16\r[histogram]\rbins = 16\r",
+      "\u00a0[input]\ntype\u00a0=\u00a0u16\u00a0; x\n[histogram]\nbins = 16\u00a0\n",
       "[INPUT]\nTYPE = UInt16\n[Histogram]\nBins = 16\n",
       "  [ input ]\n\ttype: u16\n  [histogram] ; here\n      bins : 16\n",
       "[input]# x\ntype = \"u16\" ; y\n[histogram]\nbins = '16'\t# z\n",

@@ -1,53 +1,9 @@
-#include "host/io/input.h"
-#include "tests/support/harness.h"
+#include "tests/support/reading.h"
 
 #include <sys/resource.h>
 #include <unistd.h>
 
 #define PLAIN "'fortran_order': False, "
-
-static void release(void *input) { gpuprim_input_close(input); }
-
-static Input *opened(const char *settings) {
-  Input *input;
-  assert_ok(gpuprim_input_open(&input, config_of(settings), NULL, 0));
-  return keep(input, release);
-}
-
-// Reads three elements at a time, and lists them.
-static Status list(Input *input, char **listed) {
-  uint64_t elements[3], got = LENGTH(elements);
-  for (*listed = ""; got == LENGTH(elements);) {
-    TRY(input_read(input, elements, LENGTH(elements), &got));
-    for (size_t i = 0; i < got; i++) {
-      Numeral numeral =
-          type_is_real(input->type)
-              ? numeral_of_real(real_from_bits(input->type, bits_at(input->type, elements, i)))
-              : numeral_of_whole(integer_at(input->type, elements, i));
-      *listed = format("%s%s%s", *listed, **listed ? " " : "", numeral.text);
-    }
-  }
-  return OK;
-}
-
-static const char *values_of(const char *settings) {
-  char *listed;
-  assert_ok(list(opened(settings), &listed));
-  return listed;
-}
-
-static Status open_and_read(const char *settings) {
-  Input *input;
-  char *listed;
-  TRY(gpuprim_input_open(&input, config_of(settings), NULL, 0));
-  return list(keep(input, release), &listed);
-}
-
-static void close_pipe(void *pipe) { pclose(pipe); }
-
-static const char *piped(const char *path) {
-  return format("/dev/fd/%d", fileno(keep(popen(format("cat %s", path), "r"), close_pipe)));
-}
 
 TEST(raw_files_and_pipes_read_alike) {
   write_bytes("x.bin", "H\1\2\3\4\xff\xfe\0\5", 9);
@@ -117,20 +73,44 @@ TEST(more_files_than_may_be_open_are_one_sequence) {
   Input *input;
   char *listed;
   assert_ok(gpuprim_input_open(&input, config_of("input.type=u8"), paths, FILES));
-  assert_ok(list(keep(input, release), &listed));
+  assert_ok(list_values(keep_input(input), &listed));
   assert_int_equal(setrlimit(RLIMIT_NOFILE, &limit), 0);
   assert_contains(listed, "0 2 3 4 5 6 7 8 9 10 12 ");
-  assert_int_equal(input->done, 90);
+  assert_int_equal(input->count, 90);
 
   write_npy(paths[1] = "x.npy", 1, "'descr': '|i1', " PLAIN "'shape': (0,)", "", 0);
-  assert_refused(gpuprim_input_open(&input, config_of("input.type=u8"), paths, 2), "one type");
+  assert_ok(gpuprim_input_open(&input, config_of("input.type=u8"), paths, 2));
+  assert_refused(list_values(keep_input(input), &listed), "one type");
+}
+
+TEST(any_share_of_several_large_files_comes_in_order) {
+  enum { COUNT = 2000003 }; // several slots for each file
+  uint32_t *data = allocate(COUNT * sizeof *data);
+  const char *paths[] = {"a.bin", "b.bin", "c.bin"};
+  for (uint32_t file = 0; file < LENGTH(paths); file++) {
+    for (uint32_t i = 0; i < COUNT; i++)
+      data[i] = __builtin_bswap32(file * COUNT + i);
+    write_bytes(paths[file], data, COUNT * sizeof *data);
+  }
+  Input *input;
+  assert_ok(gpuprim_input_open(&input, config_of("input.type=u32;input.byte_order=big"), paths, 3));
+  keep_input(input);
+  static const uint64_t shares[][2] = {{0, 6000009}, {COUNT, 1}, {7, 4000006}, {6000009, 0}};
+  EACH(share, shares) {
+    Text bytes = {0};
+    assert_ok(read_span((Span){input->parts.items, 3, (*share)[0], (*share)[1]}, &bytes));
+    assert_int_equal(bytes.size, (*share)[1] * sizeof *data);
+    for (uint64_t i = 0; i < (*share)[1]; i++)
+      if (bits_at(U32, bytes.data, i) != (*share)[0] + i)
+        FAIL_TEST("element %zu is out of place", (size_t)i);
+  }
 }
 
 TEST(a_file_that_shrinks_is_an_error) {
   write_text("x.bin", "abcdefgh");
   Input *input = opened("input.file=x.bin;input.type=u8");
   assert_int_equal(truncate("x.bin", 5), 0);
-  assert_refused(list(input, &(char *){0}), "cut short");
+  assert_refused(list_values(input, &(char *){0}), "cut short");
 }
 
 TEST(generated_values_follow_their_keys) {

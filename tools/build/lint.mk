@@ -13,7 +13,7 @@ $(PYTHON_TOOLS)/bin/mypy:
 check-python: $(PYTHON_TOOLS)/bin/mypy
 	$(PYTHON_TOOLS)/bin/ruff check -q --no-cache tools
 	$(PYTHON_TOOLS)/bin/ruff format -q --no-cache --check tools
-	$(PYTHON_TOOLS)/bin/mypy --strict --no-error-summary --cache-dir build/mypy tools/build/*.py
+	$(PYTHON_TOOLS)/bin/mypy --strict --no-error-summary --cache-dir build/mypy tools/*/*.py
 
 check-format:
 	clang-format --dry-run --Werror $(CODE)
