@@ -24,6 +24,7 @@ static Status destroy(Plan *plan, Status so_far) {
     so_far = tally_destroy(&plan->tally, feed_close(&plan->feed, so_far));
     so_far = device_leave(plan->launcher.device, launcher_unload(&plan->launcher, so_far));
   }
+  feed_abandon(&plan->feed);
   launcher_free(&plan->launcher);
   job_free(&plan->job);
   free(plan);

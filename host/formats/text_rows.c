@@ -79,7 +79,7 @@ static Status next_line(Rows *rows, char **line, size_t *length) {
     size_t left = rows->unread.size - rows->begin;
     *length += strcspn(text_string(&rows->unread) + rows->begin + *length, "\r\n");
     *line = left ? rows->unread.data + rows->begin : NULL;
-    if (*length < left && !(*line)[*length])
+    if (*line && *length < left && !(*line)[*length])
       return FAIL(INVALID, "%s:%" PRIu64 ": this is binary data or UTF-16: save it as UTF-8 text",
                   name, rows->line + 1);
     if (*length > LONGEST_ROW)

@@ -223,3 +223,8 @@ Status feed_close(Feed *feed, Status so_far) {
     so_far = CUDA_FINALLY(so_far, EventDestroy, feed->handover);
   return feed->copy_stream ? CUDA_FINALLY(so_far, StreamDestroy, feed->copy_stream) : so_far;
 }
+
+void feed_abandon(Feed *feed) {
+  for (Block *block; (block = feed->blocks); free(block))
+    feed->blocks = block->next;
+}

@@ -46,8 +46,10 @@ typedef struct {
 // Starts a pass. Call feed_stop in the end, even if this fails.
 Status feed_start(Feed *feed, Delivery delivery);
 // The block is ready for work that is queued on the launcher's stream before the next call.
-Status feed_next(Feed *feed, const Block **block);
+Status feed_next(Feed *feed, const Block **filled);
 Status feed_stop(Feed *feed, Status so_far);
 Status feed_close(Feed *feed, Status so_far);
+// The host's part of closing, for when the device cannot be reached.
+void feed_abandon(Feed *feed);
 
 #endif

@@ -17,7 +17,7 @@ Ring ring_for(Span span);
 typedef struct Reader Reader;
 
 // A ring without bytes gets them from the heap. Stop the reader even if this fails.
-Status reader_start(Reader **reader, Span span, Ring ring);
+Status reader_start(Reader **started, Span span, Ring ring);
 // Waits for the next slot: whole elements, perhaps none. `*bytes` is NULL at the end. The first
 // error in the order of the data is the one reported.
 Status reader_take(Reader *reader, const char **bytes, size_t *size);

@@ -109,14 +109,19 @@ static int choose_sum(const Job *job, const Device *device) {
 }
 
 // Measured on Hopper. A sum alone gains from more loads in flight; other ops need the registers.
-static Tuning default_tuning(const Reduce *reduce, int sum, const Device *device) {
+static Tuning default_tuning(const Job *job, int sum, const Device *device) {
+  const Reduce *reduce = job->options;
   bool only_sum =
       !(reduce->ops & ~NEEDS_SUM) && !reduce->combine.steps && !reduce->selection.map.steps;
   int threads = only_sum && sum != SUM_DIGITS ? 512 : 1024;
   if (sum == SUM_BUCKETS)
     threads = MIN(threads, threads_with_buckets(device));
+  // Four loads of 16-bit elements would spill beside the moments.
+  bool is_tight = reduce->ops & NEEDS_MOMENTS && type_size(job->type) == 2;
   return (Tuning){.block_threads = threads,
-                  .items_per_thread = only_sum && sum == SUM_BUCKETS ? 8 : 4};
+                  .items_per_thread = only_sum && sum == SUM_BUCKETS ? 8
+                                      : is_tight                     ? 3
+                                                                     : 4};
 }
 
 static void define_statistics(const Reduce *reduce, Kernel *kernel) {
@@ -145,7 +150,7 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
   int sum = choose_sum(job, launcher->device);
   bool multi_pass = job->tuning.algorithm == MULTI_PASS;
   Kernel *kernel =
-      launcher_add(launcher, job, "reduce", default_tuning(job->options, sum, launcher->device));
+      launcher_add(launcher, job, "reduce", default_tuning(job, sum, launcher->device));
   size_t adder_bytes = sum == SUM_BUCKETS  ? kernel->block_threads * BUCKET_BYTES_PER_THREAD
                        : sum == SUM_DIGITS ? DIGIT_BYTES_PER_BLOCK
                                            : 0;

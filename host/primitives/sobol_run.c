@@ -21,7 +21,7 @@ typedef struct {
   const gpuprim_run_options *options;
   const Team *team;
   Stopwatch stopwatch;
-  MatrixFile file;
+  MatrixFile *file;
   bool writes;       // some rank does
   uint64_t capacity; // points in a chunk
   size_t point_bytes;
@@ -78,14 +78,13 @@ static Share chunk_of(const Run *run, unsigned rank, uint64_t done) {
   return (Share){share.first + done, MIN(run->capacity, share.count - MIN(done, share.count))};
 }
 
-static Status write_chunk(Run *run, Share chunk, const char *values) {
+static Status write_chunk(const Run *run, Share chunk, const char *values) {
   uint64_t dimensions = run->sobol->sequence.dimensions,
-           strip = chunk.count * type_size(run->file.type);
+           strip = chunk.count * type_size(run->file->type);
   if (run->sobol->point_major)
-    return matrix_file_write(&run->file, chunk.first * dimensions, values,
-                             chunk.count * dimensions);
+    return matrix_file_write(run->file, chunk.first * dimensions, values, chunk.count * dimensions);
   for (uint64_t i = 0; i < dimensions; i++)
-    TRY(matrix_file_write(&run->file, i * run->sobol->points + chunk.first, values + i * strip,
+    TRY(matrix_file_write(run->file, i * run->sobol->points + chunk.first, values + i * strip,
                           chunk.count));
   return OK;
 }
@@ -95,7 +94,7 @@ static Status write_round(Run *run, uint64_t done) {
   if (run->team)
     TRY(team_gather(run->team, run->copy, bytes, run->gathered));
   const char *chunks = run->team ? run->gathered : run->copy;
-  for (unsigned rank = 0; run->file.output && rank < team_ranks(run->team); rank++)
+  for (unsigned rank = 0; run->file->output && rank < team_ranks(run->team); rank++)
     TRY(write_chunk(run, chunk_of(run, rank, done), chunks + rank * bytes));
   return OK;
 }
@@ -189,12 +188,12 @@ static void merge_wishes(const void *job, void *state, const void *other) {
 }
 
 static Status open_output(Run *run) {
-  uint64_t writes = run->file.output != NULL;
+  uint64_t writes = run->file->output != NULL;
   if (writes && run->team && run->team->rank)
     return FAIL(INVALID, "only rank 0 writes points");
   TRY(team_combine(run->team, &writes, sizeof writes, merge_wishes, NULL));
   run->writes = writes;
-  return run->file.output ? matrix_file_open(&run->file) : OK;
+  return run->file->output ? matrix_file_open(run->file) : OK;
 }
 
 static Status execute(Run *run, Result **result) {
@@ -222,17 +221,15 @@ static Status execute(Run *run, Result **result) {
 Status sobol_run(Plan *plan, const gpuprim_run_options *options, Result **result) {
   const Sobol *sobol = plan->job.options;
   uint64_t shape[] = {sobol->sequence.dimensions, sobol->points};
-  Run run = {plan,
-             sobol,
-             options,
-             options->team,
-             .point_bytes = sobol->sequence.dimensions * type_size(plan->job.type),
-             .file = {options->output, plan->job.type, .rows = shape[sobol->point_major],
-                      .columns = shape[!sobol->point_major]}};
+  MatrixFile file = {options->output, plan->job.type, .rows = shape[sobol->point_major],
+                     .columns = shape[!sobol->point_major]};
+  Run run = {plan,          sobol,
+             options,       options->team,
+             .file = &file, .point_bytes = sobol->sequence.dimensions * type_size(plan->job.type)};
   Status status = execute(&run, result);
   status = memory_free(plan->device, run.chunk, stopwatch_close(&run.stopwatch, status));
   free(run.copy);
   free(run.reference);
   free(run.gathered);
-  return matrix_file_close(&run.file, status);
+  return matrix_file_close(&file, status);
 }

@@ -49,6 +49,7 @@ void cli_print_name(FILE *out, const char *name) { print_visibly(out, name, "");
 void cli_erase_line(void) {
   if (line_is_shown)
     fputs("\r\033[K", stderr);
+  fflush(stderr);
   line_is_shown = false;
 }
 
