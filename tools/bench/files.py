@@ -107,9 +107,6 @@ def measure(path: Path) -> bool:
     run_own(0, False)  # fills the kernel cache
     empty, small = run_own(0, True), run_own(GIB, True)
     trials = [run_own(8 * GIB, False) for _ in range(TRIALS)]
-    run([sys.executable, "-c", PEER, "config/histo256.ini"])  # and CuPy's
-    peer = run([sys.executable, "-c", PEER, str(path)])
-    check(peer.printed)
     large = run_own(10 * GIB, True)
 
     seconds = statistics.median(trial.seconds for trial in trials)
@@ -118,21 +115,26 @@ def measure(path: Path) -> bool:
     device = [each.device_mib - empty.device_mib for each in (small, large)]
     print(large.printed["device"])
     met = verdict(
-        f"8 GiB, whole process: {seconds:.2f} s; NumPy and CuPy {peer.seconds:.2f} s; "
-        f"{peer.seconds / seconds:.1f}x (target {PEER_TARGET}x)",
-        peer.seconds / seconds >= PEER_TARGET,
-    )
-    met &= verdict(
         f"streaming: {rate / 1e9:.1f} GB/s; a pinned copy {pinned / 1e9:.1f} GB/s; "
         f"{rate / pinned:.0%} (target {PINNED_TARGET:.0%})",
         rate / pinned >= PINNED_TARGET,
     )
-    return met & verdict(
+    met &= verdict(
         f"peak MiB beyond an empty file's {empty.host_mib:.0f}, at 1 and 10 GiB: host {host[0]:.0f} and "
         f"{host[1]:.0f}, device {device[0]:.0f} and {device[1]:.0f} (target {BUFFER_TARGET_MIB} in all)",
         host[1] + device[1] <= BUFFER_TARGET_MIB
         and host[1] + device[1] - host[0] - device[0] <= GROWTH_LIMIT_MIB,
     )
+
+    os.truncate(path, 8 * GIB)
+    run(
+        [sys.executable, "-c", PEER, "config/histo256.ini"]
+    )  # fills CuPy's kernel cache
+    peer = run([sys.executable, "-c", PEER, str(path)])
+    print(f"8 GiB, whole process: {seconds:.2f} s; NumPy and CuPy {peer.seconds:.2f} s")
+    check(peer.printed)
+    ratio = peer.seconds / seconds
+    return met & verdict(f"{ratio:.1f}x (target {PEER_TARGET}x)", ratio >= PEER_TARGET)
 
 
 if __name__ == "__main__":
