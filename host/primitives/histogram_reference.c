@@ -65,18 +65,48 @@ static void widen(Extent *extent, Type type, Scalar value) {
   extent->greatest = MAX(extent->greatest, code_of(side > 0 ? nextafter(near, INFINITY) : near));
 }
 
+// Element i stands for `weight` equal ones.
+static inline void take(const Histogram *histogram, const Rule *rule, const Chunk *chunk, size_t i,
+                        size_t channel, uint64_t weight) {
+  uint64_t *counts = chunk->state;
+  Scalar value;
+  if (!selection_take(&histogram->selection, chunk->data, i, &value))
+    return;
+  if (chunk->surveying)
+    widen((Extent *)(counts + histogram_counters(histogram)), histogram->selection.value, value);
+  else
+    counts[channel * (histogram->bins + EXTRA_SLOTS) + slot_of(histogram, rule, value)] += weight;
+}
+
+// Bytes are counted first, so that each value is binned once. A lane always holds one channel.
+static void take_bytes(const Histogram *histogram, const Rule *rule, Chunk chunk) {
+  enum { LANES = 12, VALUES = 256 };
+  const uint8_t *bytes = chunk.data;
+  unsigned seen[LANES][VALUES] = {0};
+  size_t i = 0;
+  for (; i + LANES <= chunk.count; i += LANES)
+    for (size_t lane = 0; lane < LANES; lane++)
+      seen[lane][bytes[i + lane]]++;
+  for (; i < chunk.count; i++)
+    seen[i % LANES][bytes[i]]++;
+  for (size_t lane = 0; lane < LANES; lane++)
+    for (unsigned value = 0; value < VALUES; value++) {
+      chunk.data = &(uint8_t){value};
+      if (seen[lane][value])
+        take(histogram, rule, &chunk, 0, (chunk.first + lane) % histogram->channels,
+             seen[lane][value]);
+    }
+}
+
 void histogram_reference(const Job *job, Chunk chunk) {
   const Histogram histogram = *(const Histogram *)job->options;
   const Rule rule = chunk.surveying ? (Rule){0} : rule_in(&histogram, chunk.surveyed);
-  uint64_t *counts = chunk.state;
-  size_t slots = histogram.bins + EXTRA_SLOTS, channel = chunk.first % histogram.channels;
-  for (size_t i = 0; i < chunk.count; i++) {
-    Scalar value;
-    bool taken = selection_take(&histogram.selection, chunk.data, i, &value);
-    if (taken && chunk.surveying)
-      widen((Extent *)(counts + histogram_counters(&histogram)), histogram.selection.value, value);
-    else if (taken)
-      counts[channel * slots + slot_of(&histogram, &rule, value)]++;
+  if (type_size(job->type) == 1) {
+    take_bytes(&histogram, &rule, chunk);
+    return;
+  }
+  for (size_t i = 0, channel = chunk.first % histogram.channels; i < chunk.count; i++) {
+    take(&histogram, &rule, &chunk, i, channel, 1);
     channel = channel + 1 < histogram.channels ? channel + 1 : 0;
   }
 }
