@@ -113,7 +113,7 @@ def measure(path: Path) -> bool:
     rate = statistics.median(streaming_rate(trial.printed) for trial in trials)
     host = [each.host_mib - empty.host_mib for each in (small, large)]
     device = [each.device_mib - empty.device_mib for each in (small, large)]
-    print(large.printed["device"])
+    print(f"{large.printed['device']}; 8 GiB, whole process: {seconds:.2f} s")
     met = verdict(
         f"streaming: {rate / 1e9:.1f} GB/s; a pinned copy {pinned / 1e9:.1f} GB/s; "
         f"{rate / pinned:.0%} (target {PINNED_TARGET:.0%})",
@@ -131,7 +131,7 @@ def measure(path: Path) -> bool:
         [sys.executable, "-c", PEER, "config/histo256.ini"]
     )  # fills CuPy's kernel cache
     peer = run([sys.executable, "-c", PEER, str(path)])
-    print(f"8 GiB, whole process: {seconds:.2f} s; NumPy and CuPy {peer.seconds:.2f} s")
+    print(f"NumPy and CuPy {peer.seconds:.2f} s")
     check(peer.printed)
     ratio = peer.seconds / seconds
     return met & verdict(f"{ratio:.1f}x (target {PEER_TARGET}x)", ratio >= PEER_TARGET)
