@@ -29,15 +29,36 @@ DEVICE Summary summarise(const Chunk &chunk, void *shared, ExactSum *exact) {
   return summary;
 }
 
+// Calls use(part, mailbox) for each part of `summary` that is asked for.
+template <class Use> DEVICE void each_mailbox(Summary &summary, PostedSummary *posted, Use use) {
+  Statistics().each([&](auto &merge) {
+    auto &part = merge.of(summary);
+    const auto word = reinterpret_cast<u32 *>(&part) - reinterpret_cast<u32 *>(&summary);
+    use(part, Mailbox<decltype(merge.part())>{posted->words + word});
+  });
+}
+
+// Waits for a summary whose block is running or done.
+DEVICE Summary collect(PostedSummary *posted) {
+  Summary summary{};
+  for (bool whole = false; !whole;) {
+    whole = true;
+    each_mailbox(summary, posted, [&](auto &part, auto mailbox) { whole &= mailbox.read(part); });
+  }
+  each_mailbox(summary, posted, [](auto &, auto mailbox) { mailbox.empty(); });
+  return summary;
+}
+
 // The thread's share of `count` summaries, from `first` on in steps of `stride`.
-DEVICE Summary gather(Summary *summaries, u32 count, u32 first, u32 stride) {
+DEVICE Summary gather(PostedSummary *summaries, u32 count, u32 first, u32 stride) {
   Summary total{};
-  if (first < count)
-    Statistics().each([&](auto &merge) { merge.of(total) = merge.of(summaries[first]); });
 #pragma unroll 1
-  for (u32 i = first + stride; i < count; i += stride)
-    Statistics().each(
-        [&](auto &merge) { merge.of(total) = merge(merge.of(total), merge.of(summaries[i])); });
+  for (u32 i = first; i < count; i += stride) {
+    Summary next = collect(summaries + i);
+    Statistics().each([&](auto &merge) {
+      merge.of(total) = i == first ? merge.of(next) : merge(merge.of(total), merge.of(next));
+    });
+  }
   return total;
 }
 
@@ -68,27 +89,29 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) reduce(Chunk chunk, 
   extern __shared__ u64 shared[];
   auto *state = static_cast<ReduceState *>(chunk.state);
   auto *exact = static_cast<ExactSum *>(chunk.scratch);
-  Summary *of_block = reinterpret_cast<Summary *>(exact + 1) + pass.output;
-  const bool reads_data = !MULTI_PASS || pass.inputs == 0;
+  PostedSummary *of_block = reinterpret_cast<PostedSummary *>(exact + 1) + pass.output;
+  Summary summary = !MULTI_PASS || pass.inputs == 0
+                        ? summarise(chunk, shared, exact)
+                        : gather(of_block - pass.inputs, pass.inputs,
+                                 blockIdx.x * BLOCK_THREADS + threadIdx.x, pass.inputs);
+  Closing<EXACT> closing{{chunk.sync}};
+  if (!MULTI_PASS && gridDim.x > 1)
+    closing.arrive();
 
-  if (chunk.fresh && reads_data && blockIdx.x == 0)
-    for (u32 i = threadIdx.x; i < sizeof *state / sizeof(u64); i += BLOCK_THREADS)
-      static_cast<u64 *>(chunk.state)[i] = 0;
-
-  Summary summary = reads_data ? summarise(chunk, shared, exact)
-                               : gather(of_block - pass.inputs, pass.inputs,
-                                        blockIdx.x * BLOCK_THREADS + threadIdx.x, pass.inputs);
-
-  // Every block merges its threads' summaries. Then one block merges the blocks': at once, by the
-  // same instructions, which are still in the cache; or in later launches.
+    // Every block merges its threads' summaries. Then one block merges the blocks': at once, by the
+    // same instructions, which are still in the cache; or in later launches.
 #pragma unroll 1
   for (bool is_total = gridDim.x == 1;; is_total = true) {
+    if (is_total && chunk.fresh)
+      for (u32 i = threadIdx.x; i < sizeof *state / sizeof(u64); i += BLOCK_THREADS)
+        static_cast<u64 *>(chunk.state)[i] = 0;
     merge_block(summary, shared);
     if (is_total)
       break;
     if (threadIdx.x == 0)
-      Statistics().each([&](auto &merge) { merge.of(of_block[blockIdx.x]) = merge.of(summary); });
-    if (MULTI_PASS || !is_closing_block(chunk.sync))
+      each_mailbox(summary, of_block + blockIdx.x,
+                   [](auto &part, auto mailbox) { mailbox.post(part); });
+    if (MULTI_PASS || !closing.falls_to_this_block())
       return;
     summary = gather(of_block, gridDim.x, threadIdx.x, BLOCK_THREADS);
   }

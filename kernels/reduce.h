@@ -54,6 +54,11 @@ typedef struct {
   Combined combined;
 } Summary;
 
+// A Summary on its way from one block to another, as mailboxes of lib/grid.cuh.
+typedef struct {
+  unsigned long long words[sizeof(Summary) / 4];
+} PostedSummary;
+
 typedef struct {
   Summary summary;
   ExactSum exact;
@@ -61,7 +66,7 @@ typedef struct {
 } ReduceState;
 
 // A launch reads the data if `inputs` is 0, and otherwise that many summaries, which stand just
-// before its own in the workspace. The workspace is an ExactSum, then summaries.
+// before its own in the workspace. The workspace is an ExactSum, then posted summaries.
 typedef struct {
   unsigned inputs;
   unsigned output; // the index of the first summary it writes

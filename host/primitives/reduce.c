@@ -164,7 +164,7 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
   size_t summaries = kernel->grid_limit;
   for (unsigned blocks = kernel->grid_limit; multi_pass && blocks > 1;)
     summaries += blocks = blocks_for(blocks, kernel);
-  launcher->scratch_bytes = sizeof(ExactSum) + summaries * sizeof(Summary);
+  launcher->scratch_bytes = sizeof(ExactSum) + summaries * sizeof(PostedSummary);
   const Reduce *reduce = job->options;
   launcher->most_per_launch =
       (uint64_t)kernel->grid_limit * kernel->block_threads *

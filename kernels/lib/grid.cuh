@@ -51,17 +51,64 @@ struct StateClearing {
   }
 };
 
-// True in one block, which then sees what all blocks wrote. Every thread calls it. Writes other
-// than thread 0's need a __syncthreads before it.
-DEVICE bool is_closing_block(GridSync *sync) {
-  if (COOPERATIVE) {
-    GridBarrier barrier{sync};
-    barrier.arrive();
+// Chooses one block to close the launch: the first of a cooperative grid, after a barrier, or else
+// the last to finish its share. A block can work between arriving and asking. If ORDERED, the
+// closer sees what any block wrote before a __syncthreads ahead of its arrival.
+template <bool ORDERED> struct Closing {
+  GridBarrier barrier;
+  u32 ticket = 0;
+
+  DEVICE void arrive() {
+    if (COOPERATIVE)
+      barrier.arrive();
+    else if (u32 *arrivals = &barrier.sync->arrivals; threadIdx.x == 0)
+      ticket =
+          ORDERED ? increment_ordered(arrivals, gridDim.x - 1) : atomicInc(arrivals, gridDim.x - 1);
+  }
+
+  DEVICE bool falls_to_this_block() const {
+    if (!COOPERATIVE)
+      return __syncthreads_or(ticket == gridDim.x - 1);
     barrier.wait();
     return blockIdx.x == 0;
   }
-  const u32 last = gridDim.x - 1;
-  return __syncthreads_or(threadIdx.x == 0 && increment_ordered(&sync->arrivals, last) == last);
-}
+};
+
+// Hands a T to another block without a fence, which would cost a trip to L2. An 8-byte word arrives
+// whole, so each holds 4 bytes and a flag. The words are zero at first, and again once emptied.
+template <class T> struct Mailbox {
+  static constexpr u32 WORDS = sizeof(T) / 4;
+  struct Pieces {
+    u32 at[WORDS];
+  };
+  u64 *words;
+
+  DEVICE void post(const T &value) const {
+    const Pieces pieces = bit_cast<Pieces>(value);
+#pragma unroll
+    for (u32 i = 0; i < WORDS; i++)
+      store_relaxed(words + i, 1ULL << 32 | pieces.at[i]);
+  }
+
+  // False if some of it has not come yet.
+  DEVICE bool read(T &value) const {
+    Pieces pieces;
+    u32 all_came = 1;
+#pragma unroll
+    for (u32 i = 0; i < WORDS; i++) {
+      const u64 word = load_relaxed(words + i);
+      pieces.at[i] = u32(word);
+      all_came &= u32(word >> 32);
+    }
+    value = bit_cast<T>(pieces);
+    return all_came;
+  }
+
+  DEVICE void empty() const {
+#pragma unroll
+    for (u32 i = 0; i < WORDS; i++)
+      words[i] = 0;
+  }
+};
 
 #endif

@@ -65,6 +65,18 @@ __device__ __forceinline__ unsigned load_acquire(const unsigned *address) {
   return value;
 }
 
+// For polling a word that says all there is to know. Neither orders any other access.
+__device__ __forceinline__ unsigned long long load_relaxed(const unsigned long long *address) {
+  unsigned long long value;
+  asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(value) : "l"(address) : "memory");
+  return value;
+}
+
+__device__ __forceinline__ void store_relaxed(unsigned long long *address,
+                                              unsigned long long value) {
+  asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" : : "l"(address), "l"(value) : "memory");
+}
+
 // atomicInc that both publishes earlier writes and sees those of earlier arrivals.
 __device__ __forceinline__ unsigned increment_ordered(unsigned *address, unsigned wrap_after) {
   unsigned before;

@@ -163,6 +163,9 @@ template <class T> T atomicAdd(T *at, T value) { return standin::replace(at, T(*
 template <class T> T atomicOr(T *at, T value) { return standin::replace(at, T(*at | value)); }
 template <class T> T atomicMax(T *at, T value) { return standin::replace(at, max(*at, value)); }
 template <class T> T atomicExch(T *at, T value) { return standin::replace(at, value); }
+inline unsigned atomicInc(unsigned *at, unsigned wrap_after) {
+  return standin::replace(at, *at >= wrap_after ? 0 : *at + 1);
+}
 
 // What follows takes the place of kernels/lib/ptx.cuh.
 #define GPUPRIM_PTX_CUH
@@ -196,8 +199,18 @@ inline unsigned load_acquire(const unsigned *address) {
   return *address;
 }
 
+inline unsigned long long load_relaxed(const unsigned long long *address) {
+  if (!*address)
+    standin::machine->poll();
+  return *address;
+}
+
+inline void store_relaxed(unsigned long long *address, unsigned long long value) {
+  *address = value;
+}
+
 inline unsigned increment_ordered(unsigned *address, unsigned wrap_after) {
-  return standin::replace(address, *address >= wrap_after ? 0 : *address + 1);
+  return atomicInc(address, wrap_after);
 }
 
 inline float approximate_log2(float x) { return __builtin_log2f(x); }
