@@ -20,7 +20,8 @@ typedef struct {
   Type type;
   Tuning tuning;
   size_t state_bytes;
-  unsigned stated_channels;  // by the input; 0 if it does not
+  unsigned stated_channels; // by the input; 0 if it does not
+  bool input_is_generated;
   unsigned channels;         // that the primitive tells apart; 0 if it does not
   bool needs_order;          // the result depends on where each element stands
   const char *survey_reason; // why it needs a first pass over all the data; NULL if it does not

@@ -1,5 +1,6 @@
 #include "host/launcher.h"
 
+#include "host/parallel.h"
 #include "host/primitives/primitive.h"
 #include "host/sources.h"
 
@@ -37,6 +38,21 @@ Kernel *launcher_add(Launcher *launcher, const Job *job, const char *name, Tunin
   return kernel;
 }
 
+static Status obtain(void *context, size_t index) {
+  Launcher *launcher = context;
+  return kernel_obtain(&launcher->kernels[index], launcher->device);
+}
+
+Status launcher_build(Launcher *launcher, const Job *job) {
+  launcher->own_count = launcher->kernel_count;
+  if (job->input_is_generated)
+    add_kernel(launcher, "generate", job->type, HELPER_THREADS);
+  TRY(parallel_each(launcher->kernel_count, obtain, launcher));
+  for (size_t i = 0; i < launcher->kernel_count; i++)
+    TRY(kernel_load(&launcher->kernels[i], launcher->device));
+  return OK;
+}
+
 uint64_t launcher_blocks(const Kernel *kernel, const Job *job, uint64_t count, unsigned loads) {
   uint64_t tile = (uint64_t)kernel->block_threads * loads * VECTOR_BYTES / type_size(job->type);
   return (count + tile - 1) / tile;
@@ -54,7 +70,9 @@ Status launcher_helper(Launcher *launcher, const char *name, Type type, Kernel *
     if (strcmp((*kernel = &launcher->kernels[i])->name, name) == 0)
       return OK;
   *kernel = add_kernel(launcher, name, type, HELPER_THREADS);
-  Status status = kernel_build(*kernel, launcher->device);
+  Status status = kernel_obtain(*kernel, launcher->device);
+  if (status == OK)
+    status = kernel_load(*kernel, launcher->device);
   if (status != OK) {
     status = kernel_unload(*kernel, status);
     kernel_free(*kernel);
@@ -72,7 +90,6 @@ Status launcher_create(Launcher *launcher, const Device *device, const Job *job,
                        const Config *config) {
   launcher->device = device;
   TRY(job->primitive->specialise(job, config, launcher));
-  launcher->own_count = launcher->kernel_count;
   if (!device->context)
     return OK;
   TRY(CUDA(StreamCreate, &launcher->stream, CU_STREAM_NON_BLOCKING));

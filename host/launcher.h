@@ -28,8 +28,11 @@ Status launcher_unload(Launcher *launcher, Status so_far);
 void launcher_free(Launcher *launcher);
 
 // For primitives. Adds kernels/NAME.cu with the job's tuning, `defaults` standing in for AUTO, and
-// the macros TYPE, BLOCK_THREADS, ITEMS_PER_THREAD and COOPERATIVE. Add any more, then build it.
+// the macros TYPE, BLOCK_THREADS, ITEMS_PER_THREAD and COOPERATIVE. Add any more to those.
 Kernel *launcher_add(Launcher *launcher, const Job *job, const char *name, Tuning defaults);
+// Once all are added: compiles them side by side, with the one that generates the job's input, and
+// loads them.
+Status launcher_build(Launcher *launcher, const Job *job);
 // The blocks that `count` elements fill, at so many 16-byte loads a thread.
 uint64_t launcher_blocks(const Kernel *kernel, const Job *job, uint64_t count, unsigned loads);
 // Empties the chunk's state if it is fresh, for kernels that only add to it.

@@ -1,10 +1,10 @@
 #include "host/parallel.h"
 
-#include "runtime/error.h"
-
 #include <pthread.h>
 #include <sched.h>
 #include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum { MOST_PARTS = 32 };
 
@@ -42,4 +42,33 @@ void parallel_run(size_t parts, uint64_t count, Work *work, void *context) {
     else
       run_share(&shares[i]);
   }
+}
+
+typedef struct {
+  Status (*task)(void *, size_t);
+  void *context;
+  Status statuses[MOST_PARTS];
+  char *messages[MOST_PARTS];
+} Tasks;
+
+static void run_tasks(void *context, size_t part, uint64_t begin, uint64_t end) {
+  Tasks *tasks = context;
+  for (uint64_t i = begin; i < end && tasks->statuses[part] == OK; i++)
+    tasks->statuses[part] = tasks->task(tasks->context, i);
+  if (tasks->statuses[part] != OK)
+    tasks->messages[part] = strdup(error_message());
+}
+
+Status parallel_each(size_t count, Status (*task)(void *, size_t), void *context) {
+  Tasks tasks = {.task = task, context};
+  size_t parts = parallel_parts(count, 1);
+  parallel_run(parts, count, run_tasks, &tasks);
+  Status status = OK;
+  for (size_t i = 0; i < parts; i++) {
+    if (status == OK && tasks.statuses[i] != OK)
+      status =
+          tasks.messages[i] ? FAIL(tasks.statuses[i], "%s", tasks.messages[i]) : OUT_OF_MEMORY();
+    free(tasks.messages[i]);
+  }
+  return status;
 }

@@ -26,12 +26,16 @@ Status team_gather(const Team *team, const void *mine, size_t bytes, void *all) 
 
 static void merge_bits(const void *job, void *state, const void *other) {
   (void)job;
-  for (size_t i = 0; i < 2; i++)
-    ((uint64_t *)state)[i] |= ((const uint64_t *)other)[i];
+  *(uint64_t *)state |= *(const uint64_t *)other;
+}
+
+Status team_unite(const Team *team, uint64_t *bits) {
+  return team_combine(team, bits, sizeof *bits, merge_bits, NULL);
 }
 
 Status team_check_same(const Team *team, uint64_t value, const char *message) {
-  uint64_t bits[] = {value, ~value};
-  TRY(team_combine(team, bits, sizeof bits, merge_bits, NULL));
-  return bits[0] & bits[1] ? FAIL(INVALID, "%s", message) : OK;
+  uint64_t ones = value, zeros = ~value;
+  TRY(team_unite(team, &ones));
+  TRY(team_unite(team, &zeros));
+  return ones & zeros ? FAIL(INVALID, "%s", message) : OK;
 }

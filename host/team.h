@@ -21,6 +21,8 @@ static inline unsigned team_ranks(const Team *team) { return team ? team->ranks 
 Status team_check(const Team *team);
 Status team_combine(const Team *team, void *state, size_t bytes, gpuprim_merge *merge,
                     const void *job);
+// Sets in every rank the bits that any has set.
+Status team_unite(const Team *team, uint64_t *bits);
 // INVALID with this message unless all ranks have one `value`.
 Status team_check_same(const Team *team, uint64_t value, const char *message);
 Status team_gather(const Team *team, const void *mine, size_t bytes, void *all);

@@ -20,6 +20,8 @@ DEVICE void count_slice(const Chunk &chunk, const Binner &binner, SliceCounters 
                              });
 }
 
+#define MAY_USE_HALVES (SLICES == 2 && COPIES == 1)
+#if MAY_USE_HALVES
 // Two slices fit in one block as 16-bit halves of a word. That is faster than reading twice, unless
 // the lanes of a warp often want the same word. Every block takes the same sample, and so decides
 // alike; the choice changes only the speed.
@@ -72,6 +74,7 @@ DEVICE void count_in_halves(const Chunk &chunk, const Binner &binner, SliceCount
   };
   for_each_run(static_cast<const TYPE *>(chunk.data), chunk.count, {}, count_run);
 }
+#endif
 
 // The 1 stops the compiler from saving registers, and loads in flight, for a second block.
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 1) histogram(Chunk chunk, Rule rule) {
@@ -80,7 +83,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 1) histogram(Chunk c
   const Binner binner(chunk, rule);
   const StateClearing clearing(chunk, STATE_WORDS);
 
-  if (SLICES == 2 && COPIES == 1 && suits_halves(chunk, binner)) {
+#if MAY_USE_HALVES
+  if (suits_halves(chunk, binner)) {
     counters.clear();
     clearing.wait();
     __syncthreads();
@@ -91,6 +95,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 1) histogram(Chunk c
         binner.add_to_total(key, count);
     return;
   }
+#endif
 
   // A block has more than one task only if the grid is smaller than SLICES.
   const u32 readers = max(gridDim.x / SLICES, 1U);

@@ -29,36 +29,22 @@ DEVICE Summary summarise(const Chunk &chunk, void *shared, ExactSum *exact) {
   return summary;
 }
 
-// Calls use(part, mailbox) for each part of `summary` that is asked for.
-template <class Use> DEVICE void each_mailbox(Summary &summary, PostedSummary *posted, Use use) {
-  Statistics().each([&](auto &merge) {
-    auto &part = merge.of(summary);
-    const auto word = reinterpret_cast<u32 *>(&part) - reinterpret_cast<u32 *>(&summary);
-    use(part, Mailbox<decltype(merge.part())>{posted->words + word});
-  });
+template <class Merge> DEVICE auto mailbox_of(Merge &merge, PostedSummary &posted) {
+  Summary layout;
+  const auto word = reinterpret_cast<u32 *>(&merge.of(layout)) - reinterpret_cast<u32 *>(&layout);
+  return Mailbox<decltype(merge.part())>{posted.words + word};
 }
 
-// Waits for a summary whose block is running or done.
-DEVICE Summary collect(PostedSummary *posted) {
-  Summary summary{};
-  for (bool whole = false; !whole;) {
-    whole = true;
-    each_mailbox(summary, posted, [&](auto &part, auto mailbox) { whole &= mailbox.read(part); });
-  }
-  each_mailbox(summary, posted, [](auto &, auto mailbox) { mailbox.empty(); });
-  return summary;
-}
-
-// The thread's share of `count` summaries, from `first` on in steps of `stride`.
+// The thread's share of `count` summaries, from `first` on in steps of `stride`. Their blocks are
+// running or done.
 DEVICE Summary gather(PostedSummary *summaries, u32 count, u32 first, u32 stride) {
   Summary total{};
 #pragma unroll 1
-  for (u32 i = first; i < count; i += stride) {
-    Summary next = collect(summaries + i);
+  for (u32 i = first; i < count; i += stride)
     Statistics().each([&](auto &merge) {
-      merge.of(total) = i == first ? merge.of(next) : merge(merge.of(total), merge.of(next));
+      const auto next = mailbox_of(merge, summaries[i]).take();
+      merge.of(total) = i == first ? next : merge(merge.of(total), next);
     });
-  }
   return total;
 }
 
@@ -98,10 +84,10 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) reduce(Chunk chunk, 
   if (!MULTI_PASS && gridDim.x > 1)
     closing.arrive();
 
-    // Every block merges its threads' summaries. Then one block merges the blocks': at once, by the
-    // same instructions, which are still in the cache; or in later launches.
 #pragma unroll 1
   for (bool is_total = gridDim.x == 1;; is_total = true) {
+    // Every block merges its threads' summaries. Then one block merges the blocks': at once, by the
+    // same instructions, which are still in the cache; or in later launches.
     if (is_total && chunk.fresh)
       for (u32 i = threadIdx.x; i < sizeof *state / sizeof(u64); i += BLOCK_THREADS)
         static_cast<u64 *>(chunk.state)[i] = 0;
@@ -109,8 +95,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) reduce(Chunk chunk, 
     if (is_total)
       break;
     if (threadIdx.x == 0)
-      each_mailbox(summary, of_block + blockIdx.x,
-                   [](auto &part, auto mailbox) { mailbox.post(part); });
+      Statistics().each(
+          [&](auto &merge) { mailbox_of(merge, of_block[blockIdx.x]).post(merge.of(summary)); });
     if (MULTI_PASS || !closing.falls_to_this_block())
       return;
     summary = gather(of_block, gridDim.x, threadIdx.x, BLOCK_THREADS);

@@ -31,7 +31,7 @@ static Status locate_in_cache(Kernel *kernel, const NvrtcFile *nvrtc) {
   return status;
 }
 
-static Status obtain_binary(Kernel *kernel, const Device *device) {
+Status kernel_obtain(Kernel *kernel, const Device *device) {
   Binary *binary = &kernel->binary;
   *binary = (Binary){.name = kernel->name, .architecture = device->architecture};
   text_printf(&binary->parts[PART_SOURCE], "%s%s", text_string(&kernel->macros), kernel->source);
@@ -54,7 +54,9 @@ static Status obtain_binary(Kernel *kernel, const Device *device) {
   return text_check(&kernel->cache_warning);
 }
 
-static Status load(Kernel *kernel, const Device *device) {
+Status kernel_load(Kernel *kernel, const Device *device) {
+  if (!device->context)
+    return OK;
   if (kernel->cooperative && !device->can_cooperate)
     return FAIL(FAILED, "%s has no cooperative launch: set kernel.cooperative = no", device->name);
   // The driver takes no length, so it gets only bytes that were checked or just compiled.
@@ -74,11 +76,6 @@ static Status load(Kernel *kernel, const Device *device) {
   if (kernel->max_blocks)
     kernel->grid_limit = MIN(kernel->grid_limit, kernel->max_blocks);
   return OK;
-}
-
-Status kernel_build(Kernel *kernel, const Device *device) {
-  TRY(obtain_binary(kernel, device));
-  return device->context ? load(kernel, device) : OK;
 }
 
 unsigned kernel_grid(const Kernel *kernel, uint64_t blocks) {

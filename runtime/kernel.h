@@ -8,7 +8,7 @@
 typedef enum { CACHE_HIT, CACHE_MISS, CACHE_OFF } CacheOutcome;
 
 typedef struct {
-  // Set before kernel_build.
+  // Set before kernel_obtain.
   const char *name;
   const char *source;
   Text macros; // #define lines, put before the source
@@ -32,7 +32,10 @@ typedef struct {
 
 // Adds "#define NAME VALUE"; `format` gives the value.
 PRINTF_LIKE(3) void kernel_define(Kernel *kernel, const char *name, const char *format, ...);
-Status kernel_build(Kernel *kernel, const Device *device);
+// From the cache, or else by compiling. It makes no driver call, so any thread may do it.
+Status kernel_obtain(Kernel *kernel, const Device *device);
+// Does nothing on a device that only compiles.
+Status kernel_load(Kernel *kernel, const Device *device);
 // Kernels stride over their work, so `blocks` is a wish that is cut to grid_limit.
 unsigned kernel_grid(const Kernel *kernel, uint64_t blocks);
 Status kernel_launch(Kernel *kernel, uint64_t blocks, CUstream stream, void **arguments);

@@ -77,6 +77,8 @@ static gpuprim_status print(const Command *command, const gpuprim_plan *plan) {
   for (size_t i = 0; i < gpuprim_plan_kernel_count(plan); i++) {
     gpuprim_kernel_info kernel = {.size = sizeof kernel};
     CHECK(gpuprim_plan_get_kernel(plan, i, &kernel));
+    if (kernel.helper)
+      continue;
     if (flags.sass)
       CLI_TRY(disassemble(out, &kernel));
     else if (flags.source || flags.ptx)

@@ -59,6 +59,11 @@ Status name_unknown(const NameSearch *search, const char *what) {
               search->typed, (int)strcspn(search->nearest, "|"), search->nearest, search->choices);
 }
 
+bool name_is_among(const char *typed, size_t length, const char *spellings) {
+  NameSearch search = name_search(typed, length);
+  return name_offer(&search, spellings);
+}
+
 Status word_find(const char *const *words, const char *typed, size_t length, const char *what,
                  int *index) {
   NameSearch search = name_search(typed, length);

@@ -12,20 +12,15 @@ static const char unread_extensions[] =
     "h5|hdf5|nc|mat|fits|parquet|arrow|feather|pt|pth|ckpt|onnx|pkl|gguf|json|xls|xlsx|ods|wav|"
     "flac|mp3";
 
-static bool is_among(const char *extension, const char *spellings) {
-  NameSearch search = name_search(extension, strlen(extension));
-  return name_offer(&search, spellings);
-}
-
 Status format_open(SegmentList *parts, Source *source, const Config *config) {
   const Setting *format = config_find(config, "input.format");
   if (format)
     return openers[format->value.count](parts, source, config);
   const char *extension = file_extension(source->name);
   for (size_t i = 0; i < LENGTH(openers); i++)
-    if (is_among(extension, format_words[i]))
+    if (name_is_among(extension, strlen(extension), format_words[i]))
       return openers[i](parts, source, config);
-  if (is_among(extension, unread_extensions))
+  if (name_is_among(extension, strlen(extension), unread_extensions))
     return FAIL(INVALID,
                 "%s: .%s files are not read: convert it to .npy, or set input.format = raw to take "
                 "its bytes as they are",

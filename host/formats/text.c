@@ -1,11 +1,11 @@
 // One column of a table in text, as f64.
+#include "host/config/names.h"
 #include "host/formats/format.h"
 #include "host/formats/text_layout.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <strings.h>
 
 // A layout in one allocation, as a segment's details are.
 typedef struct {
@@ -41,15 +41,10 @@ static Status read_value(Layout *layout, const Row *row, double *value) {
 }
 
 static bool is_labelled_total(const Row *row) {
-  static const char *const labels[] = {"total", "totals", "grand total", "sum"};
   const char *cell = text_string(&row->cells);
   for (size_t i = 1; i < row->filled && !*cell; i++)
     cell++;
-  size_t length = strcspn(cell, ":");
-  for (size_t i = 0; i < LENGTH(labels); i++)
-    if (length == strlen(labels[i]) && strncasecmp(cell, labels[i], length) == 0)
-      return true;
-  return false;
+  return name_is_among(cell, strcspn(cell, ":"), "total|totals|grand total|sum");
 }
 
 // A spreadsheet's last row may be the sum of those above. It is held back until the next shows.

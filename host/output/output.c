@@ -21,8 +21,7 @@ static const struct {
 
 static Status find_format(Output *output, const char *path, const Config *config) {
   const char *extension = file_extension(path);
-  NameSearch search = name_search(extension, strlen(extension));
-  while (!name_offer(&search, formats[output->format].extensions))
+  while (!name_is_among(extension, strlen(extension), formats[output->format].extensions))
     if (++output->format == LENGTH(formats))
       return FAIL(INVALID, "%s: name the output .npy, .csv, .bin for raw bytes, or .svg for a plot",
                   path);

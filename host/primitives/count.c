@@ -24,7 +24,7 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
   kernel_define(kernel, "ALGORITHM", "%d", job->tuning.algorithm);
   selection_define(job->options, kernel);
   launcher->scratch_bytes = sizeof(uint64_t);
-  return kernel_build(kernel, launcher->device);
+  return launcher_build(launcher, job);
 }
 
 static Status launch(const Job *job, Launcher *launcher, Chunk chunk, CUstream stream) {

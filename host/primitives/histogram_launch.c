@@ -43,16 +43,16 @@ static Kernel *add_binning_kernel(const Job *job, Launcher *launcher, const char
   return kernel;
 }
 
-static Status build_if_it_fits(Kernel *kernel, const Config *config, const Device *device,
-                               const char *remedy) {
+static Status check_fit(const Kernel *kernel, const Config *config, const Device *device,
+                        const char *remedy) {
   if (kernel->shared_bytes + SCAN_BYTES > (unsigned)device->shared_per_block)
     return REFUSE_SECTION(config, "kernel", "%s needs %u bytes of shared memory, and %s has %d: %s",
                           kernel->name, kernel->shared_bytes + SCAN_BYTES, device->name,
                           device->shared_per_block, remedy);
-  return kernel_build(kernel, device);
+  return OK;
 }
 
-static Status specialise_atomic(const Job *job, Launcher *launcher) {
+static void specialise_atomic(const Job *job, Launcher *launcher) {
   const Histogram *histogram = job->options;
   Kernel *kernel = add_binning_kernel(job, launcher, "histogram", 1024, 4);
   // Copies must not crowd out the 1,024 threads that a multiprocessor needs to keep memory busy.
@@ -63,7 +63,6 @@ static Status specialise_atomic(const Job *job, Launcher *launcher) {
   kernel->shared_bytes = counter_bytes(keys, copies);
   kernel_define(kernel, "SLICES", "%u", histogram->slices);
   kernel_define(kernel, "COPIES", "%u", copies);
-  return kernel_build(kernel, launcher->device);
 }
 
 static Status specialise_sort(const Job *job, const Config *config, Launcher *launcher) {
@@ -82,8 +81,7 @@ static Status specialise_sort(const Job *job, const Config *config, Launcher *la
   kernel_define(kernel, "KEY_BITS", "%u", bits);
   kernel_define(kernel, "PASSES", "%u", passes);
   kernel_define(kernel, "COUNTS_IN_SHARED", "%d", in_shared);
-  return build_if_it_fits(kernel, config, launcher->device,
-                          "lower block_threads or items_per_thread");
+  return check_fit(kernel, config, launcher->device, "lower block_threads or items_per_thread");
 }
 
 static size_t in_lines(size_t bytes) { return (bytes + 127) / 128 * 128; }
@@ -120,9 +118,8 @@ static Status specialise_split(const Job *job, const Config *config, Launcher *l
     kernel_define(kernel, "PARTS", "%u", parts);
     kernel_define(kernel, "PART_KEYS", "%u", part_keys);
   }
-  TRY(build_if_it_fits(split, config, launcher->device,
-                       "use fewer bins, block_threads or items_per_thread"));
-  TRY(kernel_build(count, launcher->device));
+  TRY(check_fit(split, config, launcher->device,
+                "use fewer bins, block_threads or items_per_thread"));
 
   unsigned tiles = MIN(quotient_up(MIN(job->largest_chunk, MOST_SPLIT_ELEMENTS), tile), MOST_TILES);
   launcher->most_per_launch = (uint64_t)tiles * tile;
@@ -133,18 +130,20 @@ static Status specialise_split(const Job *job, const Config *config, Launcher *l
 Status histogram_specialise(const Job *job, const Config *config, Launcher *launcher) {
   Histogram *histogram = job->options;
   histogram->slices = quotient_up(key_count(job), counters_that_fit(launcher->device));
-  TRY(job->tuning.algorithm == ALGORITHM_SORT ? specialise_sort(job, config, launcher)
-      : histogram->slices <= MOST_SLICES      ? specialise_atomic(job, launcher)
-                                              : specialise_split(job, config, launcher));
+  if (job->tuning.algorithm == ALGORITHM_SORT)
+    TRY(specialise_sort(job, config, launcher));
+  else if (histogram->slices > MOST_SLICES)
+    TRY(specialise_split(job, config, launcher));
+  else
+    specialise_atomic(job, launcher);
   if (histogram->table) {
     launcher->host_table = histogram->table;
     launcher->table_bytes =
         (histogram->bins + 1) * type_size(histogram_is_narrow(histogram) ? F32 : F64);
   }
-  if (histogram->binning != BY_EXTENT)
-    return OK;
-  return kernel_build(add_binning_kernel(job, launcher, "histogram_extent", 512, 4),
-                      launcher->device);
+  if (histogram->binning == BY_EXTENT)
+    add_binning_kernel(job, launcher, "histogram_extent", 512, 4);
+  return launcher_build(launcher, job);
 }
 
 static unsigned common_divisor(unsigned a, unsigned b) { return b ? common_divisor(b, a % b) : a; }

@@ -121,7 +121,7 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
     expression_print(&integral->f, "F", &kernel->macros);
   else
     text_printf(&kernel->macros, "%s\n", integral->source.data);
-  TRY(kernel_build(kernel, launcher->device));
+  TRY(launcher_build(launcher, job));
   return sequence_upload(&integral->sequence, launcher);
 }
 

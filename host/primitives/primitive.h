@@ -17,7 +17,7 @@ struct Primitive {
   // Optional: frees what job->options points to, also after a failed configure.
   void (*release)(Job *job);
 
-  // Adds its kernels to the launcher, and sets the size of their scratch.
+  // Adds its kernels to the launcher, builds them, and sets the size of their scratch.
   Status (*specialise)(const Job *job, const Config *config, Launcher *launcher);
   Status (*launch)(const Job *job, Launcher *launcher, Chunk chunk, CUstream stream);
 

@@ -159,7 +159,7 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
   kernel_define(kernel, "MULTI_PASS", "%d", multi_pass);
   kernel_define(kernel, "SUM", "%s", sum_names[sum]);
   define_statistics(job->options, kernel);
-  TRY(kernel_build(kernel, launcher->device));
+  TRY(launcher_build(launcher, job));
 
   size_t summaries = kernel->grid_limit;
   for (unsigned blocks = kernel->grid_limit; multi_pass && blocks > 1;)

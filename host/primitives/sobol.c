@@ -68,8 +68,8 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
     kernel_define(kernel, "POINT_MAJOR", "%d", sobol->point_major);
     if (i)
       kernel_define(kernel, "BATCH", "%u", bridge_batch(sobol));
-    TRY(kernel_build(kernel, launcher->device));
   }
+  TRY(launcher_build(launcher, job));
   return sequence_upload(&sobol->sequence, launcher);
 }
 

@@ -118,17 +118,19 @@ static Status fetch(const Run *run, uint64_t count) {
   return CUDA(StreamSynchronize, run->plan->launcher.stream);
 }
 
+static Status deliver_chunk(Run *run, Share chunk) {
+  TRY(make_chunk(run, chunk.first, chunk.count));
+  TRY(fetch(run, chunk.count));
+  return run->options->verify ? check(run, chunk.first, chunk.count) : OK;
+}
+
 static Status make_all(Run *run, bool deliver) {
   const gpuprim_run_options *options = run->options;
   uint64_t most = team_share_of(run->team, 0, run->sobol->points).count;
   for (uint64_t done = 0; done < most;) {
     Share chunk = chunk_of(run, run->team ? run->team->rank : 0, done);
     if (chunk.count)
-      TRY(make_chunk(run, chunk.first, chunk.count));
-    if (chunk.count && deliver)
-      TRY(fetch(run, chunk.count));
-    if (chunk.count && deliver && options->verify)
-      TRY(check(run, chunk.first, chunk.count));
+      TRY(deliver ? deliver_chunk(run, chunk) : make_chunk(run, chunk.first, chunk.count));
     if (deliver && run->writes)
       TRY(write_round(run, done));
     done += MIN(run->capacity, most - done);
@@ -182,16 +184,11 @@ static Status allocate_chunks(Run *run, bool deliver) {
   return run->options->verify ? memory_allocate(NULL, bytes, &run->reference) : OK;
 }
 
-static void merge_wishes(const void *job, void *state, const void *other) {
-  (void)job;
-  *(uint64_t *)state |= *(const uint64_t *)other;
-}
-
 static Status open_output(Run *run) {
   uint64_t writes = run->file->output != NULL;
   if (writes && run->team && run->team->rank)
     return FAIL(INVALID, "only rank 0 writes points");
-  TRY(team_combine(run->team, &writes, sizeof writes, merge_wishes, NULL));
+  TRY(team_unite(run->team, &writes));
   run->writes = writes;
   return run->file->output ? matrix_file_open(run->file) : OK;
 }
@@ -202,8 +199,9 @@ static Status execute(Run *run, Result **result) {
   uint64_t values = sobol->points * sobol->sequence.dimensions;
   TRY(open_output(run));
   TRY(stopwatch_open(&run->stopwatch, run->plan));
-  TRY(allocate_chunks(run, run->writes || options->verify));
-  TRY(make_all(run, run->writes || options->verify));
+  bool deliver = run->writes || options->verify;
+  TRY(allocate_chunks(run, deliver));
+  TRY(make_all(run, deliver));
   TRY(stopwatch_finish(&run->stopwatch, options->repeat, time_once, run));
   TRY(team_combine(run->team, &run->verdict, sizeof run->verdict, merge_verdicts, NULL));
 

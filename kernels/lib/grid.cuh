@@ -75,7 +75,7 @@ template <bool ORDERED> struct Closing {
 };
 
 // Hands a T to another block without a fence, which would cost a trip to L2. An 8-byte word arrives
-// whole, so each holds 4 bytes and a flag. The words are zero at first, and again once emptied.
+// whole, so each holds 4 bytes and a flag. The words are zero at first, and again once taken.
 template <class T> struct Mailbox {
   static constexpr u32 WORDS = sizeof(T) / 4;
   struct Pieces {
@@ -90,24 +90,22 @@ template <class T> struct Mailbox {
       store_relaxed(words + i, 1ULL << 32 | pieces.at[i]);
   }
 
-  // False if some of it has not come yet.
-  DEVICE bool read(T &value) const {
+  // Waits for all of it.
+  DEVICE T take() const {
     Pieces pieces;
-    u32 all_came = 1;
+    for (u32 all_came = 0; !all_came;) {
+      all_came = 1;
 #pragma unroll
-    for (u32 i = 0; i < WORDS; i++) {
-      const u64 word = load_relaxed(words + i);
-      pieces.at[i] = u32(word);
-      all_came &= u32(word >> 32);
+      for (u32 i = 0; i < WORDS; i++) {
+        const u64 word = load_relaxed(words + i);
+        pieces.at[i] = u32(word);
+        all_came &= u32(word >> 32);
+      }
     }
-    value = bit_cast<T>(pieces);
-    return all_came;
-  }
-
-  DEVICE void empty() const {
 #pragma unroll
     for (u32 i = 0; i < WORDS; i++)
       words[i] = 0;
+    return bit_cast<T>(pieces);
   }
 };
 

@@ -26,7 +26,8 @@ static Status launch_and_print(const Trial *trial) {
   kernel.cooperative = trial->cooperative;
   TRY(device_open(&device, 0));
   TRY(device_enter(&device));
-  TRY(kernel_build(&kernel, &device));
+  TRY(kernel_obtain(&kernel, &device));
+  TRY(kernel_load(&kernel, &device));
   TRY(memory_allocate(&device, sizeof words, &out));
   TRY(CUDA(MemsetD8Async, device_address(out), 0, sizeof words / 2, NULL));
   if (trial->misuse)

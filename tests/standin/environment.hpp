@@ -2,6 +2,7 @@
 #ifndef GPUPRIM_TESTS_STANDIN_ENVIRONMENT_HPP
 #define GPUPRIM_TESTS_STANDIN_ENVIRONMENT_HPP
 
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 
@@ -15,7 +16,7 @@ inline unsigned long setting(const char *name) {
 // Counts calls, and picks the one that the setting `name` numbers.
 struct Failure {
   const char *name;
-  unsigned long calls = 0;
+  std::atomic<unsigned long> calls = 0;
 
   bool strikes(const char *function) {
     if (++calls != setting(name))
