@@ -29,20 +29,22 @@ DEVICE Summary summarise(const Chunk &chunk, void *shared, ExactSum *exact) {
   return summary;
 }
 
-template <class Merge> DEVICE auto mailbox_of(Merge &merge, PostedSummary &posted) {
+// That of summary `i`, for one statistic.
+template <class Merge> DEVICE auto mailbox_of(Merge &merge, SummaryRack *racks, u32 i) {
   Summary layout;
-  const auto word = reinterpret_cast<u32 *>(&merge.of(layout)) - reinterpret_cast<u32 *>(&layout);
-  return Mailbox<decltype(merge.part())>{posted.words + word};
+  const u32 word = reinterpret_cast<u32 *>(&merge.of(layout)) - reinterpret_cast<u32 *>(&layout);
+  return Mailbox<decltype(merge.part()), RACK_SUMMARIES>{
+      &racks[i / RACK_SUMMARIES].words[word][i % RACK_SUMMARIES]};
 }
 
-// The thread's share of `count` summaries, from `first` on in steps of `stride`. Their blocks are
-// running or done.
-DEVICE Summary gather(PostedSummary *summaries, u32 count, u32 first, u32 stride) {
+// The thread's share of the summaries before `end`, from `first` on in steps of `stride`. Their
+// blocks are running or done.
+DEVICE Summary gather(SummaryRack *racks, u32 first, u32 end, u32 stride) {
   Summary total{};
 #pragma unroll 1
-  for (u32 i = first; i < count; i += stride)
+  for (u32 i = first; i < end; i += stride)
     Statistics().each([&](auto &merge) {
-      const auto next = mailbox_of(merge, summaries[i]).take();
+      const auto next = mailbox_of(merge, racks, i).take();
       merge.of(total) = i == first ? next : merge(merge.of(total), next);
     });
   return total;
@@ -75,11 +77,12 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) reduce(Chunk chunk, 
   extern __shared__ u64 shared[];
   auto *state = static_cast<ReduceState *>(chunk.state);
   auto *exact = static_cast<ExactSum *>(chunk.scratch);
-  PostedSummary *of_block = reinterpret_cast<PostedSummary *>(exact + 1) + pass.output;
-  Summary summary = !MULTI_PASS || pass.inputs == 0
-                        ? summarise(chunk, shared, exact)
-                        : gather(of_block - pass.inputs, pass.inputs,
-                                 blockIdx.x * BLOCK_THREADS + threadIdx.x, pass.inputs);
+  auto *racks = reinterpret_cast<SummaryRack *>(static_cast<char *>(chunk.scratch) + RACKS_OFFSET);
+  const u32 thread = blockIdx.x * BLOCK_THREADS + threadIdx.x;
+  Summary summary =
+      !MULTI_PASS || pass.inputs == 0
+          ? summarise(chunk, shared, exact)
+          : gather(racks, pass.output - pass.inputs + thread, pass.output, pass.inputs);
   Closing<EXACT> closing{{chunk.sync}};
   if (!MULTI_PASS && gridDim.x > 1)
     closing.arrive();
@@ -95,11 +98,12 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) reduce(Chunk chunk, 
     if (is_total)
       break;
     if (threadIdx.x == 0)
-      Statistics().each(
-          [&](auto &merge) { mailbox_of(merge, of_block[blockIdx.x]).post(merge.of(summary)); });
+      Statistics().each([&](auto &merge) {
+        mailbox_of(merge, racks, pass.output + blockIdx.x).post(merge.of(summary));
+      });
     if (MULTI_PASS || !closing.falls_to_this_block())
       return;
-    summary = gather(of_block, gridDim.x, threadIdx.x, BLOCK_THREADS);
+    summary = gather(racks, threadIdx.x, gridDim.x, BLOCK_THREADS);
   }
 
   if (EXACT && threadIdx.x < WARP)

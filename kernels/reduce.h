@@ -54,10 +54,13 @@ typedef struct {
   Combined combined;
 } Summary;
 
-// A Summary on its way from one block to another, as mailboxes of lib/grid.cuh.
+enum { RACK_SUMMARIES = 32, RACKS_OFFSET = (sizeof(ExactSum) + 127) / 128 * 128 };
+
+// Summaries on their way to another block, in the mailboxes of lib/grid.cuh. Their words
+// interleave, so that a warp reads whole lines.
 typedef struct {
-  unsigned long long words[sizeof(Summary) / 4];
-} PostedSummary;
+  unsigned long long words[sizeof(Summary) / 4][RACK_SUMMARIES];
+} SummaryRack;
 
 typedef struct {
   Summary summary;
@@ -66,7 +69,7 @@ typedef struct {
 } ReduceState;
 
 // A launch reads the data if `inputs` is 0, and otherwise that many summaries, which stand just
-// before its own in the workspace. The workspace is an ExactSum, then posted summaries.
+// before its own in the workspace. The workspace is an ExactSum, then racks.
 typedef struct {
   unsigned inputs;
   unsigned output; // the index of the first summary it writes

@@ -4,7 +4,7 @@
 
 #include "host/io/segment.h"
 
-enum { MOST_SLOTS = 32 };
+enum { MOST_SLOTS = 64 };
 
 typedef struct {
   char *bytes;

@@ -164,7 +164,8 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
   size_t summaries = kernel->grid_limit;
   for (unsigned blocks = kernel->grid_limit; multi_pass && blocks > 1;)
     summaries += blocks = blocks_for(blocks, kernel);
-  launcher->scratch_bytes = sizeof(ExactSum) + summaries * sizeof(PostedSummary);
+  launcher->scratch_bytes =
+      RACKS_OFFSET + (summaries + RACK_SUMMARIES - 1) / RACK_SUMMARIES * sizeof(SummaryRack);
   const Reduce *reduce = job->options;
   launcher->most_per_launch =
       (uint64_t)kernel->grid_limit * kernel->block_threads *

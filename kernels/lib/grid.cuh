@@ -76,7 +76,7 @@ template <bool ORDERED> struct Closing {
 
 // Hands a T to another block without a fence, which would cost a trip to L2. An 8-byte word arrives
 // whole, so each holds 4 bytes and a flag. The words are zero at first, and again once taken.
-template <class T> struct Mailbox {
+template <class T, u32 STRIDE> struct Mailbox {
   static constexpr u32 WORDS = sizeof(T) / 4;
   struct Pieces {
     u32 at[WORDS];
@@ -87,7 +87,7 @@ template <class T> struct Mailbox {
     const Pieces pieces = bit_cast<Pieces>(value);
 #pragma unroll
     for (u32 i = 0; i < WORDS; i++)
-      store_relaxed(words + i, 1ULL << 32 | pieces.at[i]);
+      store_relaxed(words + i * STRIDE, 1ULL << 32 | pieces.at[i]);
   }
 
   // Waits for all of it.
@@ -97,14 +97,14 @@ template <class T> struct Mailbox {
       all_came = 1;
 #pragma unroll
       for (u32 i = 0; i < WORDS; i++) {
-        const u64 word = load_relaxed(words + i);
+        const u64 word = load_relaxed(words + i * STRIDE);
         pieces.at[i] = u32(word);
         all_came &= u32(word >> 32);
       }
     }
 #pragma unroll
     for (u32 i = 0; i < WORDS; i++)
-      words[i] = 0;
+      words[i * STRIDE] = 0;
     return bit_cast<T>(pieces);
   }
 };
