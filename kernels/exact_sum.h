@@ -17,9 +17,9 @@ enum {
 };
 
 typedef struct {
+  unsigned long long seen; // the SEEN_ bits; first, so that its address takes no register
   // Limb i counts units of 2^(32 i). It may be negative or past 32 bits, so carries can wait.
   long long limbs[EXACT_LIMBS];
-  unsigned long long seen; // the SEEN_ bits
 } ExactSum;
 
 #endif

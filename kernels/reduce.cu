@@ -41,12 +41,13 @@ template <class Merge> DEVICE auto mailbox_of(Merge &merge, SummaryRack *racks, 
 // blocks are running or done.
 DEVICE Summary gather(SummaryRack *racks, u32 first, u32 end, u32 stride) {
   Summary total{};
+  Statistics().each([&](auto &merge) {
 #pragma unroll 1
-  for (u32 i = first; i < end; i += stride)
-    Statistics().each([&](auto &merge) {
+    for (u32 i = first; i < end; i += stride) {
       const auto next = mailbox_of(merge, racks, i).take();
       merge.of(total) = i == first ? next : merge(merge.of(total), next);
-    });
+    }
+  });
   return total;
 }
 
@@ -83,17 +84,15 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) reduce(Chunk chunk, 
       !MULTI_PASS || pass.inputs == 0
           ? summarise(chunk, shared, exact)
           : gather(racks, pass.output - pass.inputs + thread, pass.output, pass.inputs);
+  // Without a fence, the ticket can be on its way while the block merges.
   Closing<EXACT> closing{{chunk.sync}};
-  if (!MULTI_PASS && gridDim.x > 1)
+  if (!EXACT && !MULTI_PASS && gridDim.x > 1)
     closing.arrive();
 
 #pragma unroll 1
   for (bool is_total = gridDim.x == 1;; is_total = true) {
     // Every block merges its threads' summaries. Then one block merges the blocks': at once, by the
     // same instructions, which are still in the cache; or in later launches.
-    if (is_total && chunk.fresh)
-      for (u32 i = threadIdx.x; i < sizeof *state / sizeof(u64); i += BLOCK_THREADS)
-        static_cast<u64 *>(chunk.state)[i] = 0;
     merge_block(summary, shared);
     if (is_total)
       break;
@@ -101,11 +100,19 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) reduce(Chunk chunk, 
       Statistics().each([&](auto &merge) {
         mailbox_of(merge, racks, pass.output + blockIdx.x).post(merge.of(summary));
       });
+    if (EXACT && !MULTI_PASS)
+      closing.arrive();
     if (MULTI_PASS || !closing.falls_to_this_block())
       return;
     summary = gather(racks, threadIdx.x, gridDim.x, BLOCK_THREADS);
   }
 
+  if (chunk.fresh) {
+#pragma unroll 1
+    for (u32 i = threadIdx.x; i < sizeof *state / sizeof(u64); i += BLOCK_THREADS)
+      static_cast<u64 *>(chunk.state)[i] = 0;
+    __syncthreads();
+  }
   if (EXACT && threadIdx.x < WARP)
     move_exact_sum(exact, &state->exact);
   if (threadIdx.x == 0)

@@ -165,7 +165,7 @@ TEST(a_kernel_holds_only_the_ops_asked_for) {
   assert_true(gpuprim_plan_workspace_bytes(plan_of(
                   "input.type=f32;reduce;kernel.algorithm=multi_pass;kernel.max_blocks=1")) <
               gpuprim_plan_workspace_bytes(plan_of(
-                  "input.type=f32;reduce;kernel.algorithm=multi_pass;kernel.max_blocks=2")));
+                  "input.type=f32;reduce;kernel.algorithm=multi_pass;kernel.block_threads=32")));
 }
 
 TEST(refusals) {
