@@ -37,7 +37,7 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -pthread $(SAN
 RPATH := $$ORIGIN/../deps/lib:$$ORIGIN/../../deps/lib
 LIBRARY_LIBS := -L$(DEPS)/lib $(INIH_LIBS) $(XXHASH_LIBS) $(CJSON_LIBS) $(PNG_LIBS) $(CSV_LIBS) \
                 -lm -ldl -lpthread
-LINK = $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ -Wl,-rpath,'$(RPATH)' $(LIBRARY_LIBS)
+LINK = $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LIBRARY) -Wl,-rpath,'$(RPATH)' $(LIBRARY_LIBS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $1))
 LIBRARY := $(BUILD)/lib/libgpuprim.a
@@ -59,6 +59,7 @@ $(BUILD)/obj/%.o: %.c build/dependencies.mk
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c $< -o $@
 
+$(BUILD)/obj/runtime/includes.o: runtime/c_library.cuh
 $(BUILD)/obj/host/sobol/directions.o: host/sobol/direction_numbers.bin
 
 $(BUILD)/obj/sources.c: tools/build/embed.sh $(wildcard kernels/*.* kernels/lib/*)
@@ -72,6 +73,7 @@ $(LIBRARY): $(call objects,runtime/*.c host/*.c host/*/*.c) $(BUILD)/obj/sources
 	@rm -f $@
 	$(AR) qcs $@ $^
 
+$(BUILD)/bin/gpuprim-tune: $(call objects,tools/tune/*.c)
 $(BUILD)/bin/gpuprim-%: $(BUILD)/obj/tools/%.o $(call objects,tools/cli/*.c) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK)

@@ -54,6 +54,15 @@ Status gpuprim_device_describe(Device **device, const char *architecture) {
 
 const char *gpuprim_device_name(const Device *device) { return device ? device->name : "CPU"; }
 
+Status gpuprim_device_get_info(const Device *device, gpuprim_device_info *info) {
+  REQUIRE(device);
+  REQUIRE(info);
+  gpuprim_device_info found = {sizeof found, .architecture = device->architecture,
+                               device->multiprocessors};
+  memcpy(found.name, device->name, sizeof found.name);
+  return copy_sized(info, &found);
+}
+
 Status gpuprim_device_close(Device *device) {
   Status status = device ? device_close(device, OK) : OK;
   free(device);

@@ -47,6 +47,8 @@ gpuprim_status gpuprim_config_read(gpuprim_config **config, const char *path);
 /* `name` is "section.key"; a NULL value removes the key. "section" alone, with NULL, adds an empty
  * section. A failure changes nothing. */
 gpuprim_status gpuprim_config_set(gpuprim_config *config, const char *name, const char *value);
+/* The files and folders that the config says to read; NULL past the last. */
+const char *gpuprim_config_file(const gpuprim_config *config, size_t index);
 void gpuprim_config_destroy(gpuprim_config *config);
 
 typedef struct gpuprim_option_info {
@@ -69,6 +71,16 @@ gpuprim_status gpuprim_device_open(gpuprim_device **device, int index);
 gpuprim_status gpuprim_device_describe(gpuprim_device **device, const char *architecture);
 const char *gpuprim_device_name(const gpuprim_device *device);
 gpuprim_status gpuprim_device_close(gpuprim_device *device);
+
+/* Plain data, so that a process with a GPU can describe it to one without. */
+typedef struct gpuprim_device_info {
+  size_t size;
+  char name[256];
+  int architecture;    /* 90 for sm_90 */
+  int multiprocessors; /* 0 unless it is a real GPU */
+} gpuprim_device_info;
+
+gpuprim_status gpuprim_device_get_info(const gpuprim_device *device, gpuprim_device_info *info);
 
 /* ---- Input: files, or generated data ---- */
 
@@ -215,7 +227,7 @@ typedef struct gpuprim_run_options {
 } gpuprim_run_options;
 
 /* Resets, updates with the selected parts of `input`, and finishes. `options` may be NULL. So may
- * `input`, for [sobol] and [integrate]. GPUPRIM_MISMATCH comes with a result. */
+ * `input`, for [sobol], [integrate] and [custom]. GPUPRIM_MISMATCH comes with a result. */
 gpuprim_status gpuprim_plan_run(gpuprim_plan *plan, gpuprim_input *input,
                                 const gpuprim_run_options *options, gpuprim_result **result);
 
@@ -224,7 +236,7 @@ typedef struct gpuprim_kernel_info {
   const char *name;
   int helper;          /* it makes input or empties L2, and is no part of the primitive */
   const char *cache;   /* "hit", "miss" or "off" */
-  const char *warning; /* why the cache is off, or NULL */
+  const char *warning; /* what is amiss with the cache, or NULL */
   double compile_ms;
   int architecture; /* 90 for sm_90 */
   int cooperative;
@@ -236,6 +248,8 @@ typedef struct gpuprim_kernel_info {
   const void *cubin;
   size_t cubin_bytes;                              /* 0 if the GPU is newer than NVRTC */
   const char *source_path, *ptx_path, *cubin_path; /* NULL if the cache is off */
+  const char *const *headers;                      /* the files that a user's source included */
+  size_t header_count;
 } gpuprim_kernel_info;
 
 size_t gpuprim_plan_kernel_count(const gpuprim_plan *plan);
@@ -243,6 +257,99 @@ gpuprim_status gpuprim_plan_get_kernel(const gpuprim_plan *plan, size_t index,
                                        gpuprim_kernel_info *info);
 /* The device memory that the plan holds beside its state, for partial results. */
 uint64_t gpuprim_plan_workspace_bytes(const gpuprim_plan *plan);
+
+/* A key of [kernel], as the plan's first kernel has it. A plan for the CPU has none. */
+typedef struct gpuprim_setting_info {
+  size_t size;
+  const char *key;
+  char value[GPUPRIM_NUMBER_BYTES];
+  const char *origin; /* "config" (its file), "set", "tuned" or "default" */
+} gpuprim_setting_info;
+
+size_t gpuprim_plan_setting_count(const gpuprim_plan *plan);
+gpuprim_status gpuprim_plan_get_setting(const gpuprim_plan *plan, size_t index,
+                                        gpuprim_setting_info *info);
+
+/* ---- Search: candidate settings for a config, and trying them ----
+ *
+ * A candidate may fault, which spoils CUDA for its process, or never end. So gpuprim-tune tries
+ * them in a process that it can replace. */
+
+typedef struct gpuprim_search gpuprim_search;
+
+/* The candidates of [search], or else the primitive's own. Candidate 0 is the config as it stands.
+ * `paths` are as for gpuprim_input_open. This does not start CUDA. */
+gpuprim_status gpuprim_search_create(gpuprim_search **search, const gpuprim_config *config,
+                                     const char *const *paths, size_t path_count,
+                                     const gpuprim_device_info *device);
+gpuprim_status gpuprim_search_destroy(gpuprim_search *search);
+
+typedef struct gpuprim_candidate_info {
+  size_t size;
+  size_t key_count;
+  const char *const *keys, *const *values; /* the keys are "section.key", and alike for all */
+  const unsigned *ranks;                   /* of each value among those of its key */
+  size_t same_code_as;                     /* the first candidate that compiles alike */
+} gpuprim_candidate_info;
+
+size_t gpuprim_search_count(const gpuprim_search *search);
+gpuprim_status gpuprim_search_get(const gpuprim_search *search, size_t candidate,
+                                  gpuprim_candidate_info *info);
+/* Fills the cache for a candidate, without a GPU. */
+gpuprim_status gpuprim_search_compile(const gpuprim_search *search, size_t candidate);
+/* Puts the input on the device, which must outlive the search, and finds the right answer. */
+gpuprim_status gpuprim_search_prepare(gpuprim_search *search, gpuprim_device *device);
+
+typedef struct gpuprim_trial {
+  size_t size;
+  double kernel_us;  /* a median, with L2 cold */
+  double ceiling_us; /* of only reading or only writing as many bytes; 0 if there are none */
+  unsigned registers, spill_bytes;
+  const char *judge; /* what it was checked against: "cpu", "expect", "start" or "default" */
+} gpuprim_trial;
+
+/* Checks and times a candidate. GPUPRIM_MISMATCH: it is wrong. GPUPRIM_INVALID: it does not compile
+ * or fit. GPUPRIM_FAILED: it faulted, or the machine did. */
+gpuprim_status gpuprim_search_try(gpuprim_search *search, size_t candidate, gpuprim_trial *trial);
+/* Changes the searched values in the config's file, all at once, and nothing else. */
+gpuprim_status gpuprim_search_write(const gpuprim_search *search, size_t candidate);
+/* Makes the candidate what `auto` means for such work on this device. Does nothing for [custom],
+ * and then sets `*path` to NULL; otherwise that is the record's file. */
+gpuprim_status gpuprim_search_remember(gpuprim_search *search, size_t candidate, const char **path);
+
+/* ---- Cache: the entries as they were when it was opened, the most recently used first ---- */
+
+typedef struct gpuprim_cache gpuprim_cache;
+
+gpuprim_status gpuprim_cache_open(gpuprim_cache **cache);
+void gpuprim_cache_close(gpuprim_cache *cache);
+
+typedef struct gpuprim_cache_info {
+  size_t size;
+  const char *path;
+  size_t entry_count;
+  uint64_t bytes, limit_bytes;
+  const char *const *records; /* the files of tuning records */
+  size_t record_count;
+} gpuprim_cache_info;
+
+/* Its strings live until the next call on the cache. */
+typedef struct gpuprim_entry_info {
+  size_t size;
+  const char *key, *kernel;
+  int architecture;
+  uint64_t bytes;
+  int64_t last_use; /* in seconds since 1970 */
+  int is_whole;     /* every file is there, and matches its checksum */
+  const char *macros, *manifest;
+  const char *source_path, *ptx_path, *cubin_path;
+} gpuprim_entry_info;
+
+gpuprim_status gpuprim_cache_get_info(const gpuprim_cache *cache, gpuprim_cache_info *info);
+gpuprim_status gpuprim_cache_get_entry(gpuprim_cache *cache, size_t index,
+                                       gpuprim_entry_info *info);
+gpuprim_status gpuprim_cache_remove_entry(gpuprim_cache *cache, size_t index);
+gpuprim_status gpuprim_cache_remove_records(gpuprim_cache *cache);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -3,8 +3,10 @@
 #include "host/config/names.h"
 #include "host/io/input.h"
 #include "host/primitives/primitive.h"
+#include "host/tuner/record.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,6 +20,8 @@ static const Option options[] = {
     {"max_blocks", OPTION_COUNT, "a cap on the grid", true, .least = 1, .most = INT_MAX},
     {"cooperative", OPTION_WORD, "yes: cuLaunchCooperativeKernel; no: cuLaunchKernel", true,
      .words = switch_words},
+    {"tuned", OPTION_WORD, "no: auto ignores what gpuprim-tune has found", true,
+     .words = switch_words},
     {0},
 };
 const Section kernel_section = {.name = "kernel", options};
@@ -27,16 +31,58 @@ static int chosen(const Config *config, const char *name) {
   return setting ? (int)setting->value.count : AUTO;
 }
 
-static Status read_tuning(Job *job, const Config *config) {
-  job->tuning = (Tuning){.algorithm = AUTO,
-                         .block_threads = chosen(config, "kernel.block_threads"),
-                         .items_per_thread = chosen(config, "kernel.items_per_thread"),
-                         .max_blocks = chosen(config, "kernel.max_blocks"),
-                         .cooperative = chosen(config, "kernel.cooperative")};
+static Status read_tuning(const Job *job, const Config *config, Tuning *tuning) {
+  *tuning = (Tuning){.algorithm = AUTO,
+                     .block_threads = chosen(config, "kernel.block_threads"),
+                     .items_per_thread = chosen(config, "kernel.items_per_thread"),
+                     .max_blocks = chosen(config, "kernel.max_blocks"),
+                     .cooperative = chosen(config, "kernel.cooperative")};
   const Setting *algorithm = config_find(config, "kernel.algorithm");
   if (algorithm && word_find(job->primitive->algorithms, algorithm->text, strlen(algorithm->text),
-                             "algorithm", &job->tuning.algorithm) != OK)
+                             "algorithm", &tuning->algorithm) != OK)
     return REFUSE(algorithm, "%s", error_message());
+  return OK;
+}
+
+// Settings are tuned together, so a record that the config contradicts is not used at all.
+static void apply_record(Job *job, const Config *config, const char *device) {
+  Config *record = record_read(job, config, device);
+  Tuning tuned;
+  bool applies = record && read_tuning(job, record, &tuned) == OK;
+  for (size_t i = 0; applies && i < TUNING_KEYS; i++)
+    applies =
+        tuning_at(&job->tuning, i) == AUTO || tuning_at(&job->tuning, i) == tuning_at(&tuned, i);
+  if (applies)
+    job->tuning = tuned;
+  gpuprim_config_destroy(record);
+}
+
+static void note_origins(Job *job, const Config *config) {
+  for (size_t i = 0; i < TUNING_KEYS; i++) {
+    const Setting *setting =
+        config_find_under(config, &(Heading){&kernel_section, ""}, options[i].name);
+    job->origins[i] = tuning_at(&job->tuning, i) == AUTO   ? "default"
+                      : !setting || setting->value.is_auto ? "tuned"
+                      : setting->line                      ? "config"
+                                                           : "set";
+  }
+}
+
+Numeral job_tuning_text(const Job *job, size_t index, int value) {
+  const char *const *words = index == 0 ? job->primitive->algorithms : options[index].words;
+  if (value != AUTO && !words)
+    return numeral_of_whole(value);
+  const char *word = value == AUTO ? "auto" : words[value];
+  Numeral text;
+  snprintf(text.text, sizeof text.text, "%.*s", (int)strcspn(word, "|"), word);
+  return text;
+}
+
+static Status refuse_arguments(const Config *config) {
+  for (const Setting *each = config->settings; each; each = each->next)
+    if (each->section->is_named)
+      return REFUSE(each, "[%s] describes an argument of your own kernel, so it needs [custom]",
+                    each->title);
   return OK;
 }
 
@@ -48,7 +94,7 @@ static Status no_primitive(const Config *config) {
   return INVALID;
 }
 
-Status job_create(Job *job, const Config *config, const Input *input) {
+Status job_create(Job *job, const Config *config, const Input *input, const char *device) {
   const Setting *heading = config_primitive(config);
   *job = (Job){.stated_channels = input ? input_channels(input) : 0,
                .input_is_generated = input && input->parts.count && !input->sources};
@@ -59,10 +105,18 @@ Status job_create(Job *job, const Config *config, const Input *input) {
     TRY(input ? input_type(input, &job->type) : input_configured_type(config, &job->type));
   uint64_t chunk = config_count(config, "input.chunk", UINT64_MAX) / type_size(job->type);
   job->largest_chunk = MAX(MIN(chunk, input ? input->count : UNKNOWN_COUNT), 1);
-  TRY(read_tuning(job, config));
+  uint64_t count = input ? input->chosen.count : config_count(config, "input.count", UNKNOWN_COUNT);
+  job->work_bytes = MIN(count, UINT64_MAX / 8) * type_size(job->type);
+  if (!job->primitive->is_users)
+    TRY(refuse_arguments(config));
+  TRY(read_tuning(job, config, &job->tuning));
   if (!(job->options = calloc(1, job->primitive->options_bytes)))
     return OUT_OF_MEMORY();
-  return job->primitive->configure(job, config);
+  TRY(job->primitive->configure(job, config));
+  if (device && !job->primitive->is_users && config_count(config, "kernel.tuned", true))
+    apply_record(job, config, device);
+  note_origins(job, config);
+  return OK;
 }
 
 void job_free(Job *job) {

@@ -10,15 +10,24 @@ extern const Section kernel_section;
 
 enum { AUTO = -1 };
 
-// The [kernel] section. Each is AUTO unless the config chose.
+// The [kernel] section. Each is AUTO unless the config or a tuning record chose.
 typedef struct {
   int algorithm, block_threads, items_per_thread, max_blocks, cooperative;
 } Tuning;
+
+enum { TUNING_KEYS = sizeof(Tuning) / sizeof(int) };
+
+// The members stand in the order of the section's options.
+static inline int tuning_at(const Tuning *tuning, size_t index) {
+  return ((const int *)tuning)[index];
+}
 
 typedef struct {
   const Primitive *primitive;
   Type type;
   Tuning tuning;
+  const char *origins[TUNING_KEYS]; // "config", "set", "tuned" or "default"
+  uint64_t work_bytes;              // read or made in one run, as far as is known
   size_t state_bytes;
   unsigned stated_channels; // by the input; 0 if it does not
   bool input_is_generated;
@@ -32,8 +41,11 @@ typedef struct {
   void *options;          // the primitive's own
 } Job;
 
-// Without an input, the type is the config's. Free the job even if this fails.
-Status job_create(Job *job, const Config *config, const gpuprim_input *input);
+// Without an input, the type is the config's. What was tuned for the device of that name, if any,
+// fills in the tuning. Free the job even if this fails.
+Status job_create(Job *job, const Config *config, const gpuprim_input *input, const char *device);
+// As a config would have it.
+Numeral job_tuning_text(const Job *job, size_t index, int value);
 void job_free(Job *job);
 
 #endif

@@ -29,6 +29,7 @@ void launcher_free(Launcher *launcher);
 
 // For primitives. Adds kernels/NAME.cu with the job's tuning, `defaults` standing in for AUTO, and
 // the macros TYPE, BLOCK_THREADS, ITEMS_PER_THREAD and COOPERATIVE. Add any more to those.
+// A kernel of the user's gets no source and no TYPE.
 Kernel *launcher_add(Launcher *launcher, const Job *job, const char *name, Tuning defaults);
 // Once all are added: compiles them side by side, with the one that generates the job's input, and
 // loads them.
@@ -37,6 +38,10 @@ Status launcher_build(Launcher *launcher, const Job *job);
 uint64_t launcher_blocks(const Kernel *kernel, const Job *job, uint64_t count, unsigned loads);
 // Empties the chunk's state if it is fresh, for kernels that only add to it.
 Status launcher_clear_state(const Job *job, Chunk *chunk, CUstream stream);
+
+Status launcher_allocate_zeros(const Launcher *launcher, size_t bytes, void **memory);
+// For memory whose content is to be checked: it may still hold an earlier run's right answer.
+Status launcher_poison(const Launcher *launcher, void *memory, size_t bytes);
 
 // A kernel that is no part of the primitive, built on first use.
 Status launcher_helper(Launcher *launcher, const char *name, Type type, Kernel **kernel);

@@ -24,6 +24,9 @@ typedef struct {
 Numeral numeral_of_whole(Wide value);
 // The fewest of 15, 16 or 17 digits that read back as `value`, always with a point or an exponent.
 Numeral numeral_of_real(double value);
+static inline Numeral numeral_of(Type type, Scalar value) {
+  return type_is_real(type) ? numeral_of_real(value.real) : numeral_of_whole(value.whole);
+}
 Numeral numeral_rounded(double value, int digits);
 
 #endif

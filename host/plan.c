@@ -8,6 +8,8 @@
 #include <stdlib.h>
 
 static Status prepare(Plan *plan, const Config *config) {
+  if (!plan->device && plan->job.gpu_only_reason)
+    return FAIL(NO_GPU, "%s", plan->job.gpu_only_reason);
   if (!plan->device)
     return tally_create(&plan->tally, &plan->job, NULL);
   TRY(device_enter(plan->device));
@@ -18,7 +20,9 @@ static Status prepare(Plan *plan, const Config *config) {
   return device_leave(plan->device, status);
 }
 
-static Status destroy(Plan *plan, Status so_far) {
+Status plan_destroy(Plan *plan, Status so_far) {
+  if (!plan)
+    return so_far;
   // Without the context there is no way to free what is on the device.
   if (device_enter_finally(plan->launcher.device, &so_far)) {
     so_far = tally_destroy(&plan->tally, feed_close(&plan->feed, so_far));
@@ -39,16 +43,16 @@ Status gpuprim_plan_create(Plan **plan, const Config *config, Device *device, co
   if (!made)
     return OUT_OF_MEMORY();
   made->device = device;
-  Status status = job_create(&made->job, config, input);
+  Status status = job_create(&made->job, config, input, device ? device->name : NULL);
   if (status == OK)
     status = prepare(made, config);
   if (status != OK)
-    return destroy(made, status);
+    return plan_destroy(made, status);
   *plan = made;
   return OK;
 }
 
-Status gpuprim_plan_destroy(Plan *plan) { return plan ? destroy(plan, OK) : OK; }
+Status gpuprim_plan_destroy(Plan *plan) { return plan_destroy(plan, OK); }
 
 Status plan_enter(const Plan *plan) {
   if (plan->device && !plan->device->context)
@@ -74,9 +78,10 @@ Status gpuprim_plan_reset(Plan *plan) {
 
 static Status check_has_state(const Plan *plan) {
   const Primitive *primitive = plan->job.primitive;
-  return primitive->generate ? FAIL(INVALID, "[%s] has no state: call gpuprim_plan_generate",
-                                    primitive->section.name)
-                             : OK;
+  return primitive->launch
+             ? OK
+             : FAIL(INVALID, "[%s] has no state: call gpuprim_plan_%s", primitive->section.name,
+                    primitive->generate ? "generate" : "run");
 }
 
 static Status check_alignment(const Job *job, const void *elements) {
@@ -175,5 +180,27 @@ Status gpuprim_plan_get_kernel(const Plan *plan, size_t index, gpuprim_kernel_in
                               .source_path = cached_path(kernel, PART_SOURCE),
                               .ptx_path = cached_path(kernel, PART_PTX),
                               .cubin_path = cached_path(kernel, PART_CUBIN),
+                              .headers = (const char *const *)binary->headers.items,
+                              .header_count = binary->headers.count,
                           });
+}
+
+size_t gpuprim_plan_setting_count(const Plan *plan) {
+  return plan && plan->device ? TUNING_KEYS : 0;
+}
+
+Status gpuprim_plan_get_setting(const Plan *plan, size_t index, gpuprim_setting_info *info) {
+  REQUIRE(info);
+  if (index >= gpuprim_plan_setting_count(plan))
+    return FAIL(INVALID, "no setting %zu: the plan has %zu", index,
+                gpuprim_plan_setting_count(plan));
+  const Job *job = &plan->job;
+  const Kernel *first = plan->launcher.kernels;
+  Tuning used = {MAX(job->tuning.algorithm, 0), (int)first->block_threads,
+                 (int)first->items_per_thread, job->tuning.max_blocks, first->cooperative};
+  gpuprim_setting_info found = {sizeof found, kernel_section.options[index].name,
+                                .origin = job->origins[index]};
+  Numeral value = job_tuning_text(job, index, tuning_at(&used, index));
+  memcpy(found.value, value.text, strlen(value.text) + 1);
+  return copy_sized(info, &found);
 }

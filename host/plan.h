@@ -10,8 +10,11 @@ typedef struct gpuprim_plan {
   Launcher launcher;
   Tally tally;
   Feed feed;
+  double patience_us; // if not 0, timed runs stop early once they have taken this long
 } Plan;
 
+// `plan` may be NULL.
+Status plan_destroy(Plan *plan, Status so_far);
 // device_enter, or an error if the plan only compiles.
 Status plan_enter(const Plan *plan);
 // device_leave; on any failure but a mismatch it also takes back `*result`.

@@ -6,6 +6,7 @@
 #include <assert.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,6 +45,9 @@ Status result_add(Result *result, gpuprim_field field, void **values) {
   if (values)
     *values = copy;
   field.values = copy;
+  char *name = result->names[result->info.field_count];
+  snprintf(name, sizeof(Key), "%s", field.name);
+  field.name = name;
   result->fields[result->info.field_count++] = field;
   return OK;
 }

@@ -11,6 +11,7 @@ enum { MOST_FIELDS = 16 };
 typedef struct gpuprim_result {
   gpuprim_result_info info;
   gpuprim_field fields[MOST_FIELDS];
+  Key names[MOST_FIELDS];
   char warning[PATH_MAX + 256];
 } Result;
 

@@ -155,7 +155,7 @@ Status gpuprim_plan_run(Plan *plan, Input *input, const gpuprim_run_options *opt
   Status status =
       primitive->run ? primitive->run(plan, &run.options, result) : run_input(&run, result);
   plan->tally.team = NULL;
-  if (status == OK && run.options.output && !primitive->generate)
+  if (status == OK && run.options.output && primitive->finish)
     status = output_add(run.options.output, *result, input);
   return plan_leave_with(plan, result, status);
 }

@@ -2,11 +2,19 @@
 
 #include <stdlib.h>
 
-enum { L2_SIZES_TO_EVICT = 4 };
+enum { L2_SIZES_TO_EVICT = 4, LARGEST_CEILING_BYTES = 1 << 30 };
 
 Status stopwatch_open(Stopwatch *stopwatch, Plan *plan) {
   *stopwatch = (Stopwatch){.plan = plan};
   return timer_open(&stopwatch->timer, plan->device, plan->launcher.stream);
+}
+
+static Status read_zeros(Launcher *launcher, void *zeros, size_t bytes) {
+  unsigned words = (unsigned)(bytes / sizeof words);
+  Kernel *evict;
+  TRY(launcher_helper(launcher, "evict", U32, &evict));
+  return kernel_launch(evict, bytes / 16 / evict->block_threads, launcher->stream,
+                       (void *[]){(void *)&zeros, &words});
 }
 
 // The evicting kernel also keeps the GPU busy while the timed work is queued, so that the host's
@@ -14,15 +22,9 @@ Status stopwatch_open(Stopwatch *stopwatch, Plan *plan) {
 static Status evict_l2(Stopwatch *stopwatch) {
   Launcher *launcher = &stopwatch->plan->launcher;
   size_t bytes = (size_t)L2_SIZES_TO_EVICT * (size_t)launcher->device->l2_bytes;
-  unsigned vectors = (unsigned)(bytes / 16);
-  Kernel *evict;
-  TRY(launcher_helper(launcher, "evict", U8, &evict));
-  if (!stopwatch->zeros) {
-    TRY(memory_allocate(launcher->device, bytes, &stopwatch->zeros));
-    TRY(CUDA(MemsetD8Async, device_address(stopwatch->zeros), 0, bytes, launcher->stream));
-  }
-  return kernel_launch(evict, vectors / evict->block_threads, launcher->stream,
-                       (void *[]){&stopwatch->zeros, &vectors});
+  if (!stopwatch->zeros)
+    TRY(launcher_allocate_zeros(launcher, bytes, &stopwatch->zeros));
+  return read_zeros(launcher, stopwatch->zeros, bytes);
 }
 
 static Status collect(Stopwatch *stopwatch) {
@@ -54,16 +56,47 @@ Status stopwatch_finish(Stopwatch *stopwatch, unsigned times, Status (*once)(voi
   double *taken = calloc(times, sizeof *taken);
   Status status = taken ? OK : OUT_OF_MEMORY();
   stopwatch->cold = true;
-  for (unsigned i = 0; status == OK && i < times; i++) {
+  double patience = stopwatch->plan->patience_us, spent = 0;
+  unsigned done = 0;
+  for (; status == OK && done < times && (patience == 0 || spent < patience); done++) {
     stopwatch->microseconds = 0;
     status = once(context);
     status = status == OK ? collect(stopwatch) : status;
-    taken[i] = stopwatch->microseconds;
+    spent += taken[done] = stopwatch->microseconds;
   }
   if (status == OK)
-    stopwatch->microseconds = median(taken, times);
+    stopwatch->microseconds = median(taken, done);
   free(taken);
   return status;
+}
+
+typedef struct {
+  Stopwatch stopwatch;
+  void *zeros;
+  size_t bytes;
+  bool writes;
+} Ceiling;
+
+static Status move_once(void *context) {
+  Ceiling *ceiling = context;
+  Launcher *launcher = &ceiling->stopwatch.plan->launcher;
+  TRY(stopwatch_start(&ceiling->stopwatch));
+  TRY(ceiling->writes
+          ? CUDA(MemsetD8Async, device_address(ceiling->zeros), 0, ceiling->bytes, launcher->stream)
+          : read_zeros(launcher, ceiling->zeros, ceiling->bytes));
+  return stopwatch_stop(&ceiling->stopwatch);
+}
+
+Status stopwatch_ceiling(Plan *plan, uint64_t bytes, bool writes, unsigned times,
+                         double *microseconds) {
+  Ceiling ceiling = {.bytes = MIN(bytes, LARGEST_CEILING_BYTES), writes};
+  Status status = stopwatch_open(&ceiling.stopwatch, plan);
+  if (status == OK)
+    status = launcher_allocate_zeros(&plan->launcher, ceiling.bytes, &ceiling.zeros);
+  if (status == OK)
+    status = stopwatch_finish(&ceiling.stopwatch, times, move_once, &ceiling);
+  *microseconds = ceiling.stopwatch.microseconds * (double)bytes / (double)ceiling.bytes;
+  return stopwatch_close(&ceiling.stopwatch, memory_free(plan->device, ceiling.zeros, status));
 }
 
 Status stopwatch_close(Stopwatch *stopwatch, Status so_far) {

@@ -22,6 +22,9 @@ Status stopwatch_stop(Stopwatch *stopwatch);
 // Waits for the time so far. Then calls `once` so many times with L2 cold, and leaves the median.
 Status stopwatch_finish(Stopwatch *stopwatch, unsigned times, Status (*once)(void *),
                         void *context);
+// The time that only reading so many bytes takes, or only writing them. There are more than 0.
+Status stopwatch_ceiling(Plan *plan, uint64_t bytes, bool writes, unsigned times,
+                         double *microseconds);
 Status stopwatch_close(Stopwatch *stopwatch, Status so_far);
 
 #endif

@@ -1,12 +1,11 @@
-// Reads a buffer of zeros larger than L2, so that the next kernel starts cold. Writing it instead
-// would leave dirty lines for that kernel to pay for.
-#include "lib/types.cuh"
+// Only reads a buffer of zeros. One larger than L2 leaves the next kernel to start cold; writing it
+// instead would leave dirty lines for that kernel to pay for. Its time is also the tuner's ceiling.
+#include "lib/tiles.cuh"
 
-extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) evict(uint4 *zeros, u32 count) {
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) evict(u32 *zeros, u32 count) {
   u32 seen = 0;
-  for (u32 i = blockIdx.x * BLOCK_THREADS + threadIdx.x; i < count; i += gridDim.x * BLOCK_THREADS)
-    seen |= zeros[i].x;
+  for_each(zeros, count, [&](u32 zero, u32) { seen |= zero; });
   // Never true, but the compiler cannot know, so the loads stay.
   if (seen)
-    zeros->y = seen;
+    *zeros = seen;
 }

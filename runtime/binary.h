@@ -12,10 +12,23 @@ typedef struct {
 } Resources;
 
 typedef struct {
-  const char *name; // of the kernel function
+  const char *name; // letters, digits and _
   int architecture;
   Text parts[PART_COUNT]; // the cubin is empty for a GPU newer than NVRTC
   Resources resources;
+  Text symbol;     // the kernel's, if that is not its name
+  Strings headers; // the files that the source included
 } Binary;
+
+static inline const char *binary_symbol(const Binary *binary) {
+  return binary->symbol.size ? binary->symbol.data : binary->name;
+}
+
+static inline void binary_free(Binary *binary) {
+  for (Part part = 0; part < PART_COUNT; part++)
+    text_free(&binary->parts[part]);
+  text_free(&binary->symbol);
+  strings_free(&binary->headers);
+}
 
 #endif

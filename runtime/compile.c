@@ -1,27 +1,28 @@
 #include "runtime/compile.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 static const struct {
   const char *text;
   int since_version;
+  bool only_built_in;
 } options[] = {
-    {"--std=c++17", 0},
-    {"--device-as-default-execution-space", 0}, // or a generic lambda is taken for host code
-    {"--fmad=false", 0}, // a fused multiply-add would differ from the CPU in the last bit
-    {"--ptxas-options=-v", 0},
-    {"--no-source-include", 1201},
-    {"--minimal", 1204},
-    {"--no-cache", 1209}, // NVRTC's own cache starts the driver and swallows the ptxas report
+    {"--std=c++17", 0, false},
+    {"--device-as-default-execution-space", 0, false}, // or a generic lambda is taken for host code
+    {"--fmad=false", 0, true}, // a fused multiply-add would differ from the CPU in the last bit
+    {"--ptxas-options=-v", 0, false},
+    {"--no-source-include", 1201, true},
+    {"--minimal", 1204, true},
+    {"--no-cache", 1209, false}, // NVRTC's own cache starts the driver and swallows ptxas's report
 };
 
-void compile_describe(const NvrtcFile *file, Text *description) {
-  text_printf(description, "nvrtc %s\noptions", file->build);
+void compile_describe(bool is_users, Text *description) {
+  text_printf(description, "options");
   for (size_t i = 0; i < LENGTH(options); i++)
-    text_printf(description, " %s", options[i].text);
+    if (!is_users || !options[i].only_built_in)
+      text_printf(description, " %s", options[i].text);
   text_printf(description, "\n");
 }
 
@@ -54,9 +55,16 @@ static unsigned number_before(const char *log, const char *label) {
   return (unsigned)strtoul(at, NULL, 10);
 }
 
-static Resources read_resources(const char *log) {
-  const char *entry = strstr(log, "Compiling entry function");
-  log = entry ? entry : log;
+// Cuts the log down to the report on one kernel.
+static Resources read_resources(char *log, const char *symbol) {
+  static const char heading[] = "Compiling entry function '";
+  size_t length = strlen(symbol);
+  for (char *at = log; (at = strstr(at, heading));) {
+    *at = '\0';
+    at += strlen(heading);
+    if (strncmp(at, symbol, length) == 0 && at[length] == '\'')
+      log = at;
+  }
   return (Resources){.registers = number_before(log, " registers"),
                      .stack_bytes = number_before(log, " bytes stack frame"),
                      .spill_store_bytes = number_before(log, " bytes spill stores"),
@@ -77,41 +85,80 @@ static Status fetch(const Nvrtc *nvrtc, nvrtcProgram program, const char *get_si
   fetch(nvrtc, program, "nvrtcGet" #what "Size", "nvrtcGet" #what, (nvrtc)->Get##what##Size,       \
         (nvrtc)->Get##what, text)
 
-static Status build(const Nvrtc *nvrtc, nvrtcProgram program, int target, Binary *binary,
-                    Text *log) {
-  bool native = target == binary->architecture;
-  char architecture[64];
-  snprintf(architecture, sizeof architecture, "--gpu-architecture=%s_%d", native ? "sm" : "compute",
-           target);
-  const char *chosen[LENGTH(options) + 1] = {architecture};
-  int count = 1;
+static void gather_options(const Nvrtc *nvrtc, const CompilerInput *input, int target, bool native,
+                           Strings *chosen) {
+  strings_add(chosen, "--gpu-architecture=%s_%d", native ? "sm" : "compute", target);
   for (size_t i = 0; i < LENGTH(options); i++)
-    if (nvrtc->version >= options[i].since_version)
-      chosen[count++] = options[i].text;
+    if (nvrtc->version >= options[i].since_version && !(input->path && options[i].only_built_in))
+      strings_add(chosen, "%s", options[i].text);
+  for (size_t i = 0; i < input->options.count; i++)
+    strings_add(chosen, "%s", input->options.items[i]);
+}
 
-  nvrtcResult result = nvrtc->CompileProgram(program, count, chosen);
+// The first error matters most, so the warnings before it must not push it out of the message.
+static const char *from_first_error(const char *log) {
+  const char *error = strstr(log, "error: ");
+  while (error && error > log && error[-1] != '\n')
+    error--;
+  return error ? error : log;
+}
+
+static Status explain(const Nvrtc *nvrtc, nvrtcResult result, const CompilerInput *input,
+                      const Binary *binary, const char *log) {
+  bool is_users_fault =
+      result == NVRTC_ERROR_COMPILATION || (input->path && result == NVRTC_ERROR_INVALID_OPTION);
+  if (!is_users_fault)
+    return FAIL(FAILED, "nvrtcCompileProgram failed on kernel %s (%s)%s%s", binary->name,
+                nvrtc->GetErrorString(result), *log ? ":\n" : "", log);
+  log = from_first_error(log);
+  if (input->function && strstr(log, "__nv_name_map") == log)
+    return FAIL(INVALID,
+                "%s has no kernel %s: name one __global__ function, with its namespace and any "
+                "template arguments",
+                input->path, input->function);
+  return FAIL(INVALID, "kernel %s does not compile:\n%s", binary->name, log);
+}
+
+static Status build(const Nvrtc *nvrtc, nvrtcProgram program, const CompilerInput *input,
+                    const Strings *chosen, Binary *binary, Text *log) {
+  TRY(strings_check(chosen));
+  if (input->function)
+    TRY(NVRTC(nvrtc, AddNameExpression, program, input->function));
+  nvrtcResult result =
+      nvrtc->CompileProgram(program, (int)chosen->count, (const char *const *)chosen->items);
   TRY(FETCH(nvrtc, program, ProgramLog, log));
   if (result != NVRTC_SUCCESS)
-    return FAIL(result == NVRTC_ERROR_COMPILATION ? INVALID : FAILED,
-                "nvrtcCompileProgram failed on kernel %s (%s)%s%s", binary->name,
-                nvrtc->GetErrorString(result), *text_string(log) ? ":\n" : "", text_string(log));
-  binary->resources = read_resources(text_string(log));
+    return explain(nvrtc, result, input, binary, text_string(log));
+  if (input->function) {
+    const char *symbol;
+    TRY(NVRTC(nvrtc, GetLoweredName, program, input->function, &symbol));
+    text_printf(&binary->symbol, "%s", symbol);
+    TRY(text_check(&binary->symbol));
+  }
+  binary->resources = read_resources(log->data, binary_symbol(binary));
   Text *ptx = &binary->parts[PART_PTX];
   TRY(FETCH(nvrtc, program, PTX, ptx));
   ptx->size = strlen(text_string(ptx));
-  return native ? FETCH(nvrtc, program, CUBIN, &binary->parts[PART_CUBIN]) : OK;
+  return OK;
 }
 
-Status compile(const NvrtcFile *file, bool allow_ptx_only, Binary *binary) {
-  Nvrtc nvrtc;
+Status compile(const Nvrtc *nvrtc, const CompilerInput *input, bool allow_ptx_only,
+               Binary *binary) {
   int target;
   nvrtcProgram program;
-  TRY(nvrtc_open(file, &nvrtc));
-  TRY(choose_target(&nvrtc, binary->architecture, allow_ptx_only, &target));
-  TRY(NVRTC(&nvrtc, CreateProgram, &program, text_string(&binary->parts[PART_SOURCE]), binary->name,
-            0, NULL, NULL));
+  TRY(choose_target(nvrtc, binary->architecture, allow_ptx_only, &target));
+  TRY(NVRTC(nvrtc, CreateProgram, &program, text_string(&binary->parts[PART_SOURCE]),
+            input->path ? input->path : binary->name, (int)input->header_names.count,
+            (const char *const *)input->header_texts.items,
+            (const char *const *)input->header_names.items));
+  bool native = target == binary->architecture;
+  Strings chosen = {0};
   Text log = {0};
-  Status status = build(&nvrtc, program, target, binary, &log);
+  gather_options(nvrtc, input, target, native, &chosen);
+  Status status = build(nvrtc, program, input, &chosen, binary, &log);
+  if (status == OK && native)
+    status = FETCH(nvrtc, program, CUBIN, &binary->parts[PART_CUBIN]);
+  strings_free(&chosen);
   text_free(&log);
-  return nvrtc_check(&nvrtc, status, nvrtc.DestroyProgram(&program), "nvrtcDestroyProgram");
+  return nvrtc_check(nvrtc, status, nvrtc->DestroyProgram(&program), "nvrtcDestroyProgram");
 }

@@ -5,11 +5,19 @@
 #include "runtime/binary.h"
 #include "runtime/nvrtc_library.h"
 
-// Appends everything besides the source and the architecture that decides the output.
-void compile_describe(const NvrtcFile *file, Text *description);
+// What the compiler is given beside a binary's source. All zeros suits a built-in kernel.
+typedef struct {
+  const char *path;     // of the user's file, beside which includes are looked for
+  const char *function; // the kernel as C++ would name it; NULL if it is extern "C"
+  Strings options;
+  Strings header_names, header_texts; // of headers that are in no file
+} CompilerInput;
 
-// Fills the PTX, cubin and resources of `binary` from its name, architecture and source.
+// Appends the options that every kernel gets, or every user's kernel.
+void compile_describe(bool is_users, Text *description);
+
+// Fills the PTX, cubin, symbol and resources of `binary` from its name, architecture and source.
 // With `allow_ptx_only`, an architecture NVRTC lacks gets PTX of the nearest below it.
-Status compile(const NvrtcFile *file, bool allow_ptx_only, Binary *binary);
+Status compile(const Nvrtc *nvrtc, const CompilerInput *input, bool allow_ptx_only, Binary *binary);
 
 #endif

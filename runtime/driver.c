@@ -4,6 +4,8 @@
 #include <pthread.h>
 #include <stdbool.h>
 
+enum { OLDEST_DRIVER = 12000 };
+
 Driver driver;
 
 void driver_explain(CUresult result, const char *function) {
@@ -53,8 +55,13 @@ static Status load(void) {
     void **function;
   } wanted[] = {DRIVER_FUNCTIONS(RESOLVE)};
 #undef RESOLVE
-  for (size_t i = 0; i < LENGTH(wanted); i++)
-    TRY(resolve(lookup, wanted[i].name, wanted[i].version, wanted[i].function));
+  int version = OLDEST_DRIVER;
+  for (size_t i = 0; i < LENGTH(wanted); i++) {
+    if (wanted[i].version > version)
+      TRY(check_start(driver.DriverGetVersion(&version), "cuDriverGetVersion"));
+    if (wanted[i].version <= version)
+      TRY(resolve(lookup, wanted[i].name, wanted[i].version, wanted[i].function));
+  }
   return check_start(driver.Init(0), "cuInit");
 }
 

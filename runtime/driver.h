@@ -8,7 +8,12 @@
 #include <cudaTypedefs.h>
 #include <stdint.h>
 
-// Each function is asked for at the version whose signature we call.
+#if CUDA_VERSION < 12040
+typedef CUresult (*PFN_cuFuncGetParamInfo_v12040)(CUfunction, size_t, size_t *, size_t *);
+#endif
+
+// Each function is asked for at the version whose signature we call. One that is newer than the
+// driver stays NULL.
 #define DRIVER_FUNCTIONS(X)                                                                        \
   X(GetErrorName, 6000)                                                                            \
   X(GetErrorString, 6000)                                                                          \
@@ -22,9 +27,11 @@
   X(DevicePrimaryCtxRelease, 11000)                                                                \
   X(CtxPushCurrent, 4000)                                                                          \
   X(CtxPopCurrent, 4000)                                                                           \
-  X(ModuleLoadData, 2000)                                                                          \
+  X(ModuleLoadDataEx, 2010)                                                                        \
   X(ModuleUnload, 2000)                                                                            \
   X(ModuleGetFunction, 2000)                                                                       \
+  X(FuncGetAttribute, 2020)                                                                        \
+  X(FuncGetParamInfo, 12040)                                                                       \
   X(FuncSetAttribute, 9000)                                                                        \
   X(OccupancyMaxActiveBlocksPerMultiprocessor, 6050)                                               \
   X(LaunchKernel, 4000)                                                                            \
@@ -35,6 +42,7 @@
   X(MemFreeHost, 2000)                                                                             \
   X(MemcpyHtoDAsync, 3020)                                                                         \
   X(MemcpyDtoHAsync, 3020)                                                                         \
+  X(MemcpyDtoDAsync, 3020)                                                                         \
   X(MemsetD8Async, 3020)                                                                           \
   X(StreamCreate, 2000)                                                                            \
   X(StreamDestroy, 4000)                                                                           \

@@ -2,8 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdint.h>
+#include <glob.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
@@ -95,4 +94,32 @@ int folder_create(const char *path) {
     *slash = '/';
   }
   return 0;
+}
+
+void folder_match(const char *folder, const char *pattern, Strings *paths) {
+  Text whole = {0};
+  for (const char *at = folder; *at; at++)
+    text_printf(&whole, strchr("\\*?[]{},", *at) ? "\\%c" : "%c", *at);
+  text_printf(&whole, "/%s", pattern);
+  glob_t found = {0};
+  paths->failed |=
+      whole.failed || glob(whole.data, GLOB_BRACE | GLOB_MARK, NULL, &found) == GLOB_NOSPACE;
+  for (size_t i = 0; i < found.gl_pathc; i++)
+    if (strrchr(found.gl_pathv[i], '/')[1])
+      strings_add(paths, "%s", found.gl_pathv[i]);
+  globfree(&found);
+  text_free(&whole);
+}
+
+int64_t file_clock(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME_COARSE, &now);
+  return file_time(now);
+}
+
+int64_t file_clock_next(void) {
+  int64_t before = file_clock(), now;
+  while ((now = file_clock()) == before)
+    nanosleep(&(struct timespec){.tv_nsec = 500000}, NULL);
+  return now;
 }

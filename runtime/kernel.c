@@ -1,6 +1,9 @@
 #include "runtime/kernel.h"
 
+#include "runtime/cache_folder.h"
 #include "runtime/compile.h"
+#include "runtime/files.h"
+#include "runtime/ready_code.h"
 #include "runtime/timer.h"
 
 #include <stdarg.h>
@@ -21,37 +24,128 @@ void kernel_define(Kernel *kernel, const char *name, const char *format, ...) {
   free(value);
 }
 
-static Status locate_in_cache(Kernel *kernel, const NvrtcFile *nvrtc) {
-  Text compiler = {0};
-  compile_describe(nvrtc, &compiler);
-  Status status = text_check(&compiler);
+static Status look_in_cache(Kernel *kernel, const char *build, bool can_compile) {
+  Text recipe = {0};
+  compile_describe(kernel->user.path, &recipe);
+  Status status = kernel->user.path ? user_source_describe(&kernel->user, &recipe) : OK;
   if (status == OK)
-    status = cache_locate(&kernel->binary, text_string(&compiler), &kernel->entry);
-  text_free(&compiler);
+    status = text_check(&recipe);
+  cache_entry_free(&kernel->entry);
+  if (status == OK)
+    status = cache_locate(&kernel->binary, build, recipe.data, &kernel->entry);
+  text_free(&recipe);
+  if (status == OK && cache_load(&kernel->entry, can_compile, &kernel->binary))
+    kernel->cache = CACHE_HIT;
   return status;
+}
+
+// Without NVRTC, what any build of it has compiled will do.
+static Status obtain_without_nvrtc(Kernel *kernel) {
+  Strings builds = {0};
+  Status status = cache_find_builds(&kernel->binary, &builds);
+  for (size_t i = 0; status == OK && i < builds.count && kernel->cache != CACHE_HIT; i++)
+    status = look_in_cache(kernel, builds.items[i], false);
+  strings_free(&builds);
+  if (status != OK || kernel->cache == CACHE_HIT)
+    return status;
+  return FAIL(FAILED, "kernel %s is not in the cache for sm_%d, and %s", kernel->name,
+              kernel->binary.architecture, error_message());
+}
+
+static Status compile_and_store(Kernel *kernel, const NvrtcFile *file, bool allow_ptx_only) {
+  double started = clock_ms();
+  Binary *binary = &kernel->binary;
+  const char *untraced = NULL;
+  Nvrtc nvrtc;
+  TRY(nvrtc_open(file, &nvrtc));
+  int64_t compiled_from = kernel->user.path ? file_clock_next() : 0;
+  TRY(kernel->user.path
+          ? user_source_compile(&kernel->user, file, &nvrtc, allow_ptx_only, binary, &untraced)
+          : compile(&nvrtc, &(CompilerInput){0}, allow_ptx_only, binary));
+  kernel->compile_ms = clock_ms() - started;
+  if (untraced)
+    text_printf(&kernel->cache_warning, "the kernel is not cached: %s", untraced);
+  else if (cache_store(&kernel->entry, binary, compiled_from) != OK)
+    text_printf(&kernel->cache_warning, "%s", error_message());
+  else
+    kernel->cache = CACHE_MISS;
+  return text_check(&kernel->cache_warning);
+}
+
+static bool is_ready(const Kernel *kernel) {
+  return kernel->user.path && ready_code_is_named(kernel->user.path);
 }
 
 Status kernel_obtain(Kernel *kernel, const Device *device) {
   Binary *binary = &kernel->binary;
   *binary = (Binary){.name = kernel->name, .architecture = device->architecture};
+  kernel->cache = CACHE_OFF;
+  if (is_ready(kernel)) {
+    text_printf(&binary->symbol, "%s", kernel->user.function);
+    TRY(text_check(&binary->symbol));
+    return ready_code_read(kernel->user.path, binary);
+  }
   text_printf(&binary->parts[PART_SOURCE], "%s%s", text_string(&kernel->macros), kernel->source);
   TRY(text_check(&kernel->macros));
   TRY(text_check(&binary->parts[PART_SOURCE]));
-
   NvrtcFile nvrtc;
-  TRY(nvrtc_find(device->driver_version, &nvrtc));
-  TRY(locate_in_cache(kernel, &nvrtc));
-  kernel->cache = CACHE_HIT;
-  if (cache_load(&kernel->entry, binary))
-    return OK;
+  if (nvrtc_find(device->driver_version, &nvrtc) != OK)
+    return obtain_without_nvrtc(kernel);
+  TRY(look_in_cache(kernel, nvrtc.build, true));
+  return kernel->cache == CACHE_HIT ? OK : compile_and_store(kernel, &nvrtc, device->context);
+}
 
-  double started = clock_ms();
-  TRY(compile(&nvrtc, device->context != NULL, binary));
-  kernel->compile_ms = clock_ms() - started;
-  kernel->cache = cache_store(&kernel->entry, binary) == OK ? CACHE_MISS : CACHE_OFF;
-  if (kernel->cache == CACHE_OFF)
-    text_printf(&kernel->cache_warning, "%s", error_message());
-  return text_check(&kernel->cache_warning);
+static bool blames_the_code(CUresult result) {
+  return result == CUDA_ERROR_INVALID_IMAGE || result == CUDA_ERROR_INVALID_PTX ||
+         result == CUDA_ERROR_NO_BINARY_FOR_GPU || result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION ||
+         result == CUDA_ERROR_INVALID_SOURCE;
+}
+
+// The driver takes no length, so it gets only bytes that were checked or just compiled.
+static Status load_function(Kernel *kernel, const Device *device) {
+  const Text *parts = kernel->binary.parts;
+  const char *symbol = binary_symbol(&kernel->binary);
+  char log[2048] = "";
+  CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+  CUmodule module;
+  CUresult result =
+      driver.ModuleLoadDataEx(&module, parts[parts[PART_CUBIN].size ? PART_CUBIN : PART_PTX].data,
+                              LENGTH(options), options, (void *[]){log, (void *)sizeof log});
+  Status status = driver_check(OK, result, "cuModuleLoadDataEx");
+  if (is_ready(kernel) && blames_the_code(result))
+    return FAIL(INVALID, "%s does not load on %s (sm_%d): %s%s%s", kernel->user.path, device->name,
+                device->architecture, error_message(), *log ? "\n" : "", log);
+  TRY(status);
+  kernel->module = module;
+  result = driver.ModuleGetFunction(&kernel->function, module, symbol);
+  if (is_ready(kernel) && result == CUDA_ERROR_NOT_FOUND)
+    return FAIL(INVALID,
+                "%s has no kernel %s: give its symbol, which is mangled unless it is extern \"C\"",
+                kernel->user.path, symbol);
+  return driver_check(OK, result, "cuModuleGetFunction");
+}
+
+static Status get_attribute(const Kernel *kernel, CUfunction_attribute attribute, unsigned *value) {
+  return CUDA(FuncGetAttribute, (int *)value, attribute, kernel->function);
+}
+
+// Ready code comes without the compiler's report, and a user's block may ask for anything.
+static Status check_users_block(Kernel *kernel, const Device *device) {
+  Resources *resources = &kernel->binary.resources;
+  unsigned most_threads;
+  TRY(get_attribute(kernel, CU_FUNC_ATTRIBUTE_NUM_REGS, &resources->registers));
+  TRY(get_attribute(kernel, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, &resources->stack_bytes));
+  TRY(get_attribute(kernel, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, &resources->static_shared_bytes));
+  TRY(get_attribute(kernel, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, &most_threads));
+  if (kernel->block_threads > most_threads)
+    return FAIL(INVALID,
+                "a block of %u threads does not fit: the registers or launch bounds of %s allow %u",
+                kernel->block_threads, kernel->name, most_threads);
+  uint64_t shared = (uint64_t)resources->static_shared_bytes + kernel->shared_bytes;
+  if (shared > (uint64_t)device->shared_per_block)
+    return FAIL(INVALID, "%s does not fit: it needs %llu bytes of shared memory, and %s has %d",
+                kernel->name, (unsigned long long)shared, device->name, device->shared_per_block);
+  return OK;
 }
 
 Status kernel_load(Kernel *kernel, const Device *device) {
@@ -59,11 +153,9 @@ Status kernel_load(Kernel *kernel, const Device *device) {
     return OK;
   if (kernel->cooperative && !device->can_cooperate)
     return FAIL(FAILED, "%s has no cooperative launch: set kernel.cooperative = no", device->name);
-  // The driver takes no length, so it gets only bytes that were checked or just compiled.
-  const Text *parts = kernel->binary.parts;
-  const Text *image = &parts[parts[PART_CUBIN].size ? PART_CUBIN : PART_PTX];
-  TRY(CUDA(ModuleLoadData, &kernel->module, image->data));
-  TRY(CUDA(ModuleGetFunction, &kernel->function, kernel->module, kernel->name));
+  TRY(load_function(kernel, device));
+  if (kernel->user.path)
+    TRY(check_users_block(kernel, device));
   TRY(CUDA(FuncSetAttribute, kernel->function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
            (int)kernel->shared_bytes));
   int per_multiprocessor;
@@ -78,18 +170,39 @@ Status kernel_load(Kernel *kernel, const Device *device) {
   return OK;
 }
 
+Status kernel_parameter_bytes(const Kernel *kernel, size_t index, size_t *bytes) {
+  if (!driver.FuncGetParamInfo)
+    return FAIL(
+        FAILED,
+        "this driver cannot tell a kernel's parameters: install one for CUDA 12.4 or later");
+  size_t offset;
+  CUresult result = driver.FuncGetParamInfo(kernel->function, index, &offset, bytes);
+  if (result != CUDA_ERROR_INVALID_VALUE)
+    return driver_check(OK, result, "cuFuncGetParamInfo");
+  *bytes = 0;
+  return OK;
+}
+
 unsigned kernel_grid(const Kernel *kernel, uint64_t blocks) {
   return (unsigned)MIN(MAX(blocks, 1), kernel->grid_limit);
 }
 
-Status kernel_launch(Kernel *kernel, uint64_t blocks, CUstream stream, void **arguments) {
-  unsigned grid = kernel_grid(kernel, blocks);
-  kernel->largest_grid = MAX(kernel->largest_grid, grid);
+Status kernel_launch_grid(Kernel *kernel, const unsigned grid[3], CUstream stream,
+                          void **arguments) {
+  const unsigned row[] = {kernel->block_threads, 1, 1};
+  const unsigned *block = *kernel->block_shape ? kernel->block_shape : row;
+  uint64_t blocks = (uint64_t)grid[0] * grid[1] * grid[2];
+  kernel->largest_grid = (unsigned)MIN(MAX(kernel->largest_grid, blocks), UINT_MAX);
   if (kernel->cooperative)
-    return CUDA(LaunchCooperativeKernel, kernel->function, grid, 1, 1, kernel->block_threads, 1, 1,
-                kernel->shared_bytes, stream, arguments);
-  return CUDA(LaunchKernel, kernel->function, grid, 1, 1, kernel->block_threads, 1, 1,
-              kernel->shared_bytes, stream, arguments, NULL);
+    return CUDA(LaunchCooperativeKernel, kernel->function, grid[0], grid[1], grid[2], block[0],
+                block[1], block[2], kernel->shared_bytes, stream, arguments);
+  return CUDA(LaunchKernel, kernel->function, grid[0], grid[1], grid[2], block[0], block[1],
+              block[2], kernel->shared_bytes, stream, arguments, NULL);
+}
+
+Status kernel_launch(Kernel *kernel, uint64_t blocks, CUstream stream, void **arguments) {
+  return kernel_launch_grid(kernel, (unsigned[]){kernel_grid(kernel, blocks), 1, 1}, stream,
+                            arguments);
 }
 
 Status kernel_unload(Kernel *kernel, Status so_far) {
@@ -99,7 +212,6 @@ Status kernel_unload(Kernel *kernel, Status so_far) {
 void kernel_free(Kernel *kernel) {
   text_free(&kernel->macros);
   text_free(&kernel->cache_warning);
-  for (Part part = 0; part < PART_COUNT; part++)
-    text_free(&kernel->binary.parts[part]);
+  binary_free(&kernel->binary);
   cache_entry_free(&kernel->entry);
 }

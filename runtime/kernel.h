@@ -4,6 +4,7 @@
 
 #include "runtime/cache.h"
 #include "runtime/device.h"
+#include "runtime/user_source.h"
 
 typedef enum { CACHE_HIT, CACHE_MISS, CACHE_OFF } CacheOutcome;
 
@@ -12,9 +13,11 @@ typedef struct {
   const char *name;
   const char *source;
   Text macros; // #define lines, put before the source
+  UserSource user;
   unsigned block_threads, items_per_thread;
-  unsigned shared_bytes; // dynamic
-  unsigned max_blocks;   // 0: no cap
+  unsigned block_shape[3]; // all 0: one row of block_threads
+  unsigned shared_bytes;   // dynamic
+  unsigned max_blocks;     // 0: no cap
   bool cooperative;
 
   Binary binary;
@@ -27,7 +30,7 @@ typedef struct {
   CUmodule module;
   CUfunction function;
   unsigned grid_limit;   // the blocks that can be resident together, at most max_blocks
-  unsigned largest_grid; // launched so far
+  unsigned largest_grid; // launched so far, in blocks
 } Kernel;
 
 // Adds "#define NAME VALUE"; `format` gives the value.
@@ -39,6 +42,10 @@ Status kernel_load(Kernel *kernel, const Device *device);
 // Kernels stride over their work, so `blocks` is a wish that is cut to grid_limit.
 unsigned kernel_grid(const Kernel *kernel, uint64_t blocks);
 Status kernel_launch(Kernel *kernel, uint64_t blocks, CUstream stream, void **arguments);
+Status kernel_launch_grid(Kernel *kernel, const unsigned grid[3], CUstream stream,
+                          void **arguments);
+// The size of a parameter of the loaded kernel; 0 past the last.
+Status kernel_parameter_bytes(const Kernel *kernel, size_t index, size_t *bytes);
 Status kernel_unload(Kernel *kernel, Status so_far);
 void kernel_free(Kernel *kernel);
 

@@ -63,6 +63,8 @@ static Status identify(NvrtcFile *file) {
 
 Status nvrtc_find(int driver_version, NvrtcFile *file) {
   const char *chosen = getenv("GPUPRIM_NVRTC");
+  if (chosen && strcmp(chosen, "none") == 0)
+    return FAIL(FAILED, "GPUPRIM_NVRTC is none, so nothing is compiled");
   if (chosen && *chosen) {
     if (!realpath(chosen, file->path))
       return FAIL(FAILED, "GPUPRIM_NVRTC names %s: %s", chosen, strerror(errno));

@@ -19,6 +19,8 @@ typedef struct {
   X(GetSupportedArchs)                                                                             \
   X(CreateProgram)                                                                                 \
   X(DestroyProgram)                                                                                \
+  X(AddNameExpression)                                                                             \
+  X(GetLoweredName)                                                                                \
   X(CompileProgram)                                                                                \
   X(GetProgramLogSize)                                                                             \
   X(GetProgramLog)                                                                                 \

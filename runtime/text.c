@@ -51,6 +51,32 @@ void text_free(Text *text) {
   *text = (Text){0};
 }
 
+void strings_add(Strings *strings, const char *format, ...) {
+  char **grown = reallocarray((void *)strings->items, strings->count + 1, sizeof *grown);
+  strings->items = grown ? grown : strings->items;
+  va_list arguments;
+  va_start(arguments, format);
+  if (grown && vasprintf(&grown[strings->count], format, arguments) >= 0)
+    strings->count++;
+  else
+    strings->failed = true;
+  va_end(arguments);
+}
+
+bool strings_have(const Strings *strings, const char *wanted) {
+  for (size_t i = 0; i < strings->count; i++)
+    if (strcmp(strings->items[i], wanted) == 0)
+      return true;
+  return false;
+}
+
+void strings_free(Strings *strings) {
+  for (size_t i = 0; i < strings->count; i++)
+    free(strings->items[i]);
+  free((void *)strings->items);
+  *strings = (Strings){0};
+}
+
 char *utf8_copy(const char *bytes) {
   static const char replacement[] = "\xef\xbf\xbd";
   size_t left = strlen(bytes), room = left * strlen(replacement);

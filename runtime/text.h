@@ -19,6 +19,20 @@ PRINTF_LIKE(2) void text_printf(Text *text, const char *format, ...);
 char *text_extend(Text *text, size_t size);
 void text_free(Text *text);
 
+// A growing list of strings, which remembers a failed allocation as a Text does. Start from {0}.
+typedef struct {
+  char **items;
+  size_t count;
+  bool failed;
+} Strings;
+
+PRINTF_LIKE(2) void strings_add(Strings *strings, const char *format, ...);
+bool strings_have(const Strings *strings, const char *wanted);
+void strings_free(Strings *strings);
+static inline Status strings_check(const Strings *strings) {
+  return strings->failed ? OUT_OF_MEMORY() : OK;
+}
+
 // A copy to free, with U+FFFD for each byte that is not UTF-8; NULL if memory ran out.
 char *utf8_copy(const char *bytes);
 

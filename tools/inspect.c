@@ -4,8 +4,12 @@
 #include "tools/cli/summary.h"
 
 #include <inttypes.h>
+#include <string.h>
 
-static struct { const char *architecture, *source, *ptx, *sass; } flags;
+static struct {
+  const char *architectures[MOST_REPEATS], *source, *ptx, *sass;
+  size_t architecture_count;
+} flags;
 
 static const Program program = {
     "gpuprim-inspect",
@@ -13,26 +17,45 @@ static const Program program = {
     "Compiles the config's kernels through the cache, and prints their macros, resources and "
     "paths.\n"
     "INPUT only gives the element type.",
-    (const Flag[]){
-        {"arch", "sm_90", "compile for this architecture; needs no GPU",
-         .value = &flags.architecture},
-        {"source", NULL, "print the source, as compiled", .value = &flags.source},
-        {"ptx", NULL, "print the PTX", .value = &flags.ptx},
-        {"sass", NULL, "print the machine code; needs nvdisasm", .value = &flags.sass},
-        {0},
-    },
+    .flags =
+        (const Flag[]){
+            {"arch", "sm_90", "compile for this architecture, without a GPU; repeatable",
+             .value = flags.architectures, .count = &flags.architecture_count},
+            {"source", NULL, "print the source, as compiled", .value = &flags.source},
+            {"ptx", NULL, "print the PTX", .value = &flags.ptx},
+            {"sass", NULL, "print the machine code; needs nvdisasm", .value = &flags.sass},
+            {0},
+        },
 };
 
+// A device and a plan for each architecture.
 typedef struct {
-  gpuprim_device *device;
   gpuprim_input *input;
-  gpuprim_plan *plan;
+  gpuprim_device *devices[MOST_REPEATS];
+  gpuprim_plan *plans[MOST_REPEATS];
+  size_t count;
 } Inspection;
 
-static gpuprim_status open_device(const Command *command, gpuprim_device **device) {
-  if (flags.architecture)
-    return cli_check(GPUPRIM_OK, gpuprim_device_describe(device, flags.architecture));
-  gpuprim_status status = gpuprim_device_open(device, command->device);
+static gpuprim_status describe_devices(Inspection *inspection, const char *list) {
+  do {
+    char name[64];
+    size_t length = strcspn(list, ", ");
+    snprintf(name, sizeof name, "%.*s", (int)length, list);
+    if (inspection->count == MOST_REPEATS)
+      return CLI_FAIL(GPUPRIM_INVALID, "name %d architectures at most", MOST_REPEATS);
+    CHECK(gpuprim_device_describe(&inspection->devices[inspection->count++], name));
+    list += length + strspn(list + length, ", ");
+  } while (*list);
+  return GPUPRIM_OK;
+}
+
+static gpuprim_status open_devices(const Command *command, Inspection *inspection) {
+  for (size_t i = 0; i < flags.architecture_count; i++)
+    CLI_TRY(describe_devices(inspection, flags.architectures[i]));
+  if (inspection->count)
+    return GPUPRIM_OK;
+  gpuprim_status status =
+      gpuprim_device_open(&inspection->devices[inspection->count++], command->device);
   if (status == GPUPRIM_NO_GPU)
     return CLI_FAIL(status, "%s; to compile without a GPU, add --arch sm_90",
                     gpuprim_error_message());
@@ -45,11 +68,14 @@ static gpuprim_status compile(const Command *command, Inspection *inspection) {
                                              command->input_count);
   if (command->input_count)
     CHECK(opened);
-  CLI_TRY(open_device(command, &inspection->device));
-  CHECK(gpuprim_plan_create(&inspection->plan, command->config, inspection->device,
-                            inspection->input));
-  double compile_ms;
-  return summary_cache(inspection->plan, &compile_ms, &(bool){false});
+  CLI_TRY(open_devices(command, inspection));
+  bool warned = false;
+  for (size_t i = 0; i < inspection->count; i++) {
+    CHECK(gpuprim_plan_create(&inspection->plans[i], command->config, inspection->devices[i],
+                              inspection->input));
+    CLI_TRY(summary_cache(inspection->plans[i], &(double){0}, &warned));
+  }
+  return GPUPRIM_OK;
 }
 
 static void print_facts(FILE *out, const gpuprim_kernel_info *kernel) {
@@ -66,39 +92,51 @@ static void print_facts(FILE *out, const gpuprim_kernel_info *kernel) {
   fprintf(out, "\n%s\n", kernel->macros);
 }
 
-static gpuprim_status print(const Command *command, const gpuprim_plan *plan) {
-  FILE *out = command->out;
-  if (command->json) {
-    fputc('{', out);
-    CLI_TRY(json_kernels(out, plan, false));
-    fprintf(out, ", \"workspace_bytes\": %" PRIu64 "}\n", gpuprim_plan_workspace_bytes(plan));
-    return GPUPRIM_OK;
-  }
+static gpuprim_status print_json(FILE *out, const Inspection *inspection) {
+  fputc('{', out);
+  CLI_TRY(
+      json_kernels(out, (const gpuprim_plan *const *)inspection->plans, inspection->count, false));
+  CLI_TRY(json_settings(out, inspection->plans[0]));
+  fprintf(out, ", \"workspace_bytes\": %" PRIu64 "}\n",
+          gpuprim_plan_workspace_bytes(inspection->plans[0]));
+  return GPUPRIM_OK;
+}
+
+static gpuprim_status print(FILE *out, const gpuprim_plan *plan) {
   for (size_t i = 0; i < gpuprim_plan_kernel_count(plan); i++) {
     gpuprim_kernel_info kernel = {.size = sizeof kernel};
     CHECK(gpuprim_plan_get_kernel(plan, i, &kernel));
     if (kernel.helper)
       continue;
+    const char *text = flags.source ? kernel.source : flags.ptx ? kernel.ptx : NULL;
+    if (text && !*text)
+      return CLI_FAIL(GPUPRIM_INVALID, "kernel %s came ready, without that text", kernel.name);
     if (flags.sass)
       CLI_TRY(disassemble(out, &kernel));
-    else if (flags.source || flags.ptx)
-      fputs(flags.source ? kernel.source : kernel.ptx, out);
+    else if (text)
+      fputs(text, out);
     else
       print_facts(out, &kernel);
   }
   return GPUPRIM_OK;
 }
 
-static gpuprim_status inspect(const Command *command) {
+static gpuprim_status inspect(Command *command) {
   if (!!flags.source + !!flags.ptx + !!flags.sass + command->json > 1)
     return CLI_FAIL(GPUPRIM_INVALID, "choose one of --source, --ptx, --sass and --json");
+  CLI_TRY(cli_read_config(command));
   Inspection inspection = {0};
   gpuprim_status status = compile(command, &inspection);
-  if (status == GPUPRIM_OK)
-    status = print(command, inspection.plan);
+  if (status == GPUPRIM_OK && command->json)
+    status = print_json(command->out, &inspection);
   gpuprim_input_close(inspection.input);
-  status = cli_check(status, gpuprim_plan_destroy(inspection.plan));
-  return cli_check(status, gpuprim_device_close(inspection.device));
+  for (size_t i = 0; i < inspection.count; i++) {
+    if (status == GPUPRIM_OK && !command->json)
+      status = print(command->out, inspection.plans[i]);
+    status = cli_check(status, gpuprim_plan_destroy(inspection.plans[i]));
+    status = cli_check(status, gpuprim_device_close(inspection.devices[i]));
+  }
+  return status;
 }
 
 int main(int argc, char **argv) { return cli_main(&program, argc, argv, inspect); }

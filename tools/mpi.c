@@ -7,7 +7,7 @@ static const Program program = {
     "gpuprim-mpi",
     "CONFIG [INPUT...]",
     "Under mpirun, runs the config with a GPU and a share of the data for each rank.",
-    runner_flags,
+    .flags = runner_flags,
 };
 
 // An MPI operator takes no context.
@@ -59,8 +59,11 @@ static int join(void) {
   return MPI_Op_create(merge_states, false, &merge_operator);
 }
 
-static gpuprim_status run_share(const Command *command) {
-  return runner_run(command, &team, rank_on_machine);
+static gpuprim_status run_share(Command *command) {
+  if (runner_is_watching())
+    return CLI_FAIL(GPUPRIM_INVALID, "--watch is for gpuprim-run");
+  CLI_TRY(cli_read_config(command));
+  return runner_run(command, &(RunnerSetup){.team = &team, rank_on_machine});
 }
 
 int main(int argc, char **argv) {

@@ -1,22 +1,36 @@
 #include "host/config/config.h"
 
 #include "host/api.h"
-#include "host/config/sections.h"
 #include "runtime/text.h"
 
 #include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { QUOTED_BYTES = 60 };
 
-// The key "" finds the heading.
-static Setting *find(const Config *config, const Section *section, const char *key) {
+static bool stands_under(const Setting *setting, const Section *section, const char *title) {
+  return setting->section == section &&
+         (!section->is_named || strcasecmp(setting->title, title) == 0);
+}
+
+static Setting *find(const Config *config, const Heading *heading, const char *key) {
   for (Setting *setting = config->settings; setting; setting = setting->next)
-    if (setting->section == section && strcmp(setting->key, key) == 0)
+    if (stands_under(setting, heading->section, heading->title) && strcmp(setting->key, key) == 0)
       return setting;
   return NULL;
+}
+
+const Setting *config_find_under(const Config *config, const Heading *heading, const char *key) {
+  return find(config, heading, key);
+}
+
+static Setting setting_under(const Config *config, const Heading *heading, unsigned line) {
+  Setting setting = {.config = config, .section = heading->section, .line = line};
+  memcpy(setting.title, heading->title, sizeof(Key));
+  return setting;
 }
 
 static void discard(Config *config, Setting *setting) {
@@ -42,6 +56,23 @@ static Status append(Config *config, Setting setting) {
   return OK;
 }
 
+Status config_adopt(Config *config, Setting setting) {
+  setting.next = NULL;
+  setting.config = config;
+  if (setting.text && !(setting.text = strdup(setting.text)))
+    return OUT_OF_MEMORY();
+  return append(config, setting);
+}
+
+Status config_copy(const Config *config, Config **copy) {
+  TRY(gpuprim_config_create(copy));
+  if (config->path && !((*copy)->path = strdup(config->path)))
+    return OUT_OF_MEMORY();
+  for (const Setting *setting = config->settings; setting; setting = setting->next)
+    TRY(config_adopt(*copy, *setting));
+  return OK;
+}
+
 static void put_place(const Config *config, unsigned line) {
   if (line)
     error_format("%s:%u: %s", config->path, line, error_message());
@@ -52,7 +83,7 @@ void setting_blame(const Setting *setting) {
     int length = (int)strnlen(setting->text, QUOTED_BYTES);
     while (length && (setting->text[length] & 0xc0) == 0x80)
       length--;
-    error_format("%s.%s = %.*s%s: %s", setting->section->name, setting->key, length, setting->text,
+    error_format("%s.%s = %.*s%s: %s", setting->title, setting->key, length, setting->text,
                  setting->text[length] ? "..." : "", error_message());
   }
   put_place(setting->config, setting->line);
@@ -73,11 +104,12 @@ const Setting *config_primitive(const Config *config) {
   return NULL;
 }
 
-Status config_add_section(Config *config, const Section *section, unsigned line) {
-  Setting heading = {.config = config, .section = section, .line = line};
-  const Setting *earlier = find(config, section, ""), *primitive = config_primitive(config);
+Status config_add_section(Config *config, const Heading *place, unsigned line) {
+  const Section *section = place->section;
+  Setting heading = setting_under(config, place, line);
+  const Setting *earlier = find(config, place, ""), *primitive = config_primitive(config);
   if (earlier && line)
-    return REFUSE(&heading, "[%s] already began on line %u: move these keys there", section->name,
+    return REFUSE(&heading, "[%s] already began on line %u: move these keys there", place->title,
                   earlier->line);
   if (earlier)
     return OK;
@@ -97,7 +129,7 @@ static bool lists(const Option *option, const Option *other) {
 // An earlier setting of the same key, or of one that cannot stand beside it.
 static Setting *find_rival(const Config *config, const Setting *of) {
   for (Setting *other = config->settings; other && other != of; other = other->next)
-    if (other->section == of->section && other->option &&
+    if (stands_under(other, of->section, of->title) && other->option &&
         (strcmp(other->key, of->key) == 0 || lists(of->option, other->option)))
       return other;
   return NULL;
@@ -114,17 +146,15 @@ static Status check(const Config *config, Setting *setting) {
   return status;
 }
 
-Status config_add(Config *config, const Section *section, const char *key, const char *text,
+Status config_add(Config *config, const Heading *heading, const char *key, const char *text,
                   unsigned line) {
-  Setting setting = {.config = config, .section = section, .line = line};
-  if (option_find(section, key, &setting.option) != OK) {
+  Setting setting = setting_under(config, heading, line);
+  if (option_find(heading->section, key, setting.key, &setting.option) != OK) {
     put_place(config, line);
     return INVALID;
   }
-  snprintf(setting.key, sizeof setting.key, "%s",
-           section->has_free_keys ? key : setting.option->name);
   if (!text) {
-    discard(config, find(config, section, setting.key));
+    discard(config, find(config, heading, setting.key));
     return OK;
   }
   bool is_relative =
@@ -138,7 +168,7 @@ Status config_add(Config *config, const Section *section, const char *key, const
 
   Status status = check(config, &setting);
   if (status == OK)
-    status = config_add_section(config, section, 0);
+    status = config_add_section(config, heading, 0);
   if (status != OK) {
     text_free(&joined);
     return status;
@@ -149,13 +179,14 @@ Status config_add(Config *config, const Section *section, const char *key, const
 }
 
 const Setting *config_find_even_auto(const Config *config, const char *name) {
-  const char *dot = strchr(name, '.');
-  const Section *section = NULL;
-  const Option *option = NULL;
-  bool known = section_find(name, (size_t)(dot - name), &section) == OK &&
-               option_find(section, dot + 1, &option) == OK;
+  Heading heading;
+  const char *typed;
+  const Option *option;
+  Key key;
+  bool known = heading_split(name, &heading, &typed) == OK && typed &&
+               option_find(heading.section, typed, key, &option) == OK;
   assert(known);
-  return known ? find(config, section, option->name) : NULL;
+  return known ? find(config, &heading, key) : NULL;
 }
 
 const Setting *config_find(const Config *config, const char *name) {
@@ -176,14 +207,24 @@ Status gpuprim_config_create(Config **config) {
 Status gpuprim_config_set(Config *config, const char *name, const char *value) {
   REQUIRE(config);
   REQUIRE(name);
-  const char *dot = strchr(name, '.');
   const Section *section = section_with_key(name);
-  if (!dot && value)
+  if (value && !strchr(name, '.'))
     return FAIL(INVALID, "'%s' lacks its section: write %s.%s", name,
                 section ? section->name : "section", section ? name : "key");
-  TRY(section_find(name, dot ? (size_t)(dot - name) : strlen(name), &section));
-  return dot ? config_add(config, section, dot + 1, value, 0)
-             : config_add_section(config, section, 0);
+  Heading heading;
+  const char *key;
+  TRY(heading_split(name, &heading, &key));
+  if (value && !key)
+    return FAIL(INVALID, "'%s' lacks its key: write %s.NAME.key", name, heading.section->name);
+  return key ? config_add(config, &heading, key, value, 0)
+             : config_add_section(config, &heading, 0);
+}
+
+const char *gpuprim_config_file(const Config *config, size_t index) {
+  for (const Setting *each = config ? config->settings : NULL; each; each = each->next)
+    if (each->option && each->option->kind == OPTION_PATH && !each->option->is_output && !index--)
+      return each->text;
+  return NULL;
 }
 
 void gpuprim_config_destroy(Config *config) {

@@ -2,7 +2,9 @@
 #ifndef GPUPRIM_HOST_CONFIG_CONFIG_H
 #define GPUPRIM_HOST_CONFIG_CONFIG_H
 
-#include "host/config/option.h"
+#include "host/config/sections.h"
+
+enum { LARGEST_CONFIG = 16 << 20 };
 
 typedef struct gpuprim_config Config;
 
@@ -11,7 +13,7 @@ typedef struct Setting {
   const Config *config;
   const Section *section;
   const Option *option; // NULL for the section's own heading
-  char key[LONGEST_KEY + 1];
+  Key title, key;
   char *text;    // a path is already joined to the config's folder
   unsigned line; // 0 if it was not read from the file
   Value value;
@@ -23,13 +25,23 @@ struct gpuprim_config {
 };
 
 // With a `line`, what is already there is an error; without, it is replaced.
-Status config_add_section(Config *config, const Section *section, unsigned line);
-Status config_add(Config *config, const Section *section, const char *key, const char *text,
+Status config_add_section(Config *config, const Heading *heading, unsigned line);
+Status config_add(Config *config, const Heading *heading, const char *key, const char *text,
                   unsigned line);
+
+// Destroy the copy even if this fails.
+Status config_copy(const Config *config, Config **copy);
+// Appends a copy of a setting, unchecked.
+Status config_adopt(Config *config, Setting setting);
+// Puts new values, by their names, in the config's file, and leaves all else there as it is.
+Status config_rewrite(const char *path, const char *const *names, const char *const *values,
+                      size_t count);
 
 // `name` is "section.key". NULL if it is not set, or set to auto.
 const Setting *config_find(const Config *config, const char *name);
 const Setting *config_find_even_auto(const Config *config, const char *name);
+// The key "" finds the heading.
+const Setting *config_find_under(const Config *config, const Heading *heading, const char *key);
 // A count, or the index of a word.
 uint64_t config_count(const Config *config, const char *name, uint64_t otherwise);
 // The heading of the section that names the primitive, or NULL.

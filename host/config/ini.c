@@ -2,7 +2,6 @@
 // continuation and is silent about an empty section, so it is fed one prepared line at a time.
 #include "host/api.h"
 #include "host/config/config.h"
-#include "host/config/sections.h"
 #include "runtime/files.h"
 
 #include <ctype.h>
@@ -11,8 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LARGEST_CONFIG = 16 << 20 };
-
 typedef struct {
   Config *config;
   char *rest;      // the text after the current line
@@ -20,7 +17,7 @@ typedef struct {
   unsigned number; // its number
   bool probed;     // it is a heading, and the key that makes inih report it has been sent
   bool understood; // inih has reported it
-  const Section *section;
+  Heading heading;
   Status status;
 } Reader;
 
@@ -94,15 +91,15 @@ static Status take_heading(Reader *reader) {
                    FAIL(INVALID, "a section heading stands alone on its line, as in [input]"));
   *close = '\0';
   const char *name = trim(reader->line + 1);
-  if (section_find(name, strlen(name), &reader->section) != OK)
+  if (heading_find(name, strlen(name), &reader->heading) != OK)
     return at_line(reader, INVALID);
   *close = ']';
-  return config_add_section(reader->config, reader->section, reader->number);
+  return config_add_section(reader->config, &reader->heading, reader->number);
 }
 
 static Status take_key(Reader *reader, const char *key) {
   char *separator = strpbrk(reader->line, "=:"), *value = trim(separator + 1);
-  if (!reader->section) {
+  if (!reader->heading.section) {
     const Section *home = section_with_key(key);
     if (!home && *separator == ':')
       return OK; // a title
@@ -114,7 +111,7 @@ static Status take_key(Reader *reader, const char *key) {
     *quote = '\0';
     value++;
   }
-  return config_add(reader->config, reader->section, key, value, reader->number);
+  return config_add(reader->config, &reader->heading, key, value, reader->number);
 }
 
 // inih saw only the start of a long line, so the heading and the value come from our copy.
@@ -133,7 +130,7 @@ static char *next_line(char *buffer, int size, void *context) {
     return strncpy(buffer, "probe=", (size_t)size);
   }
   // Before the first section, a line of plain words is a title.
-  if (!reader->understood && reader->section)
+  if (!reader->understood && reader->heading.section)
     reader->status =
         at_line(reader, FAIL(INVALID, "this line is neither key = value nor [section]: "
                                       "start a comment with ; or #"));

@@ -24,12 +24,20 @@ typedef struct {
   uint64_t least, most, step; // a count's limits; `most` and `step` may be left out
   const char *const *words;   // as word_find takes them
   const char *replaces[2];    // keys of the section that cannot stand beside this one
+  bool is_incidental;         // it has no bearing on which kernel settings are fastest
+  bool is_output;             // the path is written, not read
 } Option;
 
-typedef struct {
+// Room for a name, with its section before it.
+typedef char Key[LONGEST_KEY + 16];
+
+typedef struct Section {
   const char *name;
   const Option *options; // ends with a row without a name
-  bool has_free_keys; // the user names them, in their own case; the one option describes them all
+  // Optional: for keys that the user names, in place of a search of the options.
+  Status (*find_key)(const char *typed, Key key, const Option **option);
+  const struct Section *lender; // it also has that section's options
+  bool is_named;                // it is written [section.NAME], and there may be many
 } Section;
 
 typedef struct {

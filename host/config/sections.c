@@ -2,11 +2,14 @@
 
 #include "host/api.h"
 #include "host/config/names.h"
+#include "host/custom/argument.h"
 #include "host/io/input.h"
 #include "host/output/plot.h"
 #include "host/primitives/primitive.h"
+#include "host/tuner/space.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -16,14 +19,32 @@ static const Option format_options[] = {
 };
 static const Section format_section = {.name = "gpuprim", format_options};
 
+static Status check_name(const char *name, size_t length) {
+  size_t valid = 0;
+  while (valid < length && (isalnum((unsigned char)name[valid]) || name[valid] == '_'))
+    valid++;
+  if (!length || valid < length || length > LONGEST_KEY || isdigit((unsigned char)*name))
+    return FAIL(INVALID, "'%.*s' is no name: use up to %d letters, digits and _, a digit not first",
+                (int)MIN(length, LONGEST_KEY), name, LONGEST_KEY);
+  return OK;
+}
+
 static const Option define_options[] = {
-    {"NAME", OPTION_NUMBER, .help = "a number that expressions can use by this name"},
+    {"NAME", OPTION_NUMBER, .help = "a number: a name in expressions, and a macro in [custom]"},
     {0},
 };
-static const Section define_section = {"define", define_options, .has_free_keys = true};
 
-static const Section *const shared[] = {&format_section, &input_section, &kernel_section,
-                                        &define_section, &plot_section};
+static Status find_define(const char *typed, Key key, const Option **option) {
+  *option = define_options;
+  snprintf(key, sizeof(Key), "%s", typed);
+  return check_name(typed, strlen(typed));
+}
+
+const Section define_section = {"define", define_options, .find_key = find_define};
+
+static const Section *const shared[] = {&format_section,  &input_section, &kernel_section,
+                                        &define_section,  &plot_section,  &search_section,
+                                        &argument_section};
 
 const Section *section_at(size_t index) {
   if (index < LENGTH(shared))
@@ -34,44 +55,57 @@ const Section *section_at(size_t index) {
 
 bool section_is_primitive(const Section *section) { return primitive_of(section) != NULL; }
 
-Status section_find(const char *name, size_t length, const Section **section) {
-  NameSearch search = name_search(name, length);
-  for (size_t i = 0; (*section = section_at(i)); i++)
-    if (name_offer(&search, (*section)->name))
-      return OK;
-  return name_unknown(&search, "section");
+Status heading_find(const char *text, size_t length, Heading *heading) {
+  size_t word = MIN(strcspn(text, ". \t"), length);
+  size_t name = MIN(word + strspn(text + word, ". \t"), length);
+  const Section *section;
+  NameSearch search = name_search(text, length);
+  for (size_t i = 0; (section = section_at(i)); i++)
+    if (name_offer(&search, section->name) ||
+        (section->is_named && name_is_among(text, word, section->name)))
+      break;
+  if (!section)
+    return name_unknown(&search, "section");
+  heading->section = section;
+  snprintf(heading->title, sizeof(Key), "%s%s%.*s", section->name, section->is_named ? "." : "",
+           (int)(length - name), text + name);
+  if (section->is_named && name == length)
+    return FAIL(INVALID, "[%s] needs a name, as in [%s.x]", section->name, section->name);
+  return section->is_named ? check_name(text + name, length - name) : OK;
+}
+
+Status heading_split(const char *name, Heading *heading, const char **key) {
+  const char *end = strchrnul(name, '.');
+  const Section *section;
+  for (size_t i = 0; *end && (section = section_at(i)); i++)
+    if (section->is_named && name_is_among(name, (size_t)(end - name), section->name))
+      end = strchrnul(end + 1, '.');
+  *key = *end ? end + 1 : NULL;
+  return heading_find(name, (size_t)(end - name), heading);
 }
 
 const Section *section_with_key(const char *key) {
   const Section *section;
   for (size_t i = 0; (section = section_at(i)); i++)
     for (const Option *option = section->options; option->name; option++)
-      if (!section->has_free_keys && strcasecmp(option->name, key) == 0)
+      if (!section->find_key && !section->is_named && strcasecmp(option->name, key) == 0)
         return section;
   return NULL;
 }
 
-static Status check_free_key(const char *key) {
-  size_t length = 0;
-  while (isalnum((unsigned char)key[length]) || key[length] == '_')
-    length++;
-  if (!length || key[length] || length > LONGEST_KEY || isdigit((unsigned char)*key))
-    return FAIL(INVALID, "'%.*s' is no name: use up to %d letters, digits and _, a digit not first",
-                LONGEST_KEY, key, LONGEST_KEY);
-  return OK;
-}
-
-Status option_find(const Section *section, const char *key, const Option **option) {
-  *option = section->options;
-  if (section->has_free_keys)
-    return check_free_key(key);
-  NameSearch search = name_search(key, strlen(key));
-  for (*option = section->options; (*option)->name; ++*option)
-    if (name_offer(&search, (*option)->name))
-      return OK;
-  const Section *other = section_with_key(key);
+Status option_find(const Section *section, const char *typed, Key key, const Option **option) {
+  if (section->find_key)
+    return section->find_key(typed, key, option);
+  NameSearch search = name_search(typed, strlen(typed));
+  for (const Section *owner = section; owner; owner = owner->lender)
+    for (*option = owner->options; (*option)->name; ++*option)
+      if (name_offer(&search, (*option)->name)) {
+        snprintf(key, sizeof(Key), "%s", (*option)->name);
+        return OK;
+      }
+  const Section *other = section_with_key(typed);
   if (other)
-    return FAIL(INVALID, "'%s' is a key of [%s], not of [%s] (which has %s)", key, other->name,
+    return FAIL(INVALID, "'%s' is a key of [%s], not of [%s] (which has %s)", typed, other->name,
                 section->name, search.choices);
   return name_unknown(&search, "key");
 }

@@ -25,14 +25,29 @@ typedef struct {
 } Expression;
 
 typedef struct {
-  const char *variables[3]; // ends with NULL
-  Type type;                // of each variable
-  Type real;                // F32 or F64
-  unsigned dimensions;      // if not 0, there are x[...], d, sum() and prod() instead of variables
+  Key name;
+  uint64_t value;
+} Constant;
+
+typedef struct {
+  const char *variables[3];  // ends with NULL
+  Type type;                 // of each variable
+  Type real;                 // F32 or F64
+  unsigned dimensions;       // if not 0, there are x[...], d, sum() and prod() instead of variables
+  const Constant *constants; // beside those of [define]
+  size_t constant_count;
 } Scope;
 
 // The setting's config supplies [define]. Free the expression even if this fails.
 Status expression_parse(Expression *expression, const Setting *setting, Scope scope);
+// The value of one that has no variables. A plain number may be written in any of its forms.
+Status expression_number(const Setting *setting, const Constant *constants, size_t count,
+                         Number *number);
+// 2.0 is a real, but 2.5e6 and 1.5K are counts.
+static inline bool define_is_real(const Setting *define) {
+  return !define->value.number.is_whole ||
+         (strchr(define->text, '.') && !strpbrk(define->text, "eEkKmMgGtT"));
+}
 // Makes the result have `type`.
 Status expression_convert(Expression *expression, Type type);
 void expression_free(Expression *expression);

@@ -173,9 +173,14 @@ static Status parse_value_name(Parser *parser, NameSearch *search, Term *term) {
       return OK;
     }
   for (const Setting *each = parser->config->settings; each; each = each->next)
-    if (each->option && each->section->has_free_keys && is_named(search, each->key)) {
-      bool as_real = strchr(each->text, '.') && !strpbrk(each->text, "eEkKmMgGtT");
-      *term = term_of_number(each->value.number, as_real);
+    if (each->option && each->section == &define_section && is_named(search, each->key)) {
+      *term = term_of_number(each->value.number, define_is_real(each));
+      return OK;
+    }
+  for (size_t i = 0; i < parser->scope.constant_count; i++)
+    if (is_named(search, parser->scope.constants[i].name)) {
+      uint64_t value = parser->scope.constants[i].value;
+      *term = term_of_number((Number){true, value, (double)value}, false);
       return OK;
     }
   bool is_pi = is_named(search, "pi");
@@ -296,4 +301,22 @@ Status expression_parse(Expression *expression, const Setting *setting, Scope sc
   int column = (int)(parser.at - setting->text), shown = MIN(column, CONTEXT);
   return REFUSE(setting, "column %d: %s\n    %.*s\n    %*s^", column + 1, error_message(),
                 shown + CONTEXT, parser.at - shown, shown, "");
+}
+
+Status expression_number(const Setting *setting, const Constant *constants, size_t count,
+                         Number *number) {
+  if (number_parse(setting->text, strlen(setting->text), number))
+    return OK;
+  Expression expression;
+  Status status =
+      expression_parse(&expression, setting, (Scope){.real = F64, .constants = constants, count});
+  if (status == OK) {
+    Scalar value = expression_evaluate(&expression, NULL);
+    bool is_real = type_is_real(expression_type(&expression));
+    number->real = is_real ? value.real : (double)value.whole;
+    number->is_whole = !is_real || (value.real == floor(value.real) && fabs(value.real) <= 0x1p64);
+    number->whole = !is_real ? value.whole : number->is_whole ? (Wide)value.real : 0;
+  }
+  expression_free(&expression);
+  return status;
 }

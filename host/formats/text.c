@@ -118,7 +118,7 @@ static Status pack(Layout layout, void **packed) {
 Status text_open(SegmentList *parts, Source *source, const Config *config) {
   Layout layout;
   Text warning = {0};
-  Segment segment = {source, decode, .type = F64, .count = UNKNOWN_COUNT};
+  Segment segment = {source, decode, .type = F64, .count = UNKNOWN_COUNT, .is_text = true};
   Status status = layout_find(&layout, source, config, &warning);
   if (status == OK)
     status = pack(layout, &segment.details);

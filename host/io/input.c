@@ -100,12 +100,16 @@ static Status open_any(Input *input, const Config *config, const char *const *pa
   const Setting *heading = config_primitive(config);
   if (!heading || !primitive_of(heading->section)->run)
     return count ? open_files(input, config, paths, count) : open_configured(input, config);
+  bool is_users = primitive_of(heading->section)->is_users;
   if (count)
-    return FAIL(INVALID, "[%s] reads no input: to write a file, use -o", heading->section->name);
+    return FAIL(INVALID, "[%s] reads no input: %s", heading->section->name,
+                is_users ? "name a buffer's file with --set arg.NAME.file=FILE"
+                         : "to write a file, use -o");
   for (const Setting *each = config->settings; each; each = each->next)
     if (each->section == &input_section && each->option && strcmp(each->key, "chunk") != 0)
-      return REFUSE(each, "[%s] reads no input, and has its own points and type",
-                    heading->section->name);
+      return REFUSE(each, "[%s] reads no input%s", heading->section->name,
+                    is_users ? ": put this key in [arg.NAME]"
+                             : ", and has its own points and type");
   return OK;
 }
 
@@ -228,6 +232,15 @@ Status input_check_order(const Input *input) {
   return OK;
 }
 
+Status input_check_spared(const Input *input, const char *path) {
+  struct stat facts;
+  for (const Source *source = stat(path, &facts) == 0 ? input->sources : NULL; source;
+       source = source->next)
+    if (source_is_file(source, &facts))
+      return FAIL(INVALID, "%s: it is an input, and would be lost: name another output", path);
+  return OK;
+}
+
 const char *input_pipe(const Input *input) {
   EACH_CHOSEN(part, input) {
     if (segment_is_piped(part))
@@ -236,19 +249,37 @@ const char *input_pipe(const Input *input) {
   return NULL;
 }
 
-static Status measure(Segment *part) {
-  Span span = {part, 1, 0, UNKNOWN_COUNT};
+// Gives the bytes to `content`, unless that is NULL.
+static Status read_span(Span span, Text *content, uint64_t *total) {
   Reader *reader;
-  uint64_t total = 0;
+  *total = 0;
   Status status = reader_start(&reader, span, ring_for(span));
   for (const char *bytes = ""; status == OK && bytes; reader_release(reader)) {
     size_t size;
     status = reader_take(reader, &bytes, &size);
-    total += size;
+    *total += size;
+    if (status == OK && content) {
+      text_append(content, bytes, size);
+      status = text_check(content);
+    }
   }
   reader_stop(reader);
-  part->count = status == OK ? total / type_size(part->type) : UNKNOWN_COUNT;
   return status;
+}
+
+static Status measure(Segment *part) {
+  uint64_t total;
+  TRY(read_span((Span){part, 1, 0, UNKNOWN_COUNT}, NULL, &total));
+  part->count = total / type_size(part->type);
+  return OK;
+}
+
+Status input_load(const Input *input, uint64_t most, Text *elements) {
+  Span span = input->chosen;
+  uint64_t total;
+  if (span.count != UNKNOWN_COUNT)
+    span.count = MIN(span.count, most);
+  return read_span(span, elements, &total);
 }
 
 Status input_measure(Input *input) {

@@ -30,7 +30,11 @@ Status input_check_channels(const Input *input, unsigned channels);
 Status input_check_order(const Input *input);
 // The name of a pipe among them, or NULL.
 const char *input_pipe(const Input *input);
+// An error if `path` is the file of any part.
+Status input_check_spared(const Input *input, const char *path);
 // Counts the elements of those that do not state them, by reading them.
 Status input_measure(Input *input);
+// Appends their elements: the first `most`, if their count is known.
+Status input_load(const Input *input, uint64_t most, Text *elements);
 
 #endif

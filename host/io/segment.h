@@ -27,6 +27,7 @@ typedef struct Segment {
   Type type;
   uint64_t count;    // UNKNOWN_COUNT: until the data ends
   unsigned channels; // 0 unless the file states them
+  bool is_text;      // its type is ours, not the file's
 
   // For elements that are stored as they are.
   uint64_t start;

@@ -7,6 +7,8 @@ Status matrix_file_open(MatrixFile *matrix) {
   Output *output = matrix->output;
   if (output->format == AS_SVG)
     return FAIL(INVALID, "%s: only a histogram is plotted", output->draft.path);
+  if (output->format == AS_NPY && matrix->type == BF16)
+    return FAIL(INVALID, "%s: NumPy has no bf16: write .bin or .csv", output->draft.path);
   if ((Wide)matrix->rows * matrix->columns > INT64_MAX / 16)
     return FAIL(INVALID, "%s: no file can hold so many values", output->draft.path);
   TRY(output_begin(output, false));
@@ -19,7 +21,9 @@ Status matrix_file_open(MatrixFile *matrix) {
   matrix->elements = &output->draft;
   Text dtype = {0}, shape = {0};
   text_printf(&dtype, "'<%c%zu'", *type_name(matrix->type), type_size(matrix->type));
-  text_printf(&shape, "%" PRIu64 ", %" PRIu64, matrix->rows, matrix->columns);
+  text_printf(&shape, "%" PRIu64 ",", matrix->rows);
+  if (!matrix->is_vector)
+    text_printf(&shape, " %" PRIu64, matrix->columns);
   TRY(array_begin(output, &dtype, &shape));
   off_t start = ftello(output->draft.file);
   matrix->start = (uint64_t)start;
@@ -43,9 +47,7 @@ static Status print_csv(MatrixFile *matrix) {
     uint64_t bits = 0;
     if (fread(&bits, type_size(matrix->type), 1, matrix->unprinted.file) != 1)
       return draft_failure(draft, EIO);
-    Numeral numeral = type_is_real(matrix->type)
-                          ? numeral_of_real(real_from_bits(matrix->type, bits))
-                          : numeral_of_whole(bits);
+    Numeral numeral = numeral_of(matrix->type, scalar_at(matrix->type, &bits, 0));
     if (fprintf(draft->file, "%s%c", numeral.text, i % matrix->columns ? ',' : '\n') < 0)
       return draft_failure(draft, errno);
   }

@@ -6,15 +6,16 @@
 
 typedef struct {
   Output *output;
-  Type type; // U32, U64, F32 or F64
+  Type type;
   uint64_t rows, columns;
+  bool is_vector; // it has one column, and no second axis
 
   Draft *elements; // the output's own draft, or `unprinted`
   Draft unprinted; // for CSV: the elements, until all are there to be printed in order
   uint64_t start;
 } MatrixFile;
 
-// The first four members are set. Close it even if this fails.
+// The first five members are set. Close it even if this fails.
 Status matrix_file_open(MatrixFile *matrix);
 // `count` elements from position `at`, in C order.
 Status matrix_file_write(MatrixFile *matrix, uint64_t at, const void *elements, uint64_t count);

@@ -26,6 +26,9 @@ static Status find_format(Output *output, const char *path, const Config *config
       return FAIL(INVALID, "%s: name the output .npy, .csv, .bin for raw bytes, or .svg for a plot",
                   path);
   const Setting *heading = config_primitive(config);
+  if (heading && primitive_of(heading->section)->is_users)
+    return FAIL(INVALID, "%s: [custom] writes each buffer by itself: use --set arg.NAME.save=%s",
+                path, path);
   if (output->format == AS_SVG && heading && strcmp(heading->section->name, "histogram") != 0)
     return FAIL(INVALID, "%s: only a histogram is plotted: write [%s] to .npy, .csv or .bin", path,
                 heading->section->name);
@@ -33,11 +36,7 @@ static Status find_format(Output *output, const char *path, const Config *config
 }
 
 static Status note_input(Output *output, const char *path, const Input *input) {
-  struct stat facts;
-  for (const Source *source = stat(path, &facts) == 0 ? input->sources : NULL; source;
-       source = source->next)
-    if (source_is_file(source, &facts))
-      return FAIL(INVALID, "%s: it is an input, and would be lost: name another output", path);
+  TRY(input_check_spared(input, path));
   for (size_t i = 0; i < input->parts.count; i++) {
     const Segment *part = &input->parts.items[i];
     output->longest_name = MAX(output->longest_name, strlen(segment_name(part)));

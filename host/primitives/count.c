@@ -9,8 +9,6 @@ static Status configure(Job *job, const Config *config) {
   const Setting *where = config_find(config, "count.where");
   if (!where)
     return REFUSE_SECTION(config, "count", "count what? Add a line such as where = x == 3");
-  if (job->tuning.algorithm == AUTO)
-    job->tuning.algorithm = COUNT_TREE;
   job->state_bytes = sizeof(uint64_t);
   return selection_parse(job->options, job->type, where, NULL);
 }
@@ -21,7 +19,7 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
   (void)config;
   Kernel *kernel =
       launcher_add(launcher, job, "count", (Tuning){.block_threads = 512, .items_per_thread = 4});
-  kernel_define(kernel, "ALGORITHM", "%d", job->tuning.algorithm);
+  kernel_define(kernel, "ALGORITHM", "%d", MAX(job->tuning.algorithm, COUNT_TREE));
   selection_define(job->options, kernel);
   launcher->scratch_bytes = sizeof(uint64_t);
   return launcher_build(launcher, job);
@@ -54,9 +52,9 @@ static Status finish(const Job *job, const void *state, Result *result) {
 
 const Primitive count_primitive = {
     .section = {.name = "count", options},
-    .algorithms = (const char *const[]){[COUNT_GLOBAL_ATOMIC] = "global_atomic",
+    .algorithms = (const char *const[]){[COUNT_TREE] = "tree",
                                         [COUNT_BLOCK_ATOMIC] = "block_atomic",
-                                        [COUNT_TREE] = "tree",
+                                        [COUNT_GLOBAL_ATOMIC] = "global_atomic",
                                         NULL},
     .options_bytes = sizeof(Selection),
     .configure = configure,

@@ -1,28 +1,23 @@
 // [integrate]: the mean of f over Sobol points, with an error bar from independent scrambles.
+#include "host/custom/source_file.h"
 #include "host/expression/expression.h"
 #include "host/primitives/exact_sum.h"
 #include "host/primitives/primitive.h"
 #include "host/sobol/sequence.h"
 #include "host/sobol/student.h"
 #include "host/stopwatch.h"
-#include "runtime/files.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 
-enum {
-  MOST_INTEGRAL_DIMENSIONS = 4096,
-  LARGEST_SOURCE = 1 << 20,
-  LONGEST_LOG_RUN = 8,
-  RUNS_A_THREAD = 4
-};
+enum { MOST_INTEGRAL_DIMENSIONS = 4096, LONGEST_LOG_RUN = 8, RUNS_A_THREAD = 4 };
 #define MOST_POINTS ((uint64_t)1 << 32)
 
 typedef struct {
   Sequence sequence;
   Expression f;
-  Text source;
+  SourceFile source;
   uint64_t points, max_points;
   double tolerance; // 0: none
 } Integral;
@@ -31,32 +26,18 @@ static const Option options[] = {
     {"f", OPTION_TEXT, "the integrand, as in cos(sum(x[i]^2))", .replaces = {"source"}},
     {"source", OPTION_PATH, "or a CUDA file with __device__ double f(const double *x, int d)",
      .replaces = {"f"}},
-    {"points", OPTION_COUNT, "for each replicate; default 2^16", .least = 1, .most = MOST_POINTS},
+    {"points", OPTION_COUNT, "for each replicate; default 2^16", .least = 1, .most = MOST_POINTS,
+     .is_incidental = true},
     {"replicates", OPTION_COUNT, "independent scrambles; default 16", .least = 1, .most = 1024},
     SEQUENCE_OPTIONS(MOST_INTEGRAL_DIMENSIONS, "owen"),
     {"type", OPTION_WORD, "f64 (default) or f32", .words = type_words},
     {"tolerance", OPTION_NUMBER,
-     .help = "double the points until the interval's half-width is under this"},
+     .help = "double the points until the interval's half-width is under this",
+     .is_incidental = true},
     {"max_points", OPTION_COUNT, "where doubling stops; default 2^24", .least = 1,
-     .most = MOST_POINTS},
+     .most = MOST_POINTS, .is_incidental = true},
     {0},
 };
-
-static Status read_source(Integral *integral, const Setting *setting) {
-  text_printf(&integral->source, "#line 1 \"");
-  for (const unsigned char *at = (const unsigned char *)setting->text; *at; at++)
-    text_printf(&integral->source, *at < ' ' || *at == '"' || *at == '\\' ? "\\%03o" : "%c", *at);
-  text_printf(&integral->source, "\"\n");
-  size_t start = integral->source.size;
-  int error = file_read(setting->text, LARGEST_SOURCE, &integral->source);
-  if (error)
-    return REFUSE(setting, "cannot read it: %s", strerror(error));
-  if (strlen(integral->source.data) != integral->source.size)
-    return REFUSE(setting, "this is binary data or UTF-16: save it as UTF-8 text");
-  if (strncmp(integral->source.data + start, "\xef\xbb\xbf", 3) == 0)
-    memset(integral->source.data + start, ' ', 3);
-  return OK;
-}
 
 static Status read_integrand(Job *job, const Config *config) {
   Integral *integral = job->options;
@@ -65,7 +46,7 @@ static Status read_integrand(Job *job, const Config *config) {
   if (source) {
     job->gpu_only_reason =
         "integrate.source is CUDA, so it runs only on the GPU: for the CPU, write f";
-    return read_source(integral, source);
+    return source_file_read(&integral->source, source);
   }
   if (!f)
     return REFUSE_SECTION(config, "integrate",
@@ -99,6 +80,7 @@ static Status configure(Job *job, const Config *config) {
   job->state_bytes = sequence->replicates * sizeof(Replicate);
   job->most_elements = MOST_POINTS;
   job->element_cost = (uint64_t)sequence->replicates * sequence->dimensions;
+  job->work_bytes = integral->points * job->element_cost * type_size(job->type);
   TRY(read_integrand(job, config));
   return sequence_prepare(sequence);
 }
@@ -107,7 +89,7 @@ static void release(Job *job) {
   Integral *integral = job->options;
   sequence_free(&integral->sequence);
   expression_free(&integral->f);
-  text_free(&integral->source);
+  source_file_free(&integral->source);
 }
 
 static Status specialise(const Job *job, const Config *config, Launcher *launcher) {
@@ -117,10 +99,12 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
                                 (Tuning){.block_threads = 128, .items_per_thread = 1});
   kernel->shared_bytes = DIGIT_BYTES_PER_BLOCK;
   sequence_define(&integral->sequence, kernel);
-  if (integral->f.steps)
+  if (integral->f.steps) {
     expression_print(&integral->f, "F", &kernel->macros);
-  else
-    text_printf(&kernel->macros, "%s\n", integral->source.data);
+  } else {
+    text_printf(&kernel->macros, "%s", integral->source.text.data);
+    kernel->user = (UserSource){integral->source.path, .options = "--fmad=false"};
+  }
   TRY(launcher_build(launcher, job));
   return sequence_upload(&integral->sequence, launcher);
 }
@@ -283,6 +267,7 @@ static Status run_integral(Plan *plan, const gpuprim_run_options *wishes, Result
 const Primitive integrate_primitive = {
     .section = {.name = "integrate", options},
     .algorithms = (const char *const[]){"auto", NULL},
+    .has_plain_launch = true,
     .options_bytes = sizeof(Integral),
     .configure = configure,
     .release = release,

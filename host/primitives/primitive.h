@@ -9,7 +9,9 @@
 // A state is job->state_bytes of plain data, laid out alike on GPU and CPU. All zeros is empty.
 struct Primitive {
   Section section;
-  const char *const *algorithms; // the words of kernel.algorithm
+  const char *const *algorithms; // the words of kernel.algorithm; auto is the first
+  bool has_plain_launch; // ITEMS_PER_THREAD and COOPERATIVE change nothing, so they are not tuned
+  bool is_users;         // its kernel and arguments are the user's
   size_t options_bytes;
 
   // Fills job->options and job->state_bytes.

@@ -9,9 +9,9 @@
 enum { CHUNK_BYTES = 1 << 30, WARP = 32, SHORTEST_COLUMN = 32, BRIDGE_BATCH_VALUES = 4096 };
 
 static const Option options[] = {
-    {"points", OPTION_COUNT, "how many", .least = 1},
+    {"points", OPTION_COUNT, "how many", .least = 1, .is_incidental = true},
     SEQUENCE_OPTIONS(MOST_DIMENSIONS, "none"),
-    {"skip", OPTION_COUNT, .help = "points to pass over, at no cost"},
+    {"skip", OPTION_COUNT, .help = "points to pass over, at no cost", .is_incidental = true},
     {"bits", OPTION_COUNT, "32 or 64; the sequence has 2^bits points", .least = 32, .most = 64,
      .step = 32},
     {"type", OPTION_WORD, "f32 (default), f64, or the raw words as u32 or u64",
@@ -48,6 +48,7 @@ static Status configure(Job *job, const Config *config) {
                   sobol->skip, sequence->bits, sequence->bits == 32 ? ": set bits = 64" : "");
   if ((Wide)sobol->points * sequence->dimensions > UINT64_MAX / 8)
     return REFUSE(points, "with these dimensions, that is more bytes than 64 bits can count");
+  job->work_bytes = sobol->points * sequence->dimensions * type_size(job->type);
   return sequence_prepare(sequence);
 }
 
@@ -141,6 +142,7 @@ Status sobol_generate(const Job *job, Launcher *launcher, uint64_t first, uint64
 const Primitive sobol_primitive = {
     .section = {.name = "sobol", options},
     .algorithms = (const char *const[]){"auto", NULL},
+    .has_plain_launch = true,
     .options_bytes = sizeof(Sobol),
     .configure = configure,
     .release = release,

@@ -37,10 +37,6 @@ static double tolerance_of(const Sequence *sequence) {
                                                    : 4 * normal;
 }
 
-static Numeral numeral_of(Type type, Scalar value) {
-  return type_is_real(type) ? numeral_of_real(value.real) : numeral_of_whole(value.whole);
-}
-
 static Status check(Run *run, uint64_t first, uint64_t count) {
   const Sequence *sequence = &run->sobol->sequence;
   Type type = sequence->type;
@@ -177,6 +173,8 @@ static Status allocate_chunks(Run *run, bool deliver) {
                       MIN(team_share_of(run->team, 0, sobol->points).count, CHUNK_MAX_COUNT));
   bytes = run->capacity * run->point_bytes;
   TRY(memory_allocate(run->plan->device, bytes, &run->chunk));
+  if (run->options->verify && run->plan->device)
+    TRY(launcher_poison(&run->plan->launcher, run->chunk, bytes));
   if (!(run->copy = calloc(deliver ? run->capacity : 1, run->point_bytes)))
     return OUT_OF_MEMORY();
   if (run->team && run->writes && run->team->rank == 0)

@@ -12,7 +12,7 @@ extern const char *const scramble_words[], *const distribution_words[];
   {"dimensions", OPTION_COUNT, "coordinates of a point", .least = 1, .most = (most_dimensions)},   \
       {"scramble", OPTION_WORD, "none, shift, lms or owen; default " scramble_default,             \
        .words = scramble_words},                                                                   \
-      {"seed", OPTION_COUNT, .help = "of the scramble; default 0"}, {                              \
+      {"seed", OPTION_COUNT, .help = "of the scramble; default 0", .is_incidental = true}, {       \
     "distribution", OPTION_WORD, "uniform, normal or brownian", .words = distribution_words        \
   }
 

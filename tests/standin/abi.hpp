@@ -11,6 +11,7 @@ struct Index {
 // What the running thread sees of the GPU.
 struct Machine {
   Index thread, block, block_size, grid_size;
+  unsigned rank; // of the thread in its block
   void *dynamic_shared;
   // The block's copy of the __shared__ variable that `identity` stands for.
   void *(*static_shared)(const void *identity, unsigned long bytes);

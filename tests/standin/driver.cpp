@@ -1,5 +1,5 @@
 // A stand-in for libcuda, at least as strict as the real one. Work on a stream is put off until
-// something waits for it, so a missing wait shows. It is no source of timings.
+// something waits for it, so a missing wait shows. Its times only count threads.
 #include "tests/standin/environment.hpp"
 #include "tests/standin/executor.hpp"
 
@@ -27,6 +27,7 @@ struct CUevent_st {
   CUstream pending_on = nullptr;
   bool timed = false;
   unsigned long records = 0;
+  size_t time = 0;
 };
 struct CUfunc_st {
   const standin::Entry *entry;
@@ -70,6 +71,7 @@ thread_local unsigned context_depth;
 unsigned retains;
 bool locked_out; // the last attempt to enter the context failed, so nothing could be freed
 CUresult sticky_error;
+size_t threads_run; // its clock: a thread takes a nanosecond
 Heap device_heap, pinned_heap;
 CUstream_st default_stream;
 std::list<CUstream_st> streams;
@@ -211,7 +213,7 @@ CUresult CtxPopCurrent(CUcontext *context) {
 
 // ---- Modules and launches ----
 
-CUresult ModuleLoadData(CUmodule *module, const void *image) {
+CUresult ModuleLoadDataEx(CUmodule *module, const void *image, unsigned, CUjit_option *, void **) {
   const char *bytes = static_cast<const char *>(image);
   std::string object;
   if (strncmp(bytes, ELFMAG, SELFMAG) == 0) {
@@ -219,7 +221,7 @@ CUresult ModuleLoadData(CUmodule *module, const void *image) {
     const auto *header = static_cast<const Elf64_Ehdr *>(image);
     object.assign(bytes, header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr));
   } else {
-    for (; bytes[0] && bytes[1]; bytes += 2)
+    for (bytes += strspn(bytes, "/"); bytes[0] && bytes[1]; bytes += 2)
       object += char(strtol(std::string(bytes, 2).c_str(), nullptr, 16));
   }
   CUmod_st loaded;
@@ -257,6 +259,23 @@ CUresult FuncSetAttribute(CUfunction function, CUfunction_attribute attribute, i
   return give(&function->dynamic_limit, size_t(bytes));
 }
 
+CUresult FuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function) {
+  const std::map<CUfunction_attribute, int> known = {
+      {CU_FUNC_ATTRIBUTE_NUM_REGS, 0},
+      {CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 0},
+      {CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, int(*function->entry->static_shared_bytes)},
+      {CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, int(function->entry->launch_bound)}};
+  NEED(known.count(attribute), NOT_SUPPORTED);
+  return give(value, known.at(attribute));
+}
+
+CUresult FuncGetParamInfo(CUfunction function, size_t index, size_t *, size_t *bytes) {
+  for (size_t i = 0; i <= index; i++)
+    if (!function->entry->argument_bytes[i])
+      return CUDA_ERROR_INVALID_VALUE;
+  return give(bytes, function->entry->argument_bytes[index]);
+}
+
 int resident_each(CUfunction function, int threads, size_t dynamic) {
   const size_t reserved = (model->kib_each - model->kib_per_block) << 10;
   const size_t shared = dynamic + *function->entry->static_shared_bytes + reserved;
@@ -272,15 +291,17 @@ CUresult OccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction funct
 
 CUresult launch(CUfunction function, Index grid, Index block, unsigned shared, CUstream stream,
                 void **arguments, bool cooperative) {
-  NEED(grid.y * grid.z * block.y * block.z == 1, NOT_SUPPORTED);
-  NEED(grid.x > 0 && block.x > 0 && block.x <= function->entry->launch_bound, INVALID_VALUE);
+  NEED(volume(grid) > 0 && volume(block) > 0 && volume(block) <= function->entry->launch_bound,
+       INVALID_VALUE);
   NEED(shared <= function->dynamic_limit, INVALID_VALUE);
-  const unsigned resident = resident_each(function, int(block.x), shared) * model->multiprocessors;
-  NEED(!cooperative || grid.x <= resident, COOPERATIVE_LAUNCH_TOO_LARGE);
-  Launch work{function->entry, grid.x, block.x, shared, cooperative, {}};
+  const unsigned resident =
+      resident_each(function, int(volume(block)), shared) * model->multiprocessors;
+  NEED(!cooperative || volume(grid) <= resident, COOPERATIVE_LAUNCH_TOO_LARGE);
+  Launch work{function->entry, grid, block, shared, cooperative, {}};
   for (const unsigned long *bytes = function->entry->argument_bytes; *bytes; bytes++)
     work.arguments.emplace_back(static_cast<const char *>(*arguments++), *bytes);
   return enqueue(stream, [work] {
+    threads_run += size_t(volume(work.grid)) * volume(work.block);
     if (const std::string fault = sticky_error ? "" : execute(work); !fault.empty())
       sticky_error = refuse(CUDA_ERROR_LAUNCH_FAILED, fault);
   });
@@ -330,6 +351,12 @@ CUresult MemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream stre
   return holds(pinned_heap, device_address(to), bytes) ? result : drain(stream);
 }
 
+CUresult MemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
+  NEED(holds(device_heap, to, bytes) && holds(device_heap, from, bytes), INVALID_VALUE);
+  return enqueue(
+      stream, [=] { memcpy(reinterpret_cast<void *>(to), reinterpret_cast<void *>(from), bytes); });
+}
+
 CUresult MemsetD8Async(CUdeviceptr to, unsigned char value, size_t bytes, CUstream stream) {
   NEED(holds(device_heap, to, bytes), INVALID_VALUE);
   return enqueue(stream, [=] { memset(reinterpret_cast<void *>(to), value, bytes); });
@@ -365,7 +392,7 @@ CUresult EventRecord(CUevent event, CUstream stream) {
   NEED(has(events, event), INVALID_HANDLE);
   EventSynchronize(event);
   *event = {stream ? stream : &default_stream, event->timed, event->records + 1};
-  return enqueue(stream, [event] { event->pending_on = nullptr; });
+  return enqueue(stream, [event] { event->pending_on = nullptr, event->time = threads_run; });
 }
 
 // The wait is for the latest record. One that has been replaced has run, as EventRecord sees to.
@@ -380,7 +407,7 @@ CUresult StreamWaitEvent(CUstream stream, CUevent event, unsigned) {
 CUresult EventElapsedTime(float *milliseconds, CUevent start, CUevent stop) {
   NEED(start->timed && stop->timed && start->records && stop->records, INVALID_HANDLE);
   NEED(!start->pending_on && !stop->pending_on, NOT_READY);
-  return give(milliseconds, 0.0F);
+  return give(milliseconds, 1e-6F * float(stop->time - start->time));
 }
 
 // ---- The way in ----

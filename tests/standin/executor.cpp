@@ -59,7 +59,7 @@ __attribute__((noinline)) void change(Registers from, Registers to) {
     jump(to);
 }
 
-void wait() { change(block->fibers[machine.thread.x]->registers, scheduler); }
+void wait() { change(block->fibers[machine.rank]->registers, scheduler); }
 
 void wake(std::vector<unsigned> threads) {
   std::shuffle(threads.begin(), threads.end(), order);
@@ -77,8 +77,8 @@ unsigned barrier(int line, bool vote) {
     fail("threads of a block wait at different barriers");
   block->barrier_line = line;
   block->votes += vote;
-  block->at_barrier.push_back(machine.thread.x);
-  if (block->at_barrier.size() == machine.block_size.x) {
+  block->at_barrier.push_back(machine.rank);
+  if (block->at_barrier.size() == volume(machine.block_size)) {
     block->final_votes = std::exchange(block->votes, 0);
     wake(std::exchange(block->at_barrier, {}));
   }
@@ -87,7 +87,7 @@ unsigned barrier(int line, bool vote) {
 }
 
 const unsigned long long *exchange(unsigned mask, unsigned long long value) {
-  const unsigned lane = machine.thread.x % 32, first = machine.thread.x - lane;
+  const unsigned lane = machine.rank % 32, first = machine.rank - lane;
   Warp &warp = block->warps[first / 32];
   if (!(mask >> lane & 1))
     fail("a lane is missing from its own mask");
@@ -108,7 +108,7 @@ const unsigned long long *exchange(unsigned mask, unsigned long long value) {
 }
 
 void poll() {
-  block->polling.push_back(machine.thread.x);
+  block->polling.push_back(machine.rank);
   wait();
 }
 
@@ -123,7 +123,7 @@ void *static_shared(const void *identity, unsigned long bytes) {
 void fiber_main() {
   for (;;) {
     entry->call(&machine, arguments.data());
-    Fiber &self = *idle_fibers.emplace_back(std::move(block->fibers[machine.thread.x]));
+    Fiber &self = *idle_fibers.emplace_back(std::move(block->fibers[machine.rank]));
     block->unfinished--;
     progressed = true;
     change(self.registers, scheduler);
@@ -139,8 +139,13 @@ __attribute__((noinline)) void start(Fiber &fiber) {
     setcontext(&context);
 }
 
+Index index_of(unsigned rank, Index size) {
+  return {rank % size.x, rank / size.x % size.y, rank / size.x / size.y};
+}
+
 void resume(unsigned thread) {
-  machine.thread.x = thread;
+  machine.rank = thread;
+  machine.thread = index_of(thread, machine.block_size);
   std::unique_ptr<Fiber> &fiber = block->fibers[thread];
   if (!fiber && idle_fibers.empty()) {
     fiber.reset(new Fiber); // make_unique would touch the whole stack
@@ -155,7 +160,7 @@ void resume(unsigned thread) {
 
 void advance(Block &next) {
   block = &next;
-  machine.block.x = next.index;
+  machine.block = index_of(next.index, machine.grid_size);
   machine.dynamic_shared = next.dynamic_shared.get();
   next.ready.insert(next.ready.end(), next.polling.begin(), next.polling.end());
   next.polling.clear();
@@ -184,12 +189,12 @@ void run_together(const Launch &launch, const unsigned *indices, unsigned count)
     blocks.push_back({indices[i],
                       poisoned(launch.shared_bytes),
                       {},
-                      std::vector<std::unique_ptr<Fiber>>(launch.threads),
-                      std::vector<Warp>((launch.threads + 31) / 32),
-                      shuffled_indices(launch.threads),
+                      std::vector<std::unique_ptr<Fiber>>(volume(launch.block)),
+                      std::vector<Warp>((volume(launch.block) + 31) / 32),
+                      shuffled_indices(volume(launch.block)),
                       {},
                       {},
-                      launch.threads});
+                      volume(launch.block)});
   const auto alive = [](const Block &each) { return each.unfinished > 0; };
   for (unsigned idle = 0; fault.empty() && std::any_of(blocks.begin(), blocks.end(), alive);) {
     progressed = false;
@@ -215,20 +220,12 @@ std::string execute(Launch launch) {
   arguments.clear();
   for (std::string &argument : launch.arguments)
     arguments.push_back(argument.data());
-  machine = {{},
-             {},
-             {launch.threads, 1, 1},
-             {launch.blocks, 1, 1},
-             nullptr,
-             static_shared,
-             barrier,
-             exchange,
-             poll,
-             fail};
+  machine = {{},      {},       launch.block, launch.grid, 0, nullptr, static_shared,
+             barrier, exchange, poll,         fail};
   fault.clear();
-  const std::vector<unsigned> indices = shuffled_indices(launch.blocks);
-  const unsigned together = launch.cooperative ? launch.blocks : 1;
-  for (unsigned at = 0; fault.empty() && at < launch.blocks; at += together)
+  const std::vector<unsigned> indices = shuffled_indices(volume(launch.grid));
+  const unsigned together = launch.cooperative ? volume(launch.grid) : 1;
+  for (unsigned at = 0; fault.empty() && at < volume(launch.grid); at += together)
     run_together(launch, &indices[at], together);
   return fault;
 }

@@ -14,9 +14,12 @@ using Memory = std::unique_ptr<void, void (*)(void *)>;
 // Of exactly this size, for ASan's sake, and full of a value that ruins any sum or count.
 Memory poisoned(size_t bytes);
 
+inline unsigned volume(Index size) { return size.x * size.y * size.z; }
+
 struct Launch {
   const Entry *entry;
-  unsigned blocks, threads, shared_bytes;
+  Index grid, block;
+  unsigned shared_bytes;
   bool cooperative; // all blocks are alive together; otherwise one is at a time
   std::vector<std::string> arguments;
 };

@@ -31,7 +31,7 @@ template <class... Arguments, void (*KERNEL)(Arguments...)> struct Binding<KERNE
   }
 };
 
-inline unsigned lane() { return machine->thread.x % 32; }
+inline unsigned lane() { return machine->rank % 32; }
 
 template <class T> T shuffle(unsigned mask, T value, unsigned from) {
   unsigned long long bits = 0;
@@ -66,6 +66,7 @@ template <class T> T replace(T *address, T value) {
 #define gridDim (standin::machine->grid_size)
 #define __syncthreads() void(standin::machine->barrier(__LINE__, false))
 #define __syncthreads_or(vote) (standin::machine->barrier(__LINE__, vote) != 0)
+#define __trap() standin::machine->fault("trap")
 #define memcpy __builtin_memcpy
 
 struct alignas(16) uint4 {

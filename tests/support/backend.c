@@ -27,6 +27,12 @@ void need_kernels(void) {
     skip();
 }
 
+void need_real_gpu(void) {
+  need_kernels();
+  if (getenv("STANDIN_DEVICE"))
+    skip();
+}
+
 void need_big_sizes(void) {
   if (!getenv("GPUPRIM_TEST_BIG"))
     skip();

@@ -10,6 +10,8 @@ const char *backend_name(void);
 gpuprim_device *backend(void);
 // Skips the test on the CPU backend.
 void need_kernels(void);
+// Skips the test on the CPU backend and on the stand-in.
+void need_real_gpu(void);
 // Skips the test unless GPUPRIM_TEST_BIG is set.
 void need_big_sizes(void);
 

@@ -41,6 +41,7 @@ static gpuprim_plan *plan_for(const Row *row, const char *variant, gpuprim_devic
   gpuprim_config *config;
   gpuprim_plan *plan;
   require(gpuprim_config_create(&config));
+  require(gpuprim_config_set(config, "kernel.tuned", "no"));
   if (row->kind == READS)
     require(gpuprim_config_set(config, "input.type", row->data.type));
   apply(config, row->settings);

@@ -87,6 +87,7 @@ library CMOCKA_LIBS cmocka cmocka libcmocka-dev libcmocka0
 if ! cuda; then
   echo "fetching NVRTC and the CUDA headers into $folder" >&2
   run_pip install --no-deps --upgrade --only-binary :all: --target "$folder/cuda" \
-    'nvidia-cuda-nvrtc==13.0.*' 'nvidia-cuda-runtime==13.0.*' >"$work/log" 2>&1 && cuda ||
+    'nvidia-cuda-nvrtc==13.0.*' 'nvidia-cuda-runtime==13.0.*' 'nvidia-cuda-crt==13.0.*' \
+    'nvidia-cuda-cccl==13.0.*' >"$work/log" 2>&1 && cuda ||
     give_up "cannot fetch NVRTC. Install python3-pip, or the CUDA toolkit (12 or 13) and set CUDA_HOME"
 fi

@@ -1,4 +1,4 @@
-CODE := $(shell find runtime kernels host tools tests -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' -o -name '*.[ch]pp')
+CODE := $(shell find runtime kernels host configs tools tests -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' -o -name '*.[ch]pp')
 
 format:
 	clang-format -i $(CODE)

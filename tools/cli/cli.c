@@ -21,12 +21,15 @@ static const Flag common_flags[COMMON_FLAGS] = {
     [DEVICE] = {"device", "N", .help = "the GPU to use; default 0"},
 };
 
-static const char *program_name, *config_path;
+static const Program *own_program;
+static const char *config_path;
 static unsigned own_rank;
 static bool line_is_shown;
 static struct timespec started;
 
 void cli_set_rank(unsigned rank) { own_rank = rank; }
+
+void cli_restart_clock(void) { clock_gettime(CLOCK_MONOTONIC, &started); }
 
 double cli_elapsed_ms(void) {
   struct timespec now;
@@ -75,23 +78,35 @@ void cli_say(const char *format, ...) {
   bool printed = vasprintf(&message, format, arguments) >= 0;
   va_end(arguments);
   cli_erase_line();
-  fprintf(stderr, own_rank ? "%s: rank %u: " : "%s: ", program_name, own_rank);
+  fprintf(stderr, own_rank ? "%s: rank %u: " : "%s: ", own_program->name, own_rank);
   end_message(printed ? message : "out of host memory");
   if (printed)
     free(message);
 }
 
-gpuprim_status cli_check(gpuprim_status so_far, gpuprim_status status) {
-  if (status == GPUPRIM_OK || so_far > GPUPRIM_MISMATCH)
-    return so_far;
+void cli_say_error(const char *message) {
   cli_erase_line();
   // FILE:LINE stays at the start of the line, where editors look for it.
-  const char *message = gpuprim_error_message();
   if (config_path && strstr(message, config_path) == message && message[strlen(config_path)] == ':')
     end_message(message);
   else
     cli_say("%s", message);
+}
+
+gpuprim_status cli_check(gpuprim_status so_far, gpuprim_status status) {
+  if (status == GPUPRIM_OK || so_far > GPUPRIM_MISMATCH)
+    return so_far;
+  cli_say_error(gpuprim_error_message());
   return status;
+}
+
+gpuprim_status cli_number(const char *flag, const char *text, double *value) {
+  char *end;
+  *value = strtod(text, &end);
+  if (end == text || *end || !(*value >= 0 && *value <= LARGEST_INTEGER))
+    return CLI_FAIL(GPUPRIM_INVALID, "--%s %s: give a number from 0 to %d, such as 2.5", flag, text,
+                    LARGEST_INTEGER);
+  return GPUPRIM_OK;
 }
 
 gpuprim_status cli_integer(const char *flag, const char *text, int least, int *value) {
@@ -104,8 +119,13 @@ gpuprim_status cli_integer(const char *flag, const char *text, int least, int *v
   return GPUPRIM_OK;
 }
 
+static int common_count(const Program *program) {
+  return program->has_no_config ? SET : COMMON_FLAGS;
+}
+
 static const Flag *flag_at(const Program *program, int index) {
-  return index < COMMON_FLAGS ? &common_flags[index] : &program->flags[index - COMMON_FLAGS];
+  int common = common_count(program);
+  return index < common ? &common_flags[index] : &program->flags[index - common];
 }
 
 static void print_flag(FILE *out, const Flag *flag) {
@@ -119,14 +139,16 @@ static gpuprim_status print_help(const Program *program, FILE *out) {
           program->about);
   for (const Flag *flag = program->flags; flag->name; flag++)
     print_flag(out, flag);
-  for (int i = COMMON_FLAGS - 1; i >= 0; i--)
+  for (int i = common_count(program) - 1; i >= 0; i--)
     print_flag(out, &common_flags[i]);
   const char *section = "";
-  for (size_t i = 0; i < gpuprim_option_count(); i++) {
+  for (size_t i = 0; !program->has_no_config && i < gpuprim_option_count(); i++) {
     gpuprim_option_info option = {.size = sizeof option};
     CHECK(gpuprim_option_get(i, &option));
     if (strcmp(section, option.section) != 0)
-      fprintf(out, "\nKeys of [%s]:\n", section = option.section);
+      fprintf(out, "\nKeys of [%s%s]:\n", option.section,
+              strcmp(option.section, "arg") ? "" : ".NAME");
+    section = option.section;
     fprintf(out, "  %-*s%s\n", FLAG_COLUMN - 2, option.key, option.help);
   }
   fputs("\nExit status: 0 done, 1 verification failed, 2 bad arguments, config or input,\n"
@@ -142,19 +164,25 @@ static char *trim(char *text) {
   return text + strspn(text, " \t");
 }
 
-typedef struct {
-  const char *key; // NULL: `text` is KEY=VALUE
-  char *text;
-} Override;
-
 static gpuprim_status apply(gpuprim_config *config, Override override) {
   if (override.key)
     return cli_check(GPUPRIM_OK, gpuprim_config_set(config, override.key, override.text));
-  char *equals = strchr(override.text, '=');
-  if (!equals)
+  if (!strchr(override.text, '='))
     return CLI_FAIL(GPUPRIM_INVALID, "--set %s: write it as section.key=value", override.text);
-  *equals = '\0';
-  return cli_check(GPUPRIM_OK, gpuprim_config_set(config, trim(override.text), trim(equals + 1)));
+  char *copy = strdup(override.text), *value = copy, *name = strsep(&value, "=");
+  gpuprim_status status =
+      copy ? cli_check(GPUPRIM_OK, gpuprim_config_set(config, trim(name), trim(value)))
+           : CLI_FAIL(GPUPRIM_FAILED, "out of host memory");
+  free(copy);
+  return status;
+}
+
+gpuprim_status cli_read_config(Command *command) {
+  gpuprim_config_destroy(command->config);
+  CHECK(gpuprim_config_read(&command->config, command->config_path));
+  for (const Override *override = command->overrides; override->text; override++)
+    CLI_TRY(apply(command->config, *override));
+  return GPUPRIM_OK;
 }
 
 // `given` receives the common flags; `overrides` ends with a row without text.
@@ -174,64 +202,74 @@ static gpuprim_status parse(const Program *program, int argc, char **argv, const
       return CLI_FAIL(GPUPRIM_INVALID, "--help lists the options");
     int index = code == 'h' ? HELP : code == 'o' ? output : code - FIRST_CODE;
     const Flag *flag = flag_at(program, index);
-    const char **value = index < COMMON_FLAGS ? &given[index] : flag->value;
+    const char **value = index < common_count(program) ? &given[index] : flag->value;
+    if (flag->count && *flag->count == MOST_REPEATS)
+      return CLI_FAIL(GPUPRIM_INVALID, "--%s can be given %d times at most", flag->name,
+                      MOST_REPEATS);
     if (value)
-      *value = flag->argument ? optarg : "";
-    if (index == SET || flag->config_key)
+      value[flag->count ? (*flag->count)++ : 0] = flag->argument ? optarg : "";
+    if (flag == &common_flags[SET] || flag->config_key)
       *overrides++ = (Override){flag->config_key, optarg};
   }
   return GPUPRIM_OK;
 }
 
-static gpuprim_status execute(const Program *program, int argc, char **argv, Override *overrides,
-                              Command *command, gpuprim_status (*body)(const Command *)) {
-  const char *given[COMMON_FLAGS] = {0};
-  CLI_TRY(parse(program, argc, argv, given, overrides));
-  command->json = given[JSON];
-  if (given[HELP])
-    return print_help(program, command->out);
-  if (given[VERSION]) {
-    fprintf(command->out,
-            command->json ? "{\"program\": \"%s\", \"version\": \"%s\"}\n" : "%s %s\n",
-            program->name, gpuprim_version());
-    return GPUPRIM_OK;
-  }
-  if (optind == argc)
-    return CLI_FAIL(GPUPRIM_INVALID, "name a config, as in: %s config/histo256.ini (or see --help)",
-                    program->name);
-  command->device_is_given = given[DEVICE];
-  if (given[DEVICE])
-    CLI_TRY(cli_integer("device", given[DEVICE], 0, &command->device));
-  config_path = argv[optind];
-  command->inputs = (const char *const *)argv + optind + 1;
-  command->input_count = (size_t)(argc - optind - 1);
-  CHECK(gpuprim_config_read(&command->config, config_path));
-  for (; overrides->text; overrides++)
-    CLI_TRY(apply(command->config, *overrides));
-  return body(command);
+static gpuprim_status print_own_help(Command *command) {
+  return print_help(own_program, command->out);
 }
 
-int cli_main(const Program *program, int argc, char **argv,
-             gpuprim_status (*body)(const Command *command)) {
-  clock_gettime(CLOCK_MONOTONIC, &started);
-  setvbuf(stderr, NULL, _IOLBF, 0); // so that the lines of several ranks do not mix
-  program_name = program->name;
-  argv[0] = (char *)program->name; // for getopt's messages
-  signal(SIGXFSZ, SIG_IGN);        // a file size limit is then an error that we can report
+static gpuprim_status print_version(Command *command) {
+  fprintf(command->out, command->json ? "{\"program\": \"%s\", \"version\": \"%s\"}\n" : "%s %s\n",
+          own_program->name, gpuprim_version());
+  return GPUPRIM_OK;
+}
+
+gpuprim_status cli_buffered(Command *command, CommandBody *body) {
   char *output = NULL;
   size_t size = 0;
-  Command command = {.out = open_memstream(&output, &size)};
-  Override *overrides = calloc((size_t)argc, sizeof *overrides);
-  gpuprim_status status = command.out && overrides
-                              ? execute(program, argc, argv, overrides, &command, body)
-                              : CLI_FAIL(GPUPRIM_FAILED, "out of host memory");
-  bool whole = command.out && !ferror(command.out);
-  whole = command.out && fclose(command.out) == 0 && whole;
+  FILE *out = command->out = open_memstream(&output, &size);
+  if (!out)
+    return CLI_FAIL(GPUPRIM_FAILED, "out of host memory");
+  gpuprim_status status = body(command);
+  bool whole = !ferror(out);
+  whole = fclose(out) == 0 && whole;
   if (status <= GPUPRIM_MISMATCH && !own_rank &&
       (!whole || fwrite(output, 1, size, stdout) != size || fflush(stdout) != 0))
     status = CLI_FAIL(GPUPRIM_FAILED, "cannot write the result: %s", strerror(errno));
-  gpuprim_config_destroy(command.config);
-  free(overrides);
   free(output);
+  return status;
+}
+
+static gpuprim_status execute(const Program *program, int argc, Command *command,
+                              CommandBody *body) {
+  const char *given[COMMON_FLAGS] = {0};
+  CLI_TRY(parse(program, argc, command->argv, given, command->overrides));
+  command->json = given[JSON];
+  if (given[HELP] || given[VERSION])
+    return cli_buffered(command, given[HELP] ? print_own_help : print_version);
+  if (!program->has_no_config && optind == argc)
+    return CLI_FAIL(GPUPRIM_INVALID, "name a config, as in: %s config/histo256.ini (or see --help)",
+                    program->name);
+  if (!program->has_no_config)
+    config_path = command->config_path = command->argv[optind++];
+  command->device_is_given = given[DEVICE];
+  if (given[DEVICE])
+    CLI_TRY(cli_integer("device", given[DEVICE], 0, &command->device));
+  command->inputs = (const char *const *)command->argv + optind;
+  command->input_count = (size_t)(argc - optind);
+  return cli_buffered(command, body);
+}
+
+int cli_main(const Program *program, int argc, char **argv, CommandBody *body) {
+  cli_restart_clock();
+  setvbuf(stderr, NULL, _IOLBF, 0); // so that the lines of several ranks do not mix
+  own_program = program;
+  argv[0] = (char *)program->name; // for getopt's messages
+  signal(SIGXFSZ, SIG_IGN);        // a file size limit is then an error that we can report
+  Command command = {argv, .overrides = calloc((size_t)argc, sizeof(Override))};
+  gpuprim_status status = command.overrides ? execute(program, argc, &command, body)
+                                            : CLI_FAIL(GPUPRIM_FAILED, "out of host memory");
+  gpuprim_config_destroy(command.config);
+  free(command.overrides);
   return status == GPUPRIM_NO_GPU ? GPUPRIM_FAILED : status;
 }

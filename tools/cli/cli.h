@@ -7,34 +7,52 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+enum { MOST_REPEATS = 32 };
+
 typedef struct {
   const char *name;
   const char *argument; // NULL if it takes none
   const char *help;
   const char **value;     // receives the argument, or ""
   const char *config_key; // the flag is short for --set of this key
+  size_t *count;          // if not NULL, it is repeatable, and `value` has room for MOST_REPEATS
 } Flag;
 
 typedef struct {
   const char *name, *operands, *about;
   const Flag *flags; // ends with a row without a name
+  bool has_no_config;
 } Program;
 
 typedef struct {
+  const char *key; // NULL: `text` is KEY=VALUE
+  const char *text;
+} Override;
+
+typedef struct {
+  char **argv;
+  const char *config_path;
+  Override *overrides; // ends with a row without text
   gpuprim_config *config;
-  const char *const *inputs;
+  const char *const *inputs; // the operands, after any config
   size_t input_count;
   bool json, device_is_given;
   int device;
   FILE *out; // reaches stdout only if the program succeeds
 } Command;
 
-// Parses the arguments, reads the config, calls `body`, and gives the exit status.
-int cli_main(const Program *program, int argc, char **argv,
-             gpuprim_status (*body)(const Command *command));
+typedef gpuprim_status CommandBody(Command *command);
+
+// Parses the arguments, calls `body`, and gives the exit status.
+int cli_main(const Program *program, int argc, char **argv, CommandBody *body);
+// Calls `body` with a command->out of its own, and passes that on to stdout if it succeeds.
+gpuprim_status cli_buffered(Command *command, CommandBody *body);
+// Sets command->config afresh from the file and the flags.
+gpuprim_status cli_read_config(Command *command);
 
 // Only rank 0 writes to stdout. The others put their rank in their messages.
 void cli_set_rank(unsigned rank);
+void cli_restart_clock(void);
 double cli_elapsed_ms(void);
 
 // With a ? for each control character.
@@ -46,6 +64,9 @@ void cli_erase_line(void);
 __attribute__((format(printf, 1, 2))) void cli_say(const char *format, ...);
 // Prints the library's message for `status`, unless an earlier failure has been printed.
 gpuprim_status cli_check(gpuprim_status so_far, gpuprim_status status);
+// The same for a message that is not this thread's.
+void cli_say_error(const char *message);
+gpuprim_status cli_number(const char *flag, const char *text, double *value);
 gpuprim_status cli_integer(const char *flag, const char *text, int least, int *value);
 
 #define CLI_FAIL(status, ...) (cli_say(__VA_ARGS__), (status))

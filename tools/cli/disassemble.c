@@ -60,7 +60,8 @@ static gpuprim_status disassemble_through(FILE *cubin, FILE *listing, FILE *out,
 
 gpuprim_status disassemble(FILE *out, const gpuprim_kernel_info *kernel) {
   if (!kernel->cubin_bytes)
-    return CLI_FAIL(GPUPRIM_FAILED, "there is only PTX: this NVRTC is older than sm_%d",
+    return CLI_FAIL(GPUPRIM_FAILED,
+                    "there is only PTX: it came ready, or NVRTC is older than sm_%d",
                     kernel->architecture);
   FILE *cubin = tmpfile(), *listing = tmpfile();
   gpuprim_status status = disassemble_through(cubin, listing, out, kernel);

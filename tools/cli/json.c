@@ -65,22 +65,50 @@ static gpuprim_status json_kernel(FILE *out, const gpuprim_kernel_info *kernel) 
   return GPUPRIM_OK;
 }
 
-gpuprim_status json_kernels(FILE *out, const gpuprim_plan *plan, bool reused) {
+static gpuprim_status json_kernels_of(FILE *out, const gpuprim_plan *plan, bool helpers,
+                                      bool reused, const char **separator) {
+  for (size_t i = 0; i < gpuprim_plan_kernel_count(plan); i++) {
+    gpuprim_kernel_info kernel = {.size = sizeof kernel};
+    CHECK(gpuprim_plan_get_kernel(plan, i, &kernel));
+    if (kernel.helper != helpers)
+      continue;
+    if (reused && strcmp(kernel.cache, "miss") == 0)
+      kernel.cache = "hit";
+    fputs(*separator, out);
+    CLI_TRY(json_kernel(out, &kernel));
+    *separator = ", ";
+  }
+  return GPUPRIM_OK;
+}
+
+gpuprim_status json_kernels(FILE *out, const gpuprim_plan *const *plans, size_t count,
+                            bool reused) {
   for (int helpers = 0; helpers < 2; helpers++) {
     const char *separator = "";
     fputs(helpers ? ", \"helpers\": [" : "\"kernels\": [", out);
-    for (size_t i = 0; i < gpuprim_plan_kernel_count(plan); i++) {
-      gpuprim_kernel_info kernel = {.size = sizeof kernel};
-      CHECK(gpuprim_plan_get_kernel(plan, i, &kernel));
-      if (kernel.helper != helpers)
-        continue;
-      if (reused && strcmp(kernel.cache, "miss") == 0)
-        kernel.cache = "hit";
-      fputs(separator, out);
-      CLI_TRY(json_kernel(out, &kernel));
-      separator = ", ";
-    }
+    for (size_t i = 0; i < count; i++)
+      CLI_TRY(json_kernels_of(out, plans[i], helpers, reused, &separator));
     fputc(']', out);
   }
+  return GPUPRIM_OK;
+}
+
+gpuprim_status json_setting(FILE *out, const char *before, const char *value) {
+  if (value[strspn(value, "0123456789")] || (*value == '0' && value[1]))
+    return json_string(out, before, value);
+  fprintf(out, "%s%s", before, value);
+  return GPUPRIM_OK;
+}
+
+gpuprim_status json_settings(FILE *out, const gpuprim_plan *plan) {
+  fputs(", \"settings\": {", out);
+  for (size_t i = 0; i < gpuprim_plan_setting_count(plan); i++) {
+    gpuprim_setting_info setting = {.size = sizeof setting};
+    CHECK(gpuprim_plan_get_setting(plan, i, &setting));
+    fprintf(out, "%s\"%s\": ", i ? ", " : "", setting.key);
+    CLI_TRY(json_setting(out, "{\"value\": ", setting.value));
+    fprintf(out, ", \"from\": \"%s\"}", setting.origin);
+  }
+  fputc('}', out);
   return GPUPRIM_OK;
 }

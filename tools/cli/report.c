@@ -4,6 +4,7 @@
 #include "tools/cli/summary.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 gpuprim_status report_json(FILE *out, const Report *report) {
   fputc('{', out);
@@ -32,9 +33,13 @@ gpuprim_status report_json(FILE *out, const Report *report) {
     CLI_TRY(json_fields(out, report->result, true));
     fputs(", ", out);
   }
-  CLI_TRY(json_kernels(out, report->plan, report->reuses_plan));
+  CLI_TRY(json_kernels(out, &report->plan, 1, report->reuses_plan));
+  CLI_TRY(json_settings(out, report->plan));
+  fputs(", \"timing\": {", out);
+  if (report->previous_us > 0)
+    fprintf(out, "\"previous_kernel_us\": %.3f, ", report->previous_us);
   fprintf(out,
-          ", \"timing\": {\"compile_ms\": %.3f, \"kernel_us\": %.3f, \"driver_ms\": %.3f, "
+          "\"compile_ms\": %.3f, \"kernel_us\": %.3f, \"driver_ms\": %.3f, "
           "\"total_ms\": %.3f}}\n",
           report->compile_ms, report->info.kernel_us, report->driver_ms, report->total_ms);
   return GPUPRIM_OK;
@@ -48,9 +53,9 @@ gpuprim_status report_json_unread(FILE *out, const gpuprim_part_info *part) {
 }
 
 static gpuprim_status print_verdict(FILE *out, const Report *report) {
-  bool exact = true;
-  fprintf(out, LABEL "%s the CPU reference", "verified",
-          report->agrees ? "equal to" : "NO: differs from");
+  bool is_custom = strcmp(report->info.primitive, "custom") == 0, exact = !is_custom;
+  fprintf(out, LABEL "%s %s", "verified", report->agrees ? "equal to" : "NO: differs from",
+          is_custom ? "what is expected" : "the CPU reference");
   for (size_t i = 0; i < report->info.field_count; i++) {
     gpuprim_field field = {.size = sizeof field};
     CHECK(gpuprim_result_get_field(report->result, i, &field));
@@ -78,6 +83,30 @@ static gpuprim_status print_kernels(FILE *out, const Report *report) {
   return GPUPRIM_OK;
 }
 
+static gpuprim_status print_settings(FILE *out, const gpuprim_plan *plan) {
+  static const char *const origins[][2] = {{"config", "from the config"},
+                                           {"set", "from the command line"},
+                                           {"tuned", "as tuned"},
+                                           {"default", "by default"}};
+  const char *label = "settings";
+  for (size_t kind = 0; kind < sizeof origins / sizeof *origins; kind++) {
+    bool any = false;
+    for (size_t i = 0; i < gpuprim_plan_setting_count(plan); i++) {
+      gpuprim_setting_info setting = {.size = sizeof setting};
+      CHECK(gpuprim_plan_get_setting(plan, i, &setting));
+      if (strcmp(setting.origin, origins[kind][0]) != 0)
+        continue;
+      if (!any)
+        fprintf(out, LABEL "%s:", label, origins[kind][1]);
+      fprintf(out, "%s %s %s", any ? "," : "", setting.key, setting.value);
+      any = true;
+      label = "";
+    }
+    fputs(any ? "\n" : "", out);
+  }
+  return GPUPRIM_OK;
+}
+
 void report_place(FILE *out, const gpuprim_device *device, const gpuprim_team *team) {
   fputs(device ? gpuprim_device_name(device) : "the CPU", out);
   if (team)
@@ -94,6 +123,7 @@ gpuprim_status report_summary(FILE *out, const Report *report) {
   if (report->options->verify)
     CLI_TRY(print_verdict(out, report));
   CLI_TRY(print_kernels(out, report));
+  CLI_TRY(print_settings(out, report->plan));
   fprintf(out, LABEL "%.1f us", "time", info->kernel_us);
   if (info->kernel_us > 0 && info->bytes)
     fprintf(out, ", %.1f GB/s", 1e-3 * (double)info->bytes / info->kernel_us);
@@ -105,5 +135,8 @@ gpuprim_status report_summary(FILE *out, const Report *report) {
   if (report->device)
     fprintf(out, ", %.0f of them starting the driver", report->driver_ms);
   fputc('\n', out);
+  if (report->previous_us > 0)
+    fprintf(out, LABEL "%+.1f%% in time, from %.1f us\n", "change",
+            100 * (info->kernel_us / report->previous_us - 1), report->previous_us);
   return GPUPRIM_OK;
 }

@@ -13,6 +13,7 @@ typedef struct {
   gpuprim_result_info info;
   bool agrees, reuses_plan;
   double driver_ms, compile_ms, total_ms;
+  double previous_us; // of the run before, if this one follows a save
 } Report;
 
 gpuprim_status report_json(FILE *out, const Report *report);

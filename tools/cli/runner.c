@@ -12,7 +12,7 @@
 enum { MOST_PLANS = 12 * 5 }; // for each type, with no channels stated or with 1 to 4
 
 static struct {
-  const char *backend, *verify, *repeat, *count, *output, *each;
+  const char *backend, *verify, *repeat, *count, *output, *each, *watch;
 } flags = {.backend = "auto"};
 
 const Flag runner_flags[] = {
@@ -23,6 +23,8 @@ const Flag runner_flags[] = {
     {"output", "FILE", "or -o: write the result as .npy, .csv, .bin or .svg",
      .value = &flags.output},
     {"each", NULL, "one result for each file, and each tensor", .value = &flags.each},
+    {"watch", NULL, "run again whenever the config or a file it names is saved",
+     .value = &flags.watch},
     {"n", "COUNT", .value = &flags.count, .config_key = "input.count"},
     {"threads", "N", .config_key = "kernel.block_threads"},
     {"maxblocks", "N", .config_key = "kernel.max_blocks"},
@@ -42,12 +44,13 @@ typedef struct {
 
 typedef struct {
   const Command *command;
+  RunnerSetup *setup;
   gpuprim_run_options options;
   bool leads; // this process reports
   gpuprim_input *input;
   gpuprim_device *device;
   char no_gpu[512]; // why `auto` chose the CPU, until that has been said
-  double driver_ms;
+  double driver_ms, kernel_us;
   Fitting fittings[MOST_PLANS];
   size_t fitting_count;
   bool cache_warned, any_mismatch;
@@ -57,8 +60,12 @@ typedef struct {
 
 static gpuprim_output *output;
 
-static void abandon_output(int number) {
+void runner_abandon(void) {
   gpuprim_output_abandon(output); // NOLINT(bugprone-signal-handler,cert-sig30-c): it only unlinks
+}
+
+static void abandon_output(int number) {
+  runner_abandon();
   raise(number);
 }
 
@@ -76,7 +83,11 @@ static gpuprim_status open_output(Runner *runner) {
 
 static bool backend_is(const char *name) { return strcasecmp(flags.backend, name) == 0; }
 
-static gpuprim_status open_device(Runner *runner, int rank_on_machine) {
+bool runner_wants_gpu(void) { return !backend_is("cpu"); }
+bool runner_is_watching(void) { return flags.watch; }
+
+static gpuprim_status open_device(Runner *runner) {
+  int rank_on_machine = runner->setup->rank_on_machine;
   double before = cli_elapsed_ms();
   int index = runner->command->device, count;
   gpuprim_status status = GPUPRIM_OK;
@@ -86,6 +97,8 @@ static gpuprim_status open_device(Runner *runner, int rank_on_machine) {
   if (status == GPUPRIM_OK)
     status = gpuprim_device_open(&runner->device, index);
   runner->driver_ms = cli_elapsed_ms() - before;
+  if (runner->device && !flags.repeat)
+    runner->options.repeat = runner->setup->repeat;
   if (status != GPUPRIM_NO_GPU || backend_is("cuda"))
     return cli_check(GPUPRIM_OK, status);
   if (!rank_on_machine)
@@ -93,7 +106,7 @@ static gpuprim_status open_device(Runner *runner, int rank_on_machine) {
   return GPUPRIM_OK;
 }
 
-static gpuprim_status prepare(Runner *runner, int rank_on_machine) {
+static gpuprim_status prepare(Runner *runner) {
   const Command *command = runner->command;
   int repeat = 0;
   if (!backend_is("auto") && !backend_is("cuda") && !backend_is("cpu"))
@@ -111,7 +124,17 @@ static gpuprim_status prepare(Runner *runner, int rank_on_machine) {
     CLI_TRY(open_output(runner));
   if (runner->leads)
     progress_attach(&runner->progress, &runner->options);
-  return backend_is("cpu") ? GPUPRIM_OK : open_device(runner, rank_on_machine);
+  return runner_wants_gpu() ? open_device(runner) : GPUPRIM_OK;
+}
+
+static gpuprim_status note_headers(const Runner *runner, const gpuprim_plan *plan) {
+  for (size_t i = 0; i < gpuprim_plan_kernel_count(plan); i++) {
+    gpuprim_kernel_info kernel = {.size = sizeof kernel};
+    CHECK(gpuprim_plan_get_kernel(plan, i, &kernel));
+    for (size_t at = 0; at < kernel.header_count; at++)
+      runner->setup->note_header(kernel.headers[at]);
+  }
+  return GPUPRIM_OK;
 }
 
 static gpuprim_status find_plan(Runner *runner, const gpuprim_part_info *part, Fitting **found) {
@@ -123,13 +146,16 @@ static gpuprim_status find_plan(Runner *runner, const gpuprim_part_info *part, F
   if (fitting < end)
     return GPUPRIM_OK;
   *fitting = (Fitting){.type = part->type, part->channels};
-  CHECK(
-      gpuprim_plan_create(&fitting->plan, runner->command->config, runner->device, runner->input));
+  gpuprim_status status =
+      gpuprim_plan_create(&fitting->plan, runner->command->config, runner->device, runner->input);
+  if (status == GPUPRIM_NO_GPU && *runner->no_gpu)
+    return CLI_FAIL(status, "%s (%s)", gpuprim_error_message(), runner->no_gpu);
+  CHECK(status == GPUPRIM_NO_GPU ? GPUPRIM_INVALID : status);
   runner->fitting_count++;
   if (*runner->no_gpu)
     cli_say("running on the CPU (%s)", runner->no_gpu);
   *runner->no_gpu = '\0';
-  return GPUPRIM_OK;
+  return runner->setup->note_header ? note_headers(runner, fitting->plan) : GPUPRIM_OK;
 }
 
 static gpuprim_status present(Runner *runner, Report *report, Fitting *fitting) {
@@ -140,6 +166,8 @@ static gpuprim_status present(Runner *runner, Report *report, Fitting *fitting) 
     cli_say("warning: %s", report->info.warning);
   CLI_TRY(summary_cache(fitting->plan, &compile_ms, &runner->cache_warned));
   report->compile_ms = compile_ms - fitting->compile_ms;
+  report->previous_us = flags.each ? 0 : runner->setup->previous_us;
+  runner->kernel_us = report->info.kernel_us;
   report->reuses_plan = fitting->has_run;
   fitting->compile_ms = compile_ms;
   fitting->has_run = true;
@@ -214,13 +242,17 @@ static gpuprim_status finish(Runner *runner, gpuprim_status status) {
   return status;
 }
 
-gpuprim_status runner_run(const Command *command, const gpuprim_team *team, int rank_on_machine) {
+gpuprim_status runner_run(const Command *command, RunnerSetup *setup) {
+  const gpuprim_team *team = setup->team;
   Runner runner = {command,
+                   setup,
                    {sizeof runner.options, .verify = flags.verify != NULL, .team = team},
                    .leads = !team || team->rank == 0};
-  gpuprim_status status = prepare(&runner, rank_on_machine);
+  gpuprim_status status = prepare(&runner);
   if (status == GPUPRIM_OK)
     status =
         flags.each ? run_each(&runner) : run_selected(&runner, &(gpuprim_part_info){.type = ""});
+  if (status == GPUPRIM_OK && !runner.any_mismatch)
+    setup->previous_us = runner.kernel_us;
   return finish(&runner, status == GPUPRIM_OK && runner.any_mismatch ? GPUPRIM_MISMATCH : status);
 }

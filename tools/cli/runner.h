@@ -6,7 +6,22 @@
 
 extern const Flag runner_flags[];
 
-// `team` may be NULL. The ranks on one machine take its GPUs in turn.
-gpuprim_status runner_run(const Command *command, const gpuprim_team *team, int rank_on_machine);
+// Each member may be left out.
+typedef struct {
+  const gpuprim_team *team;
+  int rank_on_machine; // the ranks on one machine take its GPUs in turn
+
+  // For runs that follow one another.
+  unsigned repeat;    // on a GPU, unless --repeat is given
+  double previous_us; // the time to compare with, which a run replaces with its own
+  void (*note_header)(const char *path);
+} RunnerSetup;
+
+bool runner_wants_gpu(void);
+bool runner_is_watching(void);
+// The config has been read.
+gpuprim_status runner_run(const Command *command, RunnerSetup *setup);
+// Removes an unfinished -o file. Safe in a signal handler.
+void runner_abandon(void);
 
 #endif

@@ -56,7 +56,7 @@ static gpuprim_status print_histogram(FILE *out, const gpuprim_result *result,
 }
 
 static gpuprim_status print_values(FILE *out, const gpuprim_field *field) {
-  fprintf(out, LABEL, field->name);
+  fprintf(out, "%-10s ", field->name);
   for (uint64_t i = 0; i < field->length; i++) {
     char text[GPUPRIM_NUMBER_BYTES];
     CHECK(gpuprim_field_format(field, i, text));
@@ -72,12 +72,13 @@ static gpuprim_status print_values(FILE *out, const gpuprim_field *field) {
 gpuprim_status summary_fields(FILE *out, const gpuprim_result *result) {
   gpuprim_result_info info = {.size = sizeof info};
   CHECK(gpuprim_result_get_info(result, &info));
+  bool is_histogram = strcmp(info.primitive, "histogram") == 0;
   for (size_t i = 0; i < info.field_count; i++) {
     gpuprim_field field = {.size = sizeof field};
     CHECK(gpuprim_result_get_field(result, i, &field));
-    if (strcmp(field.name, "counts") == 0)
+    if (is_histogram && strcmp(field.name, "counts") == 0)
       CLI_TRY(print_histogram(out, result, &field));
-    else if (strcmp(field.name, "edges") != 0)
+    else if (!is_histogram || strcmp(field.name, "edges") != 0)
       CLI_TRY(print_values(out, &field));
   }
   return GPUPRIM_OK;

@@ -1,0 +1,179 @@
+#include "host/custom/argument.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const Option options[] = {
+    {"value", OPTION_TEXT, .help = "a scalar; with count, what fills a buffer. An expression"},
+    {"count", OPTION_TEXT,
+     .help = "the elements of a buffer, zero unless generated. An expression"},
+    {"low", OPTION_TEXT, .help = "as in [input], whose other keys a buffer takes too"},
+    {"high", OPTION_TEXT, .help = "likewise; both are expressions"},
+    {"save", OPTION_PATH, "writes the buffer after the run: .npy, .csv or .bin", .is_output = true},
+    {"expect", OPTION_PATH, .help = "a file with the right values, for --verify and the tuner"},
+    {"tolerance", OPTION_NUMBER,
+     .help = "how far a value may be off: relative, and absolute below 1"},
+    {0},
+};
+const Section argument_section = {"arg", options, .lender = &input_section, .is_named = true};
+
+void constants_add(Constants *constants, const char *name, const char *suffix, uint64_t value) {
+  Constant *constant = &constants->items[constants->count++];
+  snprintf(constant->name, sizeof constant->name, "%s%s", name, suffix);
+  constant->value = value;
+}
+
+static const Setting *own(const Argument *argument, const char *key) {
+  Heading heading = {.section = &argument_section};
+  memcpy(heading.title, argument->heading->title, sizeof(Key));
+  return config_find_under(argument->heading->config, &heading, key);
+}
+
+static Status evaluate(const Setting *setting, const Constants *constants, Number *number) {
+  return expression_number(setting, constants->items, constants->count, number);
+}
+
+Status argument_configure(Argument *argument, const Setting *heading, const Constants *constants) {
+  *argument = (Argument){heading, .name = strchr(heading->title, '.') + 1};
+  const Setting *type = own(argument, "type"), *tolerance = own(argument, "tolerance");
+  argument->file = own(argument, "file");
+  argument->save = own(argument, "save");
+  argument->expect = own(argument, "expect");
+  argument->is_buffer = argument->file || own(argument, "count") || own(argument, "generate");
+  argument->is_output = argument->save || argument->expect || tolerance;
+  argument->tolerance = tolerance ? tolerance->value.number.real : 0;
+  if (!(argument->tolerance >= 0))
+    return REFUSE(tolerance, "must be 0 or more");
+  if (!argument->is_buffer && (argument->is_output || !own(argument, "value")))
+    return REFUSE(heading, "[%s] needs %sa count or a file for a buffer", heading->title,
+                  argument->is_output ? "" : "a value for a scalar, or ");
+  if (argument->file && own(argument, "value"))
+    return REFUSE(own(argument, "value"), "the file gives the values: remove one of the two");
+  if (!type && !argument->file)
+    return REFUSE(heading, "[%s] needs a type: add a line such as type = f32", heading->title);
+  argument->type = type ? (Type)type->value.count : TYPE_COUNT;
+  for (const Option *option = options; option->kind == OPTION_TEXT; option++)
+    if (own(argument, option->name))
+      TRY(evaluate(own(argument, option->name), constants, &(Number){0}));
+  return OK;
+}
+
+// Keeps its title and line, so that messages still point at what the user wrote.
+static Status adopt_as_input(Config *input, Setting setting, const Constants *constants) {
+  const Option *written = setting.option;
+  setting.section = &input_section;
+  if (written && option_find(&input_section, written->name, setting.key, &setting.option) != OK)
+    return OK;
+  if (setting.option != written) {
+    Number number;
+    TRY(evaluate(&setting, constants, &number));
+    bool is_plain = number_parse(setting.text, strlen(setting.text), &(Number){0});
+    Numeral numeral =
+        number.is_whole ? numeral_of_whole(number.whole) : numeral_of_real(number.real);
+    if (option_parse(setting.option, is_plain ? setting.text : numeral.text, &setting.value) != OK)
+      return REFUSE(&setting, "%s%s%s", is_plain ? "" : numeral.text, is_plain ? "" : ": ",
+                    error_message());
+  }
+  return config_adopt(input, setting);
+}
+
+// A config that has the argument's keys as its [input].
+static Status describe_as_input(const Argument *argument, const Constants *constants,
+                                Config *input) {
+  const Config *config = argument->heading->config;
+  if (config->path && !(input->path = strdup(config->path)))
+    return OUT_OF_MEMORY();
+  for (const Setting *each = config->settings; each; each = each->next)
+    if (each == own(argument, each->key))
+      TRY(adopt_as_input(input, *each, constants));
+  if (!argument->is_buffer)
+    TRY(gpuprim_config_set(input, "input.count", "1"));
+  if (own(argument, "value") && !own(argument, "generate"))
+    TRY(gpuprim_config_set(input, "input.generate", "constant"));
+  return OK;
+}
+
+static Status read_elements(Argument *argument) {
+  TRY(input_type(argument->input, &argument->type));
+  TRY(input_check_order(argument->input));
+  TRY(input_load(argument->input, UNKNOWN_COUNT, &argument->elements));
+  argument->count = argument->elements.size / type_size(argument->type);
+  return OK;
+}
+
+// Text has no type of its own, and comes as f64. No type is wider, so this can work in place.
+static Status convert_text(Argument *argument, Type type) {
+  for (uint64_t i = 0; i < argument->count; i++) {
+    double value;
+    memcpy(&value, argument->elements.data + i * sizeof value, sizeof value);
+    if (!type_is_real(type) &&
+        !(value == floor(value) && fabs(value) < 0x1p53 && (Wide)value >= integer_least(type) &&
+          (Wide)value <= integer_greatest(type)))
+      return REFUSE(argument->file, "value %" PRIu64 " is %s, which is not surely a %s", i + 1,
+                    numeral_of_real(value).text, type_name(type));
+    uint64_t bits = type_is_real(type) ? real_to_bits(type, value) : (uint64_t)(int64_t)value;
+    memcpy(argument->elements.data + i * type_size(type), &bits, type_size(type));
+  }
+  argument->type = type;
+  return OK;
+}
+
+static Status load_from(Argument *argument, const Config *input, Text *warning) {
+  const Setting *stated = config_find(input, "input.type");
+  Type type = stated ? (Type)stated->value.count : TYPE_COUNT;
+  if (!argument->file && !config_find(input, "input.generate")) {
+    argument->count = config_count(input, "input.count", 0);
+    return OK;
+  }
+  TRY(gpuprim_input_open(&argument->input, input, NULL, 0));
+  TRY(read_elements(argument));
+  const Segment *first = argument->input->parts.items;
+  if (first->warning)
+    text_printf(warning, "%s. ", first->warning);
+  if (!argument->is_buffer)
+    argument->bits = bits_at(type, argument->elements.data, 0);
+  if (!stated || type == argument->type)
+    return OK;
+  if (first->is_text)
+    return convert_text(argument, type);
+  text_printf(warning, "%s holds %s, so %s is that and not %s. ", segment_name(first),
+              type_name(argument->type), argument->name, type_name(type));
+  return OK;
+}
+
+Status argument_load(Argument *argument, const Constants *constants, Text *warning) {
+  Config *input;
+  argument_unload(argument);
+  TRY(gpuprim_config_create(&input));
+  Status status = describe_as_input(argument, constants, input);
+  if (status == OK)
+    status = load_from(argument, input, warning);
+  gpuprim_config_destroy(input);
+  return status;
+}
+
+Status argument_load_expected(const Argument *argument, Argument *expected) {
+  Config *input;
+  TRY(gpuprim_config_create(&input));
+  Status status = gpuprim_config_set(input, "input.type", type_name(argument->type));
+  if (status == OK)
+    status =
+        gpuprim_input_open(&expected->input, input, (const char *[]){argument->expect->text}, 1);
+  gpuprim_config_destroy(input);
+  if (status == OK)
+    status = read_elements(expected);
+  if (status == OK && expected->count != argument->count)
+    status = FAIL(INVALID, "it has %" PRIu64 " values, and the buffer %" PRIu64, expected->count,
+                  argument->count);
+  if (status == INVALID)
+    setting_blame(argument->expect);
+  return status;
+}
+
+void argument_unload(Argument *argument) {
+  gpuprim_input_close(argument->input);
+  argument->input = NULL;
+  text_free(&argument->elements);
+}

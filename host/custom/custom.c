@@ -1,0 +1,292 @@
+#include "host/custom/custom.h"
+
+#include "host/config/names.h"
+#include "host/primitives/primitive.h"
+#include "runtime/ready_code.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdio.h>
+
+enum { DEFAULT_THREADS = 256, MOST_THREADS = 1024 };
+
+static const Option options[] = {
+    {"source", OPTION_PATH, .help = "a .cu file, or a ready .ptx or .cubin"},
+    {"kernel", OPTION_TEXT, .help = "its name, as in scale or scale<float, TILE>"},
+    {"args", OPTION_TEXT, .help = "the names of [arg.NAME] sections, in order; default all"},
+    {"grid", OPTION_TEXT, .help = "blocks: up to three expressions"},
+    {"block", OPTION_TEXT, .help = "threads: up to three expressions; default BLOCK_THREADS"},
+    {"shared_bytes", OPTION_TEXT, .help = "dynamic shared memory: an expression"},
+    {"include", OPTION_PATH, .help = "a folder of headers, beside the source's own"},
+    {"options", OPTION_TEXT, .help = "more options for NVRTC, such as --use_fast_math"},
+    {0},
+};
+
+static const char *const given_names[] = {"BLOCK_THREADS", "ITEMS_PER_THREAD", "COOPERATIVE"};
+
+static Status read_count(const Setting *setting, const Constants *constants, unsigned least,
+                         unsigned most, unsigned *count) {
+  Number number;
+  TRY(expression_number(setting, constants->items, constants->count, &number));
+  if (!number.is_whole && isfinite(number.real))
+    return REFUSE(setting, "that is %s, no whole number: round it with ceil()",
+                  numeral_of_real(number.real).text);
+  if (!number.is_whole || number.whole < least || number.whole > most)
+    return REFUSE(setting, "that is %.17g, and must be from %u to %u", number.real, least, most);
+  *count = (unsigned)number.whole;
+  return OK;
+}
+
+// The length of the text before the first comma or ) that no ( encloses.
+static size_t item_length(const char *text) {
+  size_t length = 0;
+  for (int depth = 0; text[length] && (depth || !strchr(",)", text[length])); length++)
+    depth += (text[length] == '(') - (text[length] == ')');
+  return length;
+}
+
+static Status read_shape(Setting piece, const Setting *whole, const Constants *constants,
+                         const unsigned most[3], unsigned shape[3]) {
+  size_t last = strlen(piece.text) - 1;
+  if (*piece.text == '(' && piece.text[1 + item_length(piece.text + 1)] == ',' &&
+      piece.text[last] == ')') {
+    piece.text[last] = '\0';
+    piece.text++;
+  }
+  for (int axis = 0; axis < 3; axis++) {
+    char *end = piece.text + item_length(piece.text);
+    bool is_last = *end != ',';
+    if (!is_last && strspn(end + 1, "0123456789") == 3 && end[1] == '0')
+      return REFUSE(whole, "a comma in a number is ambiguous: write 1000 or 1_000");
+    if (!is_last)
+      *end = '\0';
+    TRY(read_count(&piece, constants, 1, most[axis], &shape[axis]));
+    if (is_last)
+      return OK;
+    piece.text = end + 1 + strspn(end + 1, " \t");
+  }
+  return REFUSE(whole, "there are three dimensions at most");
+}
+
+Status custom_shape(const Setting *setting, const Constants *constants, const unsigned most[3],
+                    unsigned shape[3]) {
+  Setting piece = *setting;
+  shape[0] = shape[1] = shape[2] = 1;
+  if (!(piece.text = strdup(setting->text)))
+    return OUT_OF_MEMORY();
+  Status status = read_shape(piece, setting, constants, most, shape);
+  free(piece.text);
+  return status;
+}
+
+static Status add_heading(Custom *custom, const Setting *heading, const Setting *list) {
+  if (custom->argument_count == MOST_ARGUMENTS)
+    return REFUSE(list, "a kernel can have %d arguments at most", MOST_ARGUMENTS);
+  for (size_t i = 0; i < custom->argument_count; i++)
+    if (custom->arguments[i].heading == heading)
+      return REFUSE(list, "%s stands twice: give each argument a section of its own",
+                    heading->title);
+  custom->arguments[custom->argument_count++].heading = heading;
+  return OK;
+}
+
+static bool is_argument_heading(const Setting *setting) {
+  return setting->section == &argument_section && !setting->option;
+}
+
+static Status add_named(Custom *custom, const Setting *list, const char *name, size_t length) {
+  NameSearch search = name_search(name, length);
+  for (const Setting *each = custom->config->settings; each; each = each->next)
+    if (is_argument_heading(each) && name_offer(&search, strchr(each->title, '.') + 1))
+      return add_heading(custom, each, list);
+  return REFUSE(list, "there is no [arg.%.*s]: add it%s%s", (int)MIN(length, LONGEST_KEY), name,
+                *search.choices ? ", or use one of " : "", search.choices);
+}
+
+static Status list_arguments(Custom *custom) {
+  static const char separators[] = ",; \t()[]";
+  const Setting *list = config_find(custom->config, "custom.args");
+  for (const char *at = list ? list->text : ""; *(at += strspn(at, separators));
+       at += strcspn(at, separators))
+    TRY(add_named(custom, list, at, strcspn(at, separators)));
+  for (const Setting *each = custom->config->settings; each; each = each->next) {
+    size_t at = 0;
+    while (at < custom->argument_count && custom->arguments[at].heading != each)
+      at++;
+    if (!is_argument_heading(each) || at < custom->argument_count)
+      continue;
+    if (list)
+      return REFUSE(list, "[%s] is not among them: add it here, or remove it", each->title);
+    TRY(add_heading(custom, each, each));
+  }
+  return OK;
+}
+
+// Until the files are read, any count will do to check the expressions.
+static Status configure_arguments(Custom *custom) {
+  Constants constants = custom->constants;
+  TRY(list_arguments(custom));
+  Argument *end = custom->arguments + custom->argument_count;
+  for (Argument *argument = custom->arguments; argument < end; argument++)
+    constants_add(&constants, strchr(argument->heading->title, '.') + 1, "_count", 1);
+  for (Argument *argument = custom->arguments; argument < end; argument++)
+    TRY(argument_configure(argument, argument->heading, &constants));
+  return OK;
+}
+
+// What the cache calls it: scale for my::scale<float>.
+static void name_plainly(const char *function, Key name) {
+  const char *end = function + strcspn(function, "<( "), *start = end;
+  while (start > function && (isalnum((unsigned char)start[-1]) || start[-1] == '_'))
+    start--;
+  snprintf(name, sizeof(Key), "%.*s", start < end ? (int)(end - start) : LONGEST_KEY,
+           start < end ? start : "custom");
+}
+
+static Status check_defines(const Config *config) {
+  for (const Setting *each = config->settings; each; each = each->next)
+    for (size_t i = 0; each->section == &define_section && i < LENGTH(given_names); i++)
+      if (strcmp(each->key, given_names[i]) == 0)
+        return REFUSE(each, "this macro comes from [kernel]: set it there, in small letters");
+  return OK;
+}
+
+static Status configure(Job *job, const Config *original) {
+  Custom *custom = job->options;
+  job->gpu_only_reason = "[custom] runs your CUDA kernel, so it needs a GPU";
+  TRY(config_copy(original, &custom->config));
+  const Config *config = custom->config;
+  const Setting *source = config_find(config, "custom.source"),
+                *kernel = config_find(config, "custom.kernel");
+  if (!source || !kernel)
+    return REFUSE_SECTION(config, "custom", "which kernel? Add %s",
+                          source ? "its name, as kernel = scale"
+                                 : "its file, as source = scale.cu");
+  if (!config_find(config, "custom.grid") && job->tuning.cooperative != true)
+    return REFUSE_SECTION(config, "custom",
+                          "how many blocks? Add a line such as grid = ceil(N / BLOCK_THREADS)");
+  TRY(check_defines(config));
+  name_plainly(kernel->text, custom->name);
+  const Tuning *tuning = &job->tuning;
+  constants_add(&custom->constants, "BLOCK_THREADS", "",
+                tuning->block_threads == AUTO ? DEFAULT_THREADS : (uint64_t)tuning->block_threads);
+  constants_add(&custom->constants, "ITEMS_PER_THREAD", "",
+                (uint64_t)MAX(tuning->items_per_thread, 1));
+  TRY(configure_arguments(custom));
+  return ready_code_is_named(source->text) ? OK : source_file_read(&custom->source, source);
+}
+
+static void release(Job *job) {
+  Custom *custom = job->options;
+  for (size_t i = 0; i < custom->argument_count; i++) {
+    argument_unload(&custom->arguments[i]);
+    text_free(&custom->outcomes[i]);
+  }
+  source_file_free(&custom->source);
+  gpuprim_config_destroy(custom->config);
+}
+
+// A whole number is an int where it fits, as it would be in C.
+static void define_number(Kernel *kernel, const Setting *define) {
+  Number number = define->value.number;
+  if (!define_is_real(define) && number.whole > INT64_MIN && number.whole <= UINT64_MAX)
+    kernel_define(kernel, define->key,
+                  number.whole < 0           ? "(%s)"
+                  : number.whole > INT64_MAX ? "%sULL"
+                                             : "%s",
+                  numeral_of_whole(number.whole).text);
+  else if (isfinite(number.real))
+    kernel_define(kernel, define->key, signbit(number.real) ? "(%s)" : "%s",
+                  numeral_of_real(number.real).text);
+  else
+    kernel_define(kernel, define->key, "__longlong_as_double(%lldLL)",
+                  (long long)real_to_bits(F64, number.real));
+}
+
+static const char *text_or_null(const Config *config, const char *name) {
+  const Setting *setting = config_find(config, name);
+  return setting ? setting->text : NULL;
+}
+
+static Status check_parameter(const Argument *argument, size_t index, size_t bytes,
+                              const char *kernel) {
+  size_t given = argument->is_buffer ? sizeof(CUdeviceptr) : type_size(argument->type);
+  return given == bytes
+             ? OK
+             : REFUSE(argument->heading,
+                      "[%s] is %s%s, of %zu bytes, but parameter %zu of %s has %zu",
+                      argument->heading->title, argument->is_buffer ? "a pointer" : "one ",
+                      argument->is_buffer ? "" : type_name(argument->type), given, index + 1,
+                      kernel, bytes);
+}
+
+static Status check_parameters(const Custom *custom, const Kernel *kernel) {
+  size_t count = 0, bytes;
+  do
+    TRY(kernel_parameter_bytes(kernel, count, &bytes));
+  while (bytes && ++count);
+  if (count != custom->argument_count)
+    return REFUSE_SECTION(custom->config, "custom", "%s takes %zu arguments, but args has %zu",
+                          custom->name, count, custom->argument_count);
+  for (size_t i = 0; i < count; i++) {
+    TRY(kernel_parameter_bytes(kernel, i, &bytes));
+    TRY(check_parameter(&custom->arguments[i], i, bytes, custom->name));
+  }
+  return OK;
+}
+
+// Unless [kernel] sets BLOCK_THREADS, it is what the block comes to.
+static Status read_block(const Job *job, unsigned shape[3]) {
+  Custom *custom = job->options;
+  const Setting *block = config_find(custom->config, "custom.block");
+  uint64_t *threads = &custom->constants.items[0].value;
+  if (!block) {
+    memcpy(shape, (unsigned[]){(unsigned)*threads, 1, 1}, 3 * sizeof *shape);
+    return OK;
+  }
+  TRY(custom_shape(block, &custom->constants, (unsigned[]){MOST_THREADS, MOST_THREADS, 64}, shape));
+  unsigned total = shape[0] * shape[1] * shape[2];
+  if (total > MOST_THREADS)
+    return REFUSE(block, "that is %u threads, and a block has %d at most", total, MOST_THREADS);
+  if (job->tuning.block_threads == AUTO && !strstr(block->text, "BLOCK_THREADS"))
+    *threads = total;
+  return OK;
+}
+
+static Status specialise(const Job *job, const Config *original, Launcher *launcher) {
+  (void)original;
+  Custom *custom = job->options;
+  const Config *config = custom->config;
+  unsigned shape[3];
+  TRY(read_block(job, shape));
+  Kernel *kernel = launcher_add(
+      launcher, job, custom->name,
+      (Tuning){.block_threads = (int)custom->constants.items[0].value, .items_per_thread = 1});
+  memcpy(kernel->block_shape, shape, sizeof shape);
+  kernel->block_threads = shape[0] * shape[1] * shape[2];
+  const Setting *shared = config_find(config, "custom.shared_bytes");
+  if (shared)
+    TRY(read_count(shared, &custom->constants, 0, (unsigned)launcher->device->shared_per_block,
+                   &kernel->shared_bytes));
+  for (const Setting *each = config->settings; each; each = each->next)
+    if (each->section == &define_section && each->option)
+      define_number(kernel, each);
+  kernel->source = custom->source.text.data;
+  kernel->user =
+      (UserSource){text_or_null(config, "custom.source"), text_or_null(config, "custom.kernel"),
+                   text_or_null(config, "custom.include"), text_or_null(config, "custom.options"),
+                   text_string(&kernel->macros)};
+  TRY(launcher_build(launcher, job));
+  return launcher->device->context ? check_parameters(custom, kernel) : OK;
+}
+
+const Primitive custom_primitive = {
+    .section = {.name = "custom", options},
+    .algorithms = (const char *const[]){"auto", NULL},
+    .is_users = true,
+    .options_bytes = sizeof(Custom),
+    .configure = configure,
+    .release = release,
+    .specialise = specialise,
+    .run = custom_run,
+};

@@ -1,0 +1,153 @@
+#include "host/tuner/trial.h"
+
+#include "host/custom/custom.h"
+#include "host/primitives/primitive.h"
+#include "host/stopwatch.h"
+
+enum { MOST_INPUT_BYTES = 1 << 30, REPEATS = 11, PATIENCE_US = 10000 };
+
+static Status upload(Bench *bench, const Text *elements) {
+  TRY(memory_allocate(bench->device, elements->size, &bench->data));
+  if (elements->size)
+    TRY(CUDA(MemcpyHtoDAsync, device_address(bench->data), elements->data, elements->size, NULL));
+  return CUDA(StreamSynchronize, NULL);
+}
+
+static Status judge_input(Bench *bench, Plan *on_cpu, Input *input, Text *elements) {
+  size_t size = type_size(on_cpu->job.type);
+  TRY(input_load(input, MOST_INPUT_BYTES / size, elements));
+  bench->count = elements->size / size;
+  TRY(gpuprim_plan_survey(on_cpu, elements->data, bench->count, NULL));
+  TRY(gpuprim_plan_update(on_cpu, elements->data, bench->count, NULL));
+  TRY(gpuprim_plan_finish(on_cpu, NULL, &bench->reference));
+  TRY(device_enter(bench->device));
+  return device_leave(bench->device, upload(bench, elements));
+}
+
+static Status judge_by_cpu(Bench *bench, const Config *config, Input *input) {
+  Plan *plan;
+  Text elements = {0};
+  TRY(gpuprim_plan_create(&plan, config, NULL, input));
+  Status status = plan_destroy(plan, judge_input(bench, plan, input, &elements));
+  text_free(&elements);
+  return status;
+}
+
+// The CPU would take minutes over an integral, and cannot run one in CUDA.
+static Status judge_by_defaults(Bench *bench, const Config *config) {
+  Config *plain;
+  Plan *plan = NULL;
+  Status status = config_copy(config, &plain);
+  for (size_t i = 0; status == OK && i < TUNING_KEYS; i++)
+    status = config_add(plain, &(Heading){&kernel_section, "kernel"},
+                        kernel_section.options[i].name, NULL, 0);
+  if (status == OK)
+    status = gpuprim_config_set(plain, "kernel.tuned", "no");
+  if (status == OK)
+    status = gpuprim_plan_create(&plan, plain, bench->device, NULL);
+  if (status == OK)
+    status = gpuprim_plan_run(plan, NULL, NULL, &bench->reference);
+  gpuprim_config_destroy(plain);
+  bench->judge = "default";
+  return plan_destroy(plan, status);
+}
+
+static Status judge_custom(Bench *bench, const Config *config) {
+  bench->judge = "expect";
+  for (const Setting *each = config->settings; each; each = each->next)
+    if (each->section == &argument_section && strcmp(each->key, "expect") == 0)
+      return OK;
+  bench->judge = "start";
+  TRY(gpuprim_plan_create(&bench->model, config, bench->device, NULL));
+  TRY(plan_enter(bench->model));
+  return device_leave(bench->device, custom_rehearse(bench->model, NULL, 0, &bench->reference));
+}
+
+Status bench_open(Bench *bench, Device *device, const Config *config, Input *input) {
+  *bench = (Bench){device, .judge = "cpu"};
+  const Primitive *primitive = primitive_of(config_primitive(config)->section);
+  return primitive->is_users   ? judge_custom(bench, config)
+         : primitive->generate ? OK
+         : primitive->run      ? judge_by_defaults(bench, config)
+                               : judge_by_cpu(bench, config, input);
+}
+
+typedef struct {
+  const Bench *bench;
+  Stopwatch stopwatch;
+} Pass;
+
+static Status pass_once(void *context) {
+  Pass *pass = context;
+  Plan *plan = pass->stopwatch.plan;
+  tally_reset(&plan->tally);
+  TRY(launcher_poison(&plan->launcher, plan->tally.state, plan->job.state_bytes));
+  TRY(stopwatch_start(&pass->stopwatch));
+  TRY(tally_survey(&plan->tally, pass->bench->data, pass->bench->count, plan->launcher.stream));
+  TRY(tally_update(&plan->tally, pass->bench->data, pass->bench->count, plan->launcher.stream));
+  return stopwatch_stop(&pass->stopwatch);
+}
+
+static Status try_on_input(const Bench *bench, Plan *plan, Result **result) {
+  Pass pass = {.bench = bench};
+  Status status = stopwatch_open(&pass.stopwatch, plan);
+  if (status == OK)
+    status = stopwatch_finish(&pass.stopwatch, REPEATS, pass_once, &pass);
+  if (status == OK)
+    status = tally_finish(&plan->tally, plan->launcher.stream, result);
+  if (status == OK)
+    (*result)->info.kernel_us = pass.stopwatch.microseconds;
+  TRY(stopwatch_close(&pass.stopwatch, status));
+  return gpuprim_result_compare(*result, bench->reference);
+}
+
+// A verified run works in smaller chunks, so it is not the one that is timed.
+static Status try_by_running(const Bench *bench, Plan *plan, Result **result) {
+  gpuprim_run_options options = {sizeof options, .verify = true};
+  if (!bench->reference) {
+    TRY(gpuprim_plan_run(plan, NULL, &options, result));
+    gpuprim_result_destroy(*result);
+  }
+  TRY(launcher_poison(&plan->launcher, plan->tally.state, plan->job.state_bytes));
+  options = (gpuprim_run_options){sizeof options, .repeat = REPEATS};
+  TRY(gpuprim_plan_run(plan, NULL, &options, result));
+  return bench->reference ? gpuprim_result_compare(*result, bench->reference) : OK;
+}
+
+static Status measure(Bench *bench, Plan *plan, gpuprim_trial *trial, Result **result) {
+  const Primitive *primitive = plan->job.primitive;
+  plan->patience_us = PATIENCE_US;
+  TRY(primitive->is_users ? custom_rehearse(plan, bench->model, REPEATS, result)
+      : primitive->run    ? try_by_running(bench, plan, result)
+                          : try_on_input(bench, plan, result));
+  trial->kernel_us = (*result)->info.kernel_us;
+  uint64_t bytes = (*result)->info.bytes;
+  if (bytes && bytes != bench->ceiling_bytes)
+    TRY(stopwatch_ceiling(plan, bytes, primitive->generate, REPEATS, &bench->ceiling_us));
+  bench->ceiling_bytes = bytes;
+  trial->ceiling_us = bytes ? bench->ceiling_us : 0;
+  return OK;
+}
+
+Status bench_try(Bench *bench, Plan *plan, gpuprim_trial *trial) {
+  trial->judge = bench->judge;
+  for (size_t i = 0; i < plan->launcher.own_count; i++) {
+    const Resources *resources = &plan->launcher.kernels[i].binary.resources;
+    trial->registers = MAX(trial->registers, resources->registers);
+    trial->spill_bytes += resources->spill_store_bytes;
+  }
+  Result *result = NULL;
+  TRY(plan_enter(plan));
+  Status status = device_leave(bench->device, measure(bench, plan, trial, &result));
+  gpuprim_result_destroy(result);
+  return status;
+}
+
+Status bench_close(Bench *bench, Status so_far) {
+  gpuprim_result_destroy(bench->reference);
+  so_far = plan_destroy(bench->model, so_far);
+  if (bench->data && device_enter_finally(bench->device, &so_far))
+    so_far = device_leave(bench->device, memory_free(bench->device, bench->data, so_far));
+  *bench = (Bench){0};
+  return so_far;
+}

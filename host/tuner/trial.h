@@ -1,0 +1,24 @@
+// Checks and times plans that should all give one answer.
+#ifndef GPUPRIM_HOST_TUNER_TRIAL_H
+#define GPUPRIM_HOST_TUNER_TRIAL_H
+
+#include "host/io/input.h"
+#include "host/plan.h"
+
+typedef struct {
+  Device *device;
+  void *data; // the input's first GiB, on the device
+  uint64_t count;
+  const char *judge; // as in gpuprim_trial
+  Result *reference;
+  Plan *model; // for [custom] without expect
+  uint64_t ceiling_bytes;
+  double ceiling_us;
+} Bench;
+
+// Close the bench even if this fails.
+Status bench_open(Bench *bench, Device *device, const Config *config, Input *input);
+Status bench_try(Bench *bench, Plan *plan, gpuprim_trial *trial);
+Status bench_close(Bench *bench, Status so_far);
+
+#endif

@@ -1,0 +1,10 @@
+// gpuprim-run --watch: runs again after each save, until it is interrupted.
+#ifndef GPUPRIM_TOOLS_CLI_WATCH_H
+#define GPUPRIM_TOOLS_CLI_WATCH_H
+
+#include "tools/cli/cli.h"
+
+// Returns only if it cannot go on.
+gpuprim_status watch(Command *command);
+
+#endif
