@@ -122,7 +122,8 @@ static Status fetch_outcomes(const Run *run) {
   return CUDA(StreamSynchronize, run->plan->launcher.stream);
 }
 
-// It counts the elements of all buffers, and has the type of the first.
+// It counts the elements of all buffers, and has the type of the first. The bytes of an output that
+// had data count twice: read, and written.
 static Status describe(const Run *run, Result **result) {
   TRY(result_create(&run->plan->job, 0, result));
   gpuprim_result_info *info = &(*result)->info;
@@ -132,7 +133,7 @@ static Status describe(const Run *run, Result **result) {
       continue;
     info->type = type_name(argument->type);
     info->elements += argument->count;
-    info->bytes += argument_bytes(argument);
+    info->bytes += argument_bytes(argument) * (1 + (argument->input && argument->is_output));
   }
   info->kernel_us = run->stopwatch.microseconds;
   snprintf((*result)->warning, sizeof(*result)->warning, "%.*s",

@@ -125,7 +125,14 @@ static bool compile_alike(const Space *space, const Candidate *a, const Candidat
   return true;
 }
 
-static Status add_combination(Space *space, Config *scratch, size_t number) {
+static bool is_the_start(const Space *space, const Candidate *candidate) {
+  for (size_t i = 0; i < space->keys.count; i++)
+    if (strcmp(candidate->values[i], space->candidates->values[i]) != 0)
+      return false;
+  return true;
+}
+
+static Status add_combination(Space *space, Config *scratch, size_t number, bool *any_meets) {
   Candidate *candidate = &space->candidates[space->count];
   for (size_t i = space->keys.count; i--; number /= space->values[i].count) {
     candidate->ranks[i] = (unsigned)(number % space->values[i].count);
@@ -136,7 +143,8 @@ static Status add_combination(Space *space, Config *scratch, size_t number) {
   TRY(meets_requirement(scratch, &meets));
   candidate->same_code_as =
       compile_alike(space, candidate, candidate - 1) ? candidate[-1].same_code_as : space->count;
-  space->count += meets;
+  space->count += meets && !is_the_start(space, candidate);
+  *any_meets |= meets;
   return OK;
 }
 
@@ -160,12 +168,10 @@ static Status fill(Space *space, const Config *config, int multiprocessors, Conf
   add_off_grid(space, config);
   if (!is_written)
     add_off_grid(space, NULL);
-  size_t before = space->count;
+  bool any_meets = false;
   for (size_t number = 0; number < combinations; number++)
-    TRY(add_combination(space, scratch, number));
-  return space->count > before
-             ? OK
-             : REFUSE(config_find(config, "search.require"), "no combination meets it");
+    TRY(add_combination(space, scratch, number, &any_meets));
+  return any_meets ? OK : REFUSE(config_find(config, "search.require"), "no combination meets it");
 }
 
 Status space_create(Space *space, const Config *config, int multiprocessors) {

@@ -50,7 +50,7 @@ TEST(refusals) {
   assert_fails(shell(INSPECT "--arch hopper"), 2, "sm_90");
   assert_fails(shell(INSPECT "--arch sm_31"), 2, "cannot compile for sm_31");
   assert_fails(shell(INSPECT "--ptx --source"), 2, "one of");
-  assert_fails(shell("GPUPRIM_NVRTC=/gone " INSPECT), 3, "GPUPRIM_NVRTC");
+  assert_fails(shell("GPUPRIM_CACHE_DIR=empty GPUPRIM_NVRTC=/gone " INSPECT), 3, "GPUPRIM_NVRTC");
   assert_fails(shell("CUDA_VISIBLE_DEVICES= gpuprim-inspect \"$ROOT/config/histo256.ini\""), 3,
                "--arch");
 }

@@ -39,6 +39,27 @@ TEST(any_nvrtc_call_may_fail) {
       10, 20);
 }
 
+#define SAXPY "gpuprim-run \"$ROOT/config/saxpy.ini\" --set define.N=9 "
+
+TEST(any_call_for_a_custom_kernel_may_fail) {
+  assert_in_range(fail_each_call("STANDIN_FAIL_CALL", SAXPY "--repeat 1 --set arg.y.save=y.npy"),
+                  80, 250);
+  assert_string_equal(shell("ls y.*").out, "y.npy\n");
+  assert_in_range(fail_each_call("STANDIN_FAIL_NVRTC_CALL", "GPUPRIM_CACHE_DIR=cache " SAXPY), 12,
+                  22);
+}
+
+TEST(the_tuner_checks_a_built_in_primitive) {
+  write_text("job.ini",
+             "[input]\ntype = u8\ngenerate = random\ncount = 99\n[count]\nwhere = x > 9\n"
+             "[search]\nblock_threads = 32\n");
+  Outcome outcome =
+      shell("STANDIN_DEVICE=turing STANDIN_FLIP_BITS=4 gpuprim-tune job.ini --write --budget 300");
+  assert_int_equal(outcome.status, 1);
+  assert_contains(outcome.out, "2 wrong");
+  assert_null(strstr(read_text("job.ini"), "[kernel]"));
+}
+
 TEST(a_missing_gpu_is_named) {
   assert_fails(shell("STANDIN_DEVICE=none " HISTO256 "--backend cuda"), 3, "no CUDA device");
   assert_fails(shell("STANDIN_DEVICE=stub " HISTO256 "--backend cuda"), 3, "stub library");

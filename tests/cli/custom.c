@@ -1,0 +1,169 @@
+// Compiling the user's own kernels with the real NVRTC, and what is refused without a GPU.
+#include "tests/support/shell.h"
+
+#define INSPECT "GPUPRIM_CACHE_DIR=cache gpuprim-inspect job/own.ini --arch sm_90 "
+#define KERNEL "__global__ void own(int *out) { *out = VALUE; }\n"
+
+static void write_job(const char *source, const char *more) {
+  assert_int_equal(shell("mkdir -p job/sub other").status, 0);
+  write_text("job/own.cu", source);
+  write_text("job/own.ini", format("[arg.out]\ntype = i32\ncount = 1\n"
+                                   "[custom]\nsource = own.cu\nkernel = own\ngrid = 1\n%s",
+                                   more));
+}
+
+static void assert_compiles_to(const char *flags, const char *outcome, const char *part) {
+  const cJSON *report = shell_json(format(INSPECT "--json %s", flags));
+  assert_string_equal(json_at(report, "kernels/0/cache"), outcome);
+  assert_contains(read_text(json_at(report, "kernels/0/ptx")), part);
+}
+
+TEST(a_header_is_in_the_key_however_it_is_reached) {
+  const char *here = shell("printf %s \"$PWD\"").out;
+  const char *const ways[][3] = {
+      {"#include \"a.h\"", "", "job/a.h"},
+      {"#include <a.h>", "", "job/a.h"},
+      {"#include \"sub/outer.h\"", "", "job/sub/inner.txt"},
+      {"#define NAME \"../other/by macro.h\"\n#include NAME", "", "other/by macro.h"},
+      {format("#include \"%s/other/whole.h\"", here), "", "other/whole.h"},
+      {"#include <far.h>", "include = ../other", "other/far.h"},
+      {"#include <far.h>", "options = -Iother", "other/far.h"},
+      {"#include \"math.h\"", "", "job/math.h"}};
+  EACH(way, ways) {
+    write_job(format("%s\n" KERNEL, (*way)[0]), (*way)[1]);
+    write_text("job/sub/outer.h", "#include \"inner.txt\"\n");
+    write_text((*way)[2], "#define VALUE 4711\n");
+    assert_compiles_to("", "miss", "4711");
+    assert_compiles_to("", "hit", "4711");
+    write_text((*way)[2], "#define VALUE 4712\n");
+    assert_compiles_to("", "miss", "4712");
+  }
+  assert_int_equal(shell("GPUPRIM_CACHE_DIR=cache gpuprim-cache verify").status, 0);
+}
+
+TEST(a_new_header_that_hides_another_is_a_miss) {
+  write_job("#include \"a.h\"\n" KERNEL, "include = ../other");
+  write_text("other/a.h", "#define VALUE 4711\n");
+  write_text("a.h", "#error the working folder is not searched\n");
+  assert_compiles_to("", "miss", "4711");
+  write_text("job/a.h", "#define VALUE 4712\n");
+  assert_compiles_to("", "miss", "4712");
+}
+
+TEST(files_saved_on_windows_compile) {
+  write_job("\xef\xbb\xbf#include \"a.h\"\r\n" KERNEL, "");
+  write_text("job/a.h", "\xef\xbb\xbf#pragma once\r\n#define VALUE 4711\r\n");
+  assert_compiles_to("", "miss", "4711");
+  write_text("job/a.h", "\xef\xbb\xbf#define VALUE 4712");
+  assert_compiles_to("", "miss", "4712");
+}
+
+TEST(the_toolkit_does_not_see_the_macros_and_the_kernel_does) {
+  write_job("#include <stdint.h>\n#include <math.h>\n#include <cuda_fp16.h>\n#include \"both.h\"\n"
+            "namespace my { template <class E, int K> __global__ void own(E *out) {\n"
+            "  __shared__ typename cub::BlockScan<E, BLOCK_THREADS>::TempStorage room;\n"
+            "  cub::BlockScan<E, BLOCK_THREADS>(room).InclusiveSum(*out * (K + T), *out);\n"
+            "  cooperative_groups::this_thread_block().sync();\n"
+            "  out[1] = __half2int_rn(__float2half(M_PI * *out)) + INT32_MAX; } }\n",
+            "[define]\nN = 4700\nT = 11\n");
+  write_text(
+      "job/both.h",
+      "#include <cooperative_groups.h>\n#include <cub/cub.cuh>\n#if N != 4700\n#error\n#endif\n");
+  assert_compiles_to("--set 'custom.kernel=my::own<int32_t, N>'", "miss", "4711");
+  assert_compiles_to("--set 'custom.kernel=my::own<int32_t, N>'", "hit", ".entry _ZN2my3own");
+}
+
+TEST(defines_are_c_literals) {
+  write_job(KERNEL, "block = 8, 4\n[define]\nVALUE = 2^10\nLOW = -3\nHALF = 0.5\nTWO = 2.0\nTOP = "
+                    "2^63\nFAR = inf\n");
+  assert_contains(shell(INSPECT).out, "#define BLOCK_THREADS 32\n");
+  assert_contains(shell(INSPECT).out,
+                  "#define VALUE 1024\n#define LOW (-3)\n#define HALF 0.5\n#define TWO 2.0\n"
+                  "#define TOP 9223372036854775808ULL\n");
+}
+
+TEST(the_resources_are_those_of_the_named_kernel) {
+  write_job("__global__ void own2(int *out) { __shared__ volatile int s[99]; s[*out] = 1; }\n"
+            "__global__ void own(int *out) { __shared__ volatile int s[7]; s[*out] = 1; }\n"
+            "__global__ void own3(int *out) { *out = 1; }\n",
+            "");
+  assert_string_equal(json_at(shell_json(INSPECT "--json"), "kernels/0/shared_bytes"), "28");
+  assert_string_equal(
+      json_at(shell_json(INSPECT "--json --set custom.kernel=own3"), "kernels/0/shared_bytes"),
+      "0");
+}
+
+TEST(errors_point_at_the_user_s_line) {
+  write_job("\n\n" KERNEL, "[define]\nA = 1\n");
+  assert_fails(shell(INSPECT), 2, "\njob/own.cu(3): error: identifier \"VALUE\"");
+  assert_fails(shell(INSPECT "--set define.VALUE=1 --set custom.kernel=mine"), 2,
+               "has no kernel mine");
+  assert_fails(shell(INSPECT "--set define.VALUE=1 --set custom.options=--fastest"), 2,
+               "--fastest");
+  write_job("#include \"sub/a.h\"\n" KERNEL, "");
+  write_text("job/sub/a.h", "\nnonsense\n");
+  assert_fails(shell(INSPECT), 2, "job/sub/a.h(2): error");
+}
+
+TEST(ready_code_that_is_cut_short_is_refused) {
+  write_job("#include <stdio.h>\n__device__ int zeros[99999];\n__global__ void own(int *out) {"
+            "__shared__ volatile int s[9999]; s[*out] = zeros[*out]; printf(\"a\"); }",
+            "");
+  static const char *const architectures[] = {"sm_75", "sm_90", "sm_120"};
+  EACH(architecture, architectures) {
+    const char *cubin =
+        json_at(shell_json(format("gpuprim-inspect job/own.ini --json --arch %s", *architecture)),
+                "kernels/0/cubin");
+    assert_int_equal(
+        shell(format("cp '%s' whole.cubin && " INSPECT "--set custom.source=whole.cubin", cubin))
+            .status,
+        0);
+    static const char *const lengths[] = {"0", "3", "63", "900", "-1", "-64"};
+    EACH(length, lengths) {
+      assert_fails(shell(format("head -c %s whole.cubin > cut.cubin; " INSPECT
+                                "--set custom.source=cut.cubin",
+                                *length)),
+                   2, "cut short");
+    }
+  }
+  assert_fails(shell("cp cut.cubin a.ptx; " INSPECT "--set custom.source=a.ptx"), 2, "no PTX text");
+  assert_fails(shell("cp job/own.cu a.cubin; " INSPECT "--set custom.source=a.cubin"), 2,
+               "no cubin");
+}
+
+TEST(sections_are_found_however_they_are_written) {
+  write_job(KERNEL, "args = OUT n\n[ ARG n ]\nTYPE = u8\nValue = 2 * VALUE\n[define]\nVALUE = 1\n");
+  assert_int_equal(shell(INSPECT "--set Arg.N.type=u16").status, 0);
+}
+
+TEST(refusals) {
+  static const char *const cases[][2] = {
+      {"args = out, n", "own.ini:8: custom.args = out, n: there is no [arg.n]"},
+      {"args = out, out", "stands twice"},
+      {"args = out\n[arg.n]\ntype = u8\nvalue = 1", "[arg.n] is not among them"},
+      {"[arg.OUT]", "already began on line 1"},
+      {"[arg]", "needs a name"},
+      {"[arg.n]\ntype = u8", "own.ini:8: [arg.n] needs a value"},
+      {"[arg.n]\nvalue = 1", "needs a type"},
+      {"[arg.n]\ntype = u8\nvalue = 1\nsave = n.npy", "a count or a file"},
+      {"[arg.n]\ntype = u8\nvalue = M", "own.ini:10: arg.n.value = M: column 1: unknown name"},
+      {"[arg.n]\ncuont = 1", "did you mean 'count'"},
+      {"[define]\nBLOCK_THREADS = 64", "comes from [kernel]"},
+      {"block = 64, 64", "4096 threads"},
+      {"block = 1, 1, 1, 1", "three dimensions"},
+      {"block = 1,000", "ambiguous"},
+      {"block = 5 / 2", "ceil()"},
+      {"shared_bytes = 1M", "must be from 0 to 232448"},
+      {"include = gone", "cannot look for headers"}};
+  EACH(known, cases) {
+    write_job(KERNEL, (*known)[0]);
+    assert_fails(shell(INSPECT), 2, (*known)[1]);
+  }
+  write_job(KERNEL, "");
+  assert_fails(shell("gpuprim-run job/own.ini --backend cpu"), 2, "needs a GPU");
+  assert_fails(shell("CUDA_VISIBLE_DEVICES= gpuprim-run job/own.ini"), 3, "needs a GPU");
+  assert_fails(shell("gpuprim-run job/own.ini x.npy"), 2, "arg.NAME.file");
+  assert_fails(shell("gpuprim-run job/own.ini -o x.npy"), 2, "arg.NAME.save");
+  assert_fails(shell("gpuprim-run \"$ROOT/config/count3.ini\" --set arg.x.count=1"), 2,
+               "needs [custom]");
+}
