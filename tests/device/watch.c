@@ -26,7 +26,7 @@ TEST(each_save_runs_again_and_a_broken_one_is_outlived) {
   Outcome outcome = watch_through("sed -i 's/<$/< 7/' job.ini; next; "
                                   "sed s/7/8/ job.ini > new; cat new > job.ini; next; "
                                   "mv job.ini away; next; "
-                                  "sed s/8$/9/ away > new; mv new job.ini; next");
+                                  "sed /where/s/8/9/ away > new; mv new job.ini; next");
   assert_contains(outcome.err, "job.ini:6: count.where");
   assert_contains(outcome.err, "cannot read the config");
   assert_string_equal(results(), "7 8 9\n");
