@@ -18,7 +18,7 @@ static void release(Job *job) { selection_free(job->options); }
 static Status specialise(const Job *job, const Config *config, Launcher *launcher) {
   (void)config;
   Kernel *kernel =
-      launcher_add(launcher, job, "count", (Tuning){.block_threads = 512, .items_per_thread = 4});
+      launcher_add(launcher, job, "count", (Tuning){.block_threads = 512, .items_per_thread = 2});
   kernel_define(kernel, "ALGORITHM", "%d", MAX(job->tuning.algorithm, COUNT_TREE));
   selection_define(job->options, kernel);
   launcher->scratch_bytes = sizeof(uint64_t);

@@ -11,7 +11,12 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { MOST_INTEGRAL_DIMENSIONS = 4096, LONGEST_LOG_RUN = 8, RUNS_A_THREAD = 4 };
+enum {
+  MOST_INTEGRAL_DIMENSIONS = 4096,
+  LONGEST_LOG_RUN = 8,
+  RUNS_A_THREAD = 4,
+  DEAR_RUNS_A_THREAD = 8
+};
 #define MOST_POINTS ((uint64_t)1 << 32)
 
 typedef struct {
@@ -110,14 +115,17 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
 }
 
 static Status launch(const Job *job, Launcher *launcher, Chunk chunk, CUstream stream) {
-  unsigned replicates = ((const Integral *)job->options)->sequence.replicates;
+  const Sequence *sequence = &((const Integral *)job->options)->sequence;
+  unsigned replicates = sequence->replicates;
   Kernel *kernel = launcher->kernels;
   Points points = {launcher->table, chunk.first, chunk.count, 0};
   uint64_t total = (uint64_t)chunk.count * replicates,
            threads = (uint64_t)kernel->grid_limit * kernel->block_threads;
-  // Starting a run costs as much as a few points; several runs a thread even out the load.
-  while (points.log_stride < LONGEST_LOG_RUN &&
-         total >> (points.log_stride + 1) >= RUNS_A_THREAD * threads)
+  // Several runs a thread even out the load. Starting one costs as much as a few uniform points,
+  // but little beside a normal one.
+  uint64_t runs =
+      threads * (sequence->distribution == UNIFORM_POINTS ? RUNS_A_THREAD : DEAR_RUNS_A_THREAD);
+  while (points.log_stride < LONGEST_LOG_RUN && total >> (points.log_stride + 1) >= runs)
     points.log_stride++;
   TRY(launcher_clear_state(job, &chunk, stream));
   return kernel_launch(kernel,

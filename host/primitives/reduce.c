@@ -109,7 +109,7 @@ static int choose_sum(const Job *job, const Device *device) {
   return reduce->selection.value == F32 && fits ? SUM_BUCKETS : SUM_DIGITS;
 }
 
-// Measured on Hopper. A sum alone gains from more loads in flight; other ops need the registers.
+// Measured on Hopper. Buckets leave room for fewer threads, which make up for it in loads.
 static Tuning default_tuning(const Job *job, int sum, const Device *device) {
   const Reduce *reduce = job->options;
   bool only_sum =
@@ -119,10 +119,11 @@ static Tuning default_tuning(const Job *job, int sum, const Device *device) {
     threads = MIN(threads, threads_with_buckets(device));
   // Four loads of 16-bit elements would spill beside the moments.
   bool is_tight = reduce->ops & NEEDS_MOMENTS && type_size(job->type) == 2;
-  return (Tuning){.block_threads = threads,
-                  .items_per_thread = only_sum && sum == SUM_BUCKETS ? 8
-                                      : is_tight                     ? 3
-                                                                     : 4};
+  int loads = only_sum && sum == SUM_BUCKETS ? 8
+              : only_sum && sum == SUM_FAST  ? 2
+              : is_tight                     ? 3
+                                             : 4;
+  return (Tuning){.block_threads = threads, .items_per_thread = loads};
 }
 
 static void define_statistics(const Reduce *reduce, Kernel *kernel) {

@@ -22,12 +22,18 @@ template <class T> DEVICE T shuffle_down(T value, u32 step) {
   return bit_cast<T>(words);
 }
 
-// Lanes from LANES on must hold T{}.
+// Lanes from LANES on must hold T{}. Unrolling the merges of a large T would double the time to
+// compile a reduction, and the time to fetch its code.
 template <u32 LANES = WARP, class T, class Merge> DEVICE T warp_reduce(T value, Merge merge) {
-#pragma unroll
-  for (u32 step = WARP / 2; step; step /= 2)
-    if (step < LANES)
-      value = merge(value, shuffle_down(value, step));
+  constexpr u32 FIRST_STEP = LANES > 16  ? 16
+                             : LANES > 8 ? 8
+                             : LANES > 4 ? 4
+                             : LANES > 2 ? 2
+                                         : LANES - 1;
+  constexpr u32 UNROLLED = sizeof(T) > 8 ? 1 : 5;
+#pragma unroll UNROLLED
+  for (u32 step = FIRST_STEP; step; step /= 2)
+    value = merge(value, shuffle_down(value, step));
   return value;
 }
 
