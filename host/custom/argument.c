@@ -95,85 +95,105 @@ static Status describe_as_input(const Argument *argument, const Constants *const
   return OK;
 }
 
-static Status read_elements(Argument *argument) {
-  TRY(input_type(argument->input, &argument->type));
-  TRY(input_check_order(argument->input));
-  TRY(input_load(argument->input, UNKNOWN_COUNT, &argument->elements));
-  argument->count = argument->elements.size / type_size(argument->type);
+static Status read_values(const Input *input, Values *values) {
+  TRY(input_type(input, &values->type));
+  TRY(input_check_order(input));
+  TRY(input_load(input, UNKNOWN_COUNT, &values->elements));
+  values->count = values->elements.size / type_size(values->type);
+  values->is_there = true;
   return OK;
 }
 
 // Text has no type of its own, and comes as f64. No type is wider, so this can work in place.
-static Status convert_text(Argument *argument, Type type) {
-  for (uint64_t i = 0; i < argument->count; i++) {
+static Status convert_text(const Argument *argument, Values *values) {
+  Type type = values->type = argument->type;
+  for (uint64_t i = 0; i < values->count; i++) {
     double value;
-    memcpy(&value, argument->elements.data + i * sizeof value, sizeof value);
+    memcpy(&value, values->elements.data + i * sizeof value, sizeof value);
+    bool is_exact = value == floor(value) && fabs(value) < 0x1p53;
     if (!type_is_real(type) &&
-        !(value == floor(value) && fabs(value) < 0x1p53 && (Wide)value >= integer_least(type) &&
-          (Wide)value <= integer_greatest(type)))
-      return REFUSE(argument->file, "value %" PRIu64 " is %s, which is not surely a %s", i + 1,
-                    numeral_of_real(value).text, type_name(type));
+        !(is_exact && (Wide)value >= integer_least(type) && (Wide)value <= integer_greatest(type)))
+      return REFUSE(argument->file,
+                    "value %" PRIu64
+                    " is %s, and text gives %s only whole numbers in its range, below 2^53",
+                    i + 1, numeral_of_real(value).text, type_name(type));
     uint64_t bits = type_is_real(type) ? real_to_bits(type, value) : (uint64_t)(int64_t)value;
-    memcpy(argument->elements.data + i * type_size(type), &bits, type_size(type));
+    memcpy(values->elements.data + i * type_size(type), &bits, type_size(type));
   }
-  argument->type = type;
   return OK;
 }
 
-static Status load_from(Argument *argument, const Config *input, Text *warning) {
-  const Setting *stated = config_find(input, "input.type");
-  Type type = stated ? (Type)stated->value.count : TYPE_COUNT;
-  if (!argument->file && !config_find(input, "input.generate")) {
-    argument->count = config_count(input, "input.count", 0);
-    return OK;
-  }
-  TRY(gpuprim_input_open(&argument->input, input, NULL, 0));
-  TRY(read_elements(argument));
-  const Segment *first = argument->input->parts.items;
+static Status read_as_stated(const Argument *argument, const Input *input, Values *values,
+                             Text *warning) {
+  TRY(read_values(input, values));
+  const Segment *first = input->parts.items;
   if (first->warning)
     text_printf(warning, "%s. ", first->warning);
-  if (!argument->is_buffer)
-    argument->bits = bits_at(type, argument->elements.data, 0);
-  if (!stated || type == argument->type)
+  if (argument->type == TYPE_COUNT || argument->type == values->type)
     return OK;
   if (first->is_text)
-    return convert_text(argument, type);
+    return convert_text(argument, values);
   text_printf(warning, "%s holds %s, so %s is that and not %s. ", segment_name(first),
-              type_name(argument->type), argument->name, type_name(type));
+              type_name(values->type), argument->name, type_name(argument->type));
   return OK;
 }
 
-Status argument_load(Argument *argument, const Constants *constants, Text *warning) {
+static Status make_values(const Argument *argument, const Config *config, Values *values,
+                          Text *warning) {
+  *values = (Values){argument->type, .count = config_count(config, "input.count", 0)};
+  if (!argument->file && !config_find(config, "input.generate"))
+    return OK;
+  Input *input;
+  TRY(gpuprim_input_open(&input, config, NULL, 0));
+  Status status = read_as_stated(argument, input, values, warning);
+  gpuprim_input_close(input);
+  return status;
+}
+
+static Status write_recipe(const Config *input, Text *recipe) {
+  for (const Setting *each = input->settings; each; each = each->next)
+    text_printf(recipe, "%" PRIu64 " %s %a\n", each->value.count,
+                numeral_of_whole(each->value.number.whole).text, each->value.number.real);
+  return text_check(recipe);
+}
+
+Status argument_load(const Argument *argument, const Constants *constants, Values *values,
+                     Text *warning) {
   Config *input;
-  argument_unload(argument);
+  Text recipe = {0};
   TRY(gpuprim_config_create(&input));
   Status status = describe_as_input(argument, constants, input);
   if (status == OK)
-    status = load_from(argument, input, warning);
+    status = write_recipe(input, &recipe);
+  if (status == OK && strcmp(text_string(&recipe), text_string(&values->recipe)) != 0) {
+    values_free(values);
+    status = make_values(argument, input, values, warning);
+  }
+  text_free(status == OK ? &values->recipe : &recipe);
+  values->recipe = status == OK ? recipe : values->recipe;
   gpuprim_config_destroy(input);
   return status;
 }
 
-Status argument_load_expected(const Argument *argument, Argument *expected) {
-  Config *input;
-  TRY(gpuprim_config_create(&input));
-  Status status = gpuprim_config_set(input, "input.type", type_name(argument->type));
+Status argument_load_expected(const Argument *argument, Type type, Values *expected) {
+  Config *config;
+  Input *input = NULL;
+  TRY(gpuprim_config_create(&config));
+  Status status = gpuprim_config_set(config, "input.type", type_name(type));
   if (status == OK)
-    status =
-        gpuprim_input_open(&expected->input, input, (const char *[]){argument->expect->text}, 1);
-  gpuprim_config_destroy(input);
+    status = gpuprim_input_open(&input, config, (const char *[]){argument->expect->text}, 1);
+  values_free(expected);
   if (status == OK)
-    status = read_elements(expected);
-  if (status == OK && expected->count != argument->count)
-    status = FAIL(INVALID, "it has %" PRIu64 " values, and the buffer %" PRIu64, expected->count,
-                  argument->count);
+    status = read_values(input, expected);
+  gpuprim_input_close(input);
+  gpuprim_config_destroy(config);
   if (status == INVALID)
     setting_blame(argument->expect);
   return status;
 }
 
-void argument_unload(Argument *argument) {
-  gpuprim_input_close(argument->input);
-  argument->input = NULL;
-  text_free(&argument->elements);
+void values_free(Values *values) {
+  text_free(&values->elements);
+  text_free(&values->recipe);
+  *values = (Values){0};
 }

@@ -23,25 +23,29 @@ typedef struct {
   bool is_buffer;
   bool is_output; // it is saved or checked
   double tolerance;
-
-  // Set by argument_load.
-  Type type;
-  uint64_t count;
-  uint64_t bits; // of a scalar
-  Input *input;  // NULL for a buffer of zeros
-  Text elements;
+  Type type; // TYPE_COUNT if its file is to tell
 } Argument;
 
-// Checks what can be checked without opening a file, and finds a scalar's type.
-Status argument_configure(Argument *argument, const Setting *heading, const Constants *constants);
-// A warning is appended to `warning`.
-Status argument_load(Argument *argument, const Constants *constants, Text *warning);
-// Reads the file of `expect`, which may have another type, but not another length.
-Status argument_load_expected(const Argument *argument, Argument *expected);
-void argument_unload(Argument *argument);
+// Start from {0}.
+typedef struct {
+  Type type;
+  uint64_t count;
+  bool is_there; // otherwise it is all zeros, or not yet read
+  Text elements;
+  Text recipe; // the numbers that it was made from
+} Values;
 
-static inline size_t argument_bytes(const Argument *argument) {
-  return argument->count * type_size(argument->type);
+// Checks what can be checked without opening a file.
+Status argument_configure(Argument *argument, const Setting *heading, const Constants *constants);
+// Leaves values alone that were made from the same numbers. A warning is appended to `warning`.
+Status argument_load(const Argument *argument, const Constants *constants, Values *values,
+                     Text *warning);
+// Reads the file of `expect`, as `type` if it is raw.
+Status argument_load_expected(const Argument *argument, Type type, Values *expected);
+void values_free(Values *values);
+
+static inline size_t values_bytes(const Values *values) {
+  return values->count * type_size(values->type);
 }
 
 #endif

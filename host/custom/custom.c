@@ -178,10 +178,6 @@ static Status configure(Job *job, const Config *original) {
 
 static void release(Job *job) {
   Custom *custom = job->options;
-  for (size_t i = 0; i < custom->argument_count; i++) {
-    argument_unload(&custom->arguments[i]);
-    text_free(&custom->outcomes[i]);
-  }
   source_file_free(&custom->source);
   gpuprim_config_destroy(custom->config);
 }

@@ -13,17 +13,22 @@ typedef struct {
   Constants constants; // those known before any file is read
   Argument arguments[MOST_ARGUMENTS];
   size_t argument_count;
-  Text outcomes[MOST_ARGUMENTS]; // the outputs' elements after the last run
 } Custom;
+
+// The host's copies of the arguments, which one run can leave for the next. Start from {0}.
+typedef struct {
+  Values initial[MOST_ARGUMENTS], outcomes[MOST_ARGUMENTS], expected[MOST_ARGUMENTS];
+} Stock;
+
+void stock_free(Stock *stock);
 
 // Up to three expressions between commas; what is left out is 1.
 Status custom_shape(const Setting *setting, const Constants *constants, const unsigned most[3],
                     unsigned shape[3]);
-bool custom_has_expectations(const Custom *custom);
+bool custom_has_expectations(const Config *config);
 
+// Fills the stock's outcomes. It neither checks nor saves them.
+Status custom_launch(Plan *plan, Stock *stock, unsigned repeat, Result **result);
 Status custom_run(Plan *plan, const gpuprim_run_options *options, Result **result);
-// A run that saves nothing. It is checked by `expect` if there is any, or else by the last run of
-// `model`, which may be NULL.
-Status custom_rehearse(Plan *plan, const Plan *model, unsigned repeat, Result **result);
 
 #endif

@@ -7,7 +7,8 @@
 
 typedef struct {
   Plan *plan;
-  Custom *custom;
+  const Custom *custom;
+  Stock *stock;
   Constants constants;
   Text warning;
   unsigned grid[3];
@@ -21,15 +22,15 @@ static int stage_of(const Argument *argument) {
 }
 
 static Status load_arguments(Run *run) {
-  Argument *end = run->custom->arguments + run->custom->argument_count;
   run->constants = run->custom->constants;
   for (int stage = 0; stage < 3; stage++)
-    for (Argument *argument = run->custom->arguments; argument < end; argument++) {
+    for (size_t i = 0; i < run->custom->argument_count; i++) {
+      const Argument *argument = &run->custom->arguments[i];
       if (stage_of(argument) != stage)
         continue;
-      TRY(argument_load(argument, &run->constants, &run->warning));
+      TRY(argument_load(argument, &run->constants, &run->stock->initial[i], &run->warning));
       if (argument->is_buffer)
-        constants_add(&run->constants, argument->name, "_count", argument->count);
+        constants_add(&run->constants, argument->name, "_count", run->stock->initial[i].count);
     }
   return text_check(&run->warning);
 }
@@ -64,31 +65,31 @@ static Status choose_grid(Run *run) {
 // Repeats restore a buffer from a copy on the device.
 static Status allocate_buffers(Run *run, bool repeats) {
   for (size_t i = 0; i < run->custom->argument_count; i++) {
-    const Argument *argument = &run->custom->arguments[i];
-    size_t bytes = argument_bytes(argument);
-    if (!argument->is_buffer)
+    const Values *initial = &run->stock->initial[i];
+    size_t bytes = values_bytes(initial);
+    if (!run->custom->arguments[i].is_buffer)
       continue;
     TRY(memory_allocate(run->plan->device, bytes, &run->buffers[i]));
-    if (!repeats || !argument->input || !bytes)
+    if (!repeats || !initial->is_there || !bytes)
       continue;
     TRY(memory_allocate(run->plan->device, bytes, &run->originals[i]));
-    TRY(CUDA(MemcpyHtoDAsync, device_address(run->originals[i]), argument->elements.data, bytes,
+    TRY(CUDA(MemcpyHtoDAsync, device_address(run->originals[i]), initial->elements.data, bytes,
              run->plan->launcher.stream));
   }
   return OK;
 }
 
 static Status restore(const Run *run, size_t index) {
-  const Argument *argument = &run->custom->arguments[index];
+  const Values *initial = &run->stock->initial[index];
   CUdeviceptr buffer = device_address(run->buffers[index]);
   CUstream stream = run->plan->launcher.stream;
-  size_t bytes = argument_bytes(argument);
+  size_t bytes = values_bytes(initial);
   if (!buffer || !bytes)
     return OK;
   if (run->originals[index])
     return CUDA(MemcpyDtoDAsync, buffer, device_address(run->originals[index]), bytes, stream);
-  return argument->input ? CUDA(MemcpyHtoDAsync, buffer, argument->elements.data, bytes, stream)
-                         : CUDA(MemsetD8Async, buffer, 0, bytes, stream);
+  return initial->is_there ? CUDA(MemcpyHtoDAsync, buffer, initial->elements.data, bytes, stream)
+                           : CUDA(MemsetD8Async, buffer, 0, bytes, stream);
 }
 
 static Status launch_once(void *context) {
@@ -97,7 +98,7 @@ static Status launch_once(void *context) {
   void *values[MOST_ARGUMENTS];
   for (size_t i = 0; i < run->custom->argument_count; i++) {
     TRY(restore(run, i));
-    values[i] = run->buffers[i] ? (void *)&run->buffers[i] : &run->custom->arguments[i].bits;
+    values[i] = run->buffers[i] ? (void *)&run->buffers[i] : run->stock->initial[i].elements.data;
   }
   TRY(stopwatch_start(&run->stopwatch));
   TRY(kernel_launch_grid(launcher->kernels, run->grid, launcher->stream, values));
@@ -108,16 +109,18 @@ static Status launch_once(void *context) {
 }
 
 static Status fetch_outcomes(const Run *run) {
-  Custom *custom = run->custom;
-  for (size_t i = 0; i < custom->argument_count; i++) {
-    size_t bytes = argument_bytes(&custom->arguments[i]);
-    text_free(&custom->outcomes[i]);
-    if (!outcome_is_wanted(custom, i) || !bytes)
+  for (size_t i = 0; i < run->custom->argument_count; i++) {
+    if (!outcome_is_wanted(run->custom, i))
       continue;
-    if (!text_extend(&custom->outcomes[i], bytes))
+    Values *outcome = &run->stock->outcomes[i];
+    *outcome = (Values){run->stock->initial[i].type, run->stock->initial[i].count, true,
+                        .elements = outcome->elements};
+    outcome->elements.size = 0;
+    if (!text_extend(&outcome->elements, values_bytes(outcome)))
       return OUT_OF_MEMORY();
-    TRY(CUDA(MemcpyDtoHAsync, custom->outcomes[i].data, device_address(run->buffers[i]), bytes,
-             run->plan->launcher.stream));
+    if (outcome->count)
+      TRY(CUDA(MemcpyDtoHAsync, outcome->elements.data, device_address(run->buffers[i]),
+               values_bytes(outcome), run->plan->launcher.stream));
   }
   return CUDA(StreamSynchronize, run->plan->launcher.stream);
 }
@@ -131,14 +134,15 @@ static Status describe(const Run *run, Result **result) {
     const Argument *argument = &run->custom->arguments[i];
     if (!argument->is_buffer)
       continue;
-    info->type = type_name(argument->type);
-    info->elements += argument->count;
-    info->bytes += argument_bytes(argument) * (1 + (argument->input && argument->is_output));
+    const Values *initial = &run->stock->initial[i];
+    info->type = type_name(initial->type);
+    info->elements += initial->count;
+    info->bytes += values_bytes(initial) * (1 + (initial->is_there && argument->is_output));
   }
   info->kernel_us = run->stopwatch.microseconds;
   snprintf((*result)->warning, sizeof(*result)->warning, "%.*s",
            (int)(MAX(run->warning.size, 2) - 2), text_string(&run->warning));
-  return outcomes_show(run->custom, *result);
+  return outcomes_show(run->custom, run->stock, *result);
 }
 
 static Status execute(Run *run, unsigned repeat, Result **result) {
@@ -152,14 +156,12 @@ static Status execute(Run *run, unsigned repeat, Result **result) {
   return describe(run, result);
 }
 
-static Status run_unchecked(Plan *plan, unsigned repeat, Result **result) {
-  Run run = {plan, .custom = plan->job.options, .stopwatch.plan = plan};
+Status custom_launch(Plan *plan, Stock *stock, unsigned repeat, Result **result) {
+  Run run = {plan, plan->job.options, stock, .stopwatch.plan = plan};
   Status status = stopwatch_close(&run.stopwatch, execute(&run, repeat, result));
-  for (size_t i = 0; i < run.custom->argument_count; i++) {
+  for (size_t i = 0; i < run.custom->argument_count; i++)
     status = memory_free(plan->device, run.originals[i],
                          memory_free(plan->device, run.buffers[i], status));
-    argument_unload(&run.custom->arguments[i]);
-  }
   text_free(&run.warning);
   return status;
 }
@@ -168,17 +170,15 @@ Status custom_run(Plan *plan, const gpuprim_run_options *options, Result **resul
   const Custom *custom = plan->job.options;
   if (options->team || options->output)
     return FAIL(INVALID, "[custom] runs on one GPU, and writes only what save names");
-  if (options->verify && !custom_has_expectations(custom))
+  if (options->verify && !custom_has_expectations(custom->config))
     return REFUSE_SECTION(custom->config, "custom",
                           "there is nothing to verify against: give a buffer expect = FILE");
-  TRY(run_unchecked(plan, options->repeat, result));
-  if (options->verify)
-    TRY(outcomes_verify(custom));
-  return outcomes_save(custom);
-}
-
-Status custom_rehearse(Plan *plan, const Plan *model, unsigned repeat, Result **result) {
-  const Custom *custom = plan->job.options;
-  TRY(run_unchecked(plan, repeat, result));
-  return model ? outcomes_compare(custom, model->job.options) : outcomes_verify(custom);
+  Stock stock = {0};
+  Status status = custom_launch(plan, &stock, options->repeat, result);
+  if (status == OK && options->verify)
+    status = outcomes_verify(custom, &stock);
+  if (status == OK)
+    status = outcomes_save(custom, &stock);
+  stock_free(&stock);
+  return status;
 }

@@ -7,9 +7,17 @@
 
 enum { SHOWN_VALUES = 8 };
 
-bool custom_has_expectations(const Custom *custom) {
-  for (size_t i = 0; i < custom->argument_count; i++)
-    if (custom->arguments[i].expect)
+void stock_free(Stock *stock) {
+  for (size_t i = 0; i < MOST_ARGUMENTS; i++) {
+    values_free(&stock->initial[i]);
+    values_free(&stock->outcomes[i]);
+    values_free(&stock->expected[i]);
+  }
+}
+
+bool custom_has_expectations(const Config *config) {
+  for (const Setting *each = config->settings; each; each = each->next)
+    if (each->section == &argument_section && strcmp(each->key, "expect") == 0)
       return true;
   return false;
 }
@@ -21,13 +29,17 @@ bool outcome_is_wanted(const Custom *custom, size_t index) {
   return custom->arguments[index].is_buffer;
 }
 
-static Status show(const Argument *argument, const Text *outcome, Result *result) {
-  bool is_real = type_is_real(argument->type);
-  uint64_t count = MIN(argument->count, SHOWN_VALUES);
+static Scalar value_at(const Values *values, uint64_t i) {
+  return scalar_at(values->type, values->elements.data, i);
+}
+
+static Status show(const Argument *argument, const Values *outcome, Result *result) {
+  bool is_real = type_is_real(outcome->type);
+  uint64_t count = MIN(outcome->count, SHOWN_VALUES);
   double reals[SHOWN_VALUES];
   Wide wholes[SHOWN_VALUES];
   for (uint64_t i = 0; i < count; i++) {
-    Scalar value = scalar_at(argument->type, outcome->data, i);
+    Scalar value = value_at(outcome, i);
     if (is_real)
       reals[i] = value.real;
     else
@@ -43,10 +55,10 @@ static Status show(const Argument *argument, const Text *outcome, Result *result
                     NULL);
 }
 
-Status outcomes_show(const Custom *custom, Result *result) {
+Status outcomes_show(const Custom *custom, const Stock *stock, Result *result) {
   for (size_t i = 0; i < custom->argument_count && result->info.field_count < MOST_FIELDS; i++)
     if (outcome_is_wanted(custom, i))
-      TRY(show(&custom->arguments[i], &custom->outcomes[i], result));
+      TRY(show(&custom->arguments[i], &stock->outcomes[i], result));
   return OK;
 }
 
@@ -55,65 +67,61 @@ static double as_real(Type type, Scalar value) {
 }
 
 // What is expected is first rounded to the buffer's type, so that text or f64 can describe f32.
-static bool agrees(const Argument *argument, Scalar got, Type wanted_type, Scalar wanted) {
-  Type type = argument->type;
-  if (!type_is_real(type) && !type_is_real(wanted_type) &&
-      (got.whole == wanted.whole || argument->tolerance == 0))
+static bool agrees(const Values *outcome, const Values *expected, uint64_t i, double tolerance) {
+  Type type = outcome->type;
+  Scalar got = value_at(outcome, i), wanted = value_at(expected, i);
+  if (!type_is_real(type) && !type_is_real(expected->type) &&
+      (got.whole == wanted.whole || tolerance == 0))
     return got.whole == wanted.whole;
-  double a = as_real(type, got), b = as_real(wanted_type, wanted);
+  double a = as_real(type, got), b = as_real(expected->type, wanted);
   if (type_is_real(type))
     b = real_from_bits(type, real_to_bits(type, b));
   return a == b || (isnan(a) && isnan(b)) ||
-         (isfinite(b) && fabs(a - b) <= argument->tolerance * fmax(1, fabs(b)));
+         (isfinite(b) && fabs(a - b) <= tolerance * fmax(1, fabs(b)));
 }
 
-static Status compare(const Argument *argument, const Text *outcome, Type wanted_type,
-                      const Text *wanted, const char *judge) {
-  Type type = argument->type;
-  if (type == wanted_type && memcmp(text_string(outcome), text_string(wanted), outcome->size) == 0)
+static Status compare(const Argument *argument, const Values *outcome, const Values *expected) {
+  if (outcome->count != expected->count && argument->expect)
+    return REFUSE(argument->expect, "it has %" PRIu64 " values, and the buffer %" PRIu64,
+                  expected->count, outcome->count);
+  if (outcome->count != expected->count)
+    return FAIL(MISMATCH, "%s changes in length: give the true outputs a save or a tolerance",
+                argument->name);
+  if (outcome->type == expected->type &&
+      memcmp(text_string(&outcome->elements), text_string(&expected->elements),
+             values_bytes(outcome)) == 0)
     return OK;
   uint64_t wrong = 0, first = 0;
-  for (uint64_t i = 0; i < argument->count; i++)
-    if (!agrees(argument, scalar_at(type, outcome->data, i), wanted_type,
-                scalar_at(wanted_type, wanted->data, i)))
+  for (uint64_t i = 0; i < outcome->count; i++)
+    if (!agrees(outcome, expected, i, argument->tolerance))
       first = wrong++ ? first : i;
   if (!wrong)
     return OK;
   return FAIL(MISMATCH,
               "verification failed: %s[%" PRIu64 "] is %s, but %s has %s; %" PRIu64 " of %" PRIu64
               " differ",
-              argument->name, first, numeral_of(type, scalar_at(type, outcome->data, first)).text,
-              judge, numeral_of(wanted_type, scalar_at(wanted_type, wanted->data, first)).text,
-              wrong, argument->count);
+              argument->name, first, numeral_of(outcome->type, value_at(outcome, first)).text,
+              argument->expect ? argument->expect->text : "the start",
+              numeral_of(expected->type, value_at(expected, first)).text, wrong, outcome->count);
 }
 
-Status outcomes_verify(const Custom *custom) {
-  Status status = OK;
-  for (size_t i = 0; status == OK && i < custom->argument_count; i++) {
-    const Argument *argument = &custom->arguments[i];
-    Argument expected = {0};
-    if (argument->expect && (status = argument_load_expected(argument, &expected)) == OK)
-      status = compare(argument, &custom->outcomes[i], expected.type, &expected.elements,
-                       argument->expect->text);
-    argument_unload(&expected);
-  }
-  return status;
-}
-
-Status outcomes_compare(const Custom *custom, const Custom *model) {
+Status outcomes_verify(const Custom *custom, Stock *stock) {
   for (size_t i = 0; i < custom->argument_count; i++) {
     const Argument *argument = &custom->arguments[i];
-    if (!outcome_is_wanted(custom, i))
-      continue;
-    if (argument->count != model->arguments[i].count)
-      return FAIL(
-          MISMATCH,
-          "%s changes in length, so it cannot be compared: give the true outputs save or tolerance",
-          argument->name);
-    TRY(compare(argument, &custom->outcomes[i], model->arguments[i].type, &model->outcomes[i],
-                "the config as it stands"));
+    if (argument->expect && !stock->expected[i].is_there)
+      TRY(argument_load_expected(argument, stock->outcomes[i].type, &stock->expected[i]));
+    if (stock->expected[i].is_there)
+      TRY(compare(argument, &stock->outcomes[i], &stock->expected[i]));
   }
   return OK;
+}
+
+void outcomes_adopt(Stock *stock) {
+  for (size_t i = 0; i < MOST_ARGUMENTS; i++) {
+    values_free(&stock->expected[i]);
+    stock->expected[i] = stock->outcomes[i];
+    stock->outcomes[i] = (Values){0};
+  }
 }
 
 static bool is_same_file(const char *a, const char *b) {
@@ -131,23 +139,23 @@ static Status check_nothing_is_lost(const Custom *custom, const Setting *save) {
   return OK;
 }
 
-static Status write_draft(const Custom *custom, size_t index, Output **output) {
-  const Argument *argument = &custom->arguments[index];
+static Status write_draft(const Custom *custom, const Argument *argument, const Values *outcome,
+                          Output **output) {
   TRY(check_nothing_is_lost(custom, argument->save));
   TRY(gpuprim_output_open(output, argument->save->text, &(Config){0}, NULL));
-  MatrixFile file = {*output, argument->type, argument->count, 1, .is_vector = true};
+  MatrixFile file = {*output, outcome->type, outcome->count, 1, .is_vector = true};
   Status status = matrix_file_open(&file);
   if (status == OK)
-    status = matrix_file_write(&file, 0, custom->outcomes[index].data, argument->count);
+    status = matrix_file_write(&file, 0, outcome->elements.data, outcome->count);
   return matrix_file_close(&file, status);
 }
 
-Status outcomes_save(const Custom *custom) {
+Status outcomes_save(const Custom *custom, const Stock *stock) {
   Output *outputs[MOST_ARGUMENTS] = {0};
   Status status = OK;
   for (size_t i = 0; status == OK && i < custom->argument_count; i++)
     if (custom->arguments[i].save)
-      status = write_draft(custom, i, &outputs[i]);
+      status = write_draft(custom, &custom->arguments[i], &stock->outcomes[i], &outputs[i]);
   for (size_t i = 0; i < custom->argument_count; i++) {
     if (status == OK && outputs[i])
       status = gpuprim_output_commit(outputs[i]);

@@ -7,10 +7,12 @@
 // The buffers that are saved or checked; or all, if none is.
 bool outcome_is_wanted(const Custom *custom, size_t index);
 // A field for each, with its first few values.
-Status outcomes_show(const Custom *custom, Result *result);
-Status outcomes_verify(const Custom *custom);
-Status outcomes_compare(const Custom *custom, const Custom *model);
+Status outcomes_show(const Custom *custom, const Stock *stock, Result *result);
+// Compares them with their `expect`, or with what was adopted.
+Status outcomes_verify(const Custom *custom, Stock *stock);
+// Makes them what later runs are expected to give.
+void outcomes_adopt(Stock *stock);
 // None is written unless all can be.
-Status outcomes_save(const Custom *custom);
+Status outcomes_save(const Custom *custom, const Stock *stock);
 
 #endif

@@ -1,6 +1,6 @@
 #include "host/tuner/trial.h"
 
-#include "host/custom/custom.h"
+#include "host/custom/outcome.h"
 #include "host/primitives/primitive.h"
 #include "host/stopwatch.h"
 
@@ -52,15 +52,21 @@ static Status judge_by_defaults(Bench *bench, const Config *config) {
   return plan_destroy(plan, status);
 }
 
+static Status adopt_outcomes(Bench *bench, Plan *plan) {
+  TRY(plan_enter(plan));
+  TRY(device_leave(bench->device, custom_launch(plan, &bench->stock, 0, &bench->reference)));
+  outcomes_adopt(&bench->stock);
+  return OK;
+}
+
 static Status judge_custom(Bench *bench, const Config *config) {
-  bench->judge = "expect";
-  for (const Setting *each = config->settings; each; each = each->next)
-    if (each->section == &argument_section && strcmp(each->key, "expect") == 0)
-      return OK;
-  bench->judge = "start";
-  TRY(gpuprim_plan_create(&bench->model, config, bench->device, NULL));
-  TRY(plan_enter(bench->model));
-  return device_leave(bench->device, custom_rehearse(bench->model, NULL, 0, &bench->reference));
+  bool has_expectations = custom_has_expectations(config);
+  bench->judge = has_expectations ? "expect" : "start";
+  if (has_expectations)
+    return OK;
+  Plan *plan;
+  TRY(gpuprim_plan_create(&plan, config, bench->device, NULL));
+  return plan_destroy(plan, adopt_outcomes(bench, plan));
 }
 
 Status bench_open(Bench *bench, Device *device, const Config *config, Input *input) {
@@ -114,10 +120,15 @@ static Status try_by_running(const Bench *bench, Plan *plan, Result **result) {
   return bench->reference ? gpuprim_result_compare(*result, bench->reference) : OK;
 }
 
+static Status try_custom(Bench *bench, Plan *plan, Result **result) {
+  TRY(custom_launch(plan, &bench->stock, REPEATS, result));
+  return outcomes_verify(plan->job.options, &bench->stock);
+}
+
 static Status measure(Bench *bench, Plan *plan, gpuprim_trial *trial, Result **result) {
   const Primitive *primitive = plan->job.primitive;
   plan->patience_us = PATIENCE_US;
-  TRY(primitive->is_users ? custom_rehearse(plan, bench->model, REPEATS, result)
+  TRY(primitive->is_users ? try_custom(bench, plan, result)
       : primitive->run    ? try_by_running(bench, plan, result)
                           : try_on_input(bench, plan, result));
   trial->kernel_us = (*result)->info.kernel_us;
@@ -145,7 +156,7 @@ Status bench_try(Bench *bench, Plan *plan, gpuprim_trial *trial) {
 
 Status bench_close(Bench *bench, Status so_far) {
   gpuprim_result_destroy(bench->reference);
-  so_far = plan_destroy(bench->model, so_far);
+  stock_free(&bench->stock);
   if (bench->data && device_enter_finally(bench->device, &so_far))
     so_far = device_leave(bench->device, memory_free(bench->device, bench->data, so_far));
   *bench = (Bench){0};

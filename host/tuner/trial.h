@@ -2,8 +2,7 @@
 #ifndef GPUPRIM_HOST_TUNER_TRIAL_H
 #define GPUPRIM_HOST_TUNER_TRIAL_H
 
-#include "host/io/input.h"
-#include "host/plan.h"
+#include "host/custom/custom.h"
 
 typedef struct {
   Device *device;
@@ -11,7 +10,7 @@ typedef struct {
   uint64_t count;
   const char *judge; // as in gpuprim_trial
   Result *reference;
-  Plan *model; // for [custom] without expect
+  Stock stock; // for [custom]
   uint64_t ceiling_bytes;
   double ceiling_us;
 } Bench;

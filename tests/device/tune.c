@@ -68,6 +68,14 @@ TEST(without_expect_the_start_is_the_judge) {
   assert_fails(shell(TUNE "--set define.MODE=4"), 2, "four");
 }
 
+TEST(arguments_follow_each_candidate_s_defines) {
+  write_modes(1, "2", "expect = want.txt");
+  const cJSON *report =
+      shell_json(TUNE "--set define.LOW=5 --set arg.x.low=LOW --set search.LOW=4,6");
+  assert_string_equal(status_of(report, "define.LOW", 5), "ok");
+  assert_string_equal(status_of(report, "define.LOW", 4), "wrong");
+}
+
 TEST(a_gain_within_the_noise_is_none) {
   need_kernels();
   write_text("own.cu", "__global__ void own() {}");
