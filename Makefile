@@ -5,20 +5,24 @@
 # make bench      the benchmark beside CUB and cuRAND (needs nvcc); BENCH_ARGS picks rows
 # make bench-files  a file's way to a histogram, beside NumPy and CuPy (needs both)
 # make lint       clang-format and clang-tidy; make format applies the former
+# make bench-python  the Python calls beside PyTorch and CuPy (needs both)
+# make install    into PREFIX (/usr/local), under DESTDIR; make uninstall takes it away
+# make dist       the source as a tarball, in build/; make wheel makes the Python package there
 # make fetch      unpack all libraries into build/deps, for a machine without a network
 
 BUILD ?= build
 DEPS := build/deps
 CFLAGS ?= -O2 -g
+OBJCOPY ?= objcopy
 NVCC ?= nvcc
 NVCC_ARCH ?= native
 
-.PHONY: all run test test-gpu test-programs bench bench-files lint format fetch clean
+.PHONY: all run test test-gpu test-programs bench bench-files bench-python lint format fetch clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 .DEFAULT_GOAL := all
 
-ifeq ($(filter clean fetch format,$(MAKECMDGOALS)),)
+ifeq ($(filter clean dist fetch format uninstall,$(MAKECMDGOALS)),)
 include build/dependencies.mk
 endif
 build/dependencies.mk: tools/build/dependencies.sh
@@ -32,15 +36,20 @@ fetch:
 # The CPU must round as the kernels do, so neither fuses a multiply with an add.
 LANGUAGE := -std=c11 -D_GNU_SOURCE -ffp-contract=off -I. $(DEPENDENCY_CFLAGS) \
             -DGPUPRIM_NVRTC_FOLDER='"$(NVRTC_FOLDER)"'
-WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
+WERROR ?= -Werror
+WARNINGS := -Wall -Wextra $(WERROR) -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -pthread $(SANITIZE) $(CPPFLAGS) $(CFLAGS)
-RPATH := $$ORIGIN/../deps/lib:$$ORIGIN/../../deps/lib
+RPATH := $$ORIGIN/../lib/gpuprim:$$ORIGIN/../deps/lib:$$ORIGIN/../../deps/lib
 LIBRARY_LIBS := -L$(DEPS)/lib $(INIH_LIBS) $(XXHASH_LIBS) $(CJSON_LIBS) $(PNG_LIBS) $(CSV_LIBS) \
                 -lm -ldl -lpthread
-LINK = $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LIBRARY) -Wl,-rpath,'$(RPATH)' $(LIBRARY_LIBS)
+LINK = $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) -Wl,-rpath,'$(RPATH)' $(LIBRARY_LIBS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $1))
+VERSION := $(shell sed -n 's/^.define GPUPRIM_VERSION "\(.*\)"/\1/p' host/gpuprim.h)
+LIBRARY_OBJECTS := $(call objects,runtime/*.c host/*.c host/*/*.c) $(BUILD)/obj/sources.o
 LIBRARY := $(BUILD)/lib/libgpuprim.a
+SONAME := libgpuprim.so.0
+SHARED_LIBRARY := $(BUILD)/lib/$(SONAME)
 # gpuprim-mpi is built where MPI is installed. Any MPI will do: set MPI_CFLAGS and MPI_LIBS.
 MPI_PACKAGE := $(firstword $(foreach name,mpi-c ompi-c mpich,$(shell pkg-config --exists $(name) 2>/dev/null && echo $(name))))
 MPI_CFLAGS ?= $(if $(MPI_PACKAGE),$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(MPI_PACKAGE))))
@@ -50,7 +59,7 @@ PROGRAMS := $(patsubst tools/%.c,$(BUILD)/bin/gpuprim-%,$(filter-out $(UNBUILT),
 $(BUILD)/obj/tools/mpi.o tidy/tools/mpi.c: private LANGUAGE += $(MPI_CFLAGS)
 $(BUILD)/bin/gpuprim-mpi: private LIBRARY_LIBS += $(MPI_LIBS)
 
-all: $(LIBRARY) $(PROGRAMS)
+all: $(LIBRARY) $(SHARED_LIBRARY) $(PROGRAMS)
 
 run: all
 	$(BUILD)/bin/gpuprim-run config/histo256.ini
@@ -68,10 +77,17 @@ $(BUILD)/obj/sources.c: tools/build/embed.sh $(wildcard kernels/*.* kernels/lib/
 $(BUILD)/obj/sources.o: $(BUILD)/obj/sources.c
 	$(COMPILE) -c $< -o $@
 
-$(LIBRARY): $(call objects,runtime/*.c host/*.c host/*/*.c) $(BUILD)/obj/sources.o
+# One object, so that the names which are not public can be made local to it.
+$(BUILD)/obj/gpuprim.o: $(LIBRARY_OBJECTS)
+	$(LD) -r -o $@ $^
+	$(OBJCOPY) --localize-hidden $@
+$(LIBRARY): $(BUILD)/obj/gpuprim.o
 	@mkdir -p $(@D)
 	@rm -f $@
 	$(AR) qcs $@ $^
+$(SHARED_LIBRARY): $(BUILD)/obj/gpuprim.o
+	@mkdir -p $(@D)
+	$(LINK) -shared -Wl,-soname,$(SONAME)
 
 $(BUILD)/bin/gpuprim-tune: $(call objects,tools/tune/*.c)
 $(BUILD)/bin/gpuprim-%: $(BUILD)/obj/tools/%.o $(call objects,tools/cli/*.c) $(LIBRARY)
@@ -92,8 +108,12 @@ bench: $(BUILD)/bench/gpuprim-bench $(PROGRAMS)
 bench-files: $(PROGRAMS)
 	python3 tools/bench/files.py $(BENCH_ARGS)
 
-include tests/tests.mk
+bench-python: site
+	PYTHONPATH=$(SITE) python3 tools/bench/arrays.py
+
+include tools/build/install.mk
 include tools/build/lint.mk
+include tests/tests.mk
 
 clean:
 	rm -rf build

@@ -2,6 +2,7 @@
 #include "host/api.h"
 
 #include "runtime/device.h"
+#include "runtime/nvrtc_library.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +15,11 @@ _Static_assert((int)GPUPRIM_OK == OK && (int)GPUPRIM_MISMATCH == MISMATCH &&
 const char *gpuprim_version(void) { return GPUPRIM_VERSION; }
 
 const char *gpuprim_error_message(void) { return error_message(); }
+
+Status gpuprim_nvrtc_prefer(const char *folders) {
+  REQUIRE(folders);
+  return nvrtc_prefer(folders);
+}
 
 Status copy_sized(void *to, const void *from) {
   size_t size = MIN(*(size_t *)to, *(const size_t *)from);

@@ -38,6 +38,9 @@ const char *gpuprim_version(void);
 /* The cause of this thread's last failure. */
 const char *gpuprim_error_message(void);
 
+/* Looks for NVRTC first in these folders, between colons, unless $GPUPRIM_NVRTC names it. */
+gpuprim_status gpuprim_nvrtc_prefer(const char *folders);
+
 /* ---- Config: options by their INI names ---- */
 
 typedef struct gpuprim_config gpuprim_config;
@@ -209,6 +212,21 @@ gpuprim_status gpuprim_plan_survey(gpuprim_plan *plan, const void *data, uint64_
 /* Waits for `stream` and gives the result so far. More updates may follow. */
 gpuprim_status gpuprim_plan_finish(gpuprim_plan *plan, void *stream, gpuprim_result **result);
 
+/* For [histogram], [reduce] and [count]: puts fields of the result so far in the memory of the
+ * plan's device, each where `outs` says, aligned to 8 bytes. Like an update it is queued, and
+ * allocates nothing if the plan was made without an input. A null value is NaN, or UINT64_MAX, or
+ * the least I128. */
+gpuprim_status gpuprim_plan_write_fields(gpuprim_plan *plan, const char *const *names,
+                                         void *const *outs, size_t field_count, void *stream);
+/* The type and shape in which a field is written. */
+gpuprim_status gpuprim_plan_describe_field(const gpuprim_plan *plan, const char *name,
+                                           gpuprim_field *field);
+/* Reset, survey, update and gpuprim_plan_write_fields in one call. It can be captured in a CUDA
+ * graph, as each of those can; the plan must then outlive the graph. */
+gpuprim_status gpuprim_plan_compute(gpuprim_plan *plan, const void *data, uint64_t count,
+                                    const char *const *names, void *const *outs, size_t field_count,
+                                    void *stream);
+
 /* For [sobol], which has no state: writes `count` of its points, from number `first` after its
  * skip, as an array of their own in the plan's layout. Like an update, it is queued and allocates
  * nothing. */
@@ -234,7 +252,7 @@ gpuprim_status gpuprim_plan_run(gpuprim_plan *plan, gpuprim_input *input,
 typedef struct gpuprim_kernel_info {
   size_t size;
   const char *name;
-  int helper;          /* it makes input or empties L2, and is no part of the primitive */
+  int helper;          /* it only makes input, empties L2 or writes fields */
   const char *cache;   /* "hit", "miss" or "off" */
   const char *warning; /* what is amiss with the cache, or NULL */
   double compile_ms;

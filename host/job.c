@@ -97,6 +97,7 @@ static Status no_primitive(const Config *config) {
 Status job_create(Job *job, const Config *config, const Input *input, const char *device) {
   const Setting *heading = config_primitive(config);
   *job = (Job){.stated_channels = input ? input_channels(input) : 0,
+               .has_input = input != NULL,
                .input_is_generated = input && input->parts.count && !input->sources};
   if (!heading)
     return no_primitive(config);

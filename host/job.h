@@ -30,7 +30,8 @@ typedef struct {
   uint64_t work_bytes;              // read or made in one run, as far as is known
   size_t state_bytes;
   unsigned stated_channels; // by the input; 0 if it does not
-  bool input_is_generated;
+  bool has_input, input_is_generated;
+  unsigned absent_fields;    // a bit for each of the primitive's fields that this result lacks
   unsigned channels;         // that the primitive tells apart; 0 if it does not
   bool needs_order;          // the result depends on where each element stands
   const char *survey_reason; // why it needs a first pass over all the data; NULL if it does not

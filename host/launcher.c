@@ -75,6 +75,9 @@ Status launcher_build(Launcher *launcher, const Job *job) {
   launcher->own_count = launcher->kernel_count;
   if (job->input_is_generated)
     add_helper(launcher, "generate", job->type);
+  // A caller with pointers of its own may want the result beside them, with nothing loaded then.
+  if (!job->has_input && job->primitive->answer_kernel)
+    add_helper(launcher, job->primitive->answer_kernel, U8);
   // Compiling ahead leaves nothing for a timed run to compile.
   if (!launcher->device->context)
     add_helper(launcher, "evict", U32);
@@ -116,6 +119,13 @@ Status launcher_helper(Launcher *launcher, const char *name, Type type, Kernel *
     launcher->kernel_count--;
   }
   return status;
+}
+
+Status launcher_answer(Launcher *launcher, const Job *job, uint64_t threads, CUstream stream,
+                       void **arguments) {
+  Kernel *kernel;
+  TRY(launcher_helper(launcher, job->primitive->answer_kernel, U8, &kernel));
+  return kernel_launch(kernel, (threads - 1) / kernel->block_threads + 1, stream, arguments);
 }
 
 Status launcher_allocate_zeros(const Launcher *launcher, size_t bytes, void **memory) {

@@ -45,5 +45,8 @@ Status launcher_poison(const Launcher *launcher, void *memory, size_t bytes);
 
 // A kernel that is no part of the primitive, built on first use.
 Status launcher_helper(Launcher *launcher, const char *name, Type type, Kernel **kernel);
+// Launches the primitive's answer_kernel, with so many threads or more.
+Status launcher_answer(Launcher *launcher, const Job *job, uint64_t threads, CUstream stream,
+                       void **arguments);
 
 #endif

@@ -91,9 +91,7 @@ static Status check_alignment(const Job *job, const void *elements) {
              : OK;
 }
 
-static Status add_checked(Plan *plan, TallyStep *step, const void *data, uint64_t count,
-                          void *stream) {
-  REQUIRE(plan);
+Status plan_check_data(const Plan *plan, const void *data, uint64_t count) {
   TRY(check_has_state(plan));
   if (count && !plan->job.primitive->run)
     REQUIRE(data);
@@ -101,6 +99,13 @@ static Status add_checked(Plan *plan, TallyStep *step, const void *data, uint64_
   TRY(check_alignment(&plan->job, data));
   if (count > UINT64_MAX / size - plan->tally.count || count * size > UINTPTR_MAX - (uintptr_t)data)
     return FAIL(INVALID, "%" PRIu64 " elements are more than memory can hold", count);
+  return OK;
+}
+
+static Status add_checked(Plan *plan, TallyStep *step, const void *data, uint64_t count,
+                          void *stream) {
+  REQUIRE(plan);
+  TRY(plan_check_data(plan, data, count));
   TRY(plan_enter(plan));
   return device_leave(plan->device, step(&plan->tally, data, count, stream));
 }

@@ -15,6 +15,7 @@ typedef struct gpuprim_plan {
 
 // `plan` may be NULL.
 Status plan_destroy(Plan *plan, Status so_far);
+Status plan_check_data(const Plan *plan, const void *data, uint64_t count);
 // device_enter, or an error if the plan only compiles.
 Status plan_enter(const Plan *plan);
 // device_leave; on any failure but a mismatch it also takes back `*result`.

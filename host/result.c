@@ -14,6 +14,8 @@ static size_t value_bytes(int type) {
   return type == GPUPRIM_FIELD_NULL ? 0 : type == GPUPRIM_FIELD_I128 ? 16 : 8;
 }
 
+size_t field_bytes(const gpuprim_field *field) { return field->length * value_bytes(field->type); }
+
 static const void *value_at(const gpuprim_field *field, uint64_t index) {
   return (const char *)field->values + index * value_bytes(field->type);
 }
@@ -36,7 +38,7 @@ Status result_add(Result *result, gpuprim_field field, void **values) {
   field.length = 1;
   for (unsigned axis = 0; axis < field.rank; axis++)
     field.length *= field.shape[axis];
-  size_t bytes = field.length * value_bytes(field.type);
+  size_t bytes = field_bytes(&field);
   void *copy = malloc(MAX(bytes, 1));
   if (!copy)
     return OUT_OF_MEMORY();

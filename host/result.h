@@ -27,6 +27,7 @@ Status result_add_count(Result *result, const char *name, uint64_t count);
 
 // NULL if there is none.
 const gpuprim_field *result_field(const Result *result, const char *name);
+size_t field_bytes(const gpuprim_field *field);
 Numeral field_numeral(const gpuprim_field *field, uint64_t index);
 
 #endif

@@ -70,6 +70,14 @@ static inline Rule rule_of_extent(Extent extent, unsigned bins, int narrow) {
   return rule_of_range(low, high, bins, narrow);
 }
 
+enum { FIELD_COUNTS, FIELD_EDGES, FIELD_BELOW, FIELD_ABOVE, FIELD_NAN };
+
+// For histogram_answer, which is compiled once for all histograms.
+typedef struct {
+  unsigned bins, channels;
+  int method, narrow;
+} Binning;
+
 // Between histogram_split and histogram_parts, in the scratch. A part is PART_KEYS keys.
 typedef struct {
   unsigned *part_sizes;    // PARTS of them

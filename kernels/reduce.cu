@@ -79,11 +79,11 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) reduce(Chunk chunk, 
   auto *state = static_cast<ReduceState *>(chunk.state);
   auto *exact = static_cast<ExactSum *>(chunk.scratch);
   auto *racks = reinterpret_cast<SummaryRack *>(static_cast<char *>(chunk.scratch) + RACKS_OFFSET);
-  const u32 thread = blockIdx.x * BLOCK_THREADS + threadIdx.x;
   Summary summary =
       !MULTI_PASS || pass.inputs == 0
           ? summarise(chunk, shared, exact)
-          : gather(racks, pass.output - pass.inputs + thread, pass.output, pass.inputs);
+          : gather(racks, pass.output - pass.inputs + blockIdx.x * BLOCK_THREADS + threadIdx.x,
+                   pass.output, pass.inputs);
   // Without a fence, the ticket can be on its way while the block merges.
   Closing<EXACT> closing{{chunk.sync}};
   if (!EXACT && !MULTI_PASS && gridDim.x > 1)

@@ -27,6 +27,16 @@ typedef struct {
   unsigned long long low, high; // two's complement
 } IntegerSum;
 
+// The sum is split into a double and its error, so that the quotient is rounded only once.
+static inline double integer_mean(IntegerSum sum, double count) {
+  const double top = (double)(long long)sum.high * 0x1p64,
+               middle = (double)(sum.low >> 32) * 0x1p32;
+  const double bottom = (double)(unsigned)sum.low, upper = top + middle, near = upper + bottom;
+  const double error = (middle - (upper - top)) + (bottom - (near - upper)),
+               quotient = near / count;
+  return quotient + (fma(-quotient, count, near) + error) / count;
+}
+
 // Measured from one of the values, so that a large mean costs no precision.
 typedef struct {
   unsigned long long count;
@@ -67,6 +77,29 @@ typedef struct {
   ExactSum exact;
   double magnitude; // the sum of absolute values, which only the CPU keeps, for tolerances
 } ReduceState;
+
+// The ops in the order of their words, then `combine`.
+enum {
+  FIELD_SUM,
+  FIELD_MEAN,
+  FIELD_VAR,
+  FIELD_STD,
+  FIELD_MIN,
+  FIELD_MAX,
+  FIELD_ARGMIN,
+  FIELD_ARGMAX,
+  FIELD_NAN_COUNT,
+  FIELD_COMBINE
+};
+
+enum { KIND_REAL, KIND_SIGNED, KIND_UNSIGNED };
+
+// For reduce_answer, which is compiled once for all reductions.
+typedef struct {
+  unsigned value, combined;
+  unsigned wants_others; // than the sum and mean of reals
+  unsigned long long ddof;
+} Kinds;
 
 // A launch reads the data if `inputs` is 0, and otherwise that many summaries, which stand just
 // before its own in the workspace. The workspace is an ExactSum, then racks.

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +15,9 @@
 #include <xxhash.h>
 
 enum { NEWEST_MAJOR = 13, OLDEST_MAJOR = 12 };
+
+static pthread_mutex_t preferred_lock = PTHREAD_MUTEX_INITIALIZER;
+static char *preferred;
 
 // `folders` is a colon-separated list, or NULL.
 static bool find_in(const char *folders, const char *subfolder, const char *name, NvrtcFile *file) {
@@ -35,13 +39,52 @@ static bool ask_loader(const char *name, NvrtcFile *file) {
          snprintf(file->path, sizeof file->path, "%s", map->l_name) < (int)sizeof file->path;
 }
 
-static bool find_major(int major, NvrtcFile *file) {
-  char name[32];
-  snprintf(name, sizeof name, "libnvrtc.so.%d", major);
-  return find_in(getenv("LD_LIBRARY_PATH"), "", name, file) ||
+// `make install` puts an NVRTC that was fetched beside the programs and the library.
+static bool find_installed(const char *name, NvrtcFile *file) {
+  char own[PATH_MAX];
+  struct link_map *map;
+  if (!dladdr1((void *)&preferred, &(Dl_info){0}, (void **)&map, RTLD_DL_LINKMAP) ||
+      !realpath(*map->l_name ? map->l_name : "/proc/self/exe", own))
+    return false;
+  *strrchr(own, '/') = '\0';
+  return find_in(own, "/../lib/gpuprim/cuda/lib", name, file);
+}
+
+static bool find_elsewhere(const char *name, NvrtcFile *file) {
+  return find_in(getenv("LD_LIBRARY_PATH"), "", name, file) || find_installed(name, file) ||
          find_in(GPUPRIM_NVRTC_FOLDER, "", name, file) ||
          find_in(getenv("CUDA_HOME"), "/lib64", name, file) ||
          find_in("/usr/local/cuda", "/lib64", name, file) || ask_loader(name, file);
+}
+
+static bool find_preferred(const char *name, NvrtcFile *file) {
+  pthread_mutex_lock(&preferred_lock);
+  bool found = find_in(preferred, "", name, file);
+  pthread_mutex_unlock(&preferred_lock);
+  return found;
+}
+
+static bool find_up_to(int newest, NvrtcFile *file) {
+  bool (*const ways[])(const char *, NvrtcFile *) = {find_preferred, find_elsewhere};
+  for (size_t way = 0; way < LENGTH(ways); way++)
+    for (int major = newest; major >= OLDEST_MAJOR; major--) {
+      char name[32];
+      snprintf(name, sizeof name, "libnvrtc.so.%d", major);
+      if (ways[way](name, file))
+        return true;
+    }
+  return false;
+}
+
+Status nvrtc_prefer(const char *folders) {
+  char *copy = strdup(folders);
+  if (!copy)
+    return OUT_OF_MEMORY();
+  pthread_mutex_lock(&preferred_lock);
+  free(preferred);
+  preferred = copy;
+  pthread_mutex_unlock(&preferred_lock);
+  return OK;
 }
 
 // The size, and a hash of the ELF headers and symbol table: the same on every copy of one build.
@@ -71,10 +114,9 @@ Status nvrtc_find(int driver_version, NvrtcFile *file) {
     return identify(file);
   }
   int newest = driver_version ? MIN(driver_version / 1000, NEWEST_MAJOR) : NEWEST_MAJOR;
-  for (int major = newest; major >= OLDEST_MAJOR; major--)
-    if (find_major(major, file))
-      return identify(file);
-  if (newest < NEWEST_MAJOR && find_major(NEWEST_MAJOR, file))
+  if (find_up_to(newest, file))
+    return identify(file);
+  if (newest < NEWEST_MAJOR && find_up_to(NEWEST_MAJOR, file))
     return FAIL(FAILED,
                 "the NVIDIA driver is too old (CUDA %d.%d) for %s: update the driver, or set "
                 "GPUPRIM_NVRTC to a libnvrtc.so.%d",

@@ -36,6 +36,8 @@ typedef struct {
   int version; // 1209 for 12.9
 } Nvrtc;
 
+// `folders` is a colon-separated list.
+Status nvrtc_prefer(const char *folders);
 // Finds an NVRTC whose output a driver of `driver_version` can load (0: any).
 Status nvrtc_find(int driver_version, NvrtcFile *file);
 Status nvrtc_open(const NvrtcFile *file, Nvrtc *nvrtc);

@@ -2,15 +2,16 @@
 programs_of = $(subst /,-,$(patsubst tests/%.c,%,$(wildcard tests/$1/*.c)))
 HOST_TESTS := $(call programs_of,unit) $(call programs_of,cli)
 DEVICE_TESTS := $(call programs_of,device)
+PACKAGE_TESTS := $(call programs_of,package)
 FAULT_TESTS := $(call programs_of,faults)
 
 .PHONY: standin
 .SECONDEXPANSION:
-$(BUILD)/tests/%: $(BUILD)/obj/tests/$$(subst -,/,$$*).o $(call objects,tests/support/*.c) $(LIBRARY)
+$(BUILD)/tests/%: $(BUILD)/obj/tests/$$(subst -,/,$$*).o $(call objects,tests/support/*.c) $(LIBRARY_OBJECTS)
 	@mkdir -p $(@D)
 	$(LINK) $(CMOCKA_LIBS)
 
-test-programs: $(PROGRAMS) $(addprefix $(BUILD)/tests/,$(HOST_TESTS) $(DEVICE_TESTS) $(FAULT_TESTS))
+test-programs: $(PROGRAMS) $(addprefix $(BUILD)/tests/,$(HOST_TESTS) $(DEVICE_TESTS) $(FAULT_TESTS) $(PACKAGE_TESTS))
 
 # The stand-ins switch stacks, which ASan cannot follow: so they are built without it, and the
 # kernels with it but for their stacks.
@@ -32,14 +33,24 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 # Both models run every device test: Hopper under the sanitizers, Turing without.
 on_standin = printf 'STANDIN_DEVICE=$1 LD_LIBRARY_PATH=$2/standin $2/tests/%s\n' $3
 
-test: test-programs standin
+RACES := $(BUILD)/races
+PYTEST := -m pytest -p no:cacheprovider -q tests/python
+
+# ThreadSanitizer does not start where addresses are too random.
+test: all test-programs standin site $(PYTHON_TOOLS)/ready
 	@$(MAKE) --no-print-directory BUILD=$(SANITIZED) SANITIZE='$(SANITIZERS)' test-programs standin
-	@{ $(call on_standin,hopper,$(SANITIZED),$(DEVICE_TESTS) $(FAULT_TESTS)); \
+	@$(MAKE) --no-print-directory BUILD=$(RACES) SANITIZE=-fsanitize=thread $(RACES)/tests/device-threads
+	@{ printf '$(BUILD)/tests/%s\n' $(PACKAGE_TESTS); \
+	   $(call on_standin,hopper,$(SANITIZED),$(DEVICE_TESTS) $(FAULT_TESTS)); \
+	   echo 'STANDIN_DEVICE=turing LD_LIBRARY_PATH=$(BUILD)/standin setarch -R $(RACES)/tests/device-threads'; \
+	   echo 'PYTHONPATH=$(SITE) $(PYTHON_TOOLS)/bin/python $(PYTEST)'; \
 	   $(call on_standin,turing,$(BUILD),$(DEVICE_TESTS)); \
 	   printf 'GPUPRIM_TEST_BACKEND=cpu GPUPRIM_TEST_COMPILE=sm_90 $(BUILD)/tests/%s\n' $(DEVICE_TESTS); \
 	   printf 'GPUPRIM_TEST_BACKEND=cpu $(SANITIZED)/tests/%s\n' $(DEVICE_TESTS); \
 	   printf '%s\n' $(foreach build,$(SANITIZED) $(BUILD),$(addprefix $(build)/tests/,$(HOST_TESTS))); \
 	} | tests/run.sh
 
-test-gpu: test-programs
-	@printf 'GPUPRIM_TEST_BIG=1 $(BUILD)/tests/%s\n' $(DEVICE_TESTS) | tests/run.sh
+test-gpu: test-programs site
+	@{ printf 'GPUPRIM_TEST_BIG=1 $(BUILD)/tests/%s\n' $(DEVICE_TESTS); \
+	   echo 'GPUPRIM_TEST_BIG=1 PYTHONPATH=$(SITE) python3 $(PYTEST)'; \
+	} | tests/run.sh

@@ -104,19 +104,19 @@ const Setting *config_primitive(const Config *config) {
   return NULL;
 }
 
-Status config_add_section(Config *config, const Heading *place, unsigned line) {
-  const Section *section = place->section;
-  Setting heading = setting_under(config, place, line);
-  const Setting *earlier = find(config, place, ""), *primitive = config_primitive(config);
+Status config_add_section(Config *config, const Heading *heading, unsigned line) {
+  const Section *section = heading->section;
+  Setting added = setting_under(config, heading, line);
+  const Setting *earlier = find(config, heading, ""), *primitive = config_primitive(config);
   if (earlier && line)
-    return REFUSE(&heading, "[%s] already began on line %u: move these keys there", place->title,
+    return REFUSE(&added, "[%s] already began on line %u: move these keys there", heading->title,
                   earlier->line);
   if (earlier)
     return OK;
   if (primitive && section_is_primitive(section))
-    return REFUSE(&heading, "[%s] cannot stand beside [%s]: a config runs one primitive",
+    return REFUSE(&added, "[%s] cannot stand beside [%s]: a config runs one primitive",
                   section->name, primitive->section->name);
-  return append(config, heading);
+  return append(config, added);
 }
 
 static bool lists(const Option *option, const Option *other) {

@@ -50,6 +50,12 @@ static Status finish(const Job *job, const void *state, Result *result) {
   return result_add_count(result, "count", *(const uint64_t *)state);
 }
 
+static Status copy_count(const Job *job, Launcher *launcher, Answer answer, CUstream stream) {
+  (void)launcher;
+  return CUDA(MemcpyDtoDAsync, device_address(answer.fields[0]), device_address(answer.state),
+              job->state_bytes, stream);
+}
+
 const Primitive count_primitive = {
     .section = {.name = "count", options},
     .algorithms = (const char *const[]){[COUNT_TREE] = "tree",
@@ -64,4 +70,6 @@ const Primitive count_primitive = {
     .reference = reference,
     .merge = merge,
     .finish = finish,
+    .fields = (const char *const[]){"count", NULL},
+    .answer = copy_count,
 };

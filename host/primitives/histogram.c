@@ -118,4 +118,7 @@ const Primitive histogram_primitive = {
     .reference = histogram_reference,
     .merge = histogram_merge,
     .finish = histogram_finish,
+    .fields = (const char *const[]){"counts", "edges", "below", "above", "nan", NULL},
+    .answer = histogram_answer,
+    .answer_kernel = "histogram_answer",
 };

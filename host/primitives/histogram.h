@@ -34,9 +34,11 @@ static inline size_t histogram_counters(const Histogram *histogram) {
 
 Status histogram_specialise(const Job *job, const Config *config, Launcher *launcher);
 Status histogram_launch(const Job *job, Launcher *launcher, Chunk chunk, CUstream stream);
+Status histogram_answer(const Job *job, Launcher *launcher, Answer answer, CUstream stream);
 
 void histogram_reference(const Job *job, Chunk chunk);
 void histogram_merge(const Job *job, void *state, const void *other);
+Status histogram_check_count(const Histogram *histogram, uint64_t elements);
 Status histogram_finish(const Job *job, const void *state, Result *result);
 
 #endif

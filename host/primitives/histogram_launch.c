@@ -184,3 +184,14 @@ Status histogram_launch(const Job *job, Launcher *launcher, Chunk chunk, CUstrea
           : launcher_blocks(kernel, job, chunk.count, kernel->items_per_thread) * histogram->slices;
   return kernel_launch(kernel, blocks, stream, (void *[]){&chunk, &rule});
 }
+
+Status histogram_answer(const Job *job, Launcher *launcher, Answer answer, CUstream stream) {
+  const Histogram *histogram = job->options;
+  TRY(histogram_check_count(histogram, answer.count));
+  Binning binning = {histogram->bins, histogram->channels, histogram->binning,
+                     histogram_is_narrow(histogram)};
+  Rule rule = histogram->rule;
+  rule.table = launcher->table;
+  return launcher_answer(launcher, job, histogram->bins + 1, stream,
+                         (void *[]){&answer, &binning, &rule});
+}

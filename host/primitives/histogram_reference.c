@@ -151,13 +151,18 @@ static Status add_edges(const Job *job, const void *state, Result *result) {
   return OK;
 }
 
-Status histogram_finish(const Job *job, const void *state, Result *result) {
-  const Histogram *histogram = job->options;
-  if (result->info.elements % histogram->channels)
+Status histogram_check_count(const Histogram *histogram, uint64_t elements) {
+  if (elements % histogram->channels)
     return FAIL(INVALID,
                 "%" PRIu64 " elements do not divide into %u channels: check histogram.channels, "
                 "input.type and input.offset",
-                result->info.elements, histogram->channels);
+                elements, histogram->channels);
+  return OK;
+}
+
+Status histogram_finish(const Job *job, const void *state, Result *result) {
+  const Histogram *histogram = job->options;
+  TRY(histogram_check_count(histogram, result->info.elements));
   TRY(add_counts(histogram, state, "counts", 1, true, result));
   TRY(add_edges(job, state, result));
   TRY(add_counts(histogram, state, "below", 0, false, result));

@@ -5,6 +5,7 @@
 #include "host/job.h"
 #include "host/launcher.h"
 #include "host/result.h"
+#include "kernels/answer.h"
 
 // A state is job->state_bytes of plain data, laid out alike on GPU and CPU. All zeros is empty.
 struct Primitive {
@@ -27,6 +28,11 @@ struct Primitive {
   void (*reference)(const Job *job, Chunk chunk);
   void (*merge)(const Job *job, void *state, const void *other);
   Status (*finish)(const Job *job, const void *state, Result *result);
+
+  // Optional: `finish` on the device, for the fields of these names, by a kernel of this name.
+  const char *const *fields;
+  Status (*answer)(const Job *job, Launcher *launcher, Answer answer, CUstream stream);
+  const char *answer_kernel;
 
   // Only for those that read no input, and set job->type themselves: the whole of gpuprim_plan_run.
   Status (*run)(gpuprim_plan *plan, const gpuprim_run_options *options, Result **result);

@@ -4,8 +4,8 @@
 
 enum { SINGLE_PASS, MULTI_PASS };
 
-const char *const reduce_op_names[] = {"sum", "mean",   "var",    "std",       "min",
-                                       "max", "argmin", "argmax", "nan_count", NULL};
+#define OP_NAMES "sum", "mean", "var", "std", "min", "max", "argmin", "argmax", "nan_count"
+const char *const reduce_op_names[] = {OP_NAMES, NULL};
 
 static const Option options[] = {
     {"ops", OPTION_WORDS, "any of sum mean var std min max argmin argmax nan_count",
@@ -78,6 +78,7 @@ static Status configure(Job *job, const Config *config) {
                       config_find(config, "reduce.map")));
   const Setting *combine = config_find(config, "reduce.combine");
   const Setting *identity = config_find(config, "reduce.identity");
+  job->absent_fields = ~(reduce->ops | (unsigned)(combine != NULL) << FIELD_COMBINE);
   if (combine && !identity)
     return REFUSE(combine, "it needs its identity: add a line such as identity = 0");
   if (identity && !combine)
@@ -198,4 +199,7 @@ const Primitive reduce_primitive = {
     .reference = reduce_reference,
     .merge = reduce_merge,
     .finish = reduce_finish,
+    .fields = (const char *const[]){OP_NAMES, "combine", NULL},
+    .answer = reduce_answer,
+    .answer_kernel = "reduce_answer",
 };

@@ -5,19 +5,21 @@
 
 #include "host/expression/selection.h"
 #include "host/primitives/primitive.h"
+
+#include <math.h>
+
 #include "kernels/reduce.h"
 
-// In the order of the words of `ops`.
 enum {
-  OP_SUM = 1 << 0,
-  OP_MEAN = 1 << 1,
-  OP_VAR = 1 << 2,
-  OP_STD = 1 << 3,
-  OP_MIN = 1 << 4,
-  OP_MAX = 1 << 5,
-  OP_ARGMIN = 1 << 6,
-  OP_ARGMAX = 1 << 7,
-  OP_NAN_COUNT = 1 << 8,
+  OP_SUM = 1 << FIELD_SUM,
+  OP_MEAN = 1 << FIELD_MEAN,
+  OP_VAR = 1 << FIELD_VAR,
+  OP_STD = 1 << FIELD_STD,
+  OP_MIN = 1 << FIELD_MIN,
+  OP_MAX = 1 << FIELD_MAX,
+  OP_ARGMIN = 1 << FIELD_ARGMIN,
+  OP_ARGMAX = 1 << FIELD_ARGMAX,
+  OP_NAN_COUNT = 1 << FIELD_NAN_COUNT,
   NEEDS_SUM = OP_SUM | OP_MEAN,
   NEEDS_MOMENTS = OP_VAR | OP_STD,
   NEEDS_LEAST = OP_MIN | OP_ARGMIN,
@@ -41,5 +43,6 @@ Wide integer_sum_value(IntegerSum sum);
 void reduce_reference(const Job *job, Chunk chunk);
 void reduce_merge(const Job *job, void *state, const void *other);
 Status reduce_finish(const Job *job, const void *state, Result *result);
+Status reduce_answer(const Job *job, Launcher *launcher, Answer answer, CUstream stream);
 
 #endif

@@ -25,7 +25,7 @@ static Status add_sum(const Outcome *outcome, const char *name, bool as_mean, Re
   double divisor = as_mean ? (double)outcome->count : 1;
   if (!type_is_real(outcome->type)) {
     Scalar sum = {.whole = integer_sum_value(state->summary.integer_sum)};
-    return as_mean ? add_real(result, name, (double)((long double)sum.whole / outcome->count), 0)
+    return as_mean ? add_real(result, name, integer_mean(state->summary.integer_sum, divisor), 0)
                    : result_add_scalar(result, name, outcome->type, &sum, 0);
   }
   double value = exact_mean(&state->exact, divisor) + state->summary.fast_sum / divisor;
@@ -87,4 +87,18 @@ Status reduce_finish(const Job *job, const void *state, Result *result) {
     if (reduce->ops >> i & 1)
       TRY(add_op(&outcome, 1U << i, reduce_op_names[i], result));
   return reduce->combine.steps ? add_combined(&outcome, result) : OK;
+}
+
+static unsigned kind_of(Type type) {
+  return type_is_real(type) ? KIND_REAL : type_is_signed(type) ? KIND_SIGNED : KIND_UNSIGNED;
+}
+
+Status reduce_answer(const Job *job, Launcher *launcher, Answer answer, CUstream stream) {
+  const Reduce *reduce = job->options;
+  Kinds kinds = {kind_of(reduce->selection.value), .ddof = reduce->ddof};
+  if (reduce->combine.steps)
+    kinds.combined = kind_of(expression_type(&reduce->combine));
+  kinds.wants_others =
+      kinds.value != KIND_REAL || reduce->ops & ~NEEDS_SUM || reduce->combine.steps;
+  return launcher_answer(launcher, job, 1, stream, (void *[]){&answer, &kinds});
 }

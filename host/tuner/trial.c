@@ -103,8 +103,9 @@ static Status try_on_input(const Bench *bench, Plan *plan, Result **result) {
     status = tally_finish(&plan->tally, plan->launcher.stream, result);
   if (status == OK)
     (*result)->info.kernel_us = pass.stopwatch.microseconds;
-  TRY(stopwatch_close(&pass.stopwatch, status));
-  return gpuprim_result_compare(*result, bench->reference);
+  if (status == OK)
+    status = gpuprim_result_compare(*result, bench->reference);
+  return stopwatch_close(&pass.stopwatch, status);
 }
 
 // A verified run works in smaller chunks, so it is not the one that is timed.
@@ -131,8 +132,10 @@ static Status measure(Bench *bench, Plan *plan, gpuprim_trial *trial, Result **r
   TRY(primitive->is_users ? try_custom(bench, plan, result)
       : primitive->run    ? try_by_running(bench, plan, result)
                           : try_on_input(bench, plan, result));
-  trial->kernel_us = (*result)->info.kernel_us;
-  uint64_t bytes = (*result)->info.bytes;
+  gpuprim_result_info info = {.size = sizeof info};
+  TRY(gpuprim_result_get_info(*result, &info));
+  trial->kernel_us = info.kernel_us;
+  uint64_t bytes = info.bytes;
   if (bytes && bytes != bench->ceiling_bytes)
     TRY(stopwatch_ceiling(plan, bytes, primitive->generate, REPEATS, &bench->ceiling_us));
   bench->ceiling_bytes = bytes;

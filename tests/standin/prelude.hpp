@@ -91,6 +91,8 @@ inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
 }
 
 template <class T> T __ldg(const T *address) { return *address; }
+inline int __clz(int bits) { return __builtin_clz(bits); }
+inline double ldexp(double x, int power) { return __builtin_ldexp(x, power); }
 inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 inline float fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 inline float __expf(float x) { return __builtin_expf(x); }

@@ -3,7 +3,7 @@
 # Prints the make variables for the libraries and for NVRTC. What the system lacks is unpacked into
 # FOLDER, which can be copied to a machine without a network. --fetch ignores the system's libraries.
 set -eu
-mkdir -p "$1/include" "$1/lib"
+mkdir -p "$1/include" "$1/lib" "$1/licenses"
 folder=$1
 absolute=$(cd "$1" && pwd)
 force=${2:-}
@@ -27,7 +27,7 @@ download() {
   (cd "$work" && apt-get "$@")
 }
 
-# fetch_packages LINK_NAME PACKAGE...
+# fetch_packages LINK_NAME DEV_PACKAGE RUNTIME_PACKAGE
 fetch_packages() {
   name=$1
   shift
@@ -36,7 +36,8 @@ fetch_packages() {
     dpkg-deb -x "$package" "$work/root" && rm "$package" || return
   done
   find "$work/root" -name "lib$name.so*" ! -name '*.so.*.*' -exec cp -L -t "$folder/lib" {} + &&
-    cp -R "$work/root/usr/include/." "$folder/include"
+    cp -R "$work/root/usr/include/." "$folder/include" &&
+    cp "$work/root/usr/share/doc/$2/copyright" "$folder/licenses/lib$name.txt"
 }
 
 # library VARIABLE PKG_CONFIG_NAME LINK_NAME DEV_PACKAGE RUNTIME_PACKAGE

@@ -1,4 +1,4 @@
-CODE := $(shell find runtime kernels host configs tools tests -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' -o -name '*.[ch]pp')
+CODE := $(shell find runtime kernels host configs docs tools tests -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' -o -name '*.[ch]pp')
 
 format:
 	clang-format -i $(CODE)
@@ -8,12 +8,13 @@ TIDY := $(addprefix tidy/,$(filter %.c %.cpp kernels/%.cu,$(filter-out $(UNBUILT
 lint: check-format check-python $(TIDY)
 
 PYTHON_TOOLS := build/python
-$(PYTHON_TOOLS)/bin/mypy:
-	python3 -m venv $(PYTHON_TOOLS) && $(PYTHON_TOOLS)/bin/pip install -q 'ruff==0.14.*' 'mypy==1.18.*' 'numpy==2.2.*'
-check-python: $(PYTHON_TOOLS)/bin/mypy
-	$(PYTHON_TOOLS)/bin/ruff check -q --no-cache tools
-	$(PYTHON_TOOLS)/bin/ruff format -q --no-cache --check tools
-	$(PYTHON_TOOLS)/bin/mypy --strict --no-error-summary --cache-dir build/mypy tools/*/*.py
+$(PYTHON_TOOLS)/ready: tools/build/requirements.txt
+	python3 -m venv $(PYTHON_TOOLS) && $(PYTHON_TOOLS)/bin/pip install -q -r $< && touch $@
+PYTHON_SOURCE := setup.py python/gpuprim $(wildcard tools/*/*.py)
+check-python: $(PYTHON_TOOLS)/ready
+	$(PYTHON_TOOLS)/bin/ruff check -q --no-cache $(PYTHON_SOURCE) tests/python
+	$(PYTHON_TOOLS)/bin/ruff format -q --no-cache --check $(PYTHON_SOURCE) tests/python
+	$(PYTHON_TOOLS)/bin/mypy --strict --no-error-summary --cache-dir build/mypy $(PYTHON_SOURCE)
 
 check-format:
 	clang-format --dry-run --Werror $(CODE)
@@ -22,7 +23,7 @@ check-format:
 tidy = log=$$(clang-tidy --quiet $1 2>&1) || { echo "$$log"; exit 1; }
 
 $(filter %.c,$(TIDY)): tidy/%:
-	@$(call tidy,$* -- $(LANGUAGE))
+	@$(call tidy,$* -- $(LANGUAGE) -Ihost)
 $(filter %.cpp,$(TIDY)): tidy/%:
 	@$(call tidy,$* -- $(STANDIN_LANGUAGE))
 

@@ -1,0 +1,119 @@
+// The public calls that leave a result's fields in the caller's memory.
+#include "host/api.h"
+#include "host/plan.h"
+#include "host/primitives/primitive.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static Status find_slot(const Job *job, const char *name, size_t *slot) {
+  REQUIRE(name);
+  if (!job->primitive->answer)
+    return FAIL(INVALID, "[%s] gives its result only on the host", job->primitive->section.name);
+  for (*slot = 0; job->primitive->fields[*slot]; ++*slot)
+    if (!(job->absent_fields >> *slot & 1) && strcmp(job->primitive->fields[*slot], name) == 0)
+      return OK;
+  return FAIL(INVALID, "the result has no field '%s'", name);
+}
+
+// From an empty state that claims to have seen something, so that no field is null.
+static Status describe(const Job *job, const char *name, gpuprim_field *field) {
+  Result *result = NULL;
+  void *state = calloc(1, job->state_bytes);
+  Status status = state ? result_create(job, MAX(job->channels, 1), &result) : OUT_OF_MEMORY();
+  if (status == OK)
+    status = job->primitive->finish(job, state, result);
+  if (status == OK)
+    status = gpuprim_result_find_field(result, name, field);
+  gpuprim_result_destroy(result);
+  free(state);
+  return status;
+}
+
+Status gpuprim_plan_describe_field(const Plan *plan, const char *name, gpuprim_field *field) {
+  REQUIRE(plan);
+  REQUIRE(field);
+  size_t slot;
+  gpuprim_field found = {.size = sizeof found};
+  TRY(find_slot(&plan->job, name, &slot));
+  TRY(describe(&plan->job, name, &found));
+  found.name = plan->job.primitive->fields[slot];
+  found.values = NULL;
+  return copy_sized(field, &found);
+}
+
+static Status write_field(const Job *job, const gpuprim_field *field, void *out) {
+  if (field->type != GPUPRIM_FIELD_NULL) {
+    memcpy(out, field->values, field_bytes(field));
+    return OK;
+  }
+  gpuprim_field defined = {.size = sizeof defined};
+  TRY(describe(job, field->name, &defined));
+  uint64_t words[] = {defined.type == GPUPRIM_FIELD_F64   ? real_to_bits(F64, NAN)
+                      : defined.type == GPUPRIM_FIELD_U64 ? UINT64_MAX
+                                                          : 0,
+                      NULL_HIGH_HALF};
+  memcpy(out, words, field_bytes(&defined));
+  return OK;
+}
+
+static Status write_on_cpu(Plan *plan, const Answer *answer) {
+  const char *const *names = plan->job.primitive->fields;
+  Result *result;
+  Status status = tally_finish(&plan->tally, NULL, &result);
+  for (size_t slot = 0; status == OK && names[slot]; slot++)
+    if (answer->fields[slot])
+      status = write_field(&plan->job, result_field(result, names[slot]), answer->fields[slot]);
+  gpuprim_result_destroy(result);
+  return status;
+}
+
+static Status read_wishes(const Plan *plan, const char *const *names, void *const *outs,
+                          size_t count, Answer *answer) {
+  REQUIRE(plan);
+  REQUIRE(names);
+  REQUIRE(outs);
+  *answer = (Answer){.state = plan->tally.state};
+  size_t slot = 0;
+  for (size_t i = 0; i < count; i++) {
+    TRY(find_slot(&plan->job, names[i], &slot));
+    if (!outs[i] || (uintptr_t)outs[i] % sizeof(uint64_t) || answer->fields[slot])
+      return FAIL(INVALID, "field '%s' needs one place, aligned to 8 bytes", names[i]);
+    answer->fields[slot] = outs[i];
+  }
+  return count ? OK : FAIL(INVALID, "name at least one field");
+}
+
+static Status add_all(Tally *tally, const void *data, uint64_t count, CUstream stream) {
+  TRY(tally_survey(tally, data, count, stream));
+  return tally_update(tally, data, count, stream);
+}
+
+static Status write_answer(Plan *plan, Answer answer, CUstream stream) {
+  if (!plan->device)
+    return write_on_cpu(plan, &answer);
+  // Only a launch empties a fresh state.
+  if (plan->tally.fresh)
+    TRY(add_all(&plan->tally, NULL, 0, stream));
+  answer.count = plan->tally.count;
+  return plan->job.primitive->answer(&plan->job, &plan->launcher, answer, stream);
+}
+
+Status gpuprim_plan_write_fields(Plan *plan, const char *const *names, void *const *outs,
+                                 size_t field_count, void *stream) {
+  Answer answer;
+  TRY(read_wishes(plan, names, outs, field_count, &answer));
+  TRY(plan_enter(plan));
+  return device_leave(plan->device, write_answer(plan, answer, stream));
+}
+
+Status gpuprim_plan_compute(Plan *plan, const void *data, uint64_t count, const char *const *names,
+                            void *const *outs, size_t field_count, void *stream) {
+  Answer answer;
+  TRY(read_wishes(plan, names, outs, field_count, &answer));
+  tally_reset(&plan->tally);
+  TRY(plan_check_data(plan, data, count));
+  TRY(plan_enter(plan));
+  Status status = add_all(&plan->tally, data, count, stream);
+  return device_leave(plan->device, status == OK ? write_answer(plan, answer, stream) : status);
+}

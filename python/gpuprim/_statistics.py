@@ -1,0 +1,54 @@
+"""The fields of a reduction, which stay on the device until one is asked for."""
+
+import struct
+from collections.abc import Iterator, Mapping
+
+from ._arrays import Array, View
+from ._library import FIELD_F64, FIELD_U64
+from ._plans import Plan
+
+Number = int | float | None
+
+_WORDS_A_FIELD = 2
+_NULL_WORD, _NULL_WIDE = -1, -(2**127)
+
+
+def _number(type: int, low: int, high: int) -> Number:
+    if type == FIELD_F64:
+        return float(struct.unpack("d", struct.pack("q", low))[0])
+    if type == FIELD_U64:
+        return None if low == _NULL_WORD else low
+    wide = (high << 64) + low % 2**64
+    return None if wide == _NULL_WIDE else wide
+
+
+class Statistics(Mapping[str, Number]):
+    """Python numbers by the names of the ops, as keys or attributes. The first look waits for them."""
+
+    def __init__(self, plan: Plan, view: View, names: tuple[str, ...]):
+        self._names, self._types = names, plan.field_types
+        self._values: dict[str, Number] = {}
+        self._words: Array
+        self._words, address = view.place.empty((len(names), _WORDS_A_FIELD), "int64")
+        step = 8 * _WORDS_A_FIELD
+        plan.compute(view, *range(address, address + step * len(names), step))
+
+    def __getitem__(self, name: str) -> Number:
+        if not self._values:
+            rows = zip(self._names, self._types, self._words.tolist())
+            self._values = {key: _number(type, *words) for key, type, words in rows}
+        return self._values[name]
+
+    def __getattr__(self, name: str) -> Number:
+        if name.startswith("_") or name not in self._names:
+            raise AttributeError(name)
+        return self[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __repr__(self) -> str:
+        return f"Statistics({dict(self)})"
