@@ -30,7 +30,9 @@ class AnyPythonWheel(bdist_wheel):
 
 
 setup(
-    version=re.findall(r'GPUPRIM_VERSION "(.*)"', Path("host/gpuprim.h").read_text())[0],
+    version=re.findall(r'GPUPRIM_VERSION "(.*)"', Path("host/gpuprim.h").read_text())[
+        0
+    ],
     distclass=PlatformDistribution,
     cmdclass={"build_py": BuildWithLibrary, "bdist_wheel": AnyPythonWheel},
     options={"build": {"build_base": "build/wheel"}},

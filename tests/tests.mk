@@ -44,6 +44,7 @@ test: all test-programs standin site $(PYTHON_TOOLS)/ready
 	   $(call on_standin,hopper,$(SANITIZED),$(DEVICE_TESTS) $(FAULT_TESTS)); \
 	   echo 'STANDIN_DEVICE=turing LD_LIBRARY_PATH=$(BUILD)/standin setarch -R $(RACES)/tests/device-threads'; \
 	   echo 'PYTHONPATH=$(SITE) $(PYTHON_TOOLS)/bin/python $(PYTEST)'; \
+	   echo 'PYTHONPATH=$(SITE) LD_LIBRARY_PATH=$(abspath $(BUILD))/standin $(PYTHON_TOOLS)/bin/python $(PYTEST) -k pip_installed'; \
 	   $(call on_standin,turing,$(BUILD),$(DEVICE_TESTS)); \
 	   printf 'GPUPRIM_TEST_BACKEND=cpu GPUPRIM_TEST_COMPILE=sm_90 $(BUILD)/tests/%s\n' $(DEVICE_TESTS); \
 	   printf 'GPUPRIM_TEST_BACKEND=cpu $(SANITIZED)/tests/%s\n' $(DEVICE_TESTS); \

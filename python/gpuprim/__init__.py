@@ -11,4 +11,14 @@ from ._statistics import Statistics
 
 __version__: str = _library.library.gpuprim_version().decode()
 
-__all__ = ["Integral", "Statistics", "clear_plans", "count", "histogram", "integrate", "sobol", "stats", "sum"]
+__all__ = [
+    "Integral",
+    "Statistics",
+    "clear_plans",
+    "count",
+    "histogram",
+    "integrate",
+    "sobol",
+    "stats",
+    "sum",
+]

@@ -63,7 +63,9 @@ class View:
 
     __slots__ = ("address", "array", "place", "size", "type")
 
-    def __init__(self, array: Array, address: int, size: int, type: str | None, place: Place):
+    def __init__(
+        self, array: Array, address: int, size: int, type: str | None, place: Place
+    ):
         if type is None:
             raise TypeError(f"gpuprim does not read elements of {array.dtype}")
         self.array, self.address, self.size = array, address, size
@@ -90,7 +92,13 @@ def _numpy_view(data: object) -> View:
         raise TypeError("a mask would be ignored: pass the array's compressed()")
     array = numpy.asarray(data)
     array = numpy.require(array, array.dtype.newbyteorder("="), ["C", "A"])
-    return View(array, array.ctypes.data, array.size, _NUMPY_TYPES.get(array.dtype.name), Place())
+    return View(
+        array,
+        array.ctypes.data,
+        array.size,
+        _NUMPY_TYPES.get(array.dtype.name),
+        Place(),
+    )
 
 
 def view_of(data: Any) -> View:
@@ -102,6 +110,8 @@ def view_of(data: Any) -> View:
     if hasattr(data, "__dlpack_device__") and data.__dlpack_device__()[0] != 1:
         library = cupy or torch
         if not library:
-            raise TypeError("import cupy or torch, to hold the result for this GPU array")
+            raise TypeError(
+                "import cupy or torch, to hold the result for this GPU array"
+            )
         return view_of(library.from_dlpack(data))
     return _numpy_view(data)

@@ -4,7 +4,16 @@ import ctypes
 import importlib.util
 import os
 import sys
-from ctypes import POINTER, c_char_p, c_double, c_int, c_size_t, c_uint, c_uint64, c_void_p
+from ctypes import (
+    POINTER,
+    c_char_p,
+    c_double,
+    c_int,
+    c_size_t,
+    c_uint,
+    c_uint64,
+    c_void_p,
+)
 from pathlib import Path
 
 INVALID, NO_GPU = 2, 4
@@ -48,7 +57,15 @@ _PARAMETERS: dict[str, list[type]] = {
     "plan_create": [_made, c_void_p, c_void_p, c_void_p],
     "plan_destroy": [c_void_p],
     "plan_describe_field": [c_void_p, c_char_p, POINTER(Field)],
-    "plan_compute": [c_void_p, c_void_p, c_uint64, c_void_p, c_void_p, c_size_t, c_void_p],
+    "plan_compute": [
+        c_void_p,
+        c_void_p,
+        c_uint64,
+        c_void_p,
+        c_void_p,
+        c_size_t,
+        c_void_p,
+    ],
     "plan_generate": [c_void_p, c_uint64, c_uint64, c_void_p, c_void_p],
     "plan_run": [c_void_p, c_void_p, c_void_p, _made],
     "result_get_info": [c_void_p, POINTER(ResultInfo)],
@@ -72,7 +89,9 @@ def _nvrtc_folders() -> list[Path]:
     """Where pip and conda put it for PyTorch and CuPy."""
     nvidia = importlib.util.find_spec("nvidia")
     roots = (nvidia and nvidia.submodule_search_locations) or []
-    folders = [Path(root, name, "lib") for root in roots for name in ("cu13", "cuda_nvrtc")]
+    folders = [
+        Path(root, name, "lib") for root in roots for name in ("cu13", "cuda_nvrtc")
+    ]
     if Path(sys.prefix, "conda-meta").is_dir():
         folders.append(Path(sys.prefix, "lib"))
     return folders

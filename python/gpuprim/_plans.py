@@ -44,32 +44,47 @@ class Plan:
         try:
             for name, value in settings:
                 if value is not None:
-                    check(library.gpuprim_config_set(config, name.encode(), _as_text(value)))
+                    check(
+                        library.gpuprim_config_set(
+                            config, name.encode(), _as_text(value)
+                        )
+                    )
             device = None if gpu is None else _device(gpu)
-            check(library.gpuprim_plan_create(byref(self._handle), config, device, None))
+            check(
+                library.gpuprim_plan_create(byref(self._handle), config, device, None)
+            )
         finally:
             library.gpuprim_config_destroy(config)
-        weakref.finalize(self, library.gpuprim_plan_destroy, self._handle).atexit = False
-        self._names = (c_char_p * len(fields))(*(name.encode() for name in fields))
+        weakref.finalize(self, library.gpuprim_plan_destroy, self._handle)
+        self._fields = [name.encode() for name in fields]
+        self._names = (c_char_p * len(fields))(*self._fields)
         self._outs = (c_void_p * len(fields))()
 
     @functools.cached_property
     def field_types(self) -> list[int]:
-        fields = [Field(ctypes.sizeof(Field)) for _ in self._names]
-        for name, field in zip(self._names, fields):
+        fields = [Field(ctypes.sizeof(Field)) for _ in self._fields]
+        for name, field in zip(self._fields, fields):
             check(library.gpuprim_plan_describe_field(self._handle, name, byref(field)))
         return [field.type for field in fields]
 
     def compute(self, view: View, *outs: int) -> None:
-        self._outs[:] = outs
+        self._outs[:] = [*outs]
         check(
             library.gpuprim_plan_compute(
-                self._handle, view.address, view.size, self._names, self._outs, len(outs), view.place.stream
+                self._handle,
+                view.address,
+                view.size,
+                self._names,
+                self._outs,
+                len(outs),
+                view.place.stream,
             )
         )
 
     def generate(self, count: int, address: int, place: Place) -> None:
-        check(library.gpuprim_plan_generate(self._handle, 0, count, address, place.stream))
+        check(
+            library.gpuprim_plan_generate(self._handle, 0, count, address, place.stream)
+        )
 
     def run(self) -> list[list[Any]]:
         """The values of each field; none for one that is null."""
@@ -79,7 +94,7 @@ class Plan:
             check(library.gpuprim_result_get_info(result, byref(info)))
             if info.warning:
                 warnings.warn(info.warning.decode(), RuntimeWarning, stacklevel=3)
-            return [_values_of(result, name) for name in self._names]
+            return [_values_of(result, name) for name in self._fields]
         finally:
             library.gpuprim_result_destroy(result)
 
@@ -94,7 +109,13 @@ def _values_of(result: c_void_p, name: bytes) -> list[Any]:
 
 
 @functools.lru_cache(maxsize=128)
-def _plan(settings: Settings, fields: tuple[str, ...], gpu: int | None, _stream: int, _thread: int) -> Plan:
+def _plan(
+    settings: Settings,
+    fields: tuple[str, ...],
+    gpu: int | None,
+    _stream: int,
+    _thread: int,
+) -> Plan:
     return Plan(settings, gpu, fields)
 
 

@@ -14,6 +14,14 @@ NanPolicy = Literal["propagate", "omit"]
 _ALL_OPS = ("sum", "mean", "var", "std", "min", "max", "argmin", "argmax", "nan_count")
 
 
+def _expression(text: object) -> str | None:
+    if text is None or isinstance(text, str):
+        return text
+    raise TypeError(
+        "where and map are compiled, so each is an expression such as 'x > 0'"
+    )
+
+
 def _floats(values: Any) -> tuple[float, ...]:
     return tuple(map(float, values.tolist() if hasattr(values, "tolist") else values))
 
@@ -34,7 +42,7 @@ def histogram(
     """
     view = view_of(a)
     rule: tuple[str, object]
-    if isinstance(bins, (int, str)) or getattr(bins, "ndim", 1) == 0:
+    if isinstance(bins, (int, float, str)) or getattr(bins, "ndim", 1) == 0:
         count = operator.index(bins)  # type: ignore[arg-type]
         rule = ("histogram.range", "auto" if range is None else _floats(range))
     else:
@@ -44,8 +52,8 @@ def histogram(
         ("input.type", view.type),
         ("histogram.bins", count),
         rule,
-        ("histogram.where", where),
-        ("histogram.map", map),
+        ("histogram.where", _expression(where)),
+        ("histogram.map", _expression(map)),
     )
     plan = plan_for(view.place, settings, ("counts", "edges"))
     counts, counts_address = view.place.empty((count,), "int64")
@@ -71,8 +79,8 @@ def sum(
     view = view_of(a)
     settings = (
         ("input.type", view.type),
-        ("reduce.where", where),
-        ("reduce.map", map),
+        ("reduce.where", _expression(where)),
+        ("reduce.map", _expression(map)),
         ("reduce.nan", nan_policy),
         ("reduce.precision", precision),
     )
@@ -107,8 +115,8 @@ def stats(
         ("input.type", view.type),
         ("reduce.ops", names),
         ("reduce.ddof", ddof),
-        ("reduce.where", where),
-        ("reduce.map", map),
+        ("reduce.where", _expression(where)),
+        ("reduce.map", _expression(map)),
         ("reduce.nan", nan_policy),
     )
     return Statistics(plan_for(view.place, settings, names), view, names)
@@ -117,7 +125,11 @@ def stats(
 def count(a: Array, where: str = "x != 0") -> Array:
     """How many elements meet a condition on x, as an int64 array of no dimensions where `a` is."""
     view = view_of(a)
-    plan = plan_for(view.place, (("input.type", view.type), ("count.where", where)), ("count",))
+    plan = plan_for(
+        view.place,
+        (("input.type", view.type), ("count.where", _expression(where))),
+        ("count",),
+    )
     matches, address = view.place.empty((), "int64")
     plan.compute(view, address)
     return matches

@@ -14,10 +14,22 @@ Seed = int | numpy.random.Generator | None
 
 def _dtype_name(dtype: Any) -> str:
     text = str(dtype)
-    return text.removeprefix("torch.") if text.startswith("torch.") else numpy.dtype(dtype).name
+    return (
+        text.removeprefix("torch.")
+        if text.startswith("torch.")
+        else numpy.dtype(dtype).name
+    )
 
 
-def _sequence(section: str, d: int, scramble: Scramble, usual: str, rng: Seed, distribution: str, dtype: str) -> Settings:
+def _sequence(
+    section: str,
+    d: int,
+    scramble: Scramble,
+    usual: str,
+    rng: Seed,
+    distribution: str,
+    dtype: str,
+) -> Settings:
     method = scramble if isinstance(scramble, str) else usual if scramble else "none"
     if method == "none":
         rng = 0
@@ -53,7 +65,15 @@ def sobol(
     place = Place() if like is None else view_of(like).place
     name = _dtype_name(dtype)
     settings = (
-        *_sequence("sobol", d, scramble, "lms", seed if rng is None else rng, distribution, name),
+        *_sequence(
+            "sobol",
+            d,
+            scramble,
+            "lms",
+            seed if rng is None else rng,
+            distribution,
+            name,
+        ),
         ("sobol.points", n or 1),
         ("sobol.bits", bits),
         ("sobol.skip", skip),
@@ -95,15 +115,33 @@ def integrate(
     number; "auto" is the first, or the CPU if there is none.
     """
     if not isinstance(func, str):
-        raise TypeError("func is compiled, so it is an expression such as 'prod(2 * x[i])'")
+        raise TypeError(
+            "func is compiled, so it is an expression such as 'prod(2 * x[i])'"
+        )
     gpu = first_gpu() if device == "auto" else None if device == "cpu" else device
     settings = (
-        *_sequence("integrate", d, scramble, "owen", seed if rng is None else rng, distribution, _dtype_name(dtype)),
+        *_sequence(
+            "integrate",
+            d,
+            scramble,
+            "owen",
+            seed if rng is None else rng,
+            distribution,
+            _dtype_name(dtype),
+        ),
         ("integrate.f", func),
         ("integrate.points", n_points),
         ("integrate.replicates", n_estimates),
         ("integrate.tolerance", tolerance),
     )
     fields = ("estimate", "std_error", "interval", "points", "replicates")
-    estimate, error, ends, points, replicates = plan_for(Place(gpu), settings, fields).run()
-    return Integral(estimate[0], error[0] if error else None, (ends[0], ends[1]) if ends else None, points[0], replicates[0])
+    estimate, error, ends, points, replicates = plan_for(
+        Place(gpu), settings, fields
+    ).run()
+    return Integral(
+        estimate[0],
+        error[0] if error else None,
+        (ends[0], ends[1]) if ends else None,
+        points[0],
+        replicates[0],
+    )

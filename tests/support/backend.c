@@ -82,6 +82,16 @@ const char *upload(const void *data, size_t bytes, size_t offset) {
   return copy;
 }
 
+void *download(const void *memory, size_t bytes) {
+  void *copy = allocate(bytes);
+  if (!backend())
+    return memcpy(copy, memory, bytes);
+  assert_ok(device_enter(device));
+  assert_ok(CUDA(MemcpyDtoHAsync, copy, device_address(memory), bytes, NULL));
+  assert_ok(device_leave(device, CUDA(StreamSynchronize, NULL)));
+  return copy;
+}
+
 const gpuprim_result *finish(gpuprim_plan *plan) {
   gpuprim_result *result;
   assert_ok(gpuprim_plan_finish(plan, NULL, &result));

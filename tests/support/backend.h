@@ -19,6 +19,8 @@ void need_big_sizes(void);
 gpuprim_plan *plan_of(const char *settings);
 // A copy in the backend's memory that begins `offset` bytes into its allocation and ends with it.
 const char *upload(const void *data, size_t bytes, size_t offset);
+// A copy on the host, once the default stream has run.
+void *download(const void *memory, size_t bytes);
 const gpuprim_result *finish(gpuprim_plan *plan);
 // Resets, updates with host data, and finishes.
 const gpuprim_result *compute(gpuprim_plan *plan, Type type, const void *data, size_t count,

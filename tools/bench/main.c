@@ -3,6 +3,7 @@
 // FILTER is a regular expression over "work data"; a VARIANT is settings to time in turn, joined by
 // ';', as in 'kernel.block_threads=512;kernel.cooperative=yes'. Exits 1 if a target is missed.
 #include "host/gpuprim.h"
+#include "tools/bench/launch.h"
 #include "tools/bench/rows.h"
 #include "tools/bench/startup.h"
 
@@ -147,6 +148,21 @@ static bool measure_startup(void) {
   return met;
 }
 
+static bool measure_launch(void) {
+  const double target = 1.3;
+  Row row = {.settings = "count.where=x == 3", .data = {"i32", .count = 1024}};
+  gpuprim_plan *plan = plan_for(&row, "", device);
+  gpuprim_kernel_info kernel = {.size = sizeof kernel};
+  require(gpuprim_plan_get_kernel(plan, 0, &kernel));
+  double own, bare;
+  time_launches(run_plan, &row.data, plan, &kernel, &own, &bare);
+  require(gpuprim_plan_destroy(plan));
+  printf("\nHost time of a launch: %.2f us; of its driver calls alone, %.2f us; %.2fx (target "
+         "%.1fx): %s\n",
+         own, bare, own / bare, target, own <= target * bare ? "met" : "MISSED");
+  return own <= target * bare;
+}
+
 int main(int argc, char **argv) {
   regex_t filter;
   if (regcomp(&filter, argc > 1 ? argv[1] : ".", REG_EXTENDED | REG_NOSUB) != 0)
@@ -164,6 +180,8 @@ int main(int argc, char **argv) {
       met &= (row->kind == READS ? measure : measure_points)(row, argc > 2 ? argv + 2
                                                                            : (char *[]){"", NULL});
   }
+  if (regexec(&filter, "launch", 0, NULL, 0) == 0)
+    met &= measure_launch();
   if (regexec(&filter, "start-up", 0, NULL, 0) == 0)
     met &= measure_startup();
   regfree(&filter);

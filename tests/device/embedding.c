@@ -1,0 +1,95 @@
+// The library inside another program: its graphs, its context, and its memory.
+#include "runtime/device.h"
+#include "tests/support/backend.h"
+
+#include <dlfcn.h>
+#include <malloc.h>
+
+// For calls that the library does not make. The headers' macros give the right symbol.
+#define QUOTED(name) #name
+#define CALL(name, ...)                                                                            \
+  assert_int_equal(                                                                                \
+      ((__typeof__(&(name)))dlsym(dlopen("libcuda.so.1", RTLD_NOW), QUOTED(name)))(__VA_ARGS__),   \
+      CUDA_SUCCESS)
+
+enum { COUNT = 100000 };
+
+// Capture refuses any allocation or wait. Each replay reads what the buffer then holds.
+static void check_replays(const char *settings, const char *name, uint64_t sevens, uint64_t nines) {
+  gpuprim_plan *plan = plan_of(format("input.type=u8;%s", settings));
+  gpuprim_field field = {.size = sizeof field};
+  assert_ok(gpuprim_plan_describe_field(plan, name, &field));
+  const char *data = upload(allocate(COUNT), COUNT, 1);
+  void *out = (void *)upload(allocate(16 * field.length), 16 * field.length, 0);
+  CUstream stream;
+  CUgraph graph;
+  CUgraphExec replay;
+  assert_ok(device_enter(backend()));
+  assert_ok(CUDA(StreamCreate, &stream, CU_STREAM_DEFAULT));
+  CALL(cuStreamBeginCapture, stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
+  assert_ok(gpuprim_plan_compute(plan, data, COUNT, &name, &out, 1, stream));
+  CALL(cuStreamEndCapture, stream, &graph);
+  CALL(cuGraphInstantiateWithFlags, &replay, graph, 0);
+  for (int i = 0; i < 4; i++) {
+    assert_ok(CUDA(MemsetD8Async, device_address(data), i % 2 ? 9 : 7, COUNT, stream));
+    CALL(cuGraphLaunch, replay, stream);
+    assert_int_equal(*(uint64_t *)download(out, sizeof(uint64_t)), i % 2 ? nines : sevens);
+  }
+  CALL(cuGraphExecDestroy, replay);
+  CALL(cuGraphDestroy, graph);
+  assert_ok(device_leave(backend(), CUDA(StreamDestroy, stream)));
+}
+
+TEST(a_call_is_captured_and_replayed) {
+  need_real_gpu();
+  check_replays("histogram.bins=2;histogram.range=6, 10", "counts", COUNT, 0);
+  check_replays("histogram.bins=2;histogram.range=6, 10;kernel.cooperative=yes", "counts", COUNT,
+                0);
+  check_replays("histogram.bins=1;histogram.range=auto;histogram.where=x > 8", "counts", 0, COUNT);
+  check_replays("reduce", "sum", 7UL * COUNT, 9UL * COUNT);
+  check_replays("reduce.ops=max;kernel.algorithm=multi_pass", "max", 7, 9);
+  check_replays("count.where=x == 9", "count", 0, COUNT);
+}
+
+TEST(the_current_context_is_left_as_it_was) {
+  need_real_gpu();
+  CUcontext current;
+  assert_string_equal(
+      text_of(run_verified("input.type=u8;input.generate=sequential;input.count=5;reduce", 0),
+              "sum"),
+      "10");
+  CALL(cuCtxGetCurrent, &current);
+  assert_null(current);
+}
+
+typedef struct {
+  size_t host_used, device_free;
+} Memory;
+
+// Without a real GPU, the stand-in and LeakSanitizer do the counting.
+static Memory make_plans(const gpuprim_config *const *configs, int count) {
+  for (int i = 0; i < count; i++) {
+    gpuprim_plan *plan;
+    assert_ok(gpuprim_plan_create(&plan, configs[i % 2], backend(), NULL));
+    assert_ok(gpuprim_plan_destroy(plan));
+  }
+  struct mallinfo2 heap = mallinfo2();
+  Memory memory = {heap.uordblks + heap.hblkhd, 0};
+  if (backend() && !getenv("STANDIN_DEVICE")) {
+    assert_ok(device_enter(backend()));
+    CALL(cuMemGetInfo, &memory.device_free, &(size_t){0});
+    assert_ok(device_leave(backend(), OK));
+  }
+  return memory;
+}
+
+TEST(plans_leak_nothing) {
+  const gpuprim_config *configs[] = {
+      config_of("input.type=f32;histogram.edges=0, 1, 5;histogram.where=x > 0"),
+      config_of("input.type=f32;reduce")};
+  int count = getenv("STANDIN_DEVICE") ? 500 : 10000;
+  Memory before = make_plans(configs, 200), after = make_plans(configs, count);
+  // The smallest allocation takes 24 bytes of the host, or 512 of the device.
+  assert_in_range(after.host_used, 0, before.host_used + 10 * (size_t)count);
+  assert_true(after.device_free + 2 * ((size_t)1 << 20) > before.device_free);
+}

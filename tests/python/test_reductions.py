@@ -1,0 +1,167 @@
+import math
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import gpuprim
+
+
+def sample(dtype, n=10_001):
+    rng = np.random.default_rng(1)
+    return (100 * rng.random(n) - (0 if dtype[0] == "u" else 30)).astype(dtype)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", "i8", "f4", "f8"])
+def test_histogram_is_numpys(put, dtype):
+    x = sample(dtype)
+    given = put(x)
+    counts, edges = gpuprim.histogram(given, 37, (-5, 60.5))
+    wanted = np.histogram(x, 37, (-5, 60.5))
+    assert (counts.tolist(), edges.tolist()) == (wanted[0].tolist(), wanted[1].tolist())
+    assert type(counts) is type(edges) is type(given)
+    assert str(counts.device) == str(given.device)
+
+
+def test_histogram_takes_numpys_arguments(put):
+    x = sample("f8")
+    for arguments in (
+        {},
+        {"bins": np.int64(3)},
+        {"bins": [-9, 0, 0.5, 1000]},
+        {"bins": 4, "range": [0, 1]},
+    ):
+        counts, edges = gpuprim.histogram(a=put(x), **arguments)
+        wanted = np.histogram(x, **arguments)
+        assert (counts.tolist(), edges.tolist()) == (
+            wanted[0].tolist(),
+            wanted[1].tolist(),
+        )
+    density, _ = gpuprim.histogram(put(x), put([0.0, 1.0, 50.0]), density=True)
+    assert density.tolist() == pytest.approx(
+        np.histogram(x, [0, 1, 50], density=True)[0].tolist(), rel=1e-14
+    )
+    counts, _ = gpuprim.histogram(put(x), 2, (0, 40), where="x < 0", map="-x")
+    assert counts.tolist() == np.histogram(-x[x < 0], 2, (0, 40))[0].tolist()
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+def test_a_real_sum_is_exact(put, dtype):
+    x = sample(dtype)
+    x[[5, 5000]] = np.finfo(dtype).max, np.finfo(dtype).min
+    total = gpuprim.sum(put(x))
+    assert (total.shape, float(total)) == ((), math.fsum(x.tolist()))
+
+
+def test_an_integer_sum_never_wraps(put):
+    assert int(gpuprim.sum(put(sample("i1")))) == sum(sample("i1").tolist())
+    assert int(gpuprim.sum(put([True, False, True]))) == 2
+    assert gpuprim.sum(put([-(2**63)] * 3)) == -3 * 2**63
+    assert gpuprim.sum(put(np.ones(4, "u1")), map="x << 62") == 2**64
+
+
+def test_stats_are_numpys(put):
+    x = sample("f8")
+    x[7] = np.nan
+    got = gpuprim.stats(put(x), ddof=1, nan_policy="omit")
+    assert (got.min, got.max, got.nan_count) == (np.nanmin(x), np.nanmax(x), 1)
+    assert (got["argmin"], got["argmax"]) == (np.nanargmin(x), np.nanargmax(x))
+    assert (got.mean, got.std) == pytest.approx(
+        (np.nanmean(x), np.nanstd(x, ddof=1)), rel=1e-12
+    )
+    assert math.isnan(gpuprim.stats(put(x)).var)
+    assert dict(gpuprim.stats(put([3, -(2**62) - 1]), "min, argmin")) == {
+        "min": -(2**62) - 1,
+        "argmin": 1,
+    }
+    assert not hasattr(gpuprim.stats(put(x), ["sum"]), "mean")
+
+
+def test_nothing_has_no_minimum(put):
+    empty = put(np.zeros((0, 3), "i4"))
+    got = gpuprim.stats(empty)
+    assert (got.sum, got.min, got.argmax, math.isnan(got.mean)) == (0, None, None, True)
+    assert gpuprim.histogram(empty, 2)[1].tolist() == [0, 0.5, 1]
+    assert int(gpuprim.count(empty)) == 0
+
+
+def test_count(put):
+    x = sample("i4")
+    assert int(gpuprim.count(put(x))) == np.count_nonzero(x)
+    assert int(gpuprim.count(put(x), "x % 3 == 1")) == (x % 3 == 1).sum()
+
+
+@pytest.mark.parametrize("dtype", ["u1", "f4"])
+@pytest.mark.parametrize(
+    "cut",
+    [
+        lambda x: x[3:],
+        lambda x: x[1:-1:3],
+        lambda x: x[1:].reshape(100, 100).T,
+        lambda x: x[1:].reshape(100, 100)[7:, 5:9],
+        lambda x: x[8:9].reshape(()),
+    ],
+)
+def test_views_are_read_in_c_order(put, dtype, cut):
+    x = sample(dtype)
+    got = gpuprim.stats(cut(put(x)), ["sum", "argmax"])
+    assert (got.sum, got.argmax) == (
+        math.fsum(cut(x).ravel().tolist()),
+        cut(x).argmax(),
+    )
+
+
+def test_numpys_odd_arrays():
+    x = sample("f4")
+    unaligned = np.frombuffer(b"." + x.tobytes(), "f4", offset=1)
+    for same in (x.astype(">f4"), unaligned, x[::-1], x.tolist(), memoryview(x)):
+        assert gpuprim.sum(same) == math.fsum(x.tolist())
+    assert gpuprim.sum(np.broadcast_to(2.5, (4, 2))) == 20
+
+
+def test_torchs_odd_tensors(torch):
+    assert gpuprim.sum(torch.ones(3, requires_grad=True) * 2) == 6
+    assert gpuprim.sum(torch.tensor([1.5, 256], dtype=torch.bfloat16)) == 257.5
+    assert gpuprim.sum(torch.tensor([1 + 2j]).conj().imag) == -2
+
+
+def test_threads_do_not_share_a_state(put):
+    arrays = [put(np.full(200_000, i, "i2")) for i in range(4)]
+    with ThreadPoolExecutor(4) as pool:
+        totals = pool.map(lambda x: {int(gpuprim.sum(x)) for _ in range(20)}, arrays)
+    assert list(totals) == [{200_000 * i} for i in range(4)]
+
+
+def test_plans_are_reused_until_they_are_cleared(monkeypatch):
+    made = []
+    create = gpuprim._plans.Plan
+    monkeypatch.setattr(
+        gpuprim._plans, "Plan", lambda *arguments: made.append(1) or create(*arguments)
+    )
+    gpuprim.clear_plans()
+    assert [int(gpuprim.count([1] * n)) for n in (1, 2)] == [1, 2]
+    assert len(made) == 1
+    gpuprim.clear_plans()
+    gpuprim.count([1])
+    assert len(made) == 2
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "words"),
+    [
+        (lambda: gpuprim.sum([1j]), TypeError, "complex128"),
+        (lambda: gpuprim.sum(["1"]), TypeError, "does not read"),
+        (lambda: gpuprim.sum(np.ma.masked_equal([1, 2], 1)), TypeError, "mask"),
+        (lambda: gpuprim.sum([1], where=np.array([True])), TypeError, "expression"),
+        (lambda: gpuprim.count([1], "x = 1"), ValueError, "=="),
+        (lambda: gpuprim.count([1], "x\0 > 1"), ValueError, "null"),
+        (lambda: gpuprim.histogram([1], 0), ValueError, "bins = 0"),
+        (lambda: gpuprim.histogram([1], "auto"), TypeError, "integer"),
+        (lambda: gpuprim.histogram([1], 2.5), TypeError, "integer"),
+        (lambda: gpuprim.histogram([1], 2, (1, 0)), ValueError, "below the second"),
+        (lambda: gpuprim.stats([1], ["median"]), ValueError, "median"),
+    ],
+)
+def test_refusals(call, error, words):
+    with pytest.raises(error, match=words):
+        call()

@@ -1,0 +1,81 @@
+#include "kernels/chunk.h"
+#include "tools/bench/common.cuh"
+#include "tools/bench/launch.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cuda.h>
+#include <vector>
+
+namespace {
+
+constexpr int BATCH = 200, BATCHES = 101; // a batch fits in the driver's queue
+
+template <class Function> Function *driver_function(const char *name) {
+  void *function;
+  REQUIRE(cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableLegacyStream));
+  return reinterpret_cast<Function *>(function);
+}
+#define DRIVER(name) driver_function<decltype(name)>(#name)
+
+void check_driver(CUresult result) { REQUIRE(cudaError_t(result)); }
+
+template <class Launch> double time_batch(Launch launch) {
+  REQUIRE(cudaDeviceSynchronize());
+  const auto start = std::chrono::steady_clock::now();
+  for (int i = 0; i < BATCH; i++)
+    launch();
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
+             .count() /
+         BATCH;
+}
+
+double median(std::vector<double> times) {
+  std::sort(times.begin(), times.end());
+  return times[times.size() / 2];
+}
+
+} // namespace
+
+void time_launches(Work *work, const Data *data, void *context, const gpuprim_kernel_info *kernel,
+                   double *own_us, double *bare_us) {
+  constexpr size_t ROOM = 256;
+  char *zeros;
+  const size_t bytes = 3 * ROOM + data->count * element_bytes(data);
+  REQUIRE(cudaMalloc(&zeros, bytes));
+  REQUIRE(cudaMemset(zeros, 0, bytes));
+  Chunk chunk = {zeros + 3 * ROOM,
+                 zeros,
+                 nullptr,
+                 reinterpret_cast<GridSync *>(zeros + ROOM),
+                 zeros + 2 * ROOM,
+                 0,
+                 unsigned(data->count),
+                 0,
+                 1};
+  CUcontext current;
+  CUmodule module;
+  CUfunction function;
+  check_driver(DRIVER(cuCtxGetCurrent)(&current));
+  check_driver(DRIVER(cuModuleLoadData)(&module, kernel->cubin));
+  check_driver(DRIVER(cuModuleGetFunction)(&function, module, kernel->name));
+  const auto push = DRIVER(cuCtxPushCurrent);
+  const auto launch = DRIVER(cuLaunchKernel);
+  const auto pop = DRIVER(cuCtxPopCurrent);
+  void *arguments[] = {&chunk};
+
+  std::vector<double> own, bare;
+  for (int i = 0; i < BATCHES; i++) {
+    own.push_back(time_batch([&] { work(data, chunk.data, context); }));
+    bare.push_back(time_batch([&] {
+      check_driver(push(current));
+      check_driver(launch(function, 1, 1, 1, kernel->block, 1, 1, 0, nullptr, arguments, nullptr));
+      check_driver(pop(&current));
+    }));
+  }
+  *own_us = median(own);
+  *bare_us = median(bare);
+  REQUIRE(cudaDeviceSynchronize());
+  check_driver(DRIVER(cuModuleUnload)(module));
+  REQUIRE(cudaFree(zeros));
+}
