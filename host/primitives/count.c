@@ -50,10 +50,8 @@ static Status finish(const Job *job, const void *state, Result *result) {
   return result_add_count(result, "count", *(const uint64_t *)state);
 }
 
-static Status copy_count(const Job *job, Launcher *launcher, Answer answer, CUstream stream) {
-  (void)launcher;
-  return CUDA(MemcpyDtoDAsync, device_address(answer.fields[0]), device_address(answer.state),
-              job->state_bytes, stream);
+static Status write_count(const Job *job, Launcher *launcher, Answer answer, CUstream stream) {
+  return launcher_answer(launcher, job, 1, stream, (void *[]){&answer});
 }
 
 const Primitive count_primitive = {
@@ -71,5 +69,6 @@ const Primitive count_primitive = {
     .merge = merge,
     .finish = finish,
     .fields = (const char *const[]){"count", NULL},
-    .answer = copy_count,
+    .answer = write_count,
+    .answer_kernel = "count_answer",
 };

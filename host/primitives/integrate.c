@@ -11,12 +11,7 @@
 #include <math.h>
 #include <stdio.h>
 
-enum {
-  MOST_INTEGRAL_DIMENSIONS = 4096,
-  LONGEST_LOG_RUN = 8,
-  RUNS_A_THREAD = 4,
-  DEAR_RUNS_A_THREAD = 8
-};
+enum { MOST_INTEGRAL_DIMENSIONS = 4096, LONGEST_LOG_RUN = 8, RUNS_A_THREAD = 4 };
 #define MOST_POINTS ((uint64_t)1 << 32)
 
 typedef struct {
@@ -114,19 +109,24 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
   return sequence_upload(&integral->sequence, launcher);
 }
 
+// Starting a run costs as much as a few uniform points; several runs a thread even out the load.
+// Beside normal points a start is cheap, and worth paying if the last round is far from full.
+static unsigned choose_log_run(const Sequence *sequence, const Kernel *kernel, uint64_t points) {
+  uint64_t total = points * sequence->replicates,
+           threads = (uint64_t)kernel->grid_limit * kernel->block_threads;
+  unsigned log = 0;
+  while (log < LONGEST_LOG_RUN && total >> (log + 1) >= RUNS_A_THREAD * threads)
+    log++;
+  double rounds = (double)(total >> log) / (double)threads;
+  return log - (log && sequence->distribution != UNIFORM_POINTS && ceil(rounds) > 1.1 * rounds);
+}
+
 static Status launch(const Job *job, Launcher *launcher, Chunk chunk, CUstream stream) {
   const Sequence *sequence = &((const Integral *)job->options)->sequence;
   unsigned replicates = sequence->replicates;
   Kernel *kernel = launcher->kernels;
-  Points points = {launcher->table, chunk.first, chunk.count, 0};
-  uint64_t total = (uint64_t)chunk.count * replicates,
-           threads = (uint64_t)kernel->grid_limit * kernel->block_threads;
-  // Several runs a thread even out the load. Starting one costs as much as a few uniform points,
-  // but little beside a normal one.
-  uint64_t runs =
-      threads * (sequence->distribution == UNIFORM_POINTS ? RUNS_A_THREAD : DEAR_RUNS_A_THREAD);
-  while (points.log_stride < LONGEST_LOG_RUN && total >> (points.log_stride + 1) >= runs)
-    points.log_stride++;
+  Points points = {launcher->table, chunk.first, chunk.count,
+                   choose_log_run(sequence, kernel, chunk.count)};
   TRY(launcher_clear_state(job, &chunk, stream));
   return kernel_launch(kernel,
                        ((chunk.count >> points.log_stride) / kernel->block_threads + 1) *

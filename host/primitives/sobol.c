@@ -6,7 +6,14 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum { CHUNK_BYTES = 1 << 30, WARP = 32, SHORTEST_COLUMN = 32, BRIDGE_BATCH_VALUES = 4096 };
+enum {
+  CHUNK_BYTES = 1 << 30,
+  WARP = 32,
+  SHORTEST_COLUMN = 32,
+  LONG_COLUMN = 128,
+  BUSY_THREADS = 64,
+  BRIDGE_BATCH_VALUES = 4096
+};
 
 static const Option options[] = {
     {"points", OPTION_COUNT, "how many", .least = 1, .is_incidental = true},
@@ -64,7 +71,7 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
   static const char *const names[] = {"sobol", "sobol_bridge"};
   for (int i = 0; i <= (sobol->sequence.distribution == BROWNIAN_POINTS); i++) {
     Kernel *kernel = launcher_add(launcher, job, names[i],
-                                  (Tuning){.block_threads = 256, .items_per_thread = 1});
+                                  (Tuning){.block_threads = i ? 256 : 64, .items_per_thread = 1});
     sequence_define(&sobol->sequence, kernel);
     kernel_define(kernel, "POINT_MAJOR", "%d", sobol->point_major);
     if (i)
@@ -79,11 +86,17 @@ static Status generate_on_gpu(const Sobol *sobol, Launcher *launcher, Points poi
   Kernel *kernel = launcher->kernels;
   uint64_t dimensions = sobol->sequence.dimensions,
            per_block = kernel->block_threads * 16 / type_size(sobol->sequence.type);
-  // As many columns as can be resident, while each has enough points to pay for its start.
-  points.log_stride = sobol->point_major ? 2 : 5;
-  while (dimensions << (points.log_stride + 1) <= kernel->grid_limit * per_block &&
-         (uint64_t)SHORTEST_COLUMN << (points.log_stride + 1) <= points.count)
-    points.log_stride++;
+  // As many columns as can be resident, while each has enough points to pay for its start. Once
+  // every multiprocessor is busy, that takes more.
+  uint64_t busy = (uint64_t)launcher->device->multiprocessors * BUSY_THREADS * per_block /
+                  kernel->block_threads;
+  for (points.log_stride = sobol->point_major ? 2 : 5;; points.log_stride++) {
+    uint64_t columns = dimensions << points.log_stride,
+             length = points.count >> (points.log_stride + 1);
+    if (2 * columns > kernel->grid_limit * per_block ||
+        length < (columns < busy ? SHORTEST_COLUMN : LONG_COLUMN))
+      break;
+  }
   void *arguments[] = {&points, &out};
   TRY(kernel_launch(kernel, ((dimensions << points.log_stride) - 1) / per_block + 1, stream,
                     arguments));

@@ -39,7 +39,8 @@ class _TorchPlace(Place):
         self.stream = 0 if gpu is None else torch._C._cuda_getCurrentRawStream(gpu)
 
     def empty(self, shape: tuple[int, ...], dtype: str) -> tuple[Array, int]:
-        array = self._like.new_empty(shape, dtype=getattr(self._torch, dtype))
+        # PyTorch parses bare sizes twice as fast as a tuple.
+        array = self._like.new_empty(*shape or [()], dtype=getattr(self._torch, dtype))
         return array, array.data_ptr()
 
 

@@ -13,7 +13,7 @@ import numpy as np
 import gpuprim
 
 GIB = 1 << 30
-CALLS, TRIALS, SMALL_CALLS, SMALL_TRIALS = 8, 5, 100, 31
+CALLS, TRIALS, SMALL_CALLS, SMALL_TRIALS = 20, 7, 100, 31
 HISTOGRAM_TARGET, SUM_TARGET, HOST_TARGET_US = 2.5, 1.0, 30
 
 torch: Any = importlib.import_module("torch")
@@ -21,32 +21,36 @@ cupy: Any = importlib.import_module("cupy")
 Call = Callable[[], object]
 
 
-def time_calls(call: Call, calls: int, trials: int, waits: bool) -> float:
-    """The median microseconds for one of several calls in a row."""
-    call()
-    times = []
-    for _ in range(trials):
+def time_once(call: Call, calls: int, waits: bool) -> float:
+    torch.cuda.synchronize()
+    start = time.perf_counter()
+    for _ in range(calls):
+        call()
+    if waits:
         torch.cuda.synchronize()
-        start = time.perf_counter()
-        for _ in range(calls):
-            call()
-        if waits:
-            torch.cuda.synchronize()
-        times.append(1e6 * (time.perf_counter() - start) / calls)
-    return statistics.median(times)
+    return 1e6 * (time.perf_counter() - start) / calls
+
+
+def time_in_turns(
+    rivals: list[Call], calls: int, trials: int, waits: bool
+) -> list[float]:
+    """For each, the median microseconds of one of several calls in a row."""
+    for rival in rivals:
+        rival()
+    rounds = [
+        [time_once(rival, calls, waits) for rival in rivals] for _ in range(trials)
+    ]
+    return [statistics.median(times) for times in zip(*rounds)]
 
 
 def compare(work: str, own: Call, peers: dict[str, Call], target: float) -> bool:
-    own_us = time_calls(own, CALLS, TRIALS, waits=True)
-    times = {
-        name: time_calls(peer, CALLS, TRIALS, waits=True)
-        for name, peer in peers.items()
-    }
+    own_us, *rest = time_in_turns([own, *peers.values()], CALLS, TRIALS, waits=True)
+    times = dict(zip(peers, rest))
     ratio = min(times.values()) / own_us
-    others = ", ".join(f"`{name}` {us:.0f}" for name, us in times.items())
+    others = ", ".join(f"`{name}` {us:.1f}" for name, us in times.items())
     verdict = "met" if ratio >= target else "MISSED"
     print(
-        f"| {work} | {own_us:.0f} | {others} | {ratio:.2f}x | {target}x {verdict} |",
+        f"| {work} | {own_us:.1f} | {others} | {ratio:.3f}x | {target}x {verdict} |",
         flush=True,
     )
     return ratio >= target
@@ -117,10 +121,8 @@ def small_rows() -> bool:
     print("\n| host time, 1,024 float32 | PyTorch | CuPy | target |\n|---|--:|--:|---|")
     met = True
     for name, call in calls.items():
-        times = [
-            time_calls(partial(call, x), SMALL_CALLS, SMALL_TRIALS, waits=False)
-            for x in arrays
-        ]
+        rivals: list[Call] = [partial(call, x) for x in arrays]
+        times = time_in_turns(rivals, SMALL_CALLS, SMALL_TRIALS, waits=False)
         verdict = "met" if max(times) <= HOST_TARGET_US else "MISSED"
         print(
             f"| `{name}` | {times[0]:.1f} | {times[1]:.1f} | {HOST_TARGET_US} {verdict} |"
