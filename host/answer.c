@@ -114,6 +114,10 @@ Status gpuprim_plan_compute(Plan *plan, const void *data, uint64_t count, const 
   tally_reset(&plan->tally);
   TRY(plan_check_data(plan, data, count));
   TRY(plan_enter(plan));
+  plan->tally.answer = plan->launcher.answers ? outs[0] : NULL;
   Status status = add_all(&plan->tally, data, count, stream);
-  return device_leave(plan->device, status == OK ? write_answer(plan, answer, stream) : status);
+  if (status == OK && !plan->tally.answer)
+    status = write_answer(plan, answer, stream);
+  plan->tally.answer = NULL;
+  return device_leave(plan->device, status);
 }

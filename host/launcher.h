@@ -15,6 +15,7 @@ typedef struct {
   const void *host_table; // constants for the kernels, copied to `table`
   size_t table_bytes, scratch_bytes;
   uint64_t most_per_launch; // elements; 0: as many as a chunk can have
+  bool answers; // the kernels heed Chunk.answer, which saves the launch of an answer_kernel
 
   // Set only on a real device.
   CUstream stream; // for the library's own runs

@@ -75,6 +75,7 @@ static Status add(Tally *tally, bool surveying, const void *data, uint64_t count
                    .state = tally->state,
                    .sync = launcher ? launcher->sync : NULL,
                    .scratch = launcher ? launcher->scratch : NULL,
+                   .answer = tally->answer,
                    .first = tally->position,
                    .count = (unsigned)MIN(count - done, most),
                    .surveying = surveying,

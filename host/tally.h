@@ -13,6 +13,7 @@ typedef struct {
   uint64_t count;
   uint64_t position; // of the next element in the whole input
   const Team *team;  // whose states are merged with this one for a result
+  void *answer;      // as in Chunk
   bool fresh;        // the next update empties the state, which saves a launch
 } Tally;
 

@@ -13,10 +13,11 @@ typedef struct {
 
 typedef struct {
   const void *data;
-  void *state;              // the primitive's mergeable state, to which this chunk is added
-  const void *surveyed;     // CPU only: the state that holds the first pass's findings
-  GridSync *sync;           // GPU only
-  void *scratch;            // GPU only; zero at first, then as the last launch left it
+  void *state;          // the primitive's mergeable state, to which this chunk is added
+  const void *surveyed; // CPU only: the state that holds the first pass's findings
+  GridSync *sync;       // GPU only
+  void *scratch;        // GPU only; zero at first, then as the last launch left it
+  void *answer;         // GPU only: if not NULL, where the result's one field goes after this chunk
   unsigned long long first; // the position of data[0] in the whole input
   unsigned count;
   unsigned surveying; // this is the first pass of a primitive that takes two

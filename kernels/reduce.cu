@@ -117,4 +117,12 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) reduce(Chunk chunk, 
     move_exact_sum(exact, &state->exact);
   if (threadIdx.x == 0)
     commit(summary, chunk, state->summary);
+#if ANSWERS
+  if (chunk.answer && threadIdx.x < WARP) {
+    __syncwarp();
+    const f64 total = round_exact_sum(&state->exact);
+    if (threadIdx.x == 0)
+      *static_cast<f64 *>(chunk.answer) = total;
+  }
+#endif
 }

@@ -97,7 +97,6 @@ enum { KIND_REAL, KIND_SIGNED, KIND_UNSIGNED };
 // For reduce_answer, which is compiled once for all reductions.
 typedef struct {
   unsigned value, combined;
-  unsigned wants_others; // than the sum and mean of reals
   unsigned long long ddof;
 } Kinds;
 

@@ -6,22 +6,13 @@
 #include "runtime/ready_code.h"
 #include "runtime/timer.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 void kernel_define(Kernel *kernel, const char *name, const char *format, ...) {
-  char *value;
   va_list arguments;
   va_start(arguments, format);
-  int length = vasprintf(&value, format, arguments);
+  text_printf(&kernel->macros, "#define %s ", name);
+  text_vprintf(&kernel->macros, format, arguments);
+  text_printf(&kernel->macros, "\n");
   va_end(arguments);
-  if (length < 0) {
-    kernel->macros.failed = true;
-    return;
-  }
-  text_printf(&kernel->macros, "#define %s %s\n", name, value);
-  free(value);
 }
 
 static Status look_in_cache(Kernel *kernel, const char *build, bool can_compile) {

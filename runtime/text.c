@@ -13,13 +13,14 @@ char *text_extend(Text *text, size_t size) {
     return NULL;
   size_t needed = text->size + size + 1;
   if (needed > text->capacity || !text->data) {
-    char *grown = realloc(text->data, 2 * needed);
+    size_t capacity = MAX(needed, 2 * text->capacity);
+    char *grown = realloc(text->data, capacity);
     if (!grown) {
       text->failed = true;
       return NULL;
     }
     text->data = grown;
-    text->capacity = 2 * needed;
+    text->capacity = capacity;
   }
   text->size += size;
   text->data[text->size] = '\0';
@@ -32,18 +33,22 @@ void text_append(Text *text, const void *bytes, size_t size) {
     memcpy(end, bytes, size);
 }
 
-void text_printf(Text *text, const char *format, ...) {
+void text_vprintf(Text *text, const char *format, va_list arguments) {
   char *piece;
-  va_list arguments;
-  va_start(arguments, format);
   int length = vasprintf(&piece, format, arguments);
-  va_end(arguments);
   if (length < 0) {
     text->failed = true;
     return;
   }
   text_append(text, piece, (size_t)length);
   free(piece);
+}
+
+void text_printf(Text *text, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  text_vprintf(text, format, arguments);
+  va_end(arguments);
 }
 
 void text_free(Text *text) {

@@ -4,6 +4,7 @@
 
 #include "runtime/error.h"
 
+#include <stdarg.h>
 #include <stdbool.h>
 
 // A failed allocation is remembered, so a series of appends needs one text_check at its end.
@@ -15,6 +16,8 @@ typedef struct {
 
 void text_append(Text *text, const void *bytes, size_t size);
 PRINTF_LIKE(2) void text_printf(Text *text, const char *format, ...);
+__attribute__((format(printf, 2, 0))) void text_vprintf(Text *text, const char *format,
+                                                        va_list arguments);
 // Adds `size` bytes for the caller to fill; NULL if memory ran out.
 char *text_extend(Text *text, size_t size);
 void text_free(Text *text);

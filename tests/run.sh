@@ -1,4 +1,5 @@
 #!/bin/sh
+# Usage: run.sh [JOBS]
 # Runs the test commands given on stdin, one a line, side by side. Prints the log of each that
 # fails, then the totals. A program that dies without reporting a failure counts as one.
 set -eu
@@ -6,7 +7,7 @@ logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
 export logs CMOCKA_MESSAGE_OUTPUT=TAP
 
-xargs -d '\n' -n 1 -P "$(nproc)" sh -c '
+xargs -d '\n' -n 1 -P "${1:-$(nproc)}" sh -c '
   log=$(mktemp -p "$logs")
   start=$(date +%s)
   timeout 900 env $0 >"$log" 2>&1 && grep -q "^ok\|SKIP" "$log" && verdict=ok || verdict=FAILED

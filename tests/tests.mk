@@ -33,6 +33,7 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 # Both models run every device test: Hopper under the sanitizers, Turing without.
 on_standin = printf 'STANDIN_DEVICE=$1 LD_LIBRARY_PATH=$2/standin $2/tests/%s\n' $3
 
+WITH_REAL_NVRTC := LSAN_OPTIONS=print_suppressions=0:suppressions=$(CURDIR)/tests/nvrtc.supp
 RACES := $(BUILD)/races
 PYTEST := -m pytest -p no:cacheprovider -q tests/python
 
@@ -47,11 +48,15 @@ test: all test-programs standin site $(PYTHON_TOOLS)/ready
 	   echo 'PYTHONPATH=$(SITE) LD_LIBRARY_PATH=$(abspath $(BUILD))/standin $(PYTHON_TOOLS)/bin/python $(PYTEST) -k pip_installed'; \
 	   $(call on_standin,turing,$(BUILD),$(DEVICE_TESTS)); \
 	   printf 'GPUPRIM_TEST_BACKEND=cpu GPUPRIM_TEST_COMPILE=sm_90 $(BUILD)/tests/%s\n' $(DEVICE_TESTS); \
-	   printf 'GPUPRIM_TEST_BACKEND=cpu $(SANITIZED)/tests/%s\n' $(DEVICE_TESTS); \
-	   printf '%s\n' $(foreach build,$(SANITIZED) $(BUILD),$(addprefix $(build)/tests/,$(HOST_TESTS))); \
+	   printf '$(WITH_REAL_NVRTC) GPUPRIM_TEST_BACKEND=cpu $(SANITIZED)/tests/%s\n' $(DEVICE_TESTS); \
+	   printf '$(WITH_REAL_NVRTC) $(SANITIZED)/tests/%s\n' $(HOST_TESTS); \
+	   printf '$(BUILD)/tests/%s\n' $(HOST_TESTS); \
 	} | tests/run.sh
 
+# These measure the GPU's time or its free memory, so nothing else may use it meanwhile.
+ALONE_TESTS := device-embedding device-tune
 test-gpu: test-programs site
-	@{ printf 'GPUPRIM_TEST_BIG=1 $(BUILD)/tests/%s\n' $(DEVICE_TESTS); \
+	@{ printf 'GPUPRIM_TEST_BIG=1 $(BUILD)/tests/%s\n' $(filter-out $(ALONE_TESTS),$(DEVICE_TESTS)); \
 	   echo 'GPUPRIM_TEST_BIG=1 PYTHONPATH=$(SITE) python3 $(PYTEST)'; \
 	} | tests/run.sh
+	@printf '$(BUILD)/tests/%s\n' $(ALONE_TESTS) | tests/run.sh 1

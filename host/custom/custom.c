@@ -68,8 +68,8 @@ static Status read_shape(Setting piece, const Setting *whole, const Constants *c
   return REFUSE(whole, "there are three dimensions at most");
 }
 
-Status custom_shape(const Setting *setting, const Constants *constants, const unsigned most[3],
-                    unsigned shape[3]) {
+static Status read_dimensions(const Setting *setting, const Constants *constants,
+                              const unsigned most[3], unsigned shape[3]) {
   Setting piece = *setting;
   shape[0] = shape[1] = shape[2] = 1;
   if (!(piece.text = strdup(setting->text)))
@@ -77,6 +77,10 @@ Status custom_shape(const Setting *setting, const Constants *constants, const un
   Status status = read_shape(piece, setting, constants, most, shape);
   free(piece.text);
   return status;
+}
+
+Status custom_grid(const Setting *setting, const Constants *constants, unsigned grid[3]) {
+  return read_dimensions(setting, constants, (unsigned[]){INT32_MAX, UINT16_MAX, UINT16_MAX}, grid);
 }
 
 static Status add_heading(Custom *custom, const Setting *heading, const Setting *list) {
@@ -240,7 +244,8 @@ static Status read_block(const Job *job, unsigned shape[3]) {
     memcpy(shape, (unsigned[]){(unsigned)*threads, 1, 1}, 3 * sizeof *shape);
     return OK;
   }
-  TRY(custom_shape(block, &custom->constants, (unsigned[]){MOST_THREADS, MOST_THREADS, 64}, shape));
+  TRY(read_dimensions(block, &custom->constants, (unsigned[]){MOST_THREADS, MOST_THREADS, 64},
+                      shape));
   unsigned total = shape[0] * shape[1] * shape[2];
   if (total > MOST_THREADS)
     return REFUSE(block, "that is %u threads, and a block has %d at most", total, MOST_THREADS);
@@ -255,6 +260,10 @@ static Status specialise(const Job *job, const Config *original, Launcher *launc
   const Config *config = custom->config;
   unsigned shape[3];
   TRY(read_block(job, shape));
+  // Unless it needs a file or a GPU, a wrong grid shows before anything is compiled.
+  const Setting *grid = config_find(config, "custom.grid");
+  if (grid && !strstr(grid->text, "_count") && !strstr(grid->text, "RESIDENT_BLOCKS"))
+    TRY(custom_grid(grid, &custom->constants, (unsigned[3]){0}));
   Kernel *kernel = launcher_add(
       launcher, job, custom->name,
       (Tuning){.block_threads = (int)custom->constants.items[0].value, .items_per_thread = 1});

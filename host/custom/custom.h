@@ -23,8 +23,7 @@ typedef struct {
 void stock_free(Stock *stock);
 
 // Up to three expressions between commas; what is left out is 1.
-Status custom_shape(const Setting *setting, const Constants *constants, const unsigned most[3],
-                    unsigned shape[3]);
+Status custom_grid(const Setting *setting, const Constants *constants, unsigned grid[3]);
 bool custom_has_expectations(const Config *config);
 
 // Fills the stock's outcomes. It neither checks nor saves them.

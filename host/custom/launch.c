@@ -44,8 +44,7 @@ static Status choose_grid(Run *run) {
   if (!setting)
     return OK;
   constants_add(&run->constants, "RESIDENT_BLOCKS", "", kernel->grid_limit);
-  TRY(custom_shape(setting, &run->constants, (unsigned[]){INT32_MAX, UINT16_MAX, UINT16_MAX},
-                   grid));
+  TRY(custom_grid(setting, &run->constants, grid));
   uint64_t rows = (uint64_t)grid[1] * grid[2],
            most = kernel->cooperative ? kernel->grid_limit : kernel->max_blocks;
   if (!most || grid[0] * rows <= most)

@@ -277,8 +277,14 @@ static Status measure(Segment *part) {
 Status input_load(const Input *input, uint64_t most, Text *elements) {
   Span span = input->chosen;
   uint64_t total;
-  if (span.count != UNKNOWN_COUNT)
+  if (span.count != UNKNOWN_COUNT) {
     span.count = MIN(span.count, most);
+    // What cannot fit is refused now, not once it has filled the memory.
+    size_t bytes = MIN(span.count, SIZE_MAX / 8) * type_size(span.segments->type);
+    if (!text_extend(elements, bytes))
+      return FAIL(FAILED, "out of host memory for %zu bytes", bytes);
+    elements->size -= bytes;
+  }
   return read_span(span, elements, &total);
 }
 

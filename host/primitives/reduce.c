@@ -161,6 +161,9 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
   kernel->shared_bytes = (unsigned)MAX(adder_bytes, tree_bytes);
   kernel_define(kernel, "MULTI_PASS", "%d", multi_pass);
   kernel_define(kernel, "SUM", "%s", sum_names[sum]);
+  launcher->answers = !job->has_input && job->absent_fields == ~(unsigned)OP_SUM &&
+                      (sum == SUM_BUCKETS || sum == SUM_DIGITS);
+  kernel_define(kernel, "ANSWERS", "%d", launcher->answers);
   define_statistics(job->options, kernel);
   TRY(launcher_build(launcher, job));
 

@@ -98,7 +98,5 @@ Status reduce_answer(const Job *job, Launcher *launcher, Answer answer, CUstream
   Kinds kinds = {kind_of(reduce->selection.value), .ddof = reduce->ddof};
   if (reduce->combine.steps)
     kinds.combined = kind_of(expression_type(&reduce->combine));
-  kinds.wants_others =
-      kinds.value != KIND_REAL || reduce->ops & ~NEEDS_SUM || reduce->combine.steps;
   return launcher_answer(launcher, job, 1, stream, (void *[]){&answer, &kinds});
 }

@@ -14,8 +14,8 @@ static Status upload(Bench *bench, const Text *elements) {
 }
 
 static Status judge_input(Bench *bench, Plan *on_cpu, Input *input, Text *elements) {
-  size_t size = type_size(on_cpu->job.type);
-  TRY(input_load(input, MOST_INPUT_BYTES / size, elements));
+  size_t size = type_size(on_cpu->job.type), channels = MAX(on_cpu->job.channels, 1);
+  TRY(input_load(input, MOST_INPUT_BYTES / size / channels * channels, elements));
   bench->count = elements->size / size;
   TRY(gpuprim_plan_survey(on_cpu, elements->data, bench->count, NULL));
   TRY(gpuprim_plan_update(on_cpu, elements->data, bench->count, NULL));

@@ -47,6 +47,7 @@ template <class To, class From> DEVICE To bit_cast(From from) {
 
 template <class T> DEVICE bool is_nan(T value) { return is_real<T> && value != value; }
 template <class T> DEVICE T infinity() { return T(bit_cast<f32>(0x7f800000)); }
+DEVICE f64 not_a_number() { return bit_cast<f64>(0x7ff8ULL << 48); }
 template <class T> DEVICE bool is_finite(T value) { return fabs(value) < infinity<T>(); }
 
 constexpr u32 WARP = 32, ALL_LANES = ~0U;

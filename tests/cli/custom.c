@@ -160,6 +160,7 @@ TEST(refusals) {
     assert_fails(shell(INSPECT), 2, (*known)[1]);
   }
   write_job(KERNEL, "");
+  assert_fails(shell(INSPECT "--set custom.grid=N/2"), 2, "unknown name 'N'");
   assert_fails(shell("gpuprim-run job/own.ini --backend cpu"), 2, "needs a GPU");
   assert_fails(shell("CUDA_VISIBLE_DEVICES= gpuprim-run job/own.ini"), 3, "needs a GPU");
   assert_fails(shell("gpuprim-run job/own.ini x.npy"), 2, "arg.NAME.file");

@@ -81,7 +81,30 @@ TEST(exact_sums_round_as_on_the_host) {
         ldexp(random_bits() % 2 ? 1 + random_share() : -1, power), ldexp(1, power - 53),
         ldexp((double)(random_bits() % 3) - 1, power - 54 - (int)(random_bits() % 90))};
     check_plan(plan, F64, values, 3);
+    // Digits on the border of a carry, with most of the sum cancelled.
+    values[1] = -nextafter(values[0] = ldexp(random_bits() % 2 ? 1 : -1, power / 32 * 32 + 12), 0);
+    check_plan(plan, F64, values, 3);
+    check_plan(plan, F64, (double[]){values[0], values[2], -values[2] * 0x1p-40}, 3);
   }
+}
+
+TEST(a_sum_alone_is_written_by_its_own_launch) {
+  static const char *const settings[] = {"", ";kernel.algorithm=multi_pass;kernel.block_threads=32",
+                                         ";kernel.cooperative=yes",
+                                         ";kernel.max_blocks=1;kernel.block_threads=32"};
+  static const size_t counts[] = {0, 5, 300001};
+  for (Type type = F32; type <= F64; type++)
+    EACH(setting, settings) {
+      gpuprim_plan *plan = plan_of(format("input.type=%s;reduce%s", type_name(type), *setting));
+      EACH(count, counts) {
+        const char *data = upload(random_elements(type, *count), *count * type_size(type), 0);
+        void *out = poisoned(sizeof(double));
+        assert_ok(gpuprim_plan_compute(plan, data, *count, (const char *[]){"sum"}, &out, 1, NULL));
+        gpuprim_field wanted = field_of(finish(plan), "sum");
+        assert_ok(gpuprim_plan_update(plan, data, *count, NULL));
+        assert_memory_equal(download(out, sizeof(double)), wanted.values, sizeof(double));
+      }
+    }
 }
 
 TEST(the_mean_of_integers_is_rounded_once) {

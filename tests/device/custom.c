@@ -70,6 +70,9 @@ TEST(wrong_arguments_never_reach_the_kernel) {
                "takes 4 arguments, but args has 5");
   assert_fails(shell(RUN "--set arg.n.value=A-5"), 2, "from 0 to 65535");
   assert_fails(shell(RUN "--set arg.y.count=A/8"), 2, "0.5: not a whole number");
+  assert_fails(shell("ASAN_OPTIONS=allocator_may_return_null=1 " RUN
+                     "--set arg.y.count=2^50 --set arg.y.value=1"),
+               3, "out of host memory");
   assert_fails(shell(RUN "--set custom.grid=0"), 2, "from 1 to");
   assert_fails(shell(RUN "--set arg.x.file=gone.npy"), 2, "gone.npy");
 }

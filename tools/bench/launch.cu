@@ -49,6 +49,7 @@ void time_launches(Work *work, const Data *data, void *context, const gpuprim_ke
                  nullptr,
                  reinterpret_cast<GridSync *>(zeros + ROOM),
                  zeros + 2 * ROOM,
+                 nullptr,
                  0,
                  unsigned(data->count),
                  0,
