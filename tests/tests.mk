@@ -37,13 +37,15 @@ WITH_REAL_NVRTC := LSAN_OPTIONS=print_suppressions=0:suppressions=$(CURDIR)/test
 RACES := $(BUILD)/races
 PYTEST := -m pytest -p no:cacheprovider -q tests/python
 
-# ThreadSanitizer does not start where addresses are too random.
+# ThreadSanitizer does not start where addresses are too random; a container may forbid the cure.
+FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
+
 test: all test-programs standin site $(PYTHON_TOOLS)/ready
 	@$(MAKE) --no-print-directory BUILD=$(SANITIZED) SANITIZE='$(SANITIZERS)' test-programs standin
 	@$(MAKE) --no-print-directory BUILD=$(RACES) SANITIZE=-fsanitize=thread $(RACES)/tests/device-threads
 	@{ printf '$(BUILD)/tests/%s\n' $(PACKAGE_TESTS); \
 	   $(call on_standin,hopper,$(SANITIZED),$(DEVICE_TESTS) $(FAULT_TESTS)); \
-	   echo 'STANDIN_DEVICE=turing LD_LIBRARY_PATH=$(BUILD)/standin setarch -R $(RACES)/tests/device-threads'; \
+	   echo 'STANDIN_DEVICE=turing LD_LIBRARY_PATH=$(BUILD)/standin $(FIXED_ADDRESSES) $(RACES)/tests/device-threads'; \
 	   echo 'PYTHONPATH=$(SITE) $(PYTHON_TOOLS)/bin/python $(PYTEST)'; \
 	   echo 'PYTHONPATH=$(SITE) LD_LIBRARY_PATH=$(abspath $(BUILD))/standin $(PYTHON_TOOLS)/bin/python $(PYTEST) -k pip_installed'; \
 	   $(call on_standin,turing,$(BUILD),$(DEVICE_TESTS)); \
