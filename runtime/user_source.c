@@ -14,6 +14,9 @@
 enum { LARGEST_SOURCE = 16 << 20, LARGEST_TRACE = 1 << 28, FIRST_THAT_TRACES = 1208 };
 
 Status user_source_read(const char *path, Text *text, bool *had_mark) {
+  // The whole path, so that the cache key does not depend on the working folder.
+  char whole[PATH_MAX];
+  path = realpath(path, whole) ? whole : path;
   text_printf(text, "#line 1 \"");
   for (const unsigned char *at = (const unsigned char *)path; *at; at++)
     text_printf(text, *at < ' ' || *at == '"' || *at == '\\' ? "\\%03o" : "%c", *at);

@@ -50,6 +50,20 @@ TEST(a_new_header_that_hides_another_is_a_miss) {
   assert_compiles_to("", "miss", "4712");
 }
 
+TEST(the_key_does_not_depend_on_the_working_folder) {
+  write_job("#include \"a.h\"\n" KERNEL, "");
+  write_text("job/a.h", "#define VALUE 4711\n");
+  assert_int_equal(shell("mkdir 'my [1] é' && mv job 'my [1] é'").status, 0);
+  assert_string_equal(
+      json_at(shell_json("cd my*; TMPDIR=$PWD gpuprim-inspect job/own.ini --arch sm_90 --json"),
+              "kernels/0/cache"),
+      "miss");
+  assert_string_equal(json_at(shell_json("cd my*/job; gpuprim-inspect own.ini --arch sm_90 --json"),
+                              "kernels/0/cache"),
+                      "hit");
+  assert_string_equal(shell("ls my*").out, "job\n");
+}
+
 TEST(files_saved_on_windows_compile) {
   write_job("\xef\xbb\xbf#include \"a.h\"\r\n" KERNEL, "");
   write_text("job/a.h", "\xef\xbb\xbf#pragma once\r\n#define VALUE 4711\r\n");
@@ -95,7 +109,7 @@ TEST(the_resources_are_those_of_the_named_kernel) {
 
 TEST(errors_point_at_the_user_s_line) {
   write_job("\n\n" KERNEL, "[define]\nA = 1\n");
-  assert_fails(shell(INSPECT), 2, "\njob/own.cu(3): error: identifier \"VALUE\"");
+  assert_fails(shell(INSPECT), 2, "/job/own.cu(3): error: identifier \"VALUE\"");
   assert_fails(shell(INSPECT "--set define.VALUE=1 --set custom.kernel=mine"), 2,
                "has no kernel mine");
   assert_fails(shell(INSPECT "--set define.VALUE=1 --set custom.options=--fastest"), 2,
