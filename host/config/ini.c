@@ -37,12 +37,13 @@ static char *closing_quote(char *value) {
 }
 
 // Text pasted from a web page has no-break spaces, which nobody can see. Quotes keep them.
+// inih would take a line that begins with a form feed for a continuation.
 static void plain_spaces(char *line) {
   char *to = line;
   for (bool quoted = false; *line; line++) {
     quoted ^= *line == '"';
     bool is_no_break = !quoted && strncmp(line, "\u00a0", 2) == 0;
-    *to++ = is_no_break ? ' ' : *line;
+    *to++ = is_no_break || *line == '\f' || *line == '\v' ? ' ' : *line;
     line += is_no_break;
   }
   *to = '\0';
