@@ -9,7 +9,7 @@
 
 enum {
   LEAST_SLOT_BYTES = 1 << 12,
-  MOST_SLOT_BYTES = 512 << 10, // larger ones fall out of a core's L2, and take longer to pin
+  MOST_SLOT_BYTES = 512 << 10, // a larger ring takes longer to pin
   LEAST_THREADS = 4,           // they also wait for the disk
   MOST_THREADS = 14,
 };
