@@ -84,17 +84,12 @@ static Status read_wishes(const Plan *plan, const char *const *names, void *cons
   return count ? OK : FAIL(INVALID, "name at least one field");
 }
 
-static Status add_all(Tally *tally, const void *data, uint64_t count, CUstream stream) {
-  TRY(tally_survey(tally, data, count, stream));
-  return tally_update(tally, data, count, stream);
-}
-
 static Status write_answer(Plan *plan, Answer answer, CUstream stream) {
   if (!plan->device)
     return write_on_cpu(plan, &answer);
   // Only a launch empties a fresh state.
   if (plan->tally.fresh)
-    TRY(add_all(&plan->tally, NULL, 0, stream));
+    TRY(tally_add_all(&plan->tally, NULL, 0, stream));
   answer.count = plan->tally.count;
   return plan->job.primitive->answer(&plan->job, &plan->launcher, answer, stream);
 }
@@ -115,7 +110,7 @@ Status gpuprim_plan_compute(Plan *plan, const void *data, uint64_t count, const 
   TRY(plan_check_data(plan, data, count));
   TRY(plan_enter(plan));
   plan->tally.answer = plan->launcher.answers ? outs[0] : NULL;
-  Status status = add_all(&plan->tally, data, count, stream);
+  Status status = tally_add_all(&plan->tally, data, count, stream);
   if (status == OK && !plan->tally.answer)
     status = write_answer(plan, answer, stream);
   plan->tally.answer = NULL;

@@ -106,6 +106,11 @@ Status tally_update(Tally *tally, const void *data, uint64_t count, CUstream str
   return add(tally, false, data, count, stream);
 }
 
+Status tally_add_all(Tally *tally, const void *data, uint64_t count, CUstream stream) {
+  TRY(tally_survey(tally, data, count, stream));
+  return tally_update(tally, data, count, stream);
+}
+
 static Status copy_state(const Tally *tally, CUstream stream, void *copy) {
   if (tally->fresh)
     return OK;

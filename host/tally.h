@@ -30,6 +30,8 @@ typedef Status TallyStep(Tally *tally, const void *data, uint64_t count, CUstrea
 TallyStep tally_survey, tally_update;
 // Between the two: gives every rank the findings of all.
 Status tally_share_survey(Tally *tally, CUstream stream);
+// Both, for data that comes in one piece.
+TallyStep tally_add_all;
 Status tally_finish(const Tally *tally, CUstream stream, Result **result);
 // Compares `result` with that of a CPU tally, and gives it the tolerances.
 Status tally_verify(const Tally *judge, Result *result);

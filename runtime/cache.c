@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
-enum { FORMAT_VERSION = 1, LARGEST_FILE = 1 << 28, HASH_DIGITS = 32 };
+enum { FORMAT_VERSION = 1, LARGEST_FILE = 1 << 28 };
 
-const char *const part_extensions[PART_COUNT] = {
+static const char *const part_extensions[PART_COUNT] = {
     [PART_SOURCE] = "cu", [PART_PTX] = "ptx", [PART_CUBIN] = "cubin"};
 
 static const struct {

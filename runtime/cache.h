@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-extern const char *const part_extensions[PART_COUNT];
+enum { HASH_DIGITS = 32 };
 
 typedef struct {
   Text folder; // empty if the environment names none

@@ -51,6 +51,12 @@ static bool has_doubtful_comma(const char *text) {
   return spaced && tight;
 }
 
+Status option_check_comma(const char *comma) {
+  if (comma[1] == '0' && strspn(comma + 1, "0123456789") == 3)
+    return FAIL(INVALID, "a comma in a number is ambiguous: write 1000 or 1_000");
+  return OK;
+}
+
 static Status split_list(char *text, double *numbers, size_t *count) {
   size_t length = strlen(text);
   if (strchr("[(", *text) && strchr("])", text[length - 1]))

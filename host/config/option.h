@@ -51,6 +51,8 @@ extern const char *const switch_words[];
 
 // At least one number, between commas, semicolons or blanks. The caller frees them.
 Status option_parse_list(const char *text, double **numbers, size_t *count);
+// For a comma between items: an error if it reads as the one in 1,024.
+Status option_check_comma(const char *comma);
 Status option_parse(const Option *option, const char *text, Value *value);
 
 #endif

@@ -56,8 +56,8 @@ static Status read_shape(Setting piece, const Setting *whole, const Constants *c
   for (int axis = 0; axis < 3; axis++) {
     char *end = piece.text + item_length(piece.text);
     bool is_last = *end != ',';
-    if (!is_last && strspn(end + 1, "0123456789") == 3 && end[1] == '0')
-      return REFUSE(whole, "a comma in a number is ambiguous: write 1000 or 1_000");
+    if (!is_last && option_check_comma(end) != OK)
+      return REFUSE(whole, "%s", error_message());
     if (!is_last)
       *end = '\0';
     TRY(read_count(&piece, constants, 1, most[axis], &shape[axis]));

@@ -1,5 +1,6 @@
 #include "host/custom/outcome.h"
 
+#include "host/expression/operator.h"
 #include "host/output/matrix_file.h"
 
 #include <inttypes.h>
@@ -62,10 +63,6 @@ Status outcomes_show(const Custom *custom, const Stock *stock, Result *result) {
   return OK;
 }
 
-static double as_real(Type type, Scalar value) {
-  return type_is_real(type) ? value.real : (double)value.whole;
-}
-
 // What is expected is first rounded to the buffer's type, so that text or f64 can describe f32.
 static bool agrees(const Values *outcome, const Values *expected, uint64_t i, double tolerance) {
   Type type = outcome->type;
@@ -73,7 +70,8 @@ static bool agrees(const Values *outcome, const Values *expected, uint64_t i, do
   if (!type_is_real(type) && !type_is_real(expected->type) &&
       (got.whole == wanted.whole || tolerance == 0))
     return got.whole == wanted.whole;
-  double a = as_real(type, got), b = as_real(expected->type, wanted);
+  double a = scalar_convert(type, F64, got).real;
+  double b = scalar_convert(expected->type, F64, wanted).real;
   if (type_is_real(type))
     b = real_from_bits(type, real_to_bits(type, b));
   return a == b || (isnan(a) && isnan(b)) ||

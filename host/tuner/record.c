@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-enum { SMALLEST_CLASS = 1 << 16, LARGEST_CLASS = 1 << 28, CLASS_STEP = 4, HASH_DIGITS = 32 };
+enum { SMALLEST_CLASS = 1 << 16, LARGEST_CLASS = 1 << 28, CLASS_STEP = 4 };
 
 static void describe_size(uint64_t bytes, Text *work) {
   uint64_t least = 0;

@@ -47,8 +47,8 @@ static Status add_axis(Space *space, Config *scratch, const char *key, const cha
   Strings *values = &space->values[space->keys.count];
   strings_add(&space->keys, "%s", key);
   for (const char *at = list; *(at += strspn(at, separators)); at += strcspn(at, separators)) {
-    if (at > list && at[-1] == ',' && *at == '0' && strspn(at, "0123456789") == 3)
-      return FAIL(INVALID, "a comma in a number is ambiguous: write 1000 or 1_000");
+    if (at > list && at[-1] == ',')
+      TRY(option_check_comma(at - 1));
     strings_add(values, "%.*s", (int)strcspn(at, separators), at);
     TRY(strings_check(values));
     TRY(gpuprim_config_set(scratch, key, values->items[values->count - 1]));

@@ -89,8 +89,7 @@ static Status pass_once(void *context) {
   tally_reset(&plan->tally);
   TRY(launcher_poison(&plan->launcher, plan->tally.state, plan->job.state_bytes));
   TRY(stopwatch_start(&pass->stopwatch));
-  TRY(tally_survey(&plan->tally, pass->bench->data, pass->bench->count, plan->launcher.stream));
-  TRY(tally_update(&plan->tally, pass->bench->data, pass->bench->count, plan->launcher.stream));
+  TRY(tally_add_all(&plan->tally, pass->bench->data, pass->bench->count, plan->launcher.stream));
   return stopwatch_stop(&pass->stopwatch);
 }
 
