@@ -8,6 +8,10 @@
 using PartCounters = Counters<PART_KEYS, 1>;
 constexpr u32 PER = PER_VECTOR<u16>, LOADS = 4;
 
+struct Segment {
+  u32 tile, begin, end;
+};
+
 // Each lane brings a segment [begin, end) of the keys. The warp deals out the vectors of all 32
 // evenly, however long or short each is.
 DEVICE void count_segments(const u16 *keys, u32 begin, u32 end, PartCounters counters) {
@@ -41,20 +45,30 @@ DEVICE void count_segments(const u16 *keys, u32 begin, u32 end, PartCounters cou
 // Turns `first` to `last` of the tiles. Their order is scattered, so that even in sorted data every
 // stretch of turns has its share of the part's keys.
 DEVICE void count_part(const Split &split, u32 part, u32 first, u32 last, PartCounters counters) {
-#pragma unroll 1
-  for (u32 base = first + threadIdx.x / WARP; base < last; base += BLOCK_THREADS) {
+  const auto segment_at = [&](u32 base) {
     const u32 turn = base + threadIdx.x % WARP * WARPS,
               tile = min(turn, last - 1) * split.scatter % split.tiles;
     const u16 *offsets = split.offsets + tile * (PARTS + 1) + part;
-    const u32 begin = tile * SPLIT_TILE + offsets[0], end = tile * SPLIT_TILE + offsets[1];
-    count_segments(split.keys, begin, turn < last ? end : begin, counters);
+    return Segment{tile * SPLIT_TILE, offsets[0], offsets[turn < last]};
+  };
+  u32 base = first + threadIdx.x / WARP;
+  // Short segments would wait as long for their offsets as for their keys, so those come ahead.
+  Segment next = segment_at(base);
+#pragma unroll 1
+  while (base < last) {
+    const Segment segment = next;
+    next = segment_at(base += BLOCK_THREADS);
+    count_segments(split.keys, segment.tile + segment.begin, segment.tile + segment.end, counters);
   }
 }
 
-// In keys: a part also costs its counters, and a look into each tile.
+// Work is measured in keys. A block that goes on to another part must clear and drain the counters
+// again, so each part begins with a stretch that has no tiles.
+constexpr u32 CHANGE_OF_PART = 3 * PART_KEYS, LOOK_INTO_TILE = 7 * PER;
+
 DEVICE u32 work_of(const Split &split, u32 part) {
   const u32 size = split.part_sizes[part];
-  return size ? size + 8 * PART_KEYS + 3 * PER * split.tiles : 0;
+  return size ? CHANGE_OF_PART + size + LOOK_INTO_TILE * split.tiles : 0;
 }
 
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
@@ -70,10 +84,11 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
 #pragma unroll 1
   for (u32 part = 0; start < end; part++, start = stop) {
     stop = start + work_of(split, part);
-    if (stop <= max(begin, start))
+    const u64 from = start + CHANGE_OF_PART;
+    if (min(end, stop) <= max(begin, from))
       continue;
-    const u32 first = (max(begin, start) - start) * split.tiles / (stop - start);
-    const u32 last = (min(end, stop) - start) * split.tiles / (stop - start);
+    const u32 first = (max(begin, from) - from) * split.tiles / (stop - from);
+    const u32 last = (min(end, stop) - from) * split.tiles / (stop - from);
     if (first == last)
       continue;
     counters.clear();
