@@ -51,8 +51,8 @@ static Status need_event(CUevent *event) {
 static Status prepare_copies(Feed *feed, Ring *ring) {
   ring->slot_bytes = MAX(ring->slot_bytes, feed->pinned.slot_bytes);
   ring->slot_count = MAX(ring->slot_count, feed->pinned.slot_count);
-  size_t bytes = ring->slot_bytes * ring->slot_count;
-  if (bytes > feed->pinned.slot_bytes * feed->pinned.slot_count) {
+  size_t bytes = ring_bytes(*ring);
+  if (bytes > ring_bytes(feed->pinned)) {
     void *memory;
     TRY(free_pinned(feed, OK));
     TRY(CUDA(MemHostAlloc, &memory, bytes, 0));
@@ -116,7 +116,7 @@ static Status judge_piece(const Feed *feed) {
                         NULL);
 }
 
-// A slot goes back to the reader once its copy has run.
+// A piece goes back to the reader once its copy has run.
 static Status take_piece(Feed *feed) {
   if (feed->taken && copies(feed))
     TRY(CUDA(EventRecord, feed->copied[(feed->taken - 1) % feed->most_held], feed->copy_stream));

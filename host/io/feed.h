@@ -6,7 +6,7 @@
 #include "host/io/reader.h"
 #include "host/tally.h"
 
-enum { MOST_COPIES = 8 };
+enum { MOST_COPIES = 2 };
 
 typedef struct Block {
   struct Block *next;
@@ -37,9 +37,9 @@ typedef struct {
   Block **link;            // to the block that is filled next
   uint64_t capacity, done; // elements in a block, and so far
   bool ended;              // the last block has been given
-  const char *piece;       // what is left of the newest slot
+  const char *piece;       // what is left of the newest piece
   size_t piece_bytes;
-  uint64_t taken, released; // slots
+  uint64_t taken, released; // pieces
   size_t most_held;
 } Feed;
 

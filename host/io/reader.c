@@ -12,11 +12,15 @@ enum {
   MOST_SLOT_BYTES = 512 << 10, // a larger ring takes longer to pin
   LEAST_THREADS = 4,           // they also wait for the disk
   MOST_THREADS = 14,
+  LEAST_PIECES = 8, // in a ring
+  SPARES = 2,       // buffers of a thread's own
 };
 
 typedef struct {
   pthread_cond_t freed;
   bool is_full;
+  bool ends_piece;
+  char *bytes;
   size_t size;
   Status status;
   char *message;
@@ -29,6 +33,7 @@ typedef struct {
   Tap tap;
   uint64_t ticket;
   bool has_slot;
+  uint64_t spare_free_from[SPARES]; // once so many slots are released
 } Worker;
 
 struct Reader {
@@ -62,12 +67,29 @@ Ring ring_for(Span span) {
   return ring;
 }
 
+static bool has_spares(Ring ring) { return ring.slot_count == MOST_SLOTS; }
+
+size_t ring_bytes(Ring ring) {
+  return (ring.slot_count + (has_spares(ring) ? MOST_THREADS * SPARES : 0)) * ring.slot_bytes;
+}
+
 static Slot *slot_of(Reader *reader, uint64_t ticket) {
   return &reader->slots[ticket % reader->ring.slot_count];
 }
 
-static char *bytes_of(const Reader *reader, uint64_t ticket) {
-  return reader->ring.bytes + ticket % reader->ring.slot_count * reader->ring.slot_bytes;
+// While reading is the slower side, a thread fills its spares, which stay in its core's cache. Once
+// it is far ahead it fills the ring, whose neighbouring slots can be copied as one.
+static char *choose_buffer(Worker *worker) {
+  const Reader *reader = worker->reader;
+  const Ring *ring = &reader->ring;
+  bool is_ahead = worker->ticket >= reader->released + ring->slot_count / 2;
+  for (size_t i = 0; i < SPARES && has_spares(*ring) && !is_ahead; i++)
+    if (worker->spare_free_from[i] <= reader->released) {
+      worker->spare_free_from[i] = worker->ticket + 1;
+      size_t spare = (size_t)(worker - reader->workers) * SPARES + i;
+      return ring->bytes + (ring->slot_count + spare) * ring->slot_bytes;
+    }
+  return ring->bytes + worker->ticket % ring->slot_count * ring->slot_bytes;
 }
 
 static void publish(Worker *worker, Status status) {
@@ -94,11 +116,12 @@ static Status turn_slot(Sink *sink) {
   pthread_mutex_lock(&reader->lock);
   while (!reader->stopping && worker->ticket >= reader->released + reader->ring.slot_count)
     pthread_cond_wait(&slot_of(reader, worker->ticket)->freed, &reader->lock);
+  char *bytes = choose_buffer(worker);
   pthread_mutex_unlock(&reader->lock);
   if (reader->stopping)
     return FAIL(FAILED, "the reading was cancelled");
   worker->has_slot = true;
-  sink->next = bytes_of(reader, worker->ticket);
+  sink->next = slot_of(reader, worker->ticket)->bytes = bytes;
   sink->room = reader->ring.slot_bytes;
   return OK;
 }
@@ -191,7 +214,7 @@ Status reader_start(Reader **started, Span span, Ring ring) {
   reader->claimable = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
   for (size_t i = 0; i < MOST_SLOTS; i++)
     reader->slots[i].freed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
-  if (!ring.bytes && !(ring.bytes = reader->heap = malloc(ring.slot_count * ring.slot_bytes)))
+  if (!ring.bytes && !(ring.bytes = reader->heap = malloc(ring_bytes(ring))))
     return OUT_OF_MEMORY();
   reader->ring = ring;
   int error = 0;
@@ -204,16 +227,29 @@ Status reader_start(Reader **started, Span span, Ring ring) {
   return reader->worker_count ? OK : FAIL(FAILED, "cannot start a thread: %s", strerror(error));
 }
 
+// A piece goes on into the next slot if that is ready, and its bytes follow without a gap.
+static bool goes_on(Reader *reader, const Slot *slot, size_t size) {
+  const Ring *ring = &reader->ring;
+  return slot->status == OK && size < ring->slot_bytes * ring->slot_count / LEAST_PIECES &&
+         reader->taken % ring->slot_count && slot[1].is_full && slot[1].status == OK &&
+         slot[1].bytes == slot->bytes + slot->size;
+}
+
 Status reader_take(Reader *reader, const char **bytes, size_t *size) {
   Slot *slot = slot_of(reader, reader->taken);
   pthread_mutex_lock(&reader->lock);
   while (!slot->is_full &&
          (reader->left.segment_count || reader->open_ended || reader->taken < reader->issued))
     pthread_cond_wait(&reader->filled, &reader->lock);
-  *bytes = slot->is_full ? bytes_of(reader, reader->taken++) : NULL;
-  slot->is_full = false;
+  *bytes = slot->is_full ? slot->bytes : NULL;
+  for (*size = 0; *bytes; slot++) {
+    reader->taken++;
+    *size += slot->size;
+    slot->is_full = false;
+    if ((slot->ends_piece = !goes_on(reader, slot, *size)))
+      break;
+  }
   pthread_mutex_unlock(&reader->lock);
-  *size = *bytes ? slot->size : 0;
   if (!*bytes || slot->status == OK)
     return OK;
   return slot->message ? FAIL(slot->status, "%s", slot->message) : OUT_OF_MEMORY();
@@ -221,9 +257,13 @@ Status reader_take(Reader *reader, const char **bytes, size_t *size) {
 
 void reader_release(Reader *reader) {
   pthread_mutex_lock(&reader->lock);
-  Slot *slot = slot_of(reader, reader->released++);
+  uint64_t ticket = reader->released;
+  while (reader->released < reader->taken && !slot_of(reader, reader->released++)->ends_piece)
+    continue;
+  uint64_t end = reader->released;
   pthread_mutex_unlock(&reader->lock);
-  pthread_cond_broadcast(&slot->freed);
+  for (; ticket < end; ticket++)
+    pthread_cond_broadcast(&slot_of(reader, ticket)->freed);
 }
 
 void reader_stop(Reader *reader) {

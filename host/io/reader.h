@@ -13,15 +13,18 @@ typedef struct {
 
 // The sizes that suit a span: powers of two, and at least two slots.
 Ring ring_for(Span span);
+// The memory that it needs.
+size_t ring_bytes(Ring ring);
 
 typedef struct Reader Reader;
 
 // A ring without bytes gets them from the heap. Stop the reader even if this fails.
 Status reader_start(Reader **started, Span span, Ring ring);
-// Waits for the next slot: whole elements, perhaps none. `*bytes` is NULL at the end. The first
-// error in the order of the data is the one reported.
+// Waits for the next piece: whole elements, perhaps none. It has as many slots as are ready, up to
+// an eighth of the ring, since a few large copies are faster than many small ones. `*bytes` is NULL
+// at the end. The first error in the order of the data is the one reported.
 Status reader_take(Reader *reader, const char **bytes, size_t *size);
-// Hands back the oldest slot taken. While all are held, no more can come.
+// Hands back the oldest piece taken. While all slots are held, no more can come.
 void reader_release(Reader *reader);
 void reader_stop(Reader *reader);
 
