@@ -9,10 +9,12 @@
 typedef struct {
   unsigned arrivals;
   unsigned generation;
+  unsigned long long findings[2]; // of all blocks, for the last to collect
 } GridSync;
 
 typedef struct {
   const void *data;
+  void *emitted;        // for a primitive that emits: where the value for data[0] goes
   void *state;          // the primitive's mergeable state, to which this chunk is added
   const void *surveyed; // CPU only: the state that holds the first pass's findings
   GridSync *sync;       // GPU only

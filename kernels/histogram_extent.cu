@@ -1,6 +1,7 @@
 // The first pass of range = auto: the least and greatest finite sample.
 #include "lib/binning.cuh"
 #include "lib/block.cuh"
+#include "lib/grid.cuh"
 #include "lib/tiles.cuh"
 
 // Codes are in the order of their reals.
@@ -23,7 +24,14 @@ template <class T> DEVICE bool can_be_an_end(T value) {
     return true;
 }
 
+DEVICE Extent outer_of(Extent a, Extent b) {
+  return {max(a.least, b.least), max(a.greatest, b.greatest)};
+}
+
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) histogram_extent(Chunk chunk) {
+  if (chunk.fresh)
+    clear_words(chunk.state, CHANNELS * SLOTS);
+
   // They start crossed over, and stay so if the thread finds nothing.
   Value least = outermost<Value>(true), greatest = outermost<Value>(false);
   for_each(static_cast<const TYPE *>(chunk.data), chunk.count, [&](TYPE element, u32) {
@@ -37,11 +45,19 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) histogram_extent(Chu
   Extent extent{};
   if (least <= greatest)
     extent = {~code_of(rounded_down(least)), code_of(rounded_up(greatest))};
-  extent = block_reduce(extent, [](Extent a, Extent b) {
-    return Extent{max(a.least, b.least), max(a.greatest, b.greatest)};
-  });
+  extent = block_reduce(extent, [](Extent a, Extent b) { return outer_of(a, b); });
+
+  // A fresh state holds an old extent, so the blocks meet elsewhere.
+  u64 *findings = chunk.sync->findings;
   if (threadIdx.x == 0) {
-    atomicMax(&extent_of(chunk.state)->least, extent.least);
-    atomicMax(&extent_of(chunk.state)->greatest, extent.greatest);
+    atomicMax(&findings[0], extent.least);
+    atomicMax(&findings[1], extent.greatest);
   }
+  Closing<true> closing{{chunk.sync}};
+  closing.arrive();
+  if (!closing.falls_to_this_block() || threadIdx.x != 0)
+    return;
+  Extent &total = *extent_of(chunk.state);
+  total = outer_of(chunk.fresh ? Extent{} : total,
+                   {atomicExch(&findings[0], 0ULL), atomicExch(&findings[1], 0ULL)});
 }

@@ -5,11 +5,12 @@ enum {
   WORD = sizeof(uint32_t),
   WARP = 32,
   SCAN_BYTES = WARP * WORD,  // the static shared memory of block_scan or block_reduce
-  MOST_SLICES = 5,           // each reads all the data; past this, splitting does less work
+  MOST_SLICES = 4,           // each reads all the data; past this, splitting does less work
   MOST_PART_KEYS = 40 << 10, // leaves enough L1 for loads in flight
   MOST_TILES = 1 << 15,
   MOST_SPLIT_ELEMENTS = 1 << 27,
   DIGIT_BITS = 8,
+  MOST_CLEARED_BY_A_BLOCK = 1 << 16, // bytes of state; beyond, a memset is quicker
 };
 
 static unsigned quotient_up(uint64_t a, uint64_t b) { return (unsigned)((a + b - 1) / b); }
@@ -165,23 +166,28 @@ static Status launch_split(const Job *job, Launcher *launcher, Chunk chunk, Rule
                        (void *[]){&chunk, &split});
 }
 
+static uint64_t blocks_to_count(const Job *job, const Kernel *kernel, unsigned count) {
+  const Histogram *histogram = job->options;
+  // Each block must clear and drain its counters, so it gets no less than a tile.
+  return histogram->tile
+             ? quotient_up(count, histogram->tile)
+             : launcher_blocks(kernel, job, count, kernel->items_per_thread) * histogram->slices;
+}
+
 Status histogram_launch(const Job *job, Launcher *launcher, Chunk chunk, CUstream stream) {
   const Histogram *histogram = job->options;
   Kernel *kernel = &launcher->kernels[chunk.surveying ? launcher->own_count - 1 : 0];
   Rule rule = histogram->rule;
   rule.table = launcher->table;
-  if (!kernel->cooperative || chunk.surveying || histogram->parts)
+  uint64_t blocks = chunk.surveying ? launcher_blocks(kernel, job, chunk.count, 1)
+                                    : blocks_to_count(job, kernel, chunk.count);
+  bool is_small = job->state_bytes <= MOST_CLEARED_BY_A_BLOCK;
+  bool clears_itself =
+      chunk.surveying ? is_small : kernel->cooperative || (is_small && blocks <= 1);
+  if (!clears_itself || histogram->parts)
     TRY(launcher_clear_state(job, &chunk, stream));
-  if (chunk.surveying)
-    return kernel_launch(kernel, launcher_blocks(kernel, job, chunk.count, 1), stream,
-                         (void *[]){&chunk});
-  if (histogram->parts)
+  if (histogram->parts && !chunk.surveying)
     return launch_split(job, launcher, chunk, rule, stream);
-  // Each block must clear and drain its counters, so it gets no less than a tile.
-  uint64_t blocks =
-      histogram->tile
-          ? quotient_up(chunk.count, histogram->tile)
-          : launcher_blocks(kernel, job, chunk.count, kernel->items_per_thread) * histogram->slices;
   return kernel_launch(kernel, blocks, stream, (void *[]){&chunk, &rule});
 }
 

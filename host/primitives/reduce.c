@@ -181,7 +181,10 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
 
 static Status launch(const Job *job, Launcher *launcher, Chunk chunk, CUstream stream) {
   Kernel *kernel = launcher->kernels;
-  unsigned blocks = kernel_grid(kernel, launcher_blocks(kernel, job, chunk.count, 1));
+  // For blocks to meet takes longer than for one to load a few more times.
+  bool is_alone = launcher_blocks(kernel, job, chunk.count, 4) <= 1;
+  unsigned blocks =
+      is_alone ? 1 : kernel_grid(kernel, launcher_blocks(kernel, job, chunk.count, 1));
   for (Pass pass = {0};; blocks = blocks_for(blocks, kernel)) {
     TRY(kernel_launch(kernel, blocks, stream, (void *[]){&chunk, &pass}));
     if (job->tuning.algorithm != MULTI_PASS || blocks == 1)

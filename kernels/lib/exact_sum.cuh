@@ -95,14 +95,15 @@ struct DigitAdder {
 
   DEVICE void drain(ExactSum *sum) const {
     __syncthreads();
-    for (u32 limb = threadIdx.x; limb < EXACT_LIMBS; limb += BLOCK_THREADS) {
-      i64 units = 0;
-#pragma unroll 4
-      for (u32 i = 0; i < WARP; i++) {
-        const u32 *digit = digits + limb * WARP + (limb + i) % WARP;
-        units += i64(digit[0]) + digit[CARRIES] - digit[NEGATIVES] - digit[CARRIES + NEGATIVES];
-      }
-      add_to_limb(sum, limb, units);
+#pragma unroll 1
+    for (u32 limb = threadIdx.x / WARP; limb < EXACT_LIMBS; limb += WARPS) {
+      const u32 *digit = digits + limb * WARP + threadIdx.x % WARP;
+      i64 units = i64(digit[0]) + digit[CARRIES] - digit[NEGATIVES] - digit[CARRIES + NEGATIVES];
+      if (!__any_sync(ALL_LANES, units != 0))
+        continue;
+      units = warp_reduce(u64(units), Plus());
+      if (threadIdx.x % WARP == 0)
+        add_to_limb(sum, limb, units);
     }
     report_seen(sum, is_finite(scaled) ? 0 : seen_bit(scaled));
     __syncthreads();

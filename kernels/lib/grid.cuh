@@ -29,25 +29,31 @@ struct GridBarrier {
   }
 };
 
-// For kernels that only add to their state. If it is fresh, a cooperative grid empties it while
-// the counting goes on; before a plain launch the host does, with a memset.
+DEVICE void clear_words(void *words, u32 count) {
+#pragma unroll 1
+  for (u32 i = blockIdx.x * BLOCK_THREADS + threadIdx.x; i < count; i += gridDim.x * BLOCK_THREADS)
+    static_cast<u64 *>(words)[i] = 0;
+}
+
+// For kernels that only add to their state. If it is fresh, a cooperative grid or a lone block
+// empties it while the counting goes on; before any other launch the host does, with a memset.
 struct StateClearing {
   GridBarrier barrier;
   bool needed;
 
   DEVICE StateClearing(const Chunk &chunk, u32 words)
-      : barrier{chunk.sync}, needed(COOPERATIVE && chunk.fresh) {
-    if (!needed)
-      return;
-    for (u32 i = blockIdx.x * BLOCK_THREADS + threadIdx.x; i < words;
-         i += gridDim.x * BLOCK_THREADS)
-      static_cast<u64 *>(chunk.state)[i] = 0;
-    barrier.arrive();
+      : barrier{chunk.sync}, needed(chunk.fresh && (COOPERATIVE || gridDim.x == 1)) {
+    if (needed)
+      clear_words(chunk.state, words);
+    if (needed && COOPERATIVE)
+      barrier.arrive();
   }
 
   DEVICE void wait() const {
-    if (needed)
+    if (needed && COOPERATIVE)
       barrier.wait();
+    else if (needed)
+      __syncthreads();
   }
 };
 
