@@ -81,9 +81,13 @@ static Status fold(Operator op, const Term *operands, Term *result) {
 }
 
 // Integers and small whole exponents need no pow(), and so give the same bits everywhere.
-static Operator choose_power(Term base, Term exponent) {
+static Operator choose_power(const Builder *builder, Term base, Term exponent) {
   double constant = exponent.is_constant ? real_of(exponent) : NAN;
-  if (!type_is_real(base.type) && !type_is_real(exponent.type) && !(constant < 0))
+  bool has_real =
+      base.is_constant && exponent.is_constant
+          ? type_is_real(base.type) || type_is_real(exponent.type)
+          : type_is_real(own_type(builder, base)) || type_is_real(own_type(builder, exponent));
+  if (!has_real && !(constant < 0))
     return WHOLE_POWER;
   if (base.is_constant)
     return POWER;
@@ -144,7 +148,7 @@ static bool is_out_of_reach(const Builder *builder, Term constant, Term other) {
 
 Status term_apply(Builder *builder, Operator op, const Term *operands, Term *result) {
   if (op == POWER)
-    op = choose_power(operands[0], operands[1]);
+    op = choose_power(builder, operands[0], operands[1]);
   if ((op == FLOOR || op == CEIL) && !type_is_real(operands->type)) {
     *result = *operands;
     return OK;

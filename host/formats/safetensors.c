@@ -104,7 +104,8 @@ static int by_place(const void *left, const void *right) {
 }
 
 static Status check_places(Source *source, Segment *tensors, size_t count, uint64_t end) {
-  for (Segment *tensor = tensors; tensor < tensors + count; tensor++) {
+  for (size_t i = 0; i < count; i++) {
+    Segment *tensor = &tensors[i];
     if (tensor->start != end)
       return DAMAGED(tensor->name,
                      "it begins at byte %" PRIu64 ", but what is before it ends at %" PRIu64,
@@ -114,7 +115,7 @@ static Status check_places(Source *source, Segment *tensors, size_t count, uint6
       return FAIL(INVALID,
                   "%s: cut short: it should end at byte %" PRIu64 ", but the file has %" PRIu64,
                   tensor->name, end, source->size);
-    tensor->ends_file = tensor + 1 == tensors + count;
+    tensor->ends_file = i + 1 == count;
   }
   if (!source_is_pipe(source) && end < source->size)
     return FAIL(INVALID, "%s: bytes are left over from byte %" PRIu64 ", after its last tensor",
@@ -145,9 +146,10 @@ Status safetensors_open(SegmentList *parts, Source *source, const Config *config
   Status status = read_header(source, &header);
   const char *text = text_string(&header), *stop = text;
   cJSON *entries = status == OK ? cJSON_ParseWithOpts(text, &stop, true) : NULL;
-  if (status == OK && !cJSON_IsObject(entries))
+  bool is_all_read = entries && stop == text + header.size; // the parser stops at a NUL
+  if (status == OK && !(is_all_read && cJSON_IsObject(entries)))
     status = DAMAGED(source->name, "it is no JSON object at byte %zu",
-                     LENGTH_BYTES + (entries ? 0 : (size_t)(stop - text)));
+                     LENGTH_BYTES + (is_all_read ? 0 : (size_t)(stop - text)));
   if (status == OK)
     status = add_tensors(parts, source, entries, LENGTH_BYTES + header.size);
   cJSON_Delete(entries);
@@ -174,7 +176,8 @@ Status safetensors_pick(SegmentList *parts, const Setting *tensor) {
     return REFUSE(tensor, "%s: %s", parts->items->source->name, error_message());
   }
   size_t kept = 0;
-  for (Segment *part = parts->items; part < parts->items + parts->count; part++) {
+  for (size_t i = 0; i < parts->count; i++) {
+    Segment *part = &parts->items[i];
     if (tensor_name(part) && strcmp(tensor_name(part), tensor->text) != 0)
       segment_free(part);
     else

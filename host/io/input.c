@@ -181,7 +181,7 @@ Status gpuprim_input_select(Input *input, size_t index) {
 
 #define EACH_CHOSEN(part, input)                                                                   \
   for (Segment * (part) = (input)->chosen.segments;                                                \
-       (part) != (input)->chosen.segments + (input)->chosen.segment_count; (part)++)
+       (part) && (part) != (input)->chosen.segments + (input)->chosen.segment_count; (part)++)
 
 Status input_type(const Input *input, Type *type) {
   const Segment *first = input->chosen.segments;

@@ -66,6 +66,8 @@ TEST(integers_are_64_bits_wide) {
                                 {U64, 0, "x - 1 < 2^64", "1"},
                                 {U64, 0, "x - 1 == -1", "0"},
                                 {I64, -1, "x == 0xffffffffffffffff", "0"},
+                                {I32, 2, "x^2^64", "inf"},
+                                {I64, 0x1p40, "(2^64)^x", "inf"},
                                 {U64, 0x1p63, "x >> 62", "2"}};
   EACH(known, cases) { check(known); }
 }

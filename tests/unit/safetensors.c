@@ -69,6 +69,10 @@ TEST(a_header_that_lies_is_refused) {
         open_and_read(format("input.file=%s;input.format=safetensors", piped("x.safetensors"))),
         (*known)[1]);
   }
+  write_bytes("x.safetensors", "\4\0\0\0\0\0\0\0{}\0x", 12);
+  assert_refused(open_and_read(X), "no JSON object at byte 10");
+  write_safetensors("x.safetensors", "{}", "", 0);
+  assert_refused(open_and_read(X), "holds no tensor");
   write_bytes("x.safetensors", "\0\0\0\0\0\0\0\x40{}", 10);
   assert_refused(open_and_read(X), "claim a header of 4611686018427387904 bytes");
   assert_int_equal(truncate("x.safetensors", 3), 0);
