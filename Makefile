@@ -2,7 +2,8 @@
 # make run        the main job
 # make test       every test that needs no GPU, plain and under ASan and UBSan
 # make test-gpu   the device tests, on the GPU
-# make bench      the benchmark beside CUB and cuRAND (needs nvcc); BENCH_ARGS picks rows
+# make fuzz       ten minutes of libFuzzer on each parser
+# make bench      the benchmark beside CUB and cuRAND (needs nvcc); BENCH_ARGS picks rows, or --sweep
 # make bench-files  a file's way to a histogram, beside NumPy and CuPy (needs both)
 # make lint       clang-format and clang-tidy; make format applies the former
 # make bench-python  the Python calls beside PyTorch and CuPy (needs both)

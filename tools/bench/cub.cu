@@ -1,4 +1,5 @@
-// CUB doing the benchmark's work, as its documentation calls it.
+// CUB doing the benchmark's work, as its documentation calls it; and plain atomics, where CUB
+// cannot.
 #include "tools/bench/common.cuh"
 
 #include <cub/block/block_histogram.cuh>
@@ -55,7 +56,23 @@ __global__ void __launch_bounds__(SORT_THREADS)
   atomicAdd(totals + threadIdx.x, counts[threadIdx.x]);
 }
 
+__global__ void count_globally(const float *samples, size_t count, unsigned bins,
+                               unsigned *totals) {
+  for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x)
+    atomicAdd(totals + min(unsigned(samples[i]), bins - 1), 1);
+}
+
 } // namespace
+
+void histogram_by_global_atomics(const Data *data, const void *slice, void *) {
+  constexpr int THREADS = 512;
+  static const int blocks = resident_blocks(count_globally, THREADS);
+  unsigned *totals = output.holding<unsigned>(data->span);
+  REQUIRE(cudaMemsetAsync(totals, 0, data->span * sizeof *totals));
+  count_globally<<<blocks, THREADS>>>(static_cast<const float *>(slice), data->count, data->span,
+                                      totals);
+  REQUIRE(cudaGetLastError());
+}
 
 void cub_histogram_by_sort(const Data *data, const void *slice, void *) {
   static const int blocks = resident_blocks(histogram_by_sort, SORT_THREADS);
@@ -73,7 +90,7 @@ void cub_histogram(const Data *data, const void *slice, void *) {
     call_with_storage([&](void *storage, size_t &bytes) {
       return cub::DeviceHistogram::HistogramEven(
           storage, bytes, static_cast<const decltype(element) *>(slice), counts,
-          int(data->span) + 1, Level(0), Level(data->span), int(data->count));
+          int(data->span) + 1, Level(0), Level(data->span), int64_t(data->count));
     });
   });
 }

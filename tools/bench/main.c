@@ -1,5 +1,5 @@
 // Checks, then times, gpuprim through its public API beside CUB, cuRAND and the ceiling.
-// Usage: gpuprim-bench [FILTER [VARIANT...]]
+// Usage: gpuprim-bench [--sweep] [FILTER [VARIANT...]]
 // FILTER is a regular expression over "work data"; a VARIANT is settings to time in turn, joined by
 // ';', as in 'kernel.block_threads=512;kernel.cooperative=yes'. Exits 1 if a target is missed.
 #include "host/gpuprim.h"
@@ -164,6 +164,9 @@ static bool measure_launch(void) {
 }
 
 int main(int argc, char **argv) {
+  bool sweeps = argc > 1 && strcmp(argv[1], "--sweep") == 0;
+  argc -= sweeps;
+  argv += sweeps;
   regex_t filter;
   if (regcomp(&filter, argc > 1 ? argv[1] : ".", REG_EXTENDED | REG_NOSUB) != 0)
     give_up(2, "the filter is no regular expression");
@@ -173,16 +176,16 @@ int main(int argc, char **argv) {
          "|---|---|--:|--:|--:|--:|--:|---|\n",
          gpuprim_device_name(device));
   bool met = true;
-  for (const Row *row = rows; row->name; row++) {
+  for (const Row *row = sweeps ? sweep_rows() : rows; *row->name; row++) {
     char label[256];
     snprintf(label, sizeof label, "%s %s", row->name, shape_names[row->data.shape]);
     if (regexec(&filter, label, 0, NULL, 0) == 0)
       met &= (row->kind == READS ? measure : measure_points)(row, argc > 2 ? argv + 2
                                                                            : (char *[]){"", NULL});
   }
-  if (regexec(&filter, "launch", 0, NULL, 0) == 0)
+  if (!sweeps && regexec(&filter, "launch", 0, NULL, 0) == 0)
     met &= measure_launch();
-  if (regexec(&filter, "start-up", 0, NULL, 0) == 0)
+  if (!sweeps && regexec(&filter, "start-up", 0, NULL, 0) == 0)
     met &= measure_startup();
   regfree(&filter);
   require(gpuprim_device_close(device));

@@ -44,6 +44,8 @@ double time_ceiling(const Data *data, int writing);
 
 // The sort is BlockHistogram's, for bytes, at 256 threads of 16 items.
 Work cub_histogram, cub_histogram_by_sort, cub_sum, cub_count_threes;
+// Of f32, each its own bin's number.
+Work histogram_by_global_atomics;
 // The integrals are of 32 dimensions.
 Work curand_points, curand_normals, curand_product, curand_asian;
 

@@ -5,7 +5,7 @@
 
 namespace {
 
-constexpr size_t POOL_BYTES = size_t(4) << 30, LARGEST_SLICE = size_t(1) << 30;
+constexpr size_t POOL_BYTES = size_t(4) << 30;
 constexpr size_t SMALLEST_STEP = size_t(1) << 20;
 constexpr int REPETITIONS = 15;
 constexpr long long SPIN_CYCLES = 300000;
@@ -104,7 +104,8 @@ size_t element_bytes(const Data *data) {
 void pool_fill(const Data *data, const void **on_device, const void **on_host) {
   if (!pool) {
     REQUIRE(cudaMalloc(&pool, POOL_BYTES));
-    REQUIRE(cudaMallocHost(&host_copy, LARGEST_SLICE));
+    host_copy = static_cast<char *>(malloc(POOL_BYTES));
+    REQUIRE(host_copy ? cudaSuccess : cudaErrorMemoryAllocation);
   }
   with_type(data, [&](auto element) {
     fill<<<4096, 256>>>(reinterpret_cast<decltype(element) *>(pool), POOL_BYTES / sizeof element,

@@ -75,6 +75,6 @@ const Row rows[] = {
   INTEGRAL("a product", "lms", PRODUCT, curand_product, 0, 4),
   INTEGRAL("a product", "owen", PRODUCT, curand_product, 0, 0),
   INTEGRAL("an Asian option", "lms", ASIAN, curand_asian, 0, 1.7),
-  {0},
+  {.name = ""},
 };
 // clang-format on

@@ -9,8 +9,8 @@
 enum { REPLICATES = 16 };
 
 typedef struct {
-  const char *name;
-  const char *settings; // section.key=value, joined by ';'
+  char name[64];
+  char settings[256]; // section.key=value, joined by ';'
   Data data;
   Work *peer;           // or NULL
   double ceiling_share; // the targets; 0: none
@@ -21,6 +21,8 @@ typedef struct {
 
 // Ends with a row without a name.
 extern const Row rows[];
+// Likewise: every size and number of bins, without targets.
+const Row *sweep_rows(void);
 extern const char *const shape_names[SHAPE_COUNT];
 
 #endif
