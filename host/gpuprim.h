@@ -68,7 +68,7 @@ typedef struct gpuprim_device gpuprim_device;
 
 /* GPUPRIM_NO_GPU if there is none. */
 gpuprim_status gpuprim_device_count(int *count);
-/* Retains the primary context of GPU number `index`. */
+/* Retains the primary context of GPU number `index`. Close it before any cudaDeviceReset. */
 gpuprim_status gpuprim_device_open(gpuprim_device **device, int index);
 /* An architecture such as "sm_90". Its plans compile but cannot run, and need no GPU. */
 gpuprim_status gpuprim_device_describe(gpuprim_device **device, const char *architecture);
@@ -195,14 +195,16 @@ typedef struct gpuprim_plan gpuprim_plan;
 /* The element type is that of the selected parts of `input`, or input.type if `input` is NULL. */
 gpuprim_status gpuprim_plan_create(gpuprim_plan **plan, const gpuprim_config *config,
                                    gpuprim_device *device, const gpuprim_input *input);
+/* Waits for the work that is queued on its device. */
 gpuprim_status gpuprim_plan_destroy(gpuprim_plan *plan);
 
 /* Empties the state. A new plan is empty. */
 gpuprim_status gpuprim_plan_reset(gpuprim_plan *plan);
 /* Adds `count` elements, aligned to their size, in the memory of the plan's device. On a GPU it
- * queues work on `stream` (a CUstream or cudaStream_t) and allocates nothing; the caller keeps one
- * plan's work in order, as by using one stream. After a failure, reset the plan. For [integrate],
- * `data` is NULL, and each replicate takes its next `count` points. */
+ * queues work on `stream` (a CUstream or cudaStream_t; NULL is the legacy default stream) and
+ * allocates nothing; the caller keeps one plan's work in order, as by using one stream. After a
+ * failure, reset the plan. For [integrate], `data` is NULL, and each replicate takes its next
+ * `count` points. */
 gpuprim_status gpuprim_plan_update(gpuprim_plan *plan, const void *data, uint64_t count,
                                    void *stream);
 /* A histogram with range = auto must see all its data here, as in gpuprim_plan_update, before the

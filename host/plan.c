@@ -25,6 +25,9 @@ Status plan_destroy(Plan *plan, Status so_far) {
     return so_far;
   // Without the context there is no way to free what is on the device.
   if (device_enter_finally(plan->launcher.device, &so_far)) {
+    // Work may be queued on the caller's streams, and freeing memory is not bound to wait for it.
+    if (plan->launcher.stream)
+      so_far = driver_check(so_far, driver.CtxSynchronize(), "cuCtxSynchronize");
     so_far = tally_destroy(&plan->tally, feed_close(&plan->feed, so_far));
     so_far = device_leave(plan->launcher.device, launcher_unload(&plan->launcher, so_far));
   }

@@ -55,14 +55,16 @@ static Status load(void) {
     void **function;
   } wanted[] = {DRIVER_FUNCTIONS(RESOLVE)};
 #undef RESOLVE
-  int version = OLDEST_DRIVER;
-  for (size_t i = 0; i < LENGTH(wanted); i++) {
-    if (wanted[i].version > version)
-      TRY(check_start(driver.DriverGetVersion(&version), "cuDriverGetVersion"));
-    if (wanted[i].version <= version)
+  for (size_t i = 0; i < LENGTH(wanted); i++)
+    if (wanted[i].version <= OLDEST_DRIVER)
       TRY(resolve(lookup, wanted[i].name, wanted[i].version, wanted[i].function));
-  }
-  return check_start(driver.Init(0), "cuInit");
+  int version;
+  TRY(check_start(driver.Init(0), "cuInit"));
+  TRY(CUDA(DriverGetVersion, &version));
+  for (size_t i = 0; i < LENGTH(wanted); i++)
+    if (wanted[i].version > OLDEST_DRIVER && wanted[i].version <= version)
+      TRY(resolve(lookup, wanted[i].name, wanted[i].version, wanted[i].function));
+  return OK;
 }
 
 Status driver_open(void) {

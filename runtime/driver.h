@@ -27,6 +27,7 @@ typedef CUresult (*PFN_cuFuncGetParamInfo_v12040)(CUfunction, size_t, size_t *, 
   X(DevicePrimaryCtxRelease, 11000)                                                                \
   X(CtxPushCurrent, 4000)                                                                          \
   X(CtxPopCurrent, 4000)                                                                           \
+  X(CtxSynchronize, 2000)                                                                          \
   X(ModuleLoadDataEx, 2010)                                                                        \
   X(ModuleUnload, 2000)                                                                            \
   X(ModuleGetFunction, 2000)                                                                       \

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { LARGEST_SOURCE = 16 << 20, LARGEST_TRACE = 1 << 28, FIRST_THAT_TRACES = 1208 };
+enum { LARGEST_SOURCE = 16 << 20, LARGEST_TRACE = 1 << 28, FIRST_THAT_TRACES = 1300 };
 
 Status user_source_read(const char *path, Text *text, bool *had_mark) {
   // The whole path, so that the cache key does not depend on the working folder.
@@ -87,7 +87,7 @@ typedef struct {
 
 static const char *start_trace(Trace *trace, const Nvrtc *nvrtc, CompilerInput *input) {
   if (nvrtc->version < FIRST_THAT_TRACES)
-    return "NVRTC before 12.8 does not tell which headers it reads";
+    return "NVRTC before 13.0 does not tell which headers it reads";
   const char *temporary = getenv("TMPDIR");
   snprintf(trace->folder, sizeof trace->folder, "%s/gpuprim-XXXXXX",
            temporary && *temporary ? temporary : P_tmpdir);

@@ -26,9 +26,10 @@ template <unsigned WIDTH> __device__ __forceinline__ unsigned lanes_with_same(un
   unsigned same[WIDTH + 1], lanes;
 #pragma unroll
   for (unsigned i = 0; i < WIDTH; i++)
-    asm volatile("{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0;"
-                 "  vote.sync.ballot.b32 %0, set, 0xffffffff; @!set mad.lo.s32 %0, %0, %3, %3; }"
-                 : "=&r"(same[i])
+    asm volatile("{ .reg .pred set; .reg .b32 t; and.b32 t, %1, %2; setp.ne.u32 set, t, 0;"
+                 "  vote.sync.ballot.b32 t, set, 0xffffffff; @!set mad.lo.s32 t, t, %3, %3;"
+                 "  mov.b32 %0, t; }"
+                 : "=r"(same[i])
                  : "r"(value), "r"(1U << i), "r"(-gridDim.z));
   lanes = same[WIDTH] = same[0];
 #pragma unroll

@@ -369,6 +369,11 @@ CUresult StreamSynchronize(CUstream stream) {
   return drain(stream);
 }
 
+CUresult CtxSynchronize() {
+  drain_all();
+  return CUDA_SUCCESS;
+}
+
 CUresult StreamDestroy(CUstream stream) {
   drain_all();
   return erase(streams, stream);

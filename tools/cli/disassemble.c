@@ -32,7 +32,7 @@ static gpuprim_status run_disassembler(FILE *cubin, FILE *listing) {
   snprintf(in_toolkit, sizeof in_toolkit, "%s/bin/nvdisasm", home ? home : "/usr/local/cuda");
   char *places[] = {"nvdisasm", in_toolkit};
   for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
-    bool succeeded;
+    bool succeeded = false;
     int error = run_into((char *[]){places[i], "--print-code", path, NULL}, listing, &succeeded);
     if (error == ENOENT)
       continue;
