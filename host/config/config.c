@@ -46,14 +46,19 @@ static void discard(Config *config, Setting *setting) {
 // Takes over setting.text.
 static Status append(Config *config, Setting setting) {
   Setting **end = &config->settings;
-  while (*end)
+  size_t count = 0;
+  for (; *end; count++)
     end = &(*end)->next;
-  if (!(*end = malloc(sizeof setting))) {
+  Status status =
+      count == MOST_SETTINGS
+          ? REFUSE(&setting, "a config can have %d keys and sections at most", MOST_SETTINGS)
+      : (*end = malloc(sizeof setting)) ? OK
+                                        : OUT_OF_MEMORY();
+  if (status == OK)
+    **end = setting;
+  else
     free(setting.text);
-    return OUT_OF_MEMORY();
-  }
-  **end = setting;
-  return OK;
+  return status;
 }
 
 Status config_adopt(Config *config, Setting setting) {

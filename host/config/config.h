@@ -4,7 +4,7 @@
 
 #include "host/config/sections.h"
 
-enum { LARGEST_CONFIG = 16 << 20 };
+enum { LARGEST_CONFIG = 16 << 20, MOST_SETTINGS = 4096 };
 
 typedef struct gpuprim_config Config;
 

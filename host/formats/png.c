@@ -7,6 +7,7 @@
 
 // Deflate cannot pack tighter than this.
 enum { BEST_RATIO = 1032, SIGNATURE_BYTES = 8, PASSES = 7, WIDEST = 1 << 24 };
+#define LARGEST_INTERLACED ((uint64_t)1 << 31) // bytes; such an image is held whole
 
 typedef struct {
   Tap *tap;
@@ -60,6 +61,10 @@ static void read_palette(Image *image) {
   image->channels = alpha_count ? 4 : 3;
 }
 
+static bool is_interlaced(const Image *image) {
+  return png_get_interlace_type(image->png, image->info) != PNG_INTERLACE_NONE;
+}
+
 static Status read_header(Image *image) {
   png_structp png = image->png;
   const Source *source = image->tap->source;
@@ -69,7 +74,7 @@ static Status read_header(Image *image) {
     return FAIL(INVALID, "%s: not a PNG file: it does not begin with the PNG signature",
                 source->name);
   png_set_read_fn(png, image, on_read);
-  png_set_user_limits(png, WIDEST, PNG_UINT_31_MAX);
+  png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
   png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); // all but what samples need
   png_read_info(png, image->info);
   image->width = png_get_image_width(png, image->info);
@@ -84,6 +89,15 @@ static Status read_header(Image *image) {
                 "%s: cut short or damaged: its header claims %u x %u pixels, which its %" PRIu64
                 " bytes cannot hold",
                 source->name, image->width, image->height, source->size);
+  if (image->width > WIDEST)
+    return FAIL(INVALID, "%s: it is %u pixels wide; the limit is %d", source->name, image->width,
+                WIDEST);
+  if (is_interlaced(image) &&
+      (uint64_t)image->width * image->height * image->stored_bytes > LARGEST_INTERLACED)
+    return FAIL(
+        INVALID,
+        "%s: the limit for an interlaced image is 2 GiB of samples: save it without interlacing",
+        source->name);
   return OK;
 }
 
@@ -138,7 +152,7 @@ static Status read_samples(Image *image, const Segment *segment, Sink *sink) {
   image->colours = calloc(image->palette_size ? image->width : 1, sizeof *image->palette);
   if (!image->row || !image->colours)
     return OUT_OF_MEMORY();
-  bool interlaced = png_get_interlace_type(image->png, image->info) != PNG_INTERLACE_NONE;
+  bool interlaced = is_interlaced(image);
   if (interlaced)
     TRY(read_passes(image));
   for (uint32_t y = 0; y < image->height; y++) {

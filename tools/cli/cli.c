@@ -265,7 +265,9 @@ int cli_main(const Program *program, int argc, char **argv, CommandBody *body) {
   setvbuf(stderr, NULL, _IOLBF, 0); // so that the lines of several ranks do not mix
   own_program = program;
   argv[0] = (char *)program->name; // for getopt's messages
-  signal(SIGXFSZ, SIG_IGN);        // a file size limit is then an error that we can report
+  // A file size limit and a closed pipe are then errors that we can report.
+  signal(SIGXFSZ, SIG_IGN);
+  signal(SIGPIPE, SIG_IGN);
   Command command = {argv, .overrides = calloc((size_t)argc, sizeof(Override))};
   gpuprim_status status = command.overrides ? execute(program, argc, &command, body)
                                             : CLI_FAIL(GPUPRIM_FAILED, "out of host memory");

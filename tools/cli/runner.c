@@ -70,7 +70,7 @@ static void abandon_output(int number) {
 }
 
 static gpuprim_status open_output(Runner *runner) {
-  static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
+  static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
   for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
     struct sigaction old, action = {.sa_handler = abandon_output, .sa_flags = SA_RESETHAND};
     if (sigaction(endings[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)

@@ -105,6 +105,8 @@ static gpuprim_status run_once(Command *command) {
 
 static void *run_thread(void *command) {
   last_status = cli_buffered(command, run_once);
+  if (ferror(stdout))
+    _exit(GPUPRIM_FAILED); // nobody is reading any more
   cli_say("waiting for a save; Ctrl-C ends");
   return NULL;
 }
