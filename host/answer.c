@@ -102,17 +102,30 @@ Status gpuprim_plan_write_fields(Plan *plan, const char *const *names, void *con
   return device_leave(plan->device, write_answer(plan, answer, stream));
 }
 
+static Status check_emitted_wish(const Job *job, const char *const *names, void *const *outs,
+                                 size_t count) {
+  const char *name = job->primitive->emits;
+  bool is_sound = count == 1 && names && *names && strcmp(*names, name) == 0 && outs && *outs &&
+                  (uintptr_t)*outs % sizeof(uint64_t) == 0;
+  return is_sound ? OK : FAIL(INVALID, "name '%s' alone, with a place aligned to 8 bytes", name);
+}
+
 Status gpuprim_plan_compute(Plan *plan, const void *data, uint64_t count, const char *const *names,
                             void *const *outs, size_t field_count, void *stream) {
-  Answer answer;
-  TRY(read_wishes(plan, names, outs, field_count, &answer));
-  tally_reset(&plan->tally);
+  Answer answer = {0};
+  REQUIRE(plan);
+  Tally *tally = &plan->tally;
+  bool emits = plan->job.primitive->emits;
+  TRY(emits ? check_emitted_wish(&plan->job, names, outs, field_count)
+            : read_wishes(plan, names, outs, field_count, &answer));
+  tally_reset(tally);
   TRY(plan_check_data(plan, data, count));
   TRY(plan_enter(plan));
-  plan->tally.answer = plan->launcher.answers ? outs[0] : NULL;
-  Status status = tally_add_all(&plan->tally, data, count, stream);
-  if (status == OK && !plan->tally.answer)
+  tally->emitted = emits ? outs[0] : NULL;
+  tally->answer = plan->launcher.answers ? outs[0] : NULL;
+  Status status = tally_add_all(tally, data, count, stream);
+  if (status == OK && !tally->answer && !emits)
     status = write_answer(plan, answer, stream);
-  plan->tally.answer = NULL;
+  tally->answer = tally->emitted = NULL;
   return device_leave(plan->device, status);
 }

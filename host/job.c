@@ -111,9 +111,10 @@ Status job_create(Job *job, const Config *config, const Input *input, const char
   if (!job->primitive->is_users)
     TRY(refuse_arguments(config));
   TRY(read_tuning(job, config, &job->tuning));
-  if (!(job->options = calloc(1, job->primitive->options_bytes)))
+  if (!(job->options = calloc(1, MAX(job->primitive->options_bytes, 1))))
     return OUT_OF_MEMORY();
   TRY(job->primitive->configure(job, config));
+  job->needs_order |= job->primitive->emits != NULL;
   if (device && !job->primitive->is_users && config_count(config, "kernel.tuned", true))
     apply_record(job, config, device);
   note_origins(job, config);

@@ -9,6 +9,7 @@ typedef struct Primitive Primitive;
 extern const Section kernel_section;
 
 enum { AUTO = -1 };
+enum { USERS_BLOCK_THREADS = 256 }; // what BLOCK_THREADS is in a config that leaves it open
 
 // The [kernel] section. Each is AUTO unless the config or a tuning record chose.
 typedef struct {
@@ -24,7 +25,7 @@ static inline int tuning_at(const Tuning *tuning, size_t index) {
 
 typedef struct {
   const Primitive *primitive;
-  Type type;
+  Type type, emitted_type;
   Tuning tuning;
   const char *origins[TUNING_KEYS]; // "config", "set", "tuned" or "default"
   uint64_t work_bytes;              // read or made in one run, as far as is known

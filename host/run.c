@@ -1,7 +1,8 @@
 // gpuprim_plan_run: a whole input through a plan, timed, and checked if asked.
 #include "host/api.h"
+#include "host/emission.h"
 #include "host/io/input.h"
-#include "host/output/output.h"
+#include "host/output/matrix_file.h"
 #include "host/primitives/primitive.h"
 #include "host/stopwatch.h"
 
@@ -16,6 +17,11 @@ typedef struct {
   Tally judge;
   Stopwatch stopwatch;
   uint64_t bytes_read;
+
+  // For a primitive that emits.
+  Emission emission, judged;
+  MatrixFile file;
+  char mismatch[256]; // the first
 } Run;
 
 static void report_progress(Run *run, const Block *block) {
@@ -37,14 +43,45 @@ static Status step_timed(Run *run, TallyStep *step, const Block *block, bool all
   return stopwatch_stop(&run->stopwatch);
 }
 
+// The feed would judge in pieces of its own, so the judge gets the block back instead.
+static Status judge_emitted(Run *run, const Block *block, uint64_t first) {
+  size_t bytes = block->count * type_size(run->plan->job.type);
+  void *elements = NULL;
+  TRY(emission_reserve(&run->judged, block->count));
+  TRY(memory_allocate(NULL, bytes, &elements));
+  Status status = memory_fetch(run->plan->device, elements, block->elements, bytes, run->stream);
+  if (status == OK)
+    status = tally_update(&run->judge, elements, block->count, NULL);
+  TRY(memory_free(NULL, elements, status));
+  TRY(emission_fetch(&run->judged, block->count, NULL));
+  if (!*run->mismatch && emission_compare(&run->emission, &run->judged.fetched, first) != OK)
+    snprintf(run->mismatch, sizeof run->mismatch, "%s", error_message());
+  return OK;
+}
+
+static Status deliver_emitted(Run *run, const Block *block) {
+  uint64_t first = run->plan->tally.count - block->count;
+  if (run->options.verify || run->file.output)
+    TRY(emission_fetch(&run->emission, block->count, run->stream));
+  if (run->options.verify)
+    TRY(judge_emitted(run, block, first));
+  return run->file.output
+             ? matrix_file_write(&run->file, first, run->emission.fetched.data, block->count)
+             : OK;
+}
+
 static Status stream_input(Run *run, TallyStep *step) {
   Feed *feed = &run->plan->feed;
+  bool emits = run->plan->job.primitive->emits;
   TRY(feed_start(feed, (Delivery){run->span, run->input->chunk_bytes, run->options.repeat,
-                                  run->options.verify ? &run->judge : NULL, step}));
+                                  run->options.verify && !emits ? &run->judge : NULL, step}));
   while (!feed->ended) {
     const Block *block;
     TRY(feed_next(feed, &block));
+    TRY(emission_reserve(&run->emission, block->count));
     TRY(step_timed(run, step, block, false));
+    if (emits && block->count)
+      TRY(deliver_emitted(run, block));
     report_progress(run, block);
   }
   return OK;
@@ -94,7 +131,9 @@ static Status execute(Run *run, Result **result) {
   TRY(tally_finish(&plan->tally, run->stream, result));
   (*result)->info.kernel_us = run->stopwatch.microseconds;
   pass_on_warning(&run->span, *result);
-  return run->options.verify ? tally_verify(&run->judge, *result) : OK;
+  if (run->options.verify)
+    TRY(tally_verify(&run->judge, *result));
+  return *run->mismatch ? FAIL(MISMATCH, "%s", run->mismatch) : OK;
 }
 
 static Status check_input(const Job *job, const Input *input) {
@@ -128,12 +167,34 @@ static Status find_share(Run *run) {
   return OK;
 }
 
+static Status prepare_to_emit(Run *run) {
+  const Job *job = &run->plan->job;
+  if (run->options.team)
+    return FAIL(INVALID, "[%s] works in order, so ranks cannot share it",
+                job->primitive->section.name);
+  if (!run->options.output)
+    return OK;
+  if (run->input->chosen.count == UNKNOWN_COUNT && input_pipe(run->input))
+    return FAIL(INVALID, "%s: the output needs the input's length: save it to a file",
+                input_pipe(run->input));
+  TRY(input_measure(run->input));
+  run->file = (MatrixFile){run->options.output, job->emitted_type, run->input->chosen.count, 1,
+                           .is_vector = true};
+  return matrix_file_open(&run->file);
+}
+
 static Status run_input(Run *run, Result **result) {
+  run->emission.tally = &run->plan->tally;
+  run->judged.tally = &run->judge;
   TRY(check_input(&run->plan->job, run->input));
-  TRY(find_share(run));
-  Status status = execute(run, result);
+  Status status = run->plan->job.primitive->emits ? prepare_to_emit(run) : OK;
+  if (status == OK)
+    status = find_share(run);
+  if (status == OK)
+    status = execute(run, result);
   status = stopwatch_close(&run->stopwatch, feed_stop(&run->plan->feed, status));
-  return tally_destroy(&run->judge, status);
+  status = emission_close(&run->emission, emission_close(&run->judged, status));
+  return matrix_file_close(&run->file, tally_destroy(&run->judge, status));
 }
 
 Status gpuprim_plan_run(Plan *plan, Input *input, const gpuprim_run_options *options,
@@ -155,7 +216,7 @@ Status gpuprim_plan_run(Plan *plan, Input *input, const gpuprim_run_options *opt
   Status status =
       primitive->run ? primitive->run(plan, &run.options, result) : run_input(&run, result);
   plan->tally.team = NULL;
-  if (status == OK && run.options.output && primitive->finish)
+  if (status == OK && run.options.output && primitive->finish && !primitive->emits)
     status = output_add(run.options.output, *result, input);
   return plan_leave_with(plan, result, status);
 }

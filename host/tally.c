@@ -39,6 +39,7 @@ static void reference_part(void *context, size_t part, uint64_t begin, uint64_t 
   const Job *job = division->job;
   job->primitive->reference(job,
                             (Chunk){.data = element_at(job, division->whole.data, begin),
+                                    .emitted = division->whole.emitted,
                                     .state = part ? division->states + (part - 1) * job->state_bytes
                                                   : division->whole.state,
                                     .surveyed = division->whole.state,
@@ -50,9 +51,12 @@ static void reference_part(void *context, size_t part, uint64_t begin, uint64_t 
 static Status update_on_cpu(const Job *job, Chunk chunk) {
   if (chunk.fresh)
     memset(chunk.state, 0, job->state_bytes);
-  size_t parts = parallel_parts(
-      chunk.count,
-      MAX(ELEMENTS_WORTH_A_THREAD, job->state_bytes / 16) / MAX(job->element_cost, 1) + 1);
+  size_t parts =
+      chunk.emitted
+          ? 1
+          : parallel_parts(chunk.count, MAX(ELEMENTS_WORTH_A_THREAD, job->state_bytes / 16) /
+                                                MAX(job->element_cost, 1) +
+                                            1);
   Division division = {job, chunk, parts > 1 ? calloc(parts - 1, job->state_bytes) : NULL};
   if (parts > 1 && !division.states)
     return OUT_OF_MEMORY();
@@ -72,6 +76,9 @@ static Status add(Tally *tally, bool surveying, const void *data, uint64_t count
   // An empty update still launches when fresh, so that a captured graph empties the state too.
   for (uint64_t done = 0; done < count || tally->fresh;) {
     Chunk chunk = {.data = element_at(job, data, done),
+                   .emitted = tally->emitted
+                                  ? (char *)tally->emitted + done * type_size(job->emitted_type)
+                                  : NULL,
                    .state = tally->state,
                    .sync = launcher ? launcher->sync : NULL,
                    .scratch = launcher ? launcher->scratch : NULL,
@@ -101,6 +108,9 @@ Status tally_survey(Tally *tally, const void *data, uint64_t count, CUstream str
 Status tally_update(Tally *tally, const void *data, uint64_t count, CUstream stream) {
   if (tally->job->survey_reason && tally->fresh)
     return FAIL(INVALID, "call gpuprim_plan_survey first: %s", tally->job->survey_reason);
+  if (tally->job->primitive->emits && count && !tally->emitted)
+    return FAIL(INVALID, "call gpuprim_plan_compute with a place for '%s'",
+                tally->job->primitive->emits);
   if (tally->job->most_elements && count > tally->job->most_elements - tally->position)
     return FAIL(INVALID, "that runs past the end of the sequence");
   return add(tally, false, data, count, stream);
@@ -112,14 +122,9 @@ Status tally_add_all(Tally *tally, const void *data, uint64_t count, CUstream st
 }
 
 static Status copy_state(const Tally *tally, CUstream stream, void *copy) {
-  if (tally->fresh)
-    return OK;
-  if (!tally->launcher) {
-    memcpy(copy, tally->state, tally->job->state_bytes);
-    return OK;
-  }
-  TRY(CUDA(MemcpyDtoHAsync, copy, device_address(tally->state), tally->job->state_bytes, stream));
-  return CUDA(StreamSynchronize, stream);
+  return tally->fresh ? OK
+                      : memory_fetch(tally_device(tally), copy, tally->state,
+                                     tally->job->state_bytes, stream);
 }
 
 // A state on the host, as ranks exchange it.

@@ -11,10 +11,10 @@ typedef struct {
   Launcher *launcher; // NULL on the CPU
   void *state;
   uint64_t count;
-  uint64_t position; // of the next element in the whole input
-  const Team *team;  // whose states are merged with this one for a result
-  void *answer;      // as in Chunk
-  bool fresh;        // the next update empties the state, which saves a launch
+  uint64_t position;      // of the next element in the whole input
+  const Team *team;       // whose states are merged with this one for a result
+  void *answer, *emitted; // as in Chunk, for the next update
+  bool fresh;             // the next update empties the state, which saves a launch
 } Tally;
 
 static inline const Device *tally_device(const Tally *tally) {

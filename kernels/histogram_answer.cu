@@ -1,7 +1,6 @@
 // Writes a histogram's fields where the caller wants them.
-#include "answer.h"
 #include "histogram.h"
-#include "lib/types.cuh"
+#include "lib/answer.cuh"
 
 DEVICE f64 edge_at(const Binning &binning, const Rule &rule, u32 i) {
   if (binning.method == BY_VALUE)
@@ -21,23 +20,19 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
   if (binning.method == BY_EXTENT)
     rule = rule_of_extent(*reinterpret_cast<const Extent *>(state + u64(binning.channels) * slots),
                           bins, binning.narrow);
-  const auto put = [&](u32 field, u64 at, auto value) {
-    if (answer.fields[field])
-      static_cast<decltype(value) *>(answer.fields[field])[at] = value;
-  };
   for (u32 i = blockIdx.x * BLOCK_THREADS + threadIdx.x; i <= bins;
        i += gridDim.x * BLOCK_THREADS) {
-    put(FIELD_EDGES, i, edge_at(binning, rule, i));
+    put(answer, FIELD_EDGES, edge_at(binning, rule, i), i);
 #pragma unroll 1
     for (u64 channel = 0; channel < binning.channels; channel++) {
       const u64 *counters = state + channel * slots;
       if (i < bins) {
-        put(FIELD_COUNTS, channel * bins + i, counters[1 + i]);
+        put(answer, FIELD_COUNTS, counters[1 + i], channel * bins + i);
         continue;
       }
-      put(FIELD_BELOW, channel, counters[0]);
-      put(FIELD_ABOVE, channel, counters[bins + 1]);
-      put(FIELD_NAN, channel, counters[bins + 2]);
+      put(answer, FIELD_BELOW, counters[0], channel);
+      put(answer, FIELD_ABOVE, counters[bins + 1], channel);
+      put(answer, FIELD_NAN, counters[bins + 2], channel);
     }
   }
 }

@@ -1,5 +1,5 @@
 // Writes a reduction's fields where the caller wants them, with the bits that the host would give.
-#include "answer.h"
+#include "lib/answer.cuh"
 #include "lib/exact_sum.cuh"
 #include "reduce.h"
 
@@ -7,20 +7,19 @@ struct Writer {
   const Answer &answer;
   bool is_empty;
 
-  template <class T> DEVICE void put(u32 field, T value, u32 at = 0) const {
-    if (answer.fields[field])
-      static_cast<T *>(answer.fields[field])[at] = value;
-  }
-
   DEVICE void put_real(u32 field, f64 value) const {
-    put(field, is_empty ? not_a_number() : value);
+    put(answer, field, is_empty ? not_a_number() : value);
   }
 
   DEVICE void put_value(u32 field, ValueBits bits, u32 kind) const {
     if (kind == KIND_REAL)
       return put_real(field, bit_cast<f64>(bits));
-    put(field, is_empty ? 0 : bits);
-    put(field, is_empty ? NULL_HIGH_HALF : kind == KIND_SIGNED ? u64(i64(bits) >> 63) : 0, 1);
+    put(answer, field, is_empty ? 0 : bits);
+    put(answer, field,
+        is_empty              ? NULL_HIGH_HALF
+        : kind == KIND_SIGNED ? u64(i64(bits) >> 63)
+                              : 0,
+        1);
   }
 };
 
@@ -31,15 +30,15 @@ DEVICE void write_real_sums(const Writer &writer, const ReduceState &state, f64 
       is_finite(total) ? total / count : round_exact_sum(&state.exact, -64) / count * 0x1p64;
   if (threadIdx.x != 0)
     return;
-  writer.put(FIELD_SUM, total + fast_sum);
+  put(writer.answer, FIELD_SUM, total + fast_sum);
   writer.put_real(FIELD_MEAN, mean + fast_sum / count);
 }
 
 DEVICE void write_others(const Writer &writer, const Summary &summary, const Kinds &kinds,
                          u64 count) {
   if (kinds.value != KIND_REAL) {
-    writer.put(FIELD_SUM, summary.integer_sum.low);
-    writer.put(FIELD_SUM, summary.integer_sum.high, 1);
+    put(writer.answer, FIELD_SUM, summary.integer_sum.low);
+    put(writer.answer, FIELD_SUM, summary.integer_sum.high, 1);
     writer.put_real(FIELD_MEAN, integer_mean(summary.integer_sum, f64(count)));
   }
   const Moments &moments = summary.moments;
@@ -50,9 +49,9 @@ DEVICE void write_others(const Writer &writer, const Summary &summary, const Kin
   writer.put_real(FIELD_STD, sqrt(variance));
   writer.put_value(FIELD_MIN, summary.least.value, kinds.value);
   writer.put_value(FIELD_MAX, summary.greatest.value, kinds.value);
-  writer.put(FIELD_ARGMIN, summary.least.place - 1);
-  writer.put(FIELD_ARGMAX, summary.greatest.place - 1);
-  writer.put(FIELD_NAN_COUNT, summary.counts.nans);
+  put(writer.answer, FIELD_ARGMIN, summary.least.place - 1);
+  put(writer.answer, FIELD_ARGMAX, summary.greatest.place - 1);
+  put(writer.answer, FIELD_NAN_COUNT, summary.counts.nans);
   writer.put_value(FIELD_COMBINE, summary.combined.value, kinds.combined);
 }
 

@@ -92,8 +92,7 @@ const char *manifest_value(const char *manifest, const char *label) {
   return NULL;
 }
 
-// Anything but a regular file is damage, and a FIFO would block the read.
-static bool read_stored(const char *path, Text *content) {
+bool cache_read_file(const char *path, Text *content) {
   struct stat facts;
   return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) &&
          file_read(path, LARGEST_FILE, content) == 0;
@@ -108,13 +107,13 @@ static bool is_hash_of(const char *digits, const Text *content) {
 }
 
 bool cache_read(const CacheEntry *entry, Text *manifest, Binary *binary) {
-  bool whole = entry->folder.size && read_stored(entry->manifest_path.data, manifest) &&
+  bool whole = entry->folder.size && cache_read_file(entry->manifest_path.data, manifest) &&
                manifest->size > HASH_DIGITS && manifest->data[manifest->size - 1] == '\n';
   size_t checked = manifest->size - HASH_DIGITS - 1;
   whole = whole && is_hash_of(manifest->data + checked, &(Text){.data = manifest->data, checked});
   for (Part part = 0; part < PART_COUNT; part++) {
     Text line = {0};
-    whole &= entry->folder.size && read_stored(entry->paths[part].data, &binary->parts[part]);
+    whole &= entry->folder.size && cache_read_file(entry->paths[part].data, &binary->parts[part]);
     append_part_line(&line, binary, part);
     whole = whole && !line.failed && strstr(manifest->data, line.data);
     text_free(&line);
@@ -128,7 +127,7 @@ static bool headers_are_unchanged(const char *manifest, bool can_compile, String
     const char *path = hash + strcspn(hash, " \n") + 1;
     strings_add(headers, "%.*s", (int)strcspn(path, "\n"), path);
     Text content = {0};
-    unchanged = !headers->failed && (read_stored(headers->items[headers->count - 1], &content)
+    unchanged = !headers->failed && (cache_read_file(headers->items[headers->count - 1], &content)
                                          ? is_hash_of(hash, &content)
                                          : !can_compile);
     text_free(&content);
@@ -164,7 +163,7 @@ bool cache_load(const CacheEntry *entry, bool can_compile, Binary *binary) {
 static Status append_header_line(Text *manifest, const char *path, int64_t compiled_from) {
   Text content = {0};
   struct stat facts;
-  bool is_settled = read_stored(path, &content) && stat(path, &facts) == 0 &&
+  bool is_settled = cache_read_file(path, &content) && stat(path, &facts) == 0 &&
                     file_time(facts.st_ctim) < compiled_from;
   text_printf(manifest, "\nheader ");
   cache_append_hash(manifest, &content);

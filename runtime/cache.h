@@ -24,6 +24,8 @@ Status cache_name(const char *stem, CacheEntry *entry);
 Status cache_locate(const Binary *binary, const char *build, const char *recipe, CacheEntry *entry);
 void cache_entry_free(CacheEntry *entry);
 
+// Anything but a regular file is damage, and a FIFO would block the read.
+bool cache_read_file(const char *path, Text *content);
 // Fills the manifest and the parts, and gives true only if every byte of them is as stored.
 bool cache_read(const CacheEntry *entry, Text *manifest, Binary *binary);
 // What follows the label on a line of the manifest, up to the manifest's end; or NULL.

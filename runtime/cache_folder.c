@@ -11,8 +11,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LARGEST_MANIFEST = 1 << 24 };
-
 static const char own_name[] =
     "^[[:alnum:]_]+-sm_[0-9]+-[0-9a-f]{32}\\.(cu|ptx|cubin|entry)(\\.[0-9a-f]{16}\\.tmp)?$";
 
@@ -104,7 +102,7 @@ Status cache_trim(uint64_t most_bytes, int64_t spared_from) {
 
 static void add_build(const char *manifest_path, Strings *builds) {
   Text manifest = {0};
-  file_read(manifest_path, LARGEST_MANIFEST, &manifest);
+  cache_read_file(manifest_path, &manifest);
   char *build = (char *)manifest_value(text_string(&manifest), "nvrtc");
   if (build && !strings_have(builds, build = strsep(&build, "\n")))
     strings_add(builds, "%s", build);

@@ -18,10 +18,14 @@ static const struct {
     {"--no-cache", 1209, false}, // NVRTC's own cache starts the driver and swallows ptxas's report
 };
 
+static bool applies(size_t option, bool is_users) {
+  return !is_users || !options[option].only_built_in;
+}
+
 void compile_describe(bool is_users, Text *description) {
   text_printf(description, "options");
   for (size_t i = 0; i < LENGTH(options); i++)
-    if (!is_users || !options[i].only_built_in)
+    if (applies(i, is_users))
       text_printf(description, " %s", options[i].text);
   text_printf(description, "\n");
 }
@@ -89,7 +93,7 @@ static void gather_options(const Nvrtc *nvrtc, const CompilerInput *input, int t
                            Strings *chosen) {
   strings_add(chosen, "--gpu-architecture=%s_%d", native ? "sm" : "compute", target);
   for (size_t i = 0; i < LENGTH(options); i++)
-    if (nvrtc->version >= options[i].since_version && !(input->path && options[i].only_built_in))
+    if (nvrtc->version >= options[i].since_version && applies(i, input->path))
       strings_add(chosen, "%s", options[i].text);
   for (size_t i = 0; i < input->options.count; i++)
     strings_add(chosen, "%s", input->options.items[i]);

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 static Status read_attributes(Device *device) {
@@ -108,6 +109,16 @@ Status memory_allocate(const Device *device, size_t bytes, void **memory) {
     return FAIL(FAILED, "cannot allocate %zu bytes on the GPU: %s", bytes, error_message());
   *memory = (void *)(uintptr_t)address;
   return OK;
+}
+
+Status memory_fetch(const Device *device, void *copy, const void *memory, size_t bytes,
+                    CUstream stream) {
+  if (!device) {
+    memcpy(copy, memory, bytes);
+    return OK;
+  }
+  TRY(CUDA(MemcpyDtoHAsync, copy, device_address(memory), bytes, stream));
+  return CUDA(StreamSynchronize, stream);
 }
 
 Status memory_free(const Device *device, void *memory, Status so_far) {

@@ -33,6 +33,9 @@ bool device_enter_finally(const Device *device, Status *so_far);
 
 // Memory on `device`, or on the host if it is NULL.
 Status memory_allocate(const Device *device, size_t bytes, void **memory);
+// Copies to the host, after what is queued on `stream`, and waits for that.
+Status memory_fetch(const Device *device, void *copy, const void *memory, size_t bytes,
+                    CUstream stream);
 Status memory_free(const Device *device, void *memory, Status so_far);
 
 #endif

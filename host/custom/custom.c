@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { DEFAULT_THREADS = 256, MOST_THREADS = 1024 };
+enum { MOST_THREADS = 1024 };
 
 static const Option options[] = {
     {"source", OPTION_PATH, .help = "a .cu file, or a ready .ptx or .cubin"},
@@ -173,7 +173,8 @@ static Status configure(Job *job, const Config *original) {
   name_plainly(kernel->text, custom->name);
   const Tuning *tuning = &job->tuning;
   constants_add(&custom->constants, "BLOCK_THREADS", "",
-                tuning->block_threads == AUTO ? DEFAULT_THREADS : (uint64_t)tuning->block_threads);
+                tuning->block_threads == AUTO ? USERS_BLOCK_THREADS
+                                              : (uint64_t)tuning->block_threads);
   constants_add(&custom->constants, "ITEMS_PER_THREAD", "",
                 (uint64_t)MAX(tuning->items_per_thread, 1));
   TRY(configure_arguments(custom));

@@ -34,6 +34,10 @@ struct Primitive {
   Status (*answer)(const Job *job, Launcher *launcher, Answer answer, CUstream stream);
   const char *answer_kernel;
 
+  // Only for those that also write a value for each element, to Chunk.emitted, and set
+  // job->emitted_type: the name of that array. They get their chunks in order, in one pass.
+  const char *emits;
+
   // Only for those that read no input, and set job->type themselves: the whole of gpuprim_plan_run.
   Status (*run)(gpuprim_plan *plan, const gpuprim_run_options *options, Result **result);
   // Only for those whose result is an array: part of it. They have no state, nor its four

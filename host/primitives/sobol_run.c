@@ -104,14 +104,8 @@ static Status make_chunk(Run *run, uint64_t first, uint64_t count) {
 }
 
 static Status fetch(const Run *run, uint64_t count) {
-  size_t bytes = count * run->point_bytes;
-  if (!run->plan->device) {
-    memcpy(run->copy, run->chunk, bytes);
-    return OK;
-  }
-  TRY(CUDA(MemcpyDtoHAsync, run->copy, device_address(run->chunk), bytes,
-           run->plan->launcher.stream));
-  return CUDA(StreamSynchronize, run->plan->launcher.stream);
+  return memory_fetch(run->plan->device, run->copy, run->chunk, count * run->point_bytes,
+                      run->plan->launcher.stream);
 }
 
 static Status deliver_chunk(Run *run, Share chunk) {

@@ -1,11 +1,17 @@
 #include "host/primitives/primitive.h"
 
-extern const Primitive histogram_primitive, reduce_primitive, count_primitive, sobol_primitive,
-    integrate_primitive, custom_primitive;
+#define PRIMITIVES(ROW)                                                                            \
+  ROW(histogram)                                                                                   \
+  ROW(reduce)                                                                                      \
+  ROW(count)                                                                                       \
+  ROW(sobol)                                                                                       \
+  ROW(integrate)                                                                                   \
+  ROW(custom)
 
-const Primitive *const primitives[] = {&histogram_primitive, &reduce_primitive,
-                                       &count_primitive,     &sobol_primitive,
-                                       &integrate_primitive, &custom_primitive};
+#define DECLARE(name) extern const Primitive name##_primitive;
+#define LIST(name) &name##_primitive,
+PRIMITIVES(DECLARE)
+const Primitive *const primitives[] = {PRIMITIVES(LIST)};
 const size_t primitive_count = LENGTH(primitives);
 
 const Primitive *primitive_of(const Section *section) {

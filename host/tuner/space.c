@@ -108,7 +108,7 @@ static void add_off_grid(Space *space, const Config *config) {
 static Status meets_requirement(const Config *scratch, bool *meets) {
   const Setting *require = config_find(scratch, "search.require");
   Constant constants[] = {
-      {"BLOCK_THREADS", config_count(scratch, "kernel.block_threads", 256)},
+      {"BLOCK_THREADS", config_count(scratch, "kernel.block_threads", USERS_BLOCK_THREADS)},
       {"ITEMS_PER_THREAD", config_count(scratch, "kernel.items_per_thread", 1)}};
   Number number = {.real = 1};
   if (require)

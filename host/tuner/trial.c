@@ -1,6 +1,7 @@
 #include "host/tuner/trial.h"
 
 #include "host/custom/outcome.h"
+#include "host/emission.h"
 #include "host/primitives/primitive.h"
 #include "host/stopwatch.h"
 
@@ -13,13 +14,18 @@ static Status upload(Bench *bench, const Text *elements) {
   return CUDA(StreamSynchronize, NULL);
 }
 
-static Status judge_input(Bench *bench, Plan *on_cpu, Input *input, Text *elements) {
+static Status judge_input(Bench *bench, Plan *on_cpu, Input *input, Text *elements,
+                          Emission *emission) {
   size_t size = type_size(on_cpu->job.type), channels = MAX(on_cpu->job.channels, 1);
   TRY(input_load(input, MOST_INPUT_BYTES / size / channels * channels, elements));
   bench->count = elements->size / size;
+  TRY(emission_reserve(emission, bench->count));
   TRY(gpuprim_plan_survey(on_cpu, elements->data, bench->count, NULL));
   TRY(gpuprim_plan_update(on_cpu, elements->data, bench->count, NULL));
   TRY(gpuprim_plan_finish(on_cpu, NULL, &bench->reference));
+  TRY(emission_fetch(emission, bench->count, NULL));
+  bench->emitted = emission->fetched;
+  emission->fetched = (Text){0};
   TRY(device_enter(bench->device));
   return device_leave(bench->device, upload(bench, elements));
 }
@@ -28,7 +34,9 @@ static Status judge_by_cpu(Bench *bench, const Config *config, Input *input) {
   Plan *plan;
   Text elements = {0};
   TRY(gpuprim_plan_create(&plan, config, NULL, input));
-  Status status = plan_destroy(plan, judge_input(bench, plan, input, &elements));
+  Emission emission = {.tally = &plan->tally};
+  Status status = judge_input(bench, plan, input, &elements, &emission);
+  status = plan_destroy(plan, emission_close(&emission, status));
   text_free(&elements);
   return status;
 }
@@ -95,7 +103,10 @@ static Status pass_once(void *context) {
 
 static Status try_on_input(const Bench *bench, Plan *plan, Result **result) {
   Pass pass = {.bench = bench};
+  Emission emission = {.tally = &plan->tally};
   Status status = stopwatch_open(&pass.stopwatch, plan);
+  if (status == OK)
+    status = emission_reserve(&emission, bench->count);
   if (status == OK)
     status = stopwatch_finish(&pass.stopwatch, REPEATS, pass_once, &pass);
   if (status == OK)
@@ -104,7 +115,11 @@ static Status try_on_input(const Bench *bench, Plan *plan, Result **result) {
     (*result)->info.kernel_us = pass.stopwatch.microseconds;
   if (status == OK)
     status = gpuprim_result_compare(*result, bench->reference);
-  return stopwatch_close(&pass.stopwatch, status);
+  if (status == OK)
+    status = emission_fetch(&emission, bench->count, plan->launcher.stream);
+  if (status == OK)
+    status = emission_compare(&emission, &bench->emitted, 0);
+  return stopwatch_close(&pass.stopwatch, emission_close(&emission, status));
 }
 
 // A verified run works in smaller chunks, so it is not the one that is timed.
@@ -158,6 +173,7 @@ Status bench_try(Bench *bench, Plan *plan, gpuprim_trial *trial) {
 
 Status bench_close(Bench *bench, Status so_far) {
   gpuprim_result_destroy(bench->reference);
+  text_free(&bench->emitted);
   stock_free(&bench->stock);
   if (bench->data && device_enter_finally(bench->device, &so_far))
     so_far = device_leave(bench->device, memory_free(bench->device, bench->data, so_far));
