@@ -33,6 +33,23 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 # Both models run every device test: Hopper under the sanitizers, Turing without.
 on_standin = printf 'STANDIN_DEVICE=$1 LD_LIBRARY_PATH=$2/standin $2/tests/%s\n' $3
 
+# libFuzzer comes with clang. `make fuzz` gives each target FUZZ_SECONDS, and keeps its corpus.
+FUZZ := $(BUILD)/fuzz
+FUZZ_SECONDS ?= 600
+FUZZ_TARGETS := $(filter-out target,$(basename $(notdir $(wildcard tests/fuzz/*.c))))
+RUN_FUZZER := tests/fuzz/run.sh $(PYTHON_TOOLS)/bin/python
+HAS_FUZZER := $(wildcard $(shell clang -print-runtime-dir 2>/dev/null)/libclang_rt.fuzzer*)
+.PHONY: fuzzers fuzz
+$(BUILD)/targets/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/tests/fuzz/target.o $(LIBRARY_OBJECTS)
+	@mkdir -p $(@D)
+	$(LINK) -fsanitize=fuzzer
+fuzzers: $(PYTHON_TOOLS)/ready
+	@$(MAKE) --no-print-directory BUILD=$(FUZZ) CC=clang CFLAGS='-O1 -g' \
+	  SANITIZE='$(SANITIZERS) -fsanitize=fuzzer-no-link' $(addprefix $(FUZZ)/targets/,$(FUZZ_TARGETS))
+fuzz: $(addprefix fuzz/,$(FUZZ_TARGETS))
+fuzz/%: fuzzers
+	$(RUN_FUZZER) $(FUZZ)/targets/$* $(FUZZ)/corpus/$* -max_total_time=$(FUZZ_SECONDS)
+
 WITH_REAL_NVRTC := LSAN_OPTIONS=print_suppressions=0:suppressions=$(CURDIR)/tests/nvrtc.supp
 RACES := $(BUILD)/races
 PYTEST := -m pytest -p no:cacheprovider -q tests/python
@@ -40,10 +57,11 @@ PYTEST := -m pytest -p no:cacheprovider -q tests/python
 # ThreadSanitizer does not start where addresses are too random; a container may forbid the cure.
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
-test: all test-programs standin site $(PYTHON_TOOLS)/ready
+test: all test-programs standin site $(PYTHON_TOOLS)/ready $(if $(HAS_FUZZER),fuzzers)
 	@$(MAKE) --no-print-directory BUILD=$(SANITIZED) SANITIZE='$(SANITIZERS)' test-programs standin
 	@$(MAKE) --no-print-directory BUILD=$(RACES) SANITIZE=-fsanitize=thread $(RACES)/tests/device-threads
-	@{ printf '$(BUILD)/tests/%s\n' $(PACKAGE_TESTS); \
+	@{ printf '$(BUILD)/tests/%s\n' $(filter-out package-extend,$(PACKAGE_TESTS)); \
+	   $(call on_standin,turing,$(BUILD),package-extend); \
 	   $(call on_standin,hopper,$(SANITIZED),$(DEVICE_TESTS) $(FAULT_TESTS)); \
 	   echo 'STANDIN_DEVICE=turing LD_LIBRARY_PATH=$(BUILD)/standin $(FIXED_ADDRESSES) $(RACES)/tests/device-threads'; \
 	   echo 'PYTHONPATH=$(SITE) $(PYTHON_TOOLS)/bin/python $(PYTEST)'; \
@@ -53,6 +71,7 @@ test: all test-programs standin site $(PYTHON_TOOLS)/ready
 	   printf '$(WITH_REAL_NVRTC) GPUPRIM_TEST_BACKEND=cpu $(SANITIZED)/tests/%s\n' $(DEVICE_TESTS); \
 	   printf '$(WITH_REAL_NVRTC) $(SANITIZED)/tests/%s\n' $(HOST_TESTS); \
 	   printf '$(BUILD)/tests/%s\n' $(HOST_TESTS); \
+	   printf '$(if $(HAS_FUZZER),$(RUN_FUZZER) $(FUZZ)/targets/%s - -seed=1 -runs=2000,echo ok 0 - fuzzing %s # SKIP)\n' $(FUZZ_TARGETS); \
 	} | tests/run.sh
 
 # These measure the GPU's time or its free memory, so nothing else may use it meanwhile.
@@ -60,5 +79,6 @@ ALONE_TESTS := device-embedding device-tune
 test-gpu: test-programs site
 	@{ printf 'GPUPRIM_TEST_BIG=1 $(BUILD)/tests/%s\n' $(filter-out $(ALONE_TESTS),$(DEVICE_TESTS)); \
 	   echo 'GPUPRIM_TEST_BIG=1 PYTHONPATH=$(SITE) python3 $(PYTEST)'; \
+	   printf 'GPUPRIM_TEST_BIG=1 $(BUILD)/tests/%s\n' package-extend 'package-install the_installed_copy_stands_alone'; \
 	} | tests/run.sh
 	@printf '$(BUILD)/tests/%s\n' $(ALONE_TESTS) | tests/run.sh 1

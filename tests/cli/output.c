@@ -8,9 +8,7 @@
 #define BYTES RUN("histo256") "x.bin --set histogram.bins=3 "
 
 static const char *written(const char *command, const char *path) {
-  Outcome outcome = shell(format("%s -o %s", command, path));
-  if (outcome.status != 0)
-    FAIL_TEST("%s: %s", command, outcome.err);
+  succeed(format("%s -o %s", command, path));
   return read_text(path);
 }
 

@@ -1,6 +1,7 @@
 // The library inside another program: its graphs, its context, and its memory.
 #include "runtime/device.h"
 #include "tests/support/backend.h"
+#include "tests/support/reading.h"
 
 #include <dlfcn.h>
 #include <malloc.h>
@@ -92,4 +93,30 @@ TEST(plans_leak_nothing) {
   // The smallest allocation takes 24 bytes of the host, or 512 of the device.
   assert_in_range(after.host_used, 0, before.host_used + 10 * (size_t)count);
   assert_true(after.device_free + 2 * ((size_t)1 << 20) > before.device_free);
+}
+
+TEST(a_full_device_is_an_error_that_passes) {
+  need_real_gpu();
+  const char *settings =
+      "input.type=u8;input.generate=constant;input.value=1;input.count=100M;count.where=x";
+  gpuprim_plan *plan = plan_of(settings), *large;
+  gpuprim_input *input = opened(settings);
+  gpuprim_result *result;
+  void *hoard[64];
+  size_t count = 0;
+  assert_ok(device_enter(backend()));
+  for (size_t bytes = (size_t)1 << 40; bytes >= 16 << 20; bytes /= 2)
+    count += memory_allocate(backend(), bytes, &hoard[count]) == OK;
+  assert_int_equal(gpuprim_plan_run(plan, input, NULL, &result), GPUPRIM_FAILED);
+  assert_contains(gpuprim_error_message(), "out of memory");
+  assert_int_equal(
+      gpuprim_plan_create(&large, config_of("input.type=u32;histogram.bins=2^26"), backend(), NULL),
+      GPUPRIM_FAILED);
+  assert_contains(gpuprim_error_message(), "out of memory");
+  while (count)
+    assert_ok(memory_free(backend(), hoard[--count], OK));
+  assert_ok(device_leave(backend(), OK));
+  assert_ok(gpuprim_plan_run(plan, input, NULL, &result));
+  assert_string_equal(text_of(result, "count"), "104857600");
+  gpuprim_result_destroy(result);
 }

@@ -3,6 +3,8 @@
 #include "tests/support/backend.h"
 #include "tests/support/reading.h"
 
+#include <unistd.h>
+
 TEST(the_gpu_generates_the_cpu_s_values) {
   need_kernels();
   enum { COUNT = 3001, FIRST = 1000 };
@@ -78,4 +80,23 @@ TEST(the_smallest_inputs_and_chunks) {
       text_of(run_verified(format("%s;input.generate=random;input.count=0", settings), 0),
               "counts"),
       "0 0");
+}
+
+static void cut_file(void *context, uint64_t bytes, uint64_t total) {
+  (void)context, (void)bytes, (void)total;
+  assert_int_equal(truncate("x.bin", 1000), 0);
+}
+
+TEST(a_file_cut_while_it_is_read_is_an_error_and_the_plan_lives_on) {
+  const char *settings = "input.type=u64;input.file=x.bin;input.chunk=100K;count.where=x == 0";
+  gpuprim_plan *plan = plan_of(settings);
+  gpuprim_result *result;
+  write_text("x.bin", "");
+  assert_int_equal(truncate("x.bin", 64 << 20), 0);
+  gpuprim_run_options options = {sizeof options, .progress = cut_file};
+  assert_refused(gpuprim_plan_run(plan, opened(settings), &options, &result),
+                 "x.bin: it was cut short while being read");
+  assert_ok(gpuprim_plan_run(plan, opened(settings), NULL, &result));
+  assert_string_equal(text_of(result, "count"), "125");
+  gpuprim_result_destroy(result);
 }

@@ -1,24 +1,9 @@
 // From a tarball to an installed copy, and to a wheel, that work with the source gone.
-#include "tests/support/shell.h"
+#include "tests/support/tree.h"
 
-#define MAKE "MAKEFLAGS= make -s -j2 CFLAGS=-O0 "
 #define WHERE " PREFIX=\"$PWD/usr\""
 #define INSTALLED                                                                                  \
   "export PATH=\"$PWD/usr/bin:/usr/bin:/bin\" PKG_CONFIG_PATH=\"$PWD/usr/lib/pkgconfig\"; "
-
-static const char *succeed(const char *command) {
-  Outcome outcome = shell(command);
-  if (outcome.status != 0)
-    FAIL_TEST("%s: status %d: %.900s", command, outcome.status, outcome.err);
-  return outcome.out;
-}
-
-// What was fetched is copied along, to spare the network.
-static void unpack(void) {
-  succeed(MAKE "-C \"$ROOT\" dist BUILD=\"$PWD\" && tar xzf gpuprim-" GPUPRIM_VERSION ".tar.gz && "
-               "mv gpuprim-" GPUPRIM_VERSION
-               " source && mkdir source/build && cp -R \"$ROOT/build/deps\" source/build");
-}
 
 static void build_and_run_example(const char *flags) {
   const char *cuda =
@@ -28,14 +13,14 @@ static void build_and_run_example(const char *flags) {
                  "-isystem '%s/../include' '%s'/libcudart.so.?? -Wl,-rpath,'%s'",
                  flags, cuda, cuda, cuda));
   Outcome outcome = shell("./a.out");
-  if (outcome.status == 3)
+  if (outcome.status == 3 && !getenv("GPUPRIM_TEST_BIG"))
     assert_contains(outcome.err, "gpuprim " GPUPRIM_VERSION " cannot use the GPU");
   else
     assert_string_equal(outcome.out, "a: 5, b: 2\n");
 }
 
 TEST(the_installed_copy_stands_alone) {
-  unpack();
+  unpack_source();
   succeed(MAKE "-C source install DESTDIR=\"$PWD/stage\"" WHERE " && mv \"stage$PWD/usr\" usr && "
                "cp -R source/Makefile source/configs source/host source/tests source/tools . && rm "
                "-r source");
@@ -63,7 +48,7 @@ TEST(the_installed_copy_stands_alone) {
 }
 
 TEST(pip_installs_a_wheel_that_stands_alone) {
-  unpack();
+  unpack_source();
   const char *python = format("%s/build/python/bin/python", getenv("ROOT"));
   succeed(format("CFLAGS=-O0 MAKEFLAGS= '%s' -m pip wheel -q --no-deps --no-build-isolation "
                  "./source && rm -r source && "

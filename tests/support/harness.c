@@ -88,6 +88,8 @@ void write_npy(const char *path, int version, const char *header, const void *by
   write_bytes(path, keep(file.data, free), file.size);
 }
 
+void random_seed(uint64_t seed) { random_state = seed; }
+
 uint64_t random_bits(void) {
   random_state = random_state * 6364136223846793005 + 1442695040888963407;
   uint64_t mixed = (random_state ^ random_state >> 32) * 0xd6e8feb86659fd93;
@@ -100,7 +102,7 @@ static int set_up(void **unused) {
   (void)unused;
   static int number;
   const char *folder = format("%s/%d", scratch, ++number);
-  random_state = 1;
+  random_seed(1);
   return mkdir(folder, 0700) || chdir(folder);
 }
 

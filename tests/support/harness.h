@@ -53,7 +53,8 @@ void write_text(const char *path, const char *text);
 // `header` is the inside of the dict.
 void write_npy(const char *path, int version, const char *header, const void *bytes, size_t size);
 
-// The same sequence in every test.
+// The same sequence in every test, unless it gives a seed.
+void random_seed(uint64_t seed);
 uint64_t random_bits(void);
 // In [0, 1).
 double random_share(void);

@@ -9,6 +9,13 @@ Outcome shell(const char *command) {
                    read_text(".err")};
 }
 
+const char *succeed(const char *command) {
+  Outcome outcome = shell(command);
+  if (outcome.status != 0)
+    FAIL_TEST("%s: status %d: %.900s", command, outcome.status, outcome.err);
+  return outcome.out;
+}
+
 static void release_json(void *json) { cJSON_Delete(json); }
 
 const cJSON *shell_json(const char *command) {

@@ -13,6 +13,8 @@ typedef struct {
 } Outcome;
 
 Outcome shell(const char *command);
+// The command must succeed. Gives its stdout.
+const char *succeed(const char *command);
 // The command must succeed and print one JSON value.
 const cJSON *shell_json(const char *command);
 // `path` is names and indices, as in kernels/0/cache. Gives a string's text, or other values as

@@ -12,8 +12,8 @@ $(PYTHON_TOOLS)/ready: tools/build/requirements.txt
 	python3 -m venv $(PYTHON_TOOLS) && $(PYTHON_TOOLS)/bin/pip install -q -r $< && touch $@
 PYTHON_SOURCE := setup.py python/gpuprim $(wildcard tools/*/*.py)
 check-python: $(PYTHON_TOOLS)/ready
-	$(PYTHON_TOOLS)/bin/ruff check -q --no-cache $(PYTHON_SOURCE) tests/python
-	$(PYTHON_TOOLS)/bin/ruff format -q --no-cache --check $(PYTHON_SOURCE) tests/python
+	$(PYTHON_TOOLS)/bin/ruff check -q --no-cache $(PYTHON_SOURCE) tests
+	$(PYTHON_TOOLS)/bin/ruff format -q --no-cache --check $(PYTHON_SOURCE) tests
 	$(PYTHON_TOOLS)/bin/mypy --strict --no-error-summary --cache-dir build/mypy $(PYTHON_SOURCE)
 
 check-format:
