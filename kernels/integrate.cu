@@ -19,9 +19,31 @@ DEVICE Real integrand(const Real (&x)[DIMENSIONS]) { return f(x, DIMENSIONS); }
 using Quad = Pack<Word, 4>;
 constexpr u32 QUADS = ROW_WORDS / 4;
 
+// A thread's words.
+#if WORDS_IN_SHARED
+struct Words {
+  Quad *own;
+
+  DEVICE explicit Words(u32 *shared)
+      : own(reinterpret_cast<Quad *>(shared + DIGIT_BYTES_PER_BLOCK / 4) + threadIdx.x) {
+#pragma unroll
+    for (u32 i = 0; i < QUADS; i++)
+      (*this)[i] = {};
+  }
+  DEVICE Quad &operator[](u32 i) const { return own[i * BLOCK_THREADS]; }
+};
+#else
+struct Words {
+  Quad own[QUADS] = {};
+
+  DEVICE explicit Words(u32 *) {}
+  DEVICE Quad &operator[](u32 i) { return own[i]; }
+};
+#endif
+
 struct Walker {
   const Quad *table;
-  Quad words[QUADS];
+  Words words;
 
   DEVICE void flip(u32 row) {
     EACH_DIMENSION
@@ -29,15 +51,15 @@ struct Walker {
       words[i] = words[i] ^ table[row * QUADS + i];
   }
 
-  DEVICE Walker(const Word *of_replicate, u32 point)
-      : table(reinterpret_cast<const Quad *>(of_replicate)), words{} {
+  DEVICE Walker(const Word *of_replicate, u32 point, u32 *shared)
+      : table(reinterpret_cast<const Quad *>(of_replicate)), words(shared) {
     flip(BITS + ROW_SHIFT);
 #pragma unroll 1
     for (u32 code = point ^ point >> 1; code; code &= code - 1)
       flip(first_bit(code) - 1);
   }
 
-  DEVICE Real evaluate() const {
+  DEVICE Real evaluate() {
     Real x[DIMENSIONS];
     EACH_DIMENSION
     for (u32 i = 0; i < QUADS; i++) {
@@ -62,9 +84,12 @@ struct Walker {
   }
 };
 
-// A thread takes an aligned run of points, so all threads step by the same row. In f64, the
-// compiler would spill to fit more blocks unless told that one is enough.
-extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, is_same<Real, f64> ? 1 : 0)
+// In f64, the compiler would spill to fit more blocks unless told how many are enough.
+constexpr u32 ENOUGH_BLOCKS =
+    WORDS_IN_SHARED ? (512 + BLOCK_THREADS - 1) / BLOCK_THREADS : is_same<Real, f64>;
+
+// A thread takes an aligned run of points, so all threads step by the same row.
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, ENOUGH_BLOCKS)
     integrate(Chunk chunk, Points points, u32 replicates) {
   extern __shared__ u32 shared[];
   const u32 run = 1U << points.log_stride, lead = points.first % run;
@@ -80,7 +105,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, is_same<Real, f64> ?
     for (u32 i = task % sharers * BLOCK_THREADS + threadIdx.x; i < runs;
          i += sharers * BLOCK_THREADS) {
       Walker walker(static_cast<const Word *>(points.table) + u64(replicate) * TABLE_WORDS,
-                    u32(points.first) - lead + i * run);
+                    u32(points.first) - lead + i * run, shared);
 #pragma unroll 1
       for (u32 step = 1; step <= run; step++) {
         const Real value = walker.evaluate();

@@ -92,12 +92,30 @@ static void release(Job *job) {
   source_file_free(&integral->source);
 }
 
+// An f64 path of about 32 steps leaves room for 512 threads on a multiprocessor only if the Sobol
+// words stay out of the registers. 0 if they can stay there.
+static unsigned shared_word_bytes(const Sequence *sequence, unsigned threads,
+                                  const Device *device) {
+  unsigned each = (sequence->dimensions + 3) / 4 * 4 * sizeof(uint32_t),
+           blocks = (512 + threads - 1) / threads;
+  bool is_tight = sequence->type == F64 && sequence->distribution == BROWNIAN_POINTS &&
+                  sequence->dimensions > 20 && sequence->dimensions <= 32;
+  unsigned bytes = each * threads;
+  return is_tight && blocks * (bytes + DIGIT_BYTES_PER_BLOCK) <= (unsigned)device->shared_per_block
+             ? bytes
+             : 0;
+}
+
 static Status specialise(const Job *job, const Config *config, Launcher *launcher) {
   (void)config;
   Integral *integral = job->options;
+  int threads = shared_word_bytes(&integral->sequence, 256, launcher->device) ? 256 : 128;
   Kernel *kernel = launcher_add(launcher, job, "integrate",
-                                (Tuning){.block_threads = 128, .items_per_thread = 1});
-  kernel->shared_bytes = DIGIT_BYTES_PER_BLOCK;
+                                (Tuning){.block_threads = threads, .items_per_thread = 1});
+  unsigned word_bytes =
+      shared_word_bytes(&integral->sequence, kernel->block_threads, launcher->device);
+  kernel->shared_bytes = DIGIT_BYTES_PER_BLOCK + word_bytes;
+  kernel_define(kernel, "WORDS_IN_SHARED", "%d", word_bytes > 0);
   sequence_define(&integral->sequence, kernel);
   if (integral->f.steps) {
     expression_print(&integral->f, "F", &kernel->macros);
