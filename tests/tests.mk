@@ -59,11 +59,12 @@ FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
 test: all test-programs standin site $(PYTHON_TOOLS)/ready $(if $(HAS_FUZZER),fuzzers)
 	@$(MAKE) --no-print-directory BUILD=$(SANITIZED) SANITIZE='$(SANITIZERS)' test-programs standin
-	@$(MAKE) --no-print-directory BUILD=$(RACES) SANITIZE=-fsanitize=thread $(RACES)/tests/device-threads
+	@$(MAKE) --no-print-directory BUILD=$(RACES) SANITIZE=-fsanitize=thread $(RACES)/tests/device-threads $(RACES)/tests/unit-input
 	@{ printf '$(BUILD)/tests/%s\n' $(filter-out package-extend,$(PACKAGE_TESTS)); \
 	   $(call on_standin,turing,$(BUILD),package-extend); \
 	   $(call on_standin,hopper,$(SANITIZED),$(DEVICE_TESTS) $(FAULT_TESTS)); \
 	   echo 'STANDIN_DEVICE=turing LD_LIBRARY_PATH=$(BUILD)/standin $(FIXED_ADDRESSES) $(RACES)/tests/device-threads'; \
+	   echo '$(FIXED_ADDRESSES) $(RACES)/tests/unit-input'; \
 	   echo 'PYTHONPATH=$(SITE) $(PYTHON_TOOLS)/bin/python $(PYTEST)'; \
 	   echo 'PYTHONPATH=$(SITE) LD_LIBRARY_PATH=$(abspath $(BUILD))/standin $(PYTHON_TOOLS)/bin/python $(PYTEST) -k pip_installed'; \
 	   $(call on_standin,turing,$(BUILD),$(DEVICE_TESTS)); \

@@ -5,8 +5,7 @@
 
 #define RUN(config) "gpuprim-run \"$ROOT/config/" config ".ini\" --backend cpu "
 
-// With room for the sanitizers, whose allocator keeps what is freed.
-enum { MOST_SECONDS = 2, MOST_KIB = 200 << 10 };
+enum { MOST_SECONDS = 2, MOST_KIB = 100 << 10 };
 
 static double seconds_of(const struct rusage *usage) {
   return (double)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) +
@@ -16,7 +15,8 @@ static double seconds_of(const struct rusage *usage) {
 static void check_refused(const char *command, const char *cause) {
   struct rusage before, after;
   assert_int_equal(getrusage(RUSAGE_CHILDREN, &before), 0);
-  assert_fails(shell(command), 2, cause);
+  // ASan would keep what has been freed.
+  assert_fails(shell(format("ASAN_OPTIONS=quarantine_size_mb=0 %s", command)), 2, cause);
   assert_int_equal(getrusage(RUSAGE_CHILDREN, &after), 0);
   if (seconds_of(&after) - seconds_of(&before) > MOST_SECONDS || after.ru_maxrss > MOST_KIB)
     FAIL_TEST("%s took %.1f s and %ld KiB", command, seconds_of(&after) - seconds_of(&before),

@@ -84,7 +84,7 @@ TEST(more_files_than_may_be_open_are_one_sequence) {
 }
 
 TEST(any_share_of_several_large_files_comes_in_order) {
-  enum { COUNT = 2000003 }; // several slots for each file
+  enum { COUNT = 4000003 }; // more in all than the ring holds
   uint32_t *data = allocate(COUNT * sizeof *data);
   const char *paths[] = {"a.bin", "b.bin", "c.bin"};
   for (uint32_t file = 0; file < LENGTH(paths); file++) {
@@ -95,7 +95,7 @@ TEST(any_share_of_several_large_files_comes_in_order) {
   Input *input;
   assert_ok(gpuprim_input_open(&input, config_of("input.type=u32;input.byte_order=big"), paths, 3));
   keep_input(input);
-  static const uint64_t shares[][2] = {{0, 6000009}, {COUNT, 1}, {7, 4000006}, {6000009, 0}};
+  static const uint64_t shares[][2] = {{0, 12000009}, {COUNT, 1}, {7, 8000006}, {12000009, 0}};
   EACH(share, shares) {
     Text bytes = {0};
     assert_ok(read_span((Span){input->parts.items, 3, (*share)[0], (*share)[1]}, &bytes));
