@@ -24,8 +24,8 @@ void tally_join(Tally *tally, const Team *team, uint64_t position) {
   tally->fresh = true;
 }
 
-static const void *element_at(const Job *job, const void *data, uint64_t i) {
-  return data ? (const char *)data + i * type_size(job->type) : NULL;
+static void *element_at(Type type, const void *data, uint64_t i) {
+  return data ? (char *)data + i * type_size(type) : NULL;
 }
 
 typedef struct {
@@ -38,7 +38,7 @@ static void reference_part(void *context, size_t part, uint64_t begin, uint64_t 
   const Division *division = context;
   const Job *job = division->job;
   job->primitive->reference(job,
-                            (Chunk){.data = element_at(job, division->whole.data, begin),
+                            (Chunk){.data = element_at(job->type, division->whole.data, begin),
                                     .emitted = division->whole.emitted,
                                     .state = part ? division->states + (part - 1) * job->state_bytes
                                                   : division->whole.state,
@@ -51,12 +51,9 @@ static void reference_part(void *context, size_t part, uint64_t begin, uint64_t 
 static Status update_on_cpu(const Job *job, Chunk chunk) {
   if (chunk.fresh)
     memset(chunk.state, 0, job->state_bytes);
-  size_t parts =
-      chunk.emitted
-          ? 1
-          : parallel_parts(chunk.count, MAX(ELEMENTS_WORTH_A_THREAD, job->state_bytes / 16) /
-                                                MAX(job->element_cost, 1) +
-                                            1);
+  uint64_t worth_a_thread =
+      MAX(ELEMENTS_WORTH_A_THREAD, job->state_bytes / 16) / MAX(job->element_cost, 1) + 1;
+  size_t parts = chunk.emitted ? 1 : parallel_parts(chunk.count, worth_a_thread);
   Division division = {job, chunk, parts > 1 ? calloc(parts - 1, job->state_bytes) : NULL};
   if (parts > 1 && !division.states)
     return OUT_OF_MEMORY();
@@ -75,10 +72,8 @@ static Status add(Tally *tally, bool surveying, const void *data, uint64_t count
                       : CHUNK_MAX_COUNT;
   // An empty update still launches when fresh, so that a captured graph empties the state too.
   for (uint64_t done = 0; done < count || tally->fresh;) {
-    Chunk chunk = {.data = element_at(job, data, done),
-                   .emitted = tally->emitted
-                                  ? (char *)tally->emitted + done * type_size(job->emitted_type)
-                                  : NULL,
+    Chunk chunk = {.data = element_at(job->type, data, done),
+                   .emitted = element_at(job->emitted_type, tally->emitted, done),
                    .state = tally->state,
                    .sync = launcher ? launcher->sync : NULL,
                    .scratch = launcher ? launcher->scratch : NULL,

@@ -26,7 +26,7 @@ struct Primitive {
 
   // The CPU's answer, and the judge of the kernels: plain code that shares no shortcut with them.
   void (*reference)(const Job *job, Chunk chunk);
-  void (*merge)(const Job *job, void *state, const void *other);
+  void (*merge)(const Job *job, void *state, const void *other); // not for one that emits
   Status (*finish)(const Job *job, const void *state, Result *result);
 
   // Optional: `finish` on the device, for the fields of these names, by a kernel of this name.
