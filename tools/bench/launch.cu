@@ -44,16 +44,13 @@ void time_launches(Work *work, const Data *data, void *context, const gpuprim_ke
   const size_t bytes = 3 * ROOM + data->count * element_bytes(data);
   REQUIRE(cudaMalloc(&zeros, bytes));
   REQUIRE(cudaMemset(zeros, 0, bytes));
-  Chunk chunk = {zeros + 3 * ROOM,
-                 zeros,
-                 nullptr,
-                 reinterpret_cast<GridSync *>(zeros + ROOM),
-                 zeros + 2 * ROOM,
-                 nullptr,
-                 0,
-                 unsigned(data->count),
-                 0,
-                 1};
+  Chunk chunk{};
+  chunk.data = zeros + 3 * ROOM;
+  chunk.state = zeros;
+  chunk.sync = reinterpret_cast<GridSync *>(zeros + ROOM);
+  chunk.scratch = zeros + 2 * ROOM;
+  chunk.count = unsigned(data->count);
+  chunk.fresh = 1;
   CUcontext current;
   CUmodule module;
   CUfunction function;
