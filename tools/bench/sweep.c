@@ -3,8 +3,7 @@
 
 #include <stdio.h>
 
-// The pool has 2^32 bytes. Past 2^21 bins, CUB's copy of them for each block has over 2^31
-// counters.
+// The pool has 2^32 bytes. CUB keeps a copy of the bins for each block, so it is spared the most.
 enum {
   POOL_POWER = 32,
   LEAST_POWER = 10,
