@@ -2,7 +2,6 @@
 // well.
 #include "tests/support/shell.h"
 
-#define ON_CPU(config) "gpuprim-run \"$ROOT/config/" config ".ini\" --backend cpu "
 #define INSPECT                                                                                    \
   "gpuprim-inspect \"$ROOT/config/count3.ini\" --arch sm_90 --set input.file=/dev/null "
 #define OWN_CACHE "export GPUPRIM_CACHE_DIR=\"$PWD/disk\"; "
@@ -21,7 +20,7 @@ static const char killer[] =
     "  if (is_fatal()) raise(SIGKILL);\n"
     "  return (int)syscall(SYS_renameat, AT_FDCWD, from, AT_FDCWD, to); }\n";
 
-TEST(a_kill_at_any_step_of_writing_the_cache_leaves_it_usable) {
+TEST(kills_along_the_writing_of_the_cache_leave_it_usable) {
   write_text("killer.c", killer);
   succeed("cc -shared -fPIC -o killer.so killer.c");
   const char *ptx = succeed(INSPECT "--ptx");
@@ -40,12 +39,12 @@ TEST(a_kill_at_any_step_of_writing_the_cache_leaves_it_usable) {
 
 TEST(a_kill_while_writing_an_output_leaves_the_old_one) {
   write_text("a.bin", "old");
-  Outcome outcome = shell(
-      ON_CPU("sobol") "--vectors 1G --dimensions 1 -o a.bin & "
-                      "for i in $(seq 3000); do test -s a.bin.*.tmp && break; sleep 0.02; done; "
-                      "kill -KILL $!; wait $!; echo $? $(cat a.bin)");
+  Outcome outcome = shell(RUN_ON_CPU(
+      "sobol") "--vectors 1G --dimensions 1 -o a.bin & "
+               "for i in $(seq 3000); do test -s a.bin.*.tmp && break; sleep 0.02; done; "
+               "kill -KILL $!; wait $!; echo $? $(cat a.bin)");
   assert_string_equal(outcome.out, "137 old\n");
-  succeed(ON_CPU("sobol") "--vectors 2 --dimensions 1 -o a.bin");
+  succeed(RUN_ON_CPU("sobol") "--vectors 2 --dimensions 1 -o a.bin");
   assert_memory_equal(read_text("a.bin"), ((float[]){0, 0.5F}), 2 * sizeof(float));
 }
 
@@ -61,7 +60,7 @@ TEST(a_full_disk_fails_an_output_and_loses_nothing) {
   static const char *const names[] = {"a.npy", "a.csv", "a.svg"};
   EACH(name, names) {
     Outcome outcome = on_small_disk(
-        format("echo old >disk/%1$s; head -c 28000 /dev/zero >disk/fill; run() { " ON_CPU(
+        format("echo old >disk/%1$s; head -c 28000 /dev/zero >disk/fill; run() { " RUN_ON_CPU(
                    "histo256") "--n 9 -o disk/%1$s; }; "
                                "run; echo $? $(ls disk) $(cat disk/%1$s); rm disk/fill; run "
                                ">/dev/null; echo $?",
@@ -85,7 +84,7 @@ TEST(a_closed_pipe_is_an_error_and_ends_a_watch) {
   static const char *const flags[] = {"", "--watch"};
   EACH(flag, flags) {
     Outcome outcome = shell(format(
-        "(timeout 60 " ON_CPU(
+        "(timeout 60 " RUN_ON_CPU(
             "histo256") "--n 9 --set histogram.bins=99999 --json %s; echo $? >status) | head -c 1",
         *flag));
     assert_string_equal(read_text("status"), "3\n");

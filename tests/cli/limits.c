@@ -3,8 +3,6 @@
 
 #include <sys/resource.h>
 
-#define RUN(config) "gpuprim-run \"$ROOT/config/" config ".ini\" --backend cpu "
-
 enum { MOST_SECONDS = 2, MOST_KIB = 100 << 10 };
 
 static double seconds_of(const struct rusage *usage) {
@@ -46,26 +44,26 @@ TEST(expressions) {
 }
 
 TEST(bins_and_dimensions) {
-  check_refused(RUN("histo256") "--set histogram.bins=67108865", "67108864");
-  check_refused(RUN("sobol") "--dimensions 21202", "21201");
-  check_refused(RUN("keister") "--set integrate.dimensions=4097", "4096");
-  check_refused(RUN("sobol") "--vectors 4294967297", "bits");
+  check_refused(RUN_ON_CPU("histo256") "--set histogram.bins=67108865", "67108864");
+  check_refused(RUN_ON_CPU("sobol") "--dimensions 21202", "21201");
+  check_refused(RUN_ON_CPU("keister") "--set integrate.dimensions=4097", "4096");
+  check_refused(RUN_ON_CPU("sobol") "--vectors 4294967297", "bits");
 }
 
 TEST(headers_and_rows) {
   WRITE_HUGE("a.npy", "\x93NUMPY\2\0\1\0\1\0");
-  check_refused(RUN("stats") "a.npy", "the limit is 65536");
+  check_refused(RUN_ON_CPU("stats") "a.npy", "the limit is 65536");
   WRITE_HUGE("a.safetensors", "\x01\xe1\xf5\x05\0\0\0\0{");
-  check_refused(RUN("stats") "a.safetensors", "a header of 100000001 bytes");
+  check_refused(RUN_ON_CPU("stats") "a.safetensors", "a header of 100000001 bytes");
   succeed("head -c 40000000 /dev/zero | tr '\\0' 1 >a.csv");
-  check_refused(RUN("stats") "a.csv", "longer than 16777216 bytes");
+  check_refused(RUN_ON_CPU("stats") "a.csv", "longer than 16777216 bytes");
 }
 
 TEST(images) {
   WRITE_HUGE("wide.png", "\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x01\x00\x00\x01\x00\x00\x00\x01\x08\x00\x00"
                          "\x00\x00\xe7\xe8\x42\xd0\0\0\0\0IDAT");
-  check_refused(RUN("images") "wide.png", "16777217 pixels wide");
+  check_refused(RUN_ON_CPU("images") "wide.png", "16777217 pixels wide");
   WRITE_HUGE("woven.png", "\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x00\x01\x00\x00\x00\x00\x80\x01\x08\x00"
                           "\x00\x00\x01\xb1\x08\x66\x60\0\0\0\0IDAT");
-  check_refused(RUN("images") "woven.png", "interlaced image is 2 GiB");
+  check_refused(RUN_ON_CPU("images") "woven.png", "interlaced image is 2 GiB");
 }

@@ -4,8 +4,7 @@
 
 #include <png.h>
 
-#define RUN(config) "gpuprim-run \"$ROOT/config/" config ".ini\" --backend cpu "
-#define BYTES RUN("histo256") "x.bin --set histogram.bins=3 "
+#define BYTES RUN_ON_CPU("histo256") "x.bin --set histogram.bins=3 "
 
 static const char *written(const char *command, const char *path) {
   succeed(format("%s -o %s", command, path));
@@ -32,9 +31,9 @@ TEST(a_histogram_in_each_format) {
 
 TEST(images_name_their_channels_and_stay_text) {
   write_images();
-  assert_string_equal(written(RUN("images") "=*.png --set histogram.bins=2", "a.csv"),
+  assert_string_equal(written(RUN_ON_CPU("images") "=*.png --set histogram.bins=2", "a.csv"),
                       "low,high,red,green,blue\n0.0,1.0,1,0,0\n1.0,2.0,0,1,1\n");
-  const char *each = RUN("images") "=*.png b.png --each";
+  const char *each = RUN_ON_CPU("images") "=*.png b.png --each";
   const char *sheet = written(each, "a.csv");
   assert_contains(sheet, "input,channel,low,high,count\n\"'=<&>.png\",0,0.0,1.0,1\n");
   assert_contains(sheet, "\"b.png\",0,65535.0,65536.0,0\n");
@@ -43,7 +42,7 @@ TEST(images_name_their_channels_and_stay_text) {
                                       ">green<", "count in 64 bins (log scale)<", ">60000<"};
   EACH(part, parts) { assert_contains(plot, *part); }
   assert_fails(shell(format("%s -o a.npy", each)), 2, "differ in shape");
-  assert_fails(shell(RUN("images") "--set input.type=f32"), 2, "give a number for f32");
+  assert_fails(shell(RUN_ON_CPU("images") "--set input.type=f32"), 2, "give a number for f32");
 }
 
 TEST(a_plot_puts_counts_where_its_axes_say) {
@@ -67,7 +66,7 @@ TEST(a_plot_puts_counts_where_its_axes_say) {
 
 TEST(statistics_are_a_row_or_a_record) {
   write_checkpoint("m.safetensors");
-  const char *each = RUN("checkpoint") "m.safetensors --each";
+  const char *each = RUN_ON_CPU("checkpoint") "m.safetensors --each";
   assert_string_equal(written(each, "a.csv"),
                       "input,type,n,mean,std,min,max,nan_count,note\n"
                       "\"m.safetensors:w\",f32,2,2.0,1.0,1.0,3.0,0,\n"
@@ -79,7 +78,7 @@ TEST(statistics_are_a_row_or_a_record) {
   assert_contains(header, "[('input', '|S20'), ('mean', '<f8'), ");
   assert_contains(header, "'shape': (4,)");
 
-  const char *sum = RUN("stats") "x.bin --set reduce.ops=sum --set input.type=u64";
+  const char *sum = RUN_ON_CPU("stats") "x.bin --set reduce.ops=sum --set input.type=u64";
   write_text("x.bin", "\xff\xff\xff\xff\xff\xff\xff\xff");
   assert_contains(written(sum, "a.npy") + 10, "[('sum', '<u8'), ]");
   written(sum, "a.bin");
@@ -108,16 +107,16 @@ TEST(a_link_and_a_mode_outlive_the_replacement) {
 }
 
 TEST(an_interrupt_leaves_no_file) {
-  Outcome outcome = shell(
-      "env --default-signal=INT " RUN("capture") "/dev/zero -o a.csv & "
-                                                 "for i in $(seq 900); do ls a.csv.* && break; "
-                                                 "sleep 0.02; done; kill -INT $!; wait $!; "
-                                                 "echo status $? files $(ls)");
+  Outcome outcome = shell("env --default-signal=INT " RUN_ON_CPU(
+      "capture") "/dev/zero -o a.csv & "
+                 "for i in $(seq 900); do ls a.csv.* && break; "
+                 "sleep 0.02; done; kill -INT $!; wait $!; "
+                 "echo status $? files $(ls)");
   assert_contains(outcome.out, ".tmp\nstatus 130 files\n");
 }
 
 TEST(progress_shows_on_a_terminal_only) {
-  const char *slow = "(head -c 100 /dev/zero; sleep 2) | " RUN("capture") "-";
+  const char *slow = "(head -c 100 /dev/zero; sleep 2) | " RUN_ON_CPU("capture") "-";
   assert_string_equal(shell(slow).err, "");
   assert_contains(shell(format("script -qec '%s' /dev/null", slow)).out, " GB/s\r\033[Khistogram");
 }

@@ -82,13 +82,9 @@ static void feed_in_pieces(Step *step, gpuprim_plan *plan, const char *data, siz
   }
 }
 
-static void release_plan(void *plan) { assert_ok(gpuprim_plan_destroy(plan)); }
-
 // A plan is used again, so that nothing may be left over from its last run.
 static void check_settings(const char *settings, Type type, unsigned channels) {
-  gpuprim_plan *plan = plan_of(settings), *judge;
-  assert_ok(gpuprim_plan_create(&judge, config_of(settings), NULL, NULL));
-  keep(judge, release_plan);
+  gpuprim_plan *plan = plan_of(settings), *judge = judge_of(settings);
   for (int run = 0; run < RUNS_A_PLAN; run++) {
     size_t count = (any_size(LONGEST_POWER + (getenv("GPUPRIM_TEST_BIG") ? 5 : 0)) - 1) / channels *
                    channels,

@@ -67,6 +67,12 @@ gpuprim_plan *plan_of(const char *settings) {
   return keep(plan, release_plan);
 }
 
+gpuprim_plan *judge_of(const char *settings) {
+  gpuprim_plan *judge;
+  assert_ok(gpuprim_plan_create(&judge, config_of(settings), NULL, NULL));
+  return keep(judge, release_plan);
+}
+
 const char *upload(const void *data, size_t bytes, size_t offset) {
   void *memory;
   assert_ok(device_enter(backend()));
@@ -110,9 +116,8 @@ const gpuprim_result *compute(gpuprim_plan *plan, Type type, const void *data, s
 const gpuprim_result *compute_verified(const char *settings, Type type, const void *data,
                                        size_t count, size_t offset_elements) {
   settings = format("input.type=%s;%s", type_name(type), settings);
-  gpuprim_plan *judge;
-  assert_ok(gpuprim_plan_create(&judge, config_of(settings), NULL, NULL));
-  assert_ok(gpuprim_plan_survey(keep(judge, release_plan), data, count, NULL));
+  gpuprim_plan *judge = judge_of(settings);
+  assert_ok(gpuprim_plan_survey(judge, data, count, NULL));
   assert_ok(gpuprim_plan_update(judge, data, count, NULL));
   const gpuprim_result *result = compute(plan_of(settings), type, data, count, offset_elements);
   if (gpuprim_result_compare(result, finish(judge)) != GPUPRIM_OK)

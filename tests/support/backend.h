@@ -17,6 +17,8 @@ void need_big_sizes(void);
 
 // All of these live until the test ends.
 gpuprim_plan *plan_of(const char *settings);
+// The same on the CPU, whatever the backend.
+gpuprim_plan *judge_of(const char *settings);
 // A copy in the backend's memory that begins `offset` bytes into its allocation and ends with it.
 const char *upload(const void *data, size_t bytes, size_t offset);
 // A copy on the host, once the default stream has run.

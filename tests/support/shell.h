@@ -6,6 +6,9 @@
 
 #include <cjson/cJSON.h>
 
+// The start of a command that runs a shipped config.
+#define RUN_ON_CPU(config) "gpuprim-run \"$ROOT/config/" config ".ini\" --backend cpu "
+
 typedef struct {
   const char *command;
   int status;
