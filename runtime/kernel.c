@@ -3,6 +3,7 @@
 #include "runtime/cache_folder.h"
 #include "runtime/compile.h"
 #include "runtime/files.h"
+#include "runtime/ptx.h"
 #include "runtime/ready_code.h"
 #include "runtime/timer.h"
 
@@ -171,6 +172,19 @@ Status kernel_parameter_bytes(const Kernel *kernel, size_t index, size_t *bytes)
   if (result != CUDA_ERROR_INVALID_VALUE)
     return driver_check(OK, result, "cuFuncGetParamInfo");
   *bytes = 0;
+  return OK;
+}
+
+// compute-sanitizer reports the call that fails past the last, so only a bare cubin is asked.
+Status kernel_parameter_count(const Kernel *kernel, size_t *count) {
+  const Binary *binary = &kernel->binary;
+  if (ptx_count_parameters(text_string(&binary->parts[PART_PTX]), binary_symbol(binary), count))
+    return OK;
+  size_t bytes;
+  *count = 0;
+  do
+    TRY(kernel_parameter_bytes(kernel, *count, &bytes));
+  while (bytes && ++*count);
   return OK;
 }
 

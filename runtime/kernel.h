@@ -46,6 +46,7 @@ Status kernel_launch_grid(Kernel *kernel, const unsigned grid[3], CUstream strea
                           void **arguments);
 // The size of a parameter of the loaded kernel; 0 past the last.
 Status kernel_parameter_bytes(const Kernel *kernel, size_t index, size_t *bytes);
+Status kernel_parameter_count(const Kernel *kernel, size_t *count);
 Status kernel_unload(Kernel *kernel, Status so_far);
 void kernel_free(Kernel *kernel);
 

@@ -222,10 +222,8 @@ static Status check_parameter(const Argument *argument, size_t index, size_t byt
 }
 
 static Status check_parameters(const Custom *custom, const Kernel *kernel) {
-  size_t count = 0, bytes;
-  do
-    TRY(kernel_parameter_bytes(kernel, count, &bytes));
-  while (bytes && ++count);
+  size_t count, bytes;
+  TRY(kernel_parameter_count(kernel, &count));
   if (count != custom->argument_count)
     return REFUSE_SECTION(custom->config, "custom", "%s takes %zu arguments, but args has %zu",
                           custom->name, count, custom->argument_count);

@@ -77,6 +77,14 @@ TEST(wrong_arguments_never_reach_the_kernel) {
   assert_fails(shell(RUN "--set arg.x.file=gone.npy"), 2, "gone.npy");
 }
 
+TEST(compute_sanitizer_finds_no_fault_in_a_sound_kernel) {
+  need_real_gpu();
+  if (shell("command -v compute-sanitizer").status != 0)
+    skip();
+  write_axpy();
+  assert_contains(shell("compute-sanitizer " RUN).out, "ERROR SUMMARY: 0 errors");
+}
+
 TEST(ready_code_runs_as_its_source_does) {
   write_axpy();
   const cJSON *compiled = shell_json(RUN);

@@ -48,6 +48,7 @@ def cache():
 
 def cubin():
     yield "\ufeff// PTX\n.version 8.0\n"
+    yield '.file 1 "a"\n.entry saxpy(.param .u32 n, /* x */ .param .u64 x) {}'
     header = struct.pack("<HHIQQQI6H", 2, 190, 1, 0, 128, 64, 0, 64, 56, 1, 64, 1, 0)
     yield b"\x7fELF\2\1\1".ljust(16, b"\0") + header + bytes(120)
 
