@@ -50,7 +50,8 @@ fuzz: $(addprefix fuzz/,$(FUZZ_TARGETS))
 fuzz/%: fuzzers
 	$(RUN_FUZZER) $(FUZZ)/targets/$* $(FUZZ)/corpus/$* -max_total_time=$(FUZZ_SECONDS)
 
-WITH_REAL_NVRTC := LSAN_OPTIONS=print_suppressions=0:suppressions=$(CURDIR)/tests/nvrtc.supp
+# Up to gcc 13, LeakSanitizer can misjudge a loaded library's thread-local block, and crash at exit.
+WITH_REAL_NVRTC := LSAN_OPTIONS=intercept_tls_get_addr=0:print_suppressions=0:suppressions=$(CURDIR)/tests/nvrtc.supp
 RACES := $(BUILD)/races
 PYTEST := -m pytest -p no:cacheprovider -q tests/python
 
