@@ -43,20 +43,23 @@ static void discard(Config *config, Setting *setting) {
     }
 }
 
-// Takes over setting.text.
-static Status append(Config *config, Setting setting) {
+static Status link_last(Config *config, Setting setting) {
   Setting **end = &config->settings;
   size_t count = 0;
   for (; *end; count++)
     end = &(*end)->next;
-  Status status =
-      count == MOST_SETTINGS
-          ? REFUSE(&setting, "a config can have %d keys and sections at most", MOST_SETTINGS)
-      : (*end = malloc(sizeof setting)) ? OK
-                                        : OUT_OF_MEMORY();
-  if (status == OK)
-    **end = setting;
-  else
+  if (count == MOST_SETTINGS)
+    return REFUSE(&setting, "a config can have %d keys and sections at most", MOST_SETTINGS);
+  if (!(*end = malloc(sizeof setting)))
+    return OUT_OF_MEMORY();
+  **end = setting;
+  return OK;
+}
+
+// Takes over the setting's text.
+static Status append(Config *config, Setting setting) {
+  Status status = link_last(config, setting);
+  if (status != OK)
     free(setting.text);
   return status;
 }
