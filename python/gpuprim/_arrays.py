@@ -116,3 +116,15 @@ def view_of(data: Any) -> View:
             )
         return view_of(library.from_dlpack(data))
     return _numpy_view(data)
+
+
+def place_of(like: Any) -> Place:
+    """As view_of(like).place, without putting its elements in order."""
+    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    if torch and isinstance(like, torch.Tensor) and (like.is_cuda or like.is_cpu):
+        return _TorchPlace(torch, like, like.get_device() if like.is_cuda else None)
+    if cupy and isinstance(like, cupy.ndarray):
+        return _CuPyPlace(cupy, like.device.id)
+    if like is None or isinstance(like, numpy.ndarray):
+        return Place()
+    return view_of(like).place

@@ -4,7 +4,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy
 
-from ._arrays import Array, Place, view_of
+from ._arrays import Array, Place, place_of
 from ._plans import Settings, first_gpu, plan_for
 
 Scramble = bool | Literal["none", "shift", "lms", "owen"]
@@ -62,7 +62,7 @@ def sobol(
     The array is of the library and on the device of `like`; without it, NumPy's. `seed` is another
     name for `rng`, and without either each call has a new scramble.
     """
-    place = Place() if like is None else view_of(like).place
+    place = place_of(like)
     name = _dtype_name(dtype)
     settings = (
         *_sequence(
