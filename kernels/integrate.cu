@@ -84,10 +84,6 @@ struct Walker {
   }
 };
 
-// In f64, the compiler would spill to fit more blocks unless told how many are enough.
-constexpr u32 ENOUGH_BLOCKS =
-    WORDS_IN_SHARED ? (512 + BLOCK_THREADS - 1) / BLOCK_THREADS : is_same<Real, f64>;
-
 // A thread takes an aligned run of points, so all threads step by the same row.
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, ENOUGH_BLOCKS)
     integrate(Chunk chunk, Points points, u32 replicates) {

@@ -11,7 +11,12 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { MOST_INTEGRAL_DIMENSIONS = 4096, LONGEST_LOG_RUN = 8, RUNS_A_THREAD = 4 };
+enum {
+  MOST_INTEGRAL_DIMENSIONS = 4096,
+  LONGEST_LOG_RUN = 8,
+  RUNS_A_THREAD = 4,
+  BUSY_THREADS = 512
+};
 #define MOST_POINTS ((uint64_t)1 << 32)
 
 typedef struct {
@@ -92,12 +97,16 @@ static void release(Job *job) {
   source_file_free(&integral->source);
 }
 
-// An f64 path of about 32 steps leaves room for 512 threads on a multiprocessor only if the Sobol
+static unsigned blocks_to_be_busy(unsigned threads) {
+  return (BUSY_THREADS + threads - 1) / threads;
+}
+
+// An f64 path of about 32 steps leaves room for BUSY_THREADS on a multiprocessor only if the Sobol
 // words stay out of the registers. 0 if they can stay there.
 static unsigned shared_word_bytes(const Sequence *sequence, unsigned threads,
                                   const Device *device) {
   unsigned each = (sequence->dimensions + 3) / 4 * 4 * sizeof(uint32_t),
-           blocks = (512 + threads - 1) / threads;
+           blocks = blocks_to_be_busy(threads);
   bool is_tight = sequence->type == F64 && sequence->distribution == BROWNIAN_POINTS &&
                   sequence->dimensions > 20 && sequence->dimensions <= 32;
   unsigned bytes = each * threads;
@@ -116,6 +125,9 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
       shared_word_bytes(&integral->sequence, kernel->block_threads, launcher->device);
   kernel->shared_bytes = DIGIT_BYTES_PER_BLOCK + word_bytes;
   kernel_define(kernel, "WORDS_IN_SHARED", "%d", word_bytes > 0);
+  // In f64, the compiler would spill to fit more blocks unless told how many are enough.
+  kernel_define(kernel, "ENOUGH_BLOCKS", "%u",
+                word_bytes ? blocks_to_be_busy(kernel->block_threads) : job->type == F64);
   sequence_define(&integral->sequence, kernel);
   if (integral->f.steps) {
     expression_print(&integral->f, "F", &kernel->macros);
