@@ -9,7 +9,7 @@
 enum {
   CHUNK_BYTES = 1 << 30,
   WARP = 32,
-  SHORTEST_COLUMN = 32,
+  SHORTEST_COLUMN = 4,
   LONG_COLUMN = 128,
   BUSY_THREADS = 64,
   BRIDGE_BATCH_VALUES = 4096
@@ -71,7 +71,7 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
   static const char *const names[] = {"sobol", "sobol_bridge"};
   for (int i = 0; i <= (sobol->sequence.distribution == BROWNIAN_POINTS); i++) {
     Kernel *kernel = launcher_add(launcher, job, names[i],
-                                  (Tuning){.block_threads = i ? 256 : 64, .items_per_thread = 1});
+                                  (Tuning){.block_threads = i ? 256 : 128, .items_per_thread = 1});
     sequence_define(&sobol->sequence, kernel);
     kernel_define(kernel, "POINT_MAJOR", "%d", sobol->point_major);
     if (i)
