@@ -83,7 +83,7 @@ __global__ void write_only(const uint4 *vectors, size_t count) {
 
 struct Mover {
   void (*kernel)(const uint4 *, size_t);
-  int threads, blocks;
+  int threads, loads, blocks = 0;
 };
 
 void move_slice(const Data *data, const void *slice, void *context) {
@@ -142,13 +142,19 @@ double time_work(Work *work, const Data *data, void *context) {
 }
 
 double time_ceiling(const Data *data, int writing) {
-  Mover movers[] = {
-      {read_only<2>, 1024}, {read_only<4>, 256}, {read_only<4>, 1024}, {read_only<8>, 512}};
+  const size_t vectors = data->count * element_bytes(data) / sizeof(uint4);
   double best = INFINITY;
-  for (Mover &mover : movers) {
+  for (Mover mover : {Mover{read_only<2>, 1024, 2},
+                      {read_only<4>, 256, 4},
+                      {read_only<4>, 1024, 4},
+                      {read_only<8>, 512, 8}}) {
     mover.kernel = writing ? write_only : mover.kernel;
-    mover.blocks = resident_blocks(mover.kernel, mover.threads);
-    best = std::min(best, time_work(move_slice, data, &mover));
+    // A block for each tile lets the hardware even out the load.
+    const int tiles = int(vectors / mover.threads / (writing ? 1 : mover.loads)) + 1;
+    for (const int blocks : {resident_blocks(mover.kernel, mover.threads), tiles}) {
+      mover.blocks = blocks;
+      best = std::min(best, time_work(move_slice, data, &mover));
+    }
   }
   return best;
 }
