@@ -46,7 +46,7 @@ Kernel *launcher_add(Launcher *launcher, const Job *job, const char *name, Tunin
   Kernel *kernel =
       add_kernel(launcher, name, choose(tuning->block_threads, defaults.block_threads));
   kernel->items_per_thread = choose(tuning->items_per_thread, defaults.items_per_thread);
-  kernel->max_blocks = choose(tuning->max_blocks, 0);
+  kernel->max_blocks = choose(tuning->max_blocks, defaults.max_blocks);
   kernel->cooperative =
       choose(tuning->cooperative, defaults.cooperative && launcher->device->can_cooperate);
   kernel_define(kernel, "ITEMS_PER_THREAD", "%u", kernel->items_per_thread);
@@ -92,6 +92,12 @@ Status launcher_build(Launcher *launcher, const Job *job) {
 uint64_t launcher_blocks(const Kernel *kernel, const Job *job, uint64_t count, unsigned loads) {
   uint64_t tile = (uint64_t)kernel->block_threads * loads * VECTOR_BYTES / type_size(job->type);
   return (count + tile - 1) / tile;
+}
+
+unsigned launcher_meeting_blocks(const Kernel *kernel, const Job *job, uint64_t count) {
+  // For blocks to meet takes longer than for one to load a few more times.
+  bool is_alone = launcher_blocks(kernel, job, count, 4) <= 1;
+  return is_alone ? 1 : kernel_grid(kernel, launcher_blocks(kernel, job, count, 1));
 }
 
 Status launcher_clear_state(const Job *job, Chunk *chunk, CUstream stream) {

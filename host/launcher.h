@@ -37,6 +37,8 @@ Kernel *launcher_add(Launcher *launcher, const Job *job, const char *name, Tunin
 Status launcher_build(Launcher *launcher, const Job *job);
 // The blocks that `count` elements fill, at so many 16-byte loads a thread.
 uint64_t launcher_blocks(const Kernel *kernel, const Job *job, uint64_t count, unsigned loads);
+// The grid for a kernel whose blocks meet at the end to make one result.
+unsigned launcher_meeting_blocks(const Kernel *kernel, const Job *job, uint64_t count);
 // Empties the chunk's state if it is fresh, for kernels that only add to it.
 Status launcher_clear_state(const Job *job, Chunk *chunk, CUstream stream);
 

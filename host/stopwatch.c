@@ -9,12 +9,12 @@ Status stopwatch_open(Stopwatch *stopwatch, Plan *plan) {
   return timer_open(&stopwatch->timer, plan->device, plan->launcher.stream);
 }
 
-static Status read_zeros(Launcher *launcher, void *zeros, size_t bytes) {
-  unsigned words = (unsigned)(bytes / sizeof words);
+static Status read_zeros(Launcher *launcher, const void *zeros, size_t bytes) {
+  Chunk chunk = {zeros, .sync = launcher->sync, .count = (unsigned)(bytes / sizeof(uint32_t))};
   Kernel *evict;
   TRY(launcher_helper(launcher, "evict", U32, &evict));
   return kernel_launch(evict, bytes / 16 / evict->block_threads, launcher->stream,
-                       (void *[]){(void *)&zeros, &words});
+                       (void *[]){&chunk});
 }
 
 // The evicting kernel also keeps the GPU busy while the timed work is queued, so that the host's

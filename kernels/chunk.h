@@ -10,6 +10,8 @@ typedef struct {
   unsigned arrivals;
   unsigned generation;
   unsigned long long findings[2]; // of all blocks, for the last to collect
+  // For lib/tiles.cuh: a counter for each warp of a block, each at the start of its own row.
+  unsigned long long draws[32][32];
 } GridSync;
 
 typedef struct {

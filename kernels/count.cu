@@ -6,7 +6,7 @@
 #include "lib/tiles.cuh"
 
 template <class Action> DEVICE void for_each_match(const Chunk &chunk, Action action) {
-  for_each(static_cast<const TYPE *>(chunk.data), chunk.count, [&](TYPE element, u32) {
+  for_each(chunk, [&](TYPE element, u32) {
     if (is_selected(element))
       action();
   });
@@ -28,29 +28,34 @@ DEVICE u32 count_in_block(const Chunk &chunk) {
   return common;
 }
 
-extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) count(Chunk chunk) {
-  u64 *total = static_cast<u64 *>(chunk.state);
+DEVICE void add_once_cleared(const Chunk &chunk, u64 *total) {
   const StateClearing clearing(chunk, 1);
-  if (ALGORITHM == COUNT_GLOBAL_ATOMIC) {
-    clearing.wait();
-    for_each_match(chunk, [&] { atomicAdd(total, 1ULL); });
-    return;
-  }
-
-  const u32 matches = count_in_block(chunk);
+  const u32 matches = ALGORITHM == COUNT_GLOBAL_ATOMIC ? 0 : count_in_block(chunk);
   clearing.wait();
-  if (threadIdx.x != 0)
-    return;
-  if (COOPERATIVE || !chunk.fresh) {
+  if (ALGORITHM == COUNT_GLOBAL_ATOMIC)
+    for_each_match(chunk, [&] { atomicAdd(total, 1ULL); });
+  else if (threadIdx.x == 0)
     atomicAdd(total, u64(matches));
-    return;
-  }
-  // One word counts the blocks above bit 32 and their matches below, so the last block learns the
-  // total from its own addition, and no memset is needed.
-  u64 *tally = static_cast<u64 *>(chunk.scratch);
-  const u64 before = atomicAdd(tally, 1ULL << 32 | matches);
+}
+
+// One word counts the blocks above bit 32 and their matches below, so the last block learns the
+// total from its own addition, and nothing need be cleared first.
+DEVICE void set_total(u64 *total, u32 matches, u64 *tally) {
+  const u64 before = gridDim.x > 1 ? atomicAdd(tally, 1ULL << 32 | matches) : 0;
   if (before >> 32 == gridDim.x - 1) {
     *total = u32(before) + matches;
     *tally = 0;
   }
+}
+
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) count(Chunk chunk) {
+  u64 *total = static_cast<u64 *>(chunk.state);
+  prefetch_start(chunk);
+  if (COOPERATIVE || ALGORITHM == COUNT_GLOBAL_ATOMIC)
+    return add_once_cleared(chunk, total);
+  const u32 matches = count_in_block(chunk);
+  if (threadIdx.x == 0 && chunk.fresh)
+    set_total(total, matches, chunk.sync->findings);
+  else if (threadIdx.x == 0)
+    atomicAdd(total, u64(matches));
 }

@@ -2,10 +2,10 @@
 // instead would leave dirty lines for that kernel to pay for. Its time is also the tuner's ceiling.
 #include "lib/tiles.cuh"
 
-extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) evict(u32 *zeros, u32 count) {
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) evict(Chunk zeros) {
   u32 seen = 0;
-  for_each(zeros, count, [&](u32 zero, u32) { seen |= zero; });
+  for_each(zeros, [&](u32 zero, u32) { seen |= zero; });
   // Never true, but the compiler cannot know, so the loads stay.
   if (seen)
-    *zeros = seen;
+    zeros.sync->findings[0] = seen;
 }

@@ -11,13 +11,13 @@ using SliceCounters = Counters<SLICE_KEYS, COPIES>;
 
 DEVICE void count_slice(const Chunk &chunk, const Binner &binner, SliceCounters counters,
                         u32 first_key, Reader reader) {
-  for_each_run<(SLICES > 1)>(static_cast<const TYPE *>(chunk.data), chunk.count, reader,
-                             [&](const auto &elements, u32 index) {
-                               binner.for_each_key(elements, index, [&](u32, u32 key) {
-                                 counters.increment(SLICES == 1 ? key
-                                                                : min(key - first_key, SLICE_KEYS));
-                               });
-                             });
+  for_each_run<SLICES == 1 ? ON_DEMAND : EVENLY_AND_KEPT>(
+      static_cast<const TYPE *>(chunk.data), chunk.count, reader,
+      [&](const auto &elements, u32 index) {
+        binner.for_each_key(elements, index, [&](u32, u32 key) {
+          counters.increment(SLICES == 1 ? key : min(key - first_key, SLICE_KEYS));
+        });
+      });
 }
 
 #define MAY_USE_HALVES (SLICES == 2 && COPIES == 1)
@@ -72,13 +72,15 @@ DEVICE void count_in_halves(const Chunk &chunk, const Binner &binner, SliceCount
       if (fallen(i) & TOP_BITS)
         make_up_for_wrap(binner, keys[i], before[i]);
   };
-  for_each_run(static_cast<const TYPE *>(chunk.data), chunk.count, {}, count_run);
+  for_each_run<ON_DEMAND>(static_cast<const TYPE *>(chunk.data), chunk.count, {chunk.sync},
+                          count_run);
 }
 #endif
 
 // The 1 stops the compiler from saving registers, and loads in flight, for a second block.
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 1) histogram(Chunk chunk, Rule rule) {
   extern __shared__ u32 shared[];
+  prefetch_start(chunk);
   const SliceCounters counters{shared};
   const Binner binner(chunk, rule);
   const StateClearing clearing(chunk, STATE_WORDS);
@@ -104,7 +106,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 1) histogram(Chunk c
     const u32 first_key = task % SLICES * SLICE_KEYS;
     counters.clear();
     __syncthreads();
-    count_slice(chunk, binner, counters, first_key, {task / SLICES, readers});
+    count_slice(chunk, binner, counters, first_key, {chunk.sync, task / SLICES, readers});
     __syncthreads();
     clearing.wait();
     counters.drain([&](u32 i, u32 count) { binner.add_to_total(first_key + i, count); });

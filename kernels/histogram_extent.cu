@@ -34,7 +34,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) histogram_extent(Chu
 
   // They start crossed over, and stay so if the thread finds nothing.
   Value least = outermost<Value>(true), greatest = outermost<Value>(false);
-  for_each(static_cast<const TYPE *>(chunk.data), chunk.count, [&](TYPE element, u32) {
+  for_each(chunk, [&](TYPE element, u32) {
     const Value value = value_of(element);
     if (is_selected(element) && can_be_an_end(value)) {
       least = min(least, value);

@@ -1,29 +1,33 @@
 // Any set of statistics in one pass over the data.
 #include "lib/block.cuh"
-#include "lib/exact_sum.cuh"
+#include "lib/exact_share.cuh"
 #include "lib/grid.cuh"
 #include "lib/statistics.cuh"
 #include "lib/tiles.cuh"
 
 constexpr bool EXACT = SUM == SUM_BUCKETS || SUM == SUM_DIGITS;
+// If a result rounds on the way, a thread must get the same elements in every run.
+constexpr Sharing SHARING =
+    MOMENTS || SUM == SUM_FAST || is_real<Combining::Type> ? EVENLY : ON_DEMAND;
 
 struct NoAdder {
+  static constexpr u32 FIRST_LIMB = 0, LIMBS = 0;
   DEVICE explicit NoAdder(void *) {}
   DEVICE void add(Value) const {}
   DEVICE void drain(ExactSum *) const {}
 };
 
-// The thread's share of the data. Exact sums go straight to `exact`, as their order is no matter.
-DEVICE Summary summarise(const Chunk &chunk, void *shared, ExactSum *exact) {
+using Adder = Either<SUM == SUM_BUCKETS, BucketAdder<!MOMENTS>, Either<EXACT, DigitAdder, NoAdder>>;
+
+// The thread's share of the data. An exact sum goes to the adder instead.
+DEVICE Summary summarise(const Chunk &chunk, Adder &adder) {
   Statistics statistics;
-  Either<SUM == SUM_BUCKETS, BucketAdder, Either<EXACT, DigitAdder, NoAdder>> adder(shared);
-  for_each_run(static_cast<const TYPE *>(chunk.data), chunk.count, {},
-               [&](const auto &elements, u32 index) {
-                 const Run<sizeof elements / sizeof(TYPE)> run(elements, index);
-                 statistics.each([&](auto &statistic) { statistic.add(run); });
-                 run.each([&](u32 i) { adder.add(run.kept_or(i, 0)); });
-               });
-  adder.drain(exact);
+  for_each_run<SHARING>(static_cast<const TYPE *>(chunk.data), chunk.count, {chunk.sync},
+                        [&](const auto &elements, u32 index) {
+                          const Run<sizeof elements / sizeof(TYPE)> run(elements, index);
+                          statistics.each([&](auto &statistic) { statistic.add(run); });
+                          run.each([&](u32 i) { adder.add(run.kept_or(i, 0)); });
+                        });
   Summary summary{};
   statistics.each([&](auto &statistic) { statistic.of(summary) = statistic.part(); });
   return summary;
@@ -51,43 +55,53 @@ DEVICE Summary gather(SummaryRack *racks, u32 first, u32 end, u32 stride) {
   return total;
 }
 
-// Thread 0 gets the block's. There is always a barrier in it.
+// Thread 0 gets the block's.
 DEVICE void merge_block(Summary &summary, void *shared) {
-  bool any = false;
   Statistics().each([&](auto &merge) {
     auto &part = merge.of(summary);
     part = MULTI_PASS ? tree_reduce(part, merge, shared) : block_reduce(part, merge);
-    any = true;
   });
-  if (!any)
-    __syncthreads();
 }
 
 // One thread adds the chunk's summary to the state.
-DEVICE void commit(Summary &total, const Chunk &chunk, Summary &state) {
+DEVICE void commit(Summary &total, const Chunk &chunk, ReduceState &state) {
   if (LEAST_VALUE)
     Seeking<true>::pinpoint(total.least, static_cast<const TYPE *>(chunk.data), chunk.first);
   if (GREATEST_VALUE)
     Seeking<false>::pinpoint(total.greatest, static_cast<const TYPE *>(chunk.data), chunk.first);
-  Statistics().each([&](auto &merge) {
-    merge.of(state) = chunk.fresh ? merge.of(total) : merge(merge.of(state), merge.of(total));
-  });
+  if (!chunk.fresh)
+    Statistics().each(
+        [&](auto &merge) { merge.of(total) = merge(merge.of(state.summary), merge.of(total)); });
+  state.summary = total;
+  state.magnitude = 0;
 }
 
-extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) reduce(Chunk chunk, Pass pass) {
+// A 1 stops the compiler from saving registers, and loads in flight, for more blocks.
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, EXACT) reduce(Chunk chunk, Pass pass) {
   extern __shared__ u64 shared[];
-  auto *state = static_cast<ReduceState *>(chunk.state);
-  auto *exact = static_cast<ExactSum *>(chunk.scratch);
+  __shared__ ExactSum exact;
+  const ExactShare<Adder> share{exact, static_cast<u64 *>(chunk.scratch)};
   auto *racks = reinterpret_cast<SummaryRack *>(static_cast<char *>(chunk.scratch) + RACKS_OFFSET);
-  Summary summary =
-      !MULTI_PASS || pass.inputs == 0
-          ? summarise(chunk, shared, exact)
-          : gather(racks, pass.output - pass.inputs + blockIdx.x * BLOCK_THREADS + threadIdx.x,
-                   pass.output, pass.inputs);
-  // Without a fence, the ticket can be on its way while the block merges.
-  Closing<EXACT> closing{{chunk.sync}};
-  if (!EXACT && !MULTI_PASS && gridDim.x > 1)
-    closing.arrive();
+  const bool reads_data = !MULTI_PASS || pass.inputs == 0, meets = !MULTI_PASS && gridDim.x > 1;
+  Closing<false> closing{{chunk.sync}};
+  Summary summary;
+  if (reads_data)
+    prefetch_start(chunk);
+  if (EXACT)
+    share.clear(exact);
+  if (reads_data) {
+    Adder adder(shared);
+    summary = summarise(chunk, adder);
+    // The ticket is on its way while the block drains and merges.
+    if (meets)
+      closing.arrive();
+    adder.drain(&exact);
+    if (EXACT && gridDim.x > 1)
+      share.send();
+  } else {
+    summary = gather(racks, pass.output - pass.inputs + blockIdx.x * BLOCK_THREADS + threadIdx.x,
+                     pass.output, pass.inputs);
+  }
 
 #pragma unroll 1
   for (bool is_total = gridDim.x == 1;; is_total = true) {
@@ -100,27 +114,23 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) reduce(Chunk chunk, 
       Statistics().each([&](auto &merge) {
         mailbox_of(merge, racks, pass.output + blockIdx.x).post(merge.of(summary));
       });
-    if (EXACT && !MULTI_PASS)
-      closing.arrive();
     if (MULTI_PASS || !closing.falls_to_this_block())
       return;
     summary = gather(racks, threadIdx.x, gridDim.x, BLOCK_THREADS);
   }
 
-  if (chunk.fresh) {
-#pragma unroll 1
-    for (u32 i = threadIdx.x; i < sizeof *state / sizeof(u64); i += BLOCK_THREADS)
-      static_cast<u64 *>(chunk.state)[i] = 0;
-    __syncthreads();
-  }
-  if (EXACT && threadIdx.x < WARP)
-    move_exact_sum(exact, &state->exact);
+  ReduceState &state = *static_cast<ReduceState *>(chunk.state);
+  if (EXACT && (meets || !reads_data))
+    share.collect(meets ? gridDim.x : 0);
+  if (EXACT)
+    share.add_to(state.exact, chunk.fresh);
+  else if (chunk.fresh)
+    share.clear(state.exact);
   if (threadIdx.x == 0)
-    commit(summary, chunk, state->summary);
+    commit(summary, chunk, state);
 #if ANSWERS
   if (chunk.answer && threadIdx.x < WARP) {
-    __syncwarp();
-    const f64 total = round_exact_sum(&state->exact);
+    const f64 total = round_exact_sum(&exact);
     if (threadIdx.x == 0)
       *static_cast<f64 *>(chunk.answer) = total;
   }

@@ -21,15 +21,15 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
       launcher_add(launcher, job, "count", (Tuning){.block_threads = 512, .items_per_thread = 2});
   kernel_define(kernel, "ALGORITHM", "%d", MAX(job->tuning.algorithm, COUNT_TREE));
   selection_define(job->options, kernel);
-  launcher->scratch_bytes = sizeof(uint64_t);
   return launcher_build(launcher, job);
 }
 
 static Status launch(const Job *job, Launcher *launcher, Chunk chunk, CUstream stream) {
   if (job->tuning.algorithm == COUNT_GLOBAL_ATOMIC && !launcher->kernels->cooperative)
     TRY(launcher_clear_state(job, &chunk, stream));
-  return kernel_launch(launcher->kernels, launcher_blocks(launcher->kernels, job, chunk.count, 1),
-                       stream, (void *[]){&chunk});
+  return kernel_launch(launcher->kernels,
+                       launcher_meeting_blocks(launcher->kernels, job, chunk.count), stream,
+                       (void *[]){&chunk});
 }
 
 static void reference(const Job *job, Chunk chunk) {

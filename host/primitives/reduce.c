@@ -3,6 +3,7 @@
 #include <math.h>
 
 enum { SINGLE_PASS, MULTI_PASS };
+enum { BUSY_THREADS = 1024 }; // of a multiprocessor
 
 #define OP_NAMES "sum", "mean", "var", "std", "min", "max", "argmin", "argmax", "nan_count"
 const char *const reduce_op_names[] = {OP_NAMES, NULL};
@@ -92,9 +93,9 @@ static void release(Job *job) {
   expression_free(&reduce->combine);
 }
 
-// The most threads whose buckets fit beside the static shared memory of block_reduce.
+// The most threads whose buckets fit beside the kernel's static shared memory.
 static int threads_with_buckets(const Device *device) {
-  enum { STATIC_BYTES = 32 * sizeof(Summary) };
+  enum { STATIC_BYTES = 32 * sizeof(Summary) + sizeof(ExactSum) };
   return (device->shared_per_block - STATIC_BYTES) / BUCKET_BYTES_PER_THREAD / 32 * 32;
 }
 
@@ -110,7 +111,7 @@ static int choose_sum(const Job *job, const Device *device) {
   return reduce->selection.value == F32 && fits ? SUM_BUCKETS : SUM_DIGITS;
 }
 
-// Measured on Hopper. Buckets leave room for fewer threads, which make up for it in loads.
+// Measured on Hopper.
 static Tuning default_tuning(const Job *job, int sum, const Device *device) {
   const Reduce *reduce = job->options;
   bool only_sum =
@@ -120,11 +121,12 @@ static Tuning default_tuning(const Job *job, int sum, const Device *device) {
     threads = MIN(threads, threads_with_buckets(device));
   // Four loads of 16-bit elements would spill beside the moments.
   bool is_tight = reduce->ops & NEEDS_MOMENTS && type_size(job->type) == 2;
-  int loads = only_sum && sum == SUM_BUCKETS ? 8
-              : only_sum && sum == SUM_FAST  ? 2
-              : is_tight                     ? 3
-                                             : 4;
-  return (Tuning){.block_threads = threads, .items_per_thread = loads};
+  int loads = only_sum && sum == SUM_FAST ? 2 : is_tight ? 3 : 4;
+  Tuning tuning = {.block_threads = threads, .items_per_thread = loads};
+  // More blocks than keep the memory busy would only be more to drain.
+  if (only_sum && (sum == SUM_BUCKETS || sum == SUM_DIGITS) && job->tuning.block_threads == AUTO)
+    tuning.max_blocks = device->multiprocessors * (BUSY_THREADS / threads);
+  return tuning;
 }
 
 static void define_statistics(const Reduce *reduce, Kernel *kernel) {
@@ -181,10 +183,7 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
 
 static Status launch(const Job *job, Launcher *launcher, Chunk chunk, CUstream stream) {
   Kernel *kernel = launcher->kernels;
-  // For blocks to meet takes longer than for one to load a few more times.
-  bool is_alone = launcher_blocks(kernel, job, chunk.count, 4) <= 1;
-  unsigned blocks =
-      is_alone ? 1 : kernel_grid(kernel, launcher_blocks(kernel, job, chunk.count, 1));
+  unsigned blocks = launcher_meeting_blocks(kernel, job, chunk.count);
   for (Pass pass = {0};; blocks = blocks_for(blocks, kernel)) {
     TRY(kernel_launch(kernel, blocks, stream, (void *[]){&chunk, &pass}));
     if (job->tuning.algorithm != MULTI_PASS || blocks == 1)

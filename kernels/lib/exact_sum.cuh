@@ -12,20 +12,22 @@ DEVICE void add_to_limb(ExactSum *sum, u32 limb, i64 units) {
     atomicAdd(reinterpret_cast<u64 *>(sum->limbs) + limb, u64(units));
 }
 
-DEVICE u32 seen_bit(f64 not_finite) {
-  return is_nan(not_finite) ? SEEN_NAN : not_finite > 0 ? SEEN_PLUS_INFINITY : SEEN_MINUS_INFINITY;
-}
-
-DEVICE void report_seen(ExactSum *sum, u32 seen) {
-  seen = warp_reduce(seen, [](u32 a, u32 b) { return a | b; });
-  if (seen && threadIdx.x % WARP == 0)
-    atomicOr(&sum->seen, u64(seen));
+// `rough` is a sum of the values that cannot overflow, so it is finite only if they all were.
+DEVICE void note_if_not_finite(ExactSum *sum, f64 rough) {
+  if (!is_finite(rough))
+    atomicOr(&sum->seen, u64(is_nan(rough) ? SEEN_NAN
+                             : rough > 0   ? SEEN_PLUS_INFINITY
+                                           : SEEN_MINUS_INFINITY));
 }
 
 // For f32. A thread has a double for each value of the exponent's top four bits. What goes into one
-// spans 24 + 15 bits, so 2^14 additions cannot round.
-struct BucketAdder {
+// spans 24 + 15 bits, so 2^14 additions cannot round. SKIPS_UNUSED costs a register, and saves up
+// to a microsecond in draining.
+template <bool SKIPS_UNUSED> struct BucketAdder {
+  static constexpr i32 LEAST_BIT = -150, BUCKET_BITS = 16;
+  static constexpr u32 FIRST_LIMB = (LEAST_BIT + EXACT_BIAS) / 32, LIMBS = BUCKETS / 2 + 3;
   f64 *buckets;
+  u32 used = SKIPS_UNUSED ? 0 : ~0U; // a bit for each bucket
 
   DEVICE explicit BucketAdder(void *shared) : buckets(static_cast<f64 *>(shared)) {
 #pragma unroll
@@ -33,33 +35,42 @@ struct BucketAdder {
       buckets[i * BLOCK_THREADS + threadIdx.x] = 0;
   }
 
-  DEVICE void add(f32 value) const {
-    (buckets + threadIdx.x)[(bit_cast<u32>(value) >> 27 & 15) * BLOCK_THREADS] += f64(value);
+  DEVICE void add(f32 value) {
+    const u32 bucket = bit_cast<u32>(value) >> 27 & 15;
+    (buckets + threadIdx.x)[bucket * BLOCK_THREADS] += f64(value);
+    used |= 1U << bucket;
   }
 
   // A warp takes one bucket of all threads. In units of its least bit, they add up inside 63 bits.
   DEVICE void drain(ExactSum *sum) const {
+    __shared__ u32 used_by_warp[WARPS];
+    const u32 lane = threadIdx.x % WARP,
+              used_here = warp_reduce(used, [](u32 a, u32 b) { return a | b; });
+    if (lane == 0)
+      used_by_warp[threadIdx.x / WARP] = used_here;
     __syncthreads();
-    u32 seen = 0;
     for (u32 bucket = threadIdx.x / WARP; bucket < BUCKETS; bucket += WARPS) {
-      const i32 least_bit = i32(16 * bucket) - 150;
+      if (!__any_sync(ALL_LANES, used_by_warp[lane % WARPS] >> bucket & 1))
+        continue;
+      const i32 least_bit = LEAST_BIT + BUCKET_BITS * i32(bucket);
       const f64 to_units = bit_cast<f64>(u64(1023 - least_bit) << 52);
-      i64 units = 0;
+      u64 own = 0;
+      f64 rough = 0;
 #pragma unroll 4
-      for (u32 thread = threadIdx.x % WARP; thread < BLOCK_THREADS; thread += WARP) {
-        const f64 part = buckets[bucket * BLOCK_THREADS + thread];
-        units += is_finite(part) ? i64(part * to_units) : 0;
-        seen |= is_finite(part) ? 0 : seen_bit(part);
+      for (u32 warp = 0; warp < WARPS; warp++) {
+        const f64 part = buckets[bucket * BLOCK_THREADS + warp * WARP + lane];
+        own += __double2ll_rn(part * to_units);
+        rough += part;
       }
-      units = warp_reduce(u64(units), Plus());
+      note_if_not_finite(sum, rough);
+      const i64 units = i64(__shfl_sync(ALL_LANES, warp_reduce(own, Plus()), 0));
       const u32 limb = (least_bit + EXACT_BIAS) / 32, shift = (least_bit + EXACT_BIAS) % 32;
-      if (threadIdx.x % WARP == 0) {
-        add_to_limb(sum, limb, u32(u64(units) << shift));
-        add_to_limb(sum, limb + 1, u32(units >> (32 - shift)));
-        add_to_limb(sum, limb + 2, units >> (64 - shift));
-      }
+      if (lane < 3)
+        add_to_limb(sum, limb + lane,
+                    lane == 0   ? u32(u64(units) << shift)
+                    : lane == 1 ? u32(units >> (32 - shift))
+                                : units >> (64 - shift));
     }
-    report_seen(sum, seen);
     __syncthreads();
   }
 };
@@ -67,18 +78,19 @@ struct BucketAdder {
 // For f64. The block has two long integers for each lane, one for each sign, in 32-bit digits,
 // since only those have a native shared atomic. A lane's digits all lie in its own bank.
 struct DigitAdder {
+  static constexpr u32 FIRST_LIMB = 0, LIMBS = EXACT_LIMBS;
   static constexpr u32 NEGATIVES = EXACT_LIMBS * WARP, CARRIES = 2 * NEGATIVES;
   u32 *digits;
-  f64 scaled = 0; // too small to overflow, so it is finite only if every value was
+  f64 rough = 0;
 
   DEVICE explicit DigitAdder(void *shared) : digits(static_cast<u32 *>(shared)) {
-    for (u32 i = threadIdx.x; i < DIGIT_BYTES_PER_BLOCK / 4; i += BLOCK_THREADS)
-      digits[i] = 0;
+    for (u32 i = threadIdx.x; i < DIGIT_BYTES_PER_BLOCK / 8; i += BLOCK_THREADS)
+      static_cast<u64 *>(shared)[i] = 0;
     __syncthreads();
   }
 
   DEVICE void add(f64 value) {
-    scaled = fma(value, 0x1p-64, scaled);
+    rough = fma(value, 0x1p-64, rough);
     const u32 low = u32(bit_cast<u64>(value)), top = bit_cast<u64>(value) >> 32;
     // Lowering the exponent field to 1 leaves the mantissa with its leading bit, if it has one.
     const u32 exponent = max(top >> 20 & 0x7ff, 1U), shift = exponent % 32;
@@ -105,38 +117,18 @@ struct DigitAdder {
       if (threadIdx.x % WARP == 0)
         add_to_limb(sum, limb, units);
     }
-    report_seen(sum, is_finite(scaled) ? 0 : seen_bit(scaled));
+    note_if_not_finite(sum, rough);
     __syncthreads();
   }
 };
 
-// One warp adds `from` to `to` and empties it. Each limb hands its excess on to the next, which
-// keeps them small however many launches follow.
-DEVICE void move_exact_sum(ExactSum *from, ExactSum *to) {
-  constexpr u32 ROUNDS = (EXACT_LIMBS + WARP - 1) / WARP;
-  const auto total = [&](u32 limb) { return from->limbs[limb] + to->limbs[limb]; };
-  i64 limbs[ROUNDS];
-#pragma unroll
-  for (u32 i = 0; i < ROUNDS; i++) {
-    const u32 limb = min(i * WARP + threadIdx.x, u32(EXACT_LIMBS - 1));
-    limbs[i] = (limb == EXACT_LIMBS - 1 ? total(limb) : i64(u32(total(limb)))) +
-               (limb ? total(limb - 1) >> 32 : 0);
-  }
-  const u64 seen = from->seen | to->seen;
-  __syncwarp();
-#pragma unroll
-  for (u32 i = 0; i < ROUNDS; i++)
-    if (const u32 limb = i * WARP + threadIdx.x; limb < EXACT_LIMBS) {
-      to->limbs[limb] = limbs[i];
-      from->limbs[limb] = 0;
-    }
-  if (threadIdx.x == 0) {
-    to->seen = seen;
-    from->seen = 0;
-  }
+// Limb i once each has handed its excess on to the next, which keeps them small.
+DEVICE i64 carried_limb(const ExactSum &sum, u32 i) {
+  return (i == EXACT_LIMBS - 1 ? sum.limbs[i] : i64(u32(sum.limbs[i]))) +
+         (i ? sum.limbs[i - 1] >> 32 : 0);
 }
 
-// One warp rounds a sum that move_exact_sum has left, times 2^scale.
+// One warp rounds a sum whose limbs are within 2^50, times 2^scale.
 DEVICE f64 round_exact_sum(const ExactSum *sum, i32 scale = 0) {
   // Digits from about -2^31 to 2^31 need no chain of carries, and the highest that is not 0 gives
   // the sign of all up to it.

@@ -19,6 +19,10 @@ __device__ __forceinline__ uint4 load_through_l2(const uint4 *address) {
   return v;
 }
 
+__device__ __forceinline__ void prefetch_to_l2(const void *address) {
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
+}
+
 // The lanes whose `value` has the same low WIDTH bits as ours, at one cost whatever the values. The
 // vote and the flip share a predicate, and the flip is a multiplication, since the logic unit is
 // the busy one: by -gridDim.z, as the compiler would undo a plain -1.

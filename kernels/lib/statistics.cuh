@@ -201,7 +201,9 @@ struct Combining {
   static DEVICE Combined &of(Summary &summary) { return summary.combined; }
 };
 #else
-struct Combining {};
+struct Combining {
+  using Type = void;
+};
 #endif
 
 // Those that the macros ask for.

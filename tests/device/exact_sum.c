@@ -93,6 +93,43 @@ TEST(a_long_run_in_one_thread_does_not_round) {
                    -0.1 * 0x1p20);
 }
 
+// The same values, where a block that starts first could take the tiles of all the others.
+TEST(an_early_block_takes_no_more_than_it_can_add_exactly) {
+  enum { COUNT = 16 * 32 << 13 };
+  float *values = allocate(COUNT * sizeof *values);
+  // Neighbouring threads' sums nearly cancel, so that a lost bit shows in the rounded total.
+  for (size_t i = 0; i < COUNT; i++)
+    values[i] = i % 61 ? copysignf(0x1.fffffep16F, i / 4 % 2 ? -1 : 1) : 0x1.000002p1F;
+  compute_verified("reduce;kernel.block_threads=32;kernel.max_blocks=16", F32, values, COUNT, 0);
+}
+
+TEST(what_is_not_finite_in_one_block_reaches_the_result_and_no_later_one) {
+  enum { COUNT = 50000 };
+  static const char *const algorithms[] = {"single_pass", "multi_pass"};
+  static const struct {
+    double early, late;
+    const char *sum;
+  } cases[] = {{INFINITY, 0, "inf"},
+               {0, -INFINITY, "-inf"},
+               {INFINITY, -INFINITY, "nan"},
+               {0, NAN, "nan"},
+               {0.5, -3, "-2.5"}};
+  double *values = memset(allocate(COUNT * sizeof *values), 0, COUNT * sizeof *values);
+  for (Type type = F32; type <= F64; type++)
+    EACH(algorithm, algorithms) {
+      gpuprim_plan *plan =
+          plan_of(format("input.type=%s;reduce;kernel.block_threads=64;kernel.algorithm=%s",
+                         type_name(type), *algorithm));
+      EACH(known, cases) {
+        values[700] = known->early;
+        values[COUNT - 9000] = known->late;
+        assert_string_equal(
+            text_of(compute(plan, type, elements_of(type, values, COUNT), COUNT, 0), "sum"),
+            known->sum);
+      }
+    }
+}
+
 TEST(a_mean_survives_a_sum_that_overflows) {
   const gpuprim_result *result =
       compute_verified("reduce.ops=sum mean", F64, (double[]){DBL_MAX, DBL_MAX}, 2, 0);

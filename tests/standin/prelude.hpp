@@ -55,7 +55,7 @@ template <class T> T replace(T *address, T value) {
 
 #define __global__
 #define __device__
-#define __shared__
+#define __shared__ thread_local // for clang-tidy, which would miss what other threads write
 #define __forceinline__ inline
 #define __noinline__ inline
 #define __launch_bounds__(...)
@@ -117,6 +117,9 @@ inline double normcdfinv(double p) {
 inline float __saturatef(float x) { return x > 1 ? 1 : x > 0 ? x : 0; }
 inline int __double2int_rn(double x) {
   return x >= 0x7fffffff ? 0x7fffffff : x > -0x1p31 ? int(__builtin_rint(x)) : -0x7fffffff - 1;
+}
+inline long long __double2ll_rn(double x) {
+  return x >= 0x1p63 ? ~0ULL >> 1 : x > -0x1p63 ? (long long)__builtin_rint(x) : 1ULL << 63;
 }
 #define DIRECTED(name, Type, past, toward)                                                         \
   inline double name(Type whole) {                                                                 \
@@ -181,6 +184,10 @@ inline uint4 load_streaming(const uint4 *address) {
 
 inline uint4 load_through_l2(const uint4 *address) { return load_streaming(address); }
 
+inline void prefetch_to_l2(const void *address) {
+  (void)*static_cast<const volatile char *>(address);
+}
+
 template <unsigned WIDTH> unsigned lanes_with_same(unsigned value) {
   const unsigned long long *values = standin::machine->exchange(~0U, value);
   unsigned lanes = 0;
@@ -202,8 +209,10 @@ inline unsigned load_acquire(const unsigned *address) {
   return *address;
 }
 
+// A thread is waiting if it finds nothing, or asks twice in a row.
 inline unsigned long long load_relaxed(const unsigned long long *address) {
-  if (!*address)
+  static const unsigned long long nothing = 0, *latest = &nothing;
+  if (standin::replace(&latest, address) == address || !*address)
     standin::machine->poll();
   return *address;
 }
