@@ -80,20 +80,20 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 1) sobol(Points poin
 #pragma unroll 1
     for (u32 done = 0; done + columns.offsets[0] < lead + points.count; done += GROUP * stride) {
       const Words last = columns.row(min(log + 1 + first_bit(++group), BITS - 1U));
-      const bool whole =
-          aligned && done >= lead &&
-          done + (GROUP - 1) * stride + columns.offsets[WIDTH - 1] < lead + points.count;
 #pragma unroll
       for (u32 i = 0; i < GROUP; i++, at += step) {
         const Pack<TYPE, WIDTH> values = values_of(words, keys, second_keys);
         words = i == 3 ? words ^ always ^ last : words ^ (i == 1 ? even : odd);
-        if (whole) {
+        const auto is_wanted = [&](u32 k) {
+          return done + i * stride + columns.offsets[k] - lead < points.count;
+        };
+        if (aligned && is_wanted(0) && is_wanted(WIDTH - 1)) {
           *reinterpret_cast<Pack<TYPE, WIDTH> *>(out + at) = values;
           continue;
         }
 #pragma unroll
         for (u32 k = 0; k < WIDTH; k++)
-          if (done + i * stride + columns.offsets[k] - lead < points.count)
+          if (is_wanted(k))
             *reinterpret_cast<TYPE *>(out + (at + i64(k * sizeof(TYPE)))) = values.at[k];
       }
     }

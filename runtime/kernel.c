@@ -188,6 +188,11 @@ Status kernel_parameter_count(const Kernel *kernel, size_t *count) {
   return OK;
 }
 
+uint64_t kernel_most_blocks(const Kernel *kernel) {
+  uint64_t cap = kernel->cooperative ? kernel->grid_limit : kernel->max_blocks;
+  return cap ? cap : UINT64_MAX;
+}
+
 unsigned kernel_grid(const Kernel *kernel, uint64_t blocks) {
   return (unsigned)MIN(MAX(blocks, 1), kernel->grid_limit);
 }

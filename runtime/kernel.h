@@ -39,6 +39,8 @@ PRINTF_LIKE(3) void kernel_define(Kernel *kernel, const char *name, const char *
 Status kernel_obtain(Kernel *kernel, const Device *device);
 // Does nothing on a device that only compiles.
 Status kernel_load(Kernel *kernel, const Device *device);
+// The largest grid allowed, resident or not.
+uint64_t kernel_most_blocks(const Kernel *kernel);
 // Kernels stride over their work, so `blocks` is a wish that is cut to grid_limit.
 unsigned kernel_grid(const Kernel *kernel, uint64_t blocks);
 Status kernel_launch(Kernel *kernel, uint64_t blocks, CUstream stream, void **arguments);

@@ -45,9 +45,8 @@ static Status choose_grid(Run *run) {
     return OK;
   constants_add(&run->constants, "RESIDENT_BLOCKS", "", kernel->grid_limit);
   TRY(custom_grid(setting, &run->constants, grid));
-  uint64_t rows = (uint64_t)grid[1] * grid[2],
-           most = kernel->cooperative ? kernel->grid_limit : kernel->max_blocks;
-  if (!most || grid[0] * rows <= most)
+  uint64_t rows = (uint64_t)grid[1] * grid[2], most = kernel_most_blocks(kernel);
+  if (grid[0] * rows <= most)
     return OK;
   if (rows > 1)
     return REFUSE(setting, "that is %" PRIu64 " blocks, and %s allows %" PRIu64, grid[0] * rows,

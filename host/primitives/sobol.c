@@ -10,8 +10,7 @@ enum {
   CHUNK_BYTES = 1 << 30,
   WARP = 32,
   SHORTEST_COLUMN = 4,
-  LONG_COLUMN = 128,
-  BUSY_THREADS = 64,
+  COLUMNS_PER_POINT = 1024,
   BRIDGE_BATCH_VALUES = 4096
 };
 
@@ -81,25 +80,28 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
   return sequence_upload(&sobol->sequence, launcher);
 }
 
+// A block for each tile of columns lets the hardware even out the load. Long columns pay better for
+// their start, and many end more evenly, so their length and number grow together. No array that
+// fits a GPU comes near 2^30 columns.
+static unsigned log_stride(const Sobol *sobol, const Device *device, unsigned points) {
+  for (unsigned log = sobol->point_major ? 2 : 5;; log++) {
+    uint64_t next_columns = (uint64_t)sobol->sequence.dimensions << (log + 1),
+             next_length = points >> (log + 1);
+    if (next_length < SHORTEST_COLUMN ||
+        next_columns > next_length * COLUMNS_PER_POINT * (unsigned)device->multiprocessors)
+      return log;
+  }
+}
+
 static Status generate_on_gpu(const Sobol *sobol, Launcher *launcher, Points points, void *out,
                               CUstream stream) {
   Kernel *kernel = launcher->kernels;
-  uint64_t dimensions = sobol->sequence.dimensions,
+  points.log_stride = log_stride(sobol, launcher->device, points.count);
+  uint64_t columns = (uint64_t)sobol->sequence.dimensions << points.log_stride,
            per_block = kernel->block_threads * 16 / type_size(sobol->sequence.type);
-  // As many columns as can be resident, while each has enough points to pay for its start. Once
-  // every multiprocessor is busy, that takes more.
-  uint64_t busy = (uint64_t)launcher->device->multiprocessors * BUSY_THREADS * per_block /
-                  kernel->block_threads;
-  for (points.log_stride = sobol->point_major ? 2 : 5;; points.log_stride++) {
-    uint64_t columns = dimensions << points.log_stride,
-             length = points.count >> (points.log_stride + 1);
-    if (2 * columns > kernel->grid_limit * per_block ||
-        length < (columns < busy ? SHORTEST_COLUMN : LONG_COLUMN))
-      break;
-  }
+  unsigned blocks = (unsigned)MIN((columns - 1) / per_block + 1, kernel_most_blocks(kernel));
   void *arguments[] = {&points, &out};
-  TRY(kernel_launch(kernel, ((dimensions << points.log_stride) - 1) / per_block + 1, stream,
-                    arguments));
+  TRY(kernel_launch_grid(kernel, (unsigned[]){blocks, 1, 1}, stream, arguments));
   if (sobol->sequence.distribution != BROWNIAN_POINTS)
     return OK;
   return kernel_launch(kernel + 1, points.count / bridge_batch(sobol) + 1, stream, arguments);

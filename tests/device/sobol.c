@@ -51,6 +51,28 @@ TEST(every_layout_type_scramble_and_skip) {
   }
 }
 
+static unsigned blocks_for_right_points(const char *settings) {
+  gpuprim_plan *plan = plan_of(settings);
+  gpuprim_result *result;
+  gpuprim_run_options options = {sizeof options, .verify = true};
+  assert_ok(gpuprim_plan_run(plan, NULL, &options, &result));
+  gpuprim_result_destroy(result);
+  gpuprim_kernel_info kernel = {.size = sizeof kernel};
+  assert_ok(gpuprim_plan_get_kernel(plan, 0, &kernel));
+  return kernel.grid;
+}
+
+TEST(long_columns_in_more_blocks_than_are_resident) {
+  need_kernels();
+  const char *settings = "sobol.points=524_293;sobol.dimensions=20;sobol.skip=1_000_003;"
+                         "kernel.block_threads=32";
+  const int most_resident = 32 * backend()->multiprocessors;
+  assert_true(blocks_for_right_points(settings) > (unsigned)most_resident);
+  assert_int_equal(blocks_for_right_points(
+                       format("%s;sobol.layout=dimension_major;kernel.max_blocks=300", settings)),
+                   300);
+}
+
 // Gray code puts the word 1 << k at point 2^(bits - k) - 1 of the first dimension, and all ones at
 // 0xaa...
 TEST(the_ends_of_the_range) {
