@@ -17,8 +17,9 @@ static void release(Job *job) { selection_free(job->options); }
 
 static Status specialise(const Job *job, const Config *config, Launcher *launcher) {
   (void)config;
+  // With fewer warps a block, so many would share a counter of lib/tiles.cuh that they could queue.
   Kernel *kernel =
-      launcher_add(launcher, job, "count", (Tuning){.block_threads = 512, .items_per_thread = 2});
+      launcher_add(launcher, job, "count", (Tuning){.block_threads = 1024, .items_per_thread = 2});
   kernel_define(kernel, "ALGORITHM", "%d", MAX(job->tuning.algorithm, COUNT_TREE));
   selection_define(job->options, kernel);
   return launcher_build(launcher, job);
