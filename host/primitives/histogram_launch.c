@@ -168,10 +168,9 @@ static Status launch_split(const Job *job, Launcher *launcher, Chunk chunk, Rule
 
 static uint64_t blocks_to_count(const Job *job, const Kernel *kernel, unsigned count) {
   const Histogram *histogram = job->options;
-  // Each block must clear and drain its counters, so it gets no less than a tile.
   return histogram->tile
              ? quotient_up(count, histogram->tile)
-             : launcher_blocks(kernel, job, count, kernel->items_per_thread) * histogram->slices;
+             : (uint64_t)launcher_meeting_blocks(kernel, job, count) * histogram->slices;
 }
 
 Status histogram_launch(const Job *job, Launcher *launcher, Chunk chunk, CUstream stream) {
