@@ -16,6 +16,20 @@ static Status find_slot(const Job *job, const char *name, size_t *slot) {
   return FAIL(INVALID, "the result has no field '%s'", name);
 }
 
+// "exact_NAME" is the member `exact` of the field NAME. Its values may be NULL.
+static Status find_field(const Result *result, const char *name, gpuprim_field *field) {
+  static const char prefix[] = "exact_";
+  bool is_exact = strncmp(name, prefix, strlen(prefix)) == 0;
+  TRY(gpuprim_result_find_field(result, name + (is_exact ? strlen(prefix) : 0), field));
+  if (is_exact) {
+    field->type = GPUPRIM_FIELD_I128;
+    field->values = field->exact;
+  }
+  field->name = name;
+  field->exact = NULL;
+  return OK;
+}
+
 // From an empty state that claims to have seen something, so that no field is null.
 static Status describe(const Job *job, const char *name, gpuprim_field *field) {
   Result *result = NULL;
@@ -24,7 +38,7 @@ static Status describe(const Job *job, const char *name, gpuprim_field *field) {
   if (status == OK)
     status = job->primitive->finish(job, state, result);
   if (status == OK)
-    status = gpuprim_result_find_field(result, name, field);
+    status = find_field(result, name, field);
   gpuprim_result_destroy(result);
   free(state);
   return status;
@@ -42,18 +56,22 @@ Status gpuprim_plan_describe_field(const Plan *plan, const char *name, gpuprim_f
   return copy_sized(field, &found);
 }
 
-static Status write_field(const Job *job, const gpuprim_field *field, void *out) {
-  if (field->type != GPUPRIM_FIELD_NULL) {
-    memcpy(out, field->values, field_bytes(field));
+static Status write_field(const Job *job, const Result *result, const char *name, void *out) {
+  gpuprim_field field = {.size = sizeof field};
+  TRY(find_field(result, name, &field));
+  if (field.type != GPUPRIM_FIELD_NULL && field.values) {
+    memcpy(out, field.values, field_bytes(&field));
     return OK;
   }
   gpuprim_field defined = {.size = sizeof defined};
-  TRY(describe(job, field->name, &defined));
+  TRY(describe(job, name, &defined));
   uint64_t words[] = {defined.type == GPUPRIM_FIELD_F64   ? real_to_bits(F64, NAN)
                       : defined.type == GPUPRIM_FIELD_U64 ? UINT64_MAX
                                                           : 0,
                       NULL_HIGH_HALF};
-  memcpy(out, words, field_bytes(&defined));
+  size_t size = field_bytes(&defined) / defined.length;
+  for (uint64_t i = 0; i < defined.length; i++)
+    memcpy((char *)out + i * size, words, size);
   return OK;
 }
 
@@ -63,7 +81,7 @@ static Status write_on_cpu(Plan *plan, const Answer *answer) {
   Status status = tally_finish(&plan->tally, NULL, &result);
   for (size_t slot = 0; status == OK && names[slot]; slot++)
     if (answer->fields[slot])
-      status = write_field(&plan->job, result_field(result, names[slot]), answer->fields[slot]);
+      status = write_field(&plan->job, result, names[slot], answer->fields[slot]);
   gpuprim_result_destroy(result);
   return status;
 }

@@ -119,6 +119,10 @@ typedef struct gpuprim_output gpuprim_output;
 /* `path` ends in .npy, .csv, .bin or .svg. It may not be a file of `input`, which may be NULL. */
 gpuprim_status gpuprim_output_open(gpuprim_output **output, const char *path,
                                    const gpuprim_config *config, const gpuprim_input *input);
+/* Adds a file, as gpuprim_output_open takes it, that gets the same results. Do so before any run.
+ */
+gpuprim_status gpuprim_output_add_file(gpuprim_output *output, const char *path,
+                                       const gpuprim_config *config, const gpuprim_input *input);
 /* Gives the file its name, once runs have written to it. Closing without this leaves no trace. */
 gpuprim_status gpuprim_output_commit(gpuprim_output *output);
 /* Removes the unfinished file. Safe in a signal handler. */
@@ -152,7 +156,11 @@ typedef struct gpuprim_result_info {
   uint64_t elements, bytes;
   double kernel_us; /* the primitive's work in one run; 0 unless from gpuprim_plan_run */
   size_t field_count;
-  const char *warning; /* what the user should know about this result, or "" */
+  const char *warning;      /* what the user should know about this result, a line each; or "" */
+  const char *const *files; /* the names of those that were read */
+  size_t file_count;
+  const char *generated; /* "random", "sequential" or "constant" if the input was; else NULL */
+  uint64_t left_out;     /* the elements that `where` left out; UINT64_MAX without a `where` */
 } gpuprim_result_info;
 
 enum {
@@ -171,6 +179,9 @@ typedef struct gpuprim_field {
   uint64_t shape[2];
   const void *values; /* in C order */
   double tolerance;   /* from the CPU or a verified run: how far a value may differ */
+  /* NULL, unless these are edges with whole numbers among them that no f64 holds. Then `values` has
+   * the nearest f64s, and this has the edges as I128s; the least I128 for one that is not whole. */
+  const void *exact;
 } gpuprim_field;
 
 gpuprim_status gpuprim_result_get_info(const gpuprim_result *result, gpuprim_result_info *info);
@@ -217,7 +228,7 @@ gpuprim_status gpuprim_plan_finish(gpuprim_plan *plan, void *stream, gpuprim_res
 /* For [histogram], [reduce] and [count]: puts fields of the result so far in the memory of the
  * plan's device, each where `outs` says, aligned to 8 bytes. Like an update it is queued, and
  * allocates nothing if the plan was made without an input. A null value is NaN, or UINT64_MAX, or
- * the least I128. */
+ * the least I128. Where edges may have a member `exact`, the name "exact_edges" gives that. */
 gpuprim_status gpuprim_plan_write_fields(gpuprim_plan *plan, const char *const *names,
                                          void *const *outs, size_t field_count, void *stream);
 /* The type and shape in which a field is written. */
@@ -275,6 +286,9 @@ typedef struct gpuprim_kernel_info {
 size_t gpuprim_plan_kernel_count(const gpuprim_plan *plan);
 gpuprim_status gpuprim_plan_get_kernel(const gpuprim_plan *plan, size_t index,
                                        gpuprim_kernel_info *info);
+/* What the user should know about the config, such as a name that nothing uses: a line each, or "".
+ * The plan's results repeat it. */
+const char *gpuprim_plan_warning(const gpuprim_plan *plan);
 /* The device memory that the plan holds beside its state, for partial results. */
 uint64_t gpuprim_plan_workspace_bytes(const gpuprim_plan *plan);
 
@@ -303,6 +317,17 @@ gpuprim_status gpuprim_search_create(gpuprim_search **search, const gpuprim_conf
                                      const char *const *paths, size_t path_count,
                                      const gpuprim_device_info *device);
 gpuprim_status gpuprim_search_destroy(gpuprim_search *search);
+
+/* As the same members of gpuprim_result_info. */
+typedef struct gpuprim_search_info {
+  size_t size;
+  const char *warning;
+  const char *const *files;
+  size_t file_count;
+  const char *generated;
+} gpuprim_search_info;
+
+gpuprim_status gpuprim_search_get_info(const gpuprim_search *search, gpuprim_search_info *info);
 
 typedef struct gpuprim_candidate_info {
   size_t size;

@@ -1,5 +1,6 @@
 #include "host/job.h"
 
+#include "host/config/defines.h"
 #include "host/config/names.h"
 #include "host/io/input.h"
 #include "host/primitives/primitive.h"
@@ -114,15 +115,21 @@ Status job_create(Job *job, const Config *config, const Input *input, const char
   if (!(job->options = calloc(1, MAX(job->primitive->options_bytes, 1))))
     return OUT_OF_MEMORY();
   TRY(job->primitive->configure(job, config));
+  if (!job->primitive->is_users)
+    TRY(defines_check(config, "", &job->warnings));
+  if (job->primitive->has_plain_launch)
+    setting_warn_if_set(config_find(config, "kernel.items_per_thread"), &job->warnings,
+                        "this primitive reads no input");
   job->needs_order |= job->primitive->emits != NULL;
   if (device && !job->primitive->is_users && config_count(config, "kernel.tuned", true))
     apply_record(job, config, device);
   note_origins(job, config);
-  return OK;
+  return warnings_check(&job->warnings);
 }
 
 void job_free(Job *job) {
   if (job->options && job->primitive->release)
     job->primitive->release(job);
   free(job->options);
+  warnings_free(&job->warnings);
 }

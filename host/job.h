@@ -40,6 +40,7 @@ typedef struct {
   const char *gpu_only_reason;
   uint64_t most_elements; // 0: no limit
   uint64_t element_cost;  // on the CPU, in elements of a plain histogram; 0 is 1
+  Warnings warnings;      // about the config
   void *options;          // the primitive's own
 } Job;
 

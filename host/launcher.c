@@ -26,7 +26,7 @@ static Kernel *with_built_in_source(Kernel *kernel, Type type) {
     source++;
   assert(source->name);
   kernel->source = (const char *)source->text;
-  kernel_define(kernel, "TYPE", "%s", type_name(type));
+  kernel_define(kernel, "TYPE", "%s", type_name(type == BOOL ? U8 : type));
   return kernel;
 }
 

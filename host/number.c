@@ -45,6 +45,8 @@ static bool parse_decimal(const char *text, const char *end, Wide scale, Number 
 }
 
 static bool parse_hexadecimal(const char *digits, Number *number) {
+  while (digits[0] == '0' && digits[1])
+    digits++;
   size_t length = strlen(digits);
   if (!length || length > 16 || strspn(digits, "0123456789abcdefABCDEF") != length)
     return false;
@@ -107,6 +109,24 @@ bool number_parse(const char *text, size_t length, Number *number) {
     return false;
   if (negative)
     *number = (Number){number->is_whole, number->is_whole ? -number->whole : 0, -number->real};
+  return true;
+}
+
+bool number_parse_remainder(const char *text, uint64_t divisor, uint64_t *remainder) {
+  static const char digits[] = "0123456789abcdef";
+  unsigned base = strncasecmp(text, "0x", 2) ? 10 : 16;
+  const char *first = text + (base == 16 ? 2 : 0), *at = first;
+  unsigned __int128 value = 0;
+  for (const char *digit; (digit = memchr(digits, tolower((unsigned char)*at), base));
+       at += 1 + (at[1] == '_'))
+    value = (value * base + (unsigned)(digit - digits)) % divisor;
+  size_t mark = *at == '^' ? 1 : strncmp(at, "**", 2) ? 0 : 2;
+  Number exponent = {true, 1, 1};
+  if (at == first || (*at && !(mark && number_parse(at + mark, strlen(at + mark), &exponent))) ||
+      !exponent.is_whole || exponent.whole < 0)
+    return false;
+  for (*remainder = 1; exponent.whole; exponent.whole /= 2, value = value * value % divisor)
+    *remainder = exponent.whole % 2 ? (uint64_t)(*remainder * value % divisor) : *remainder;
   return true;
 }
 

@@ -14,6 +14,9 @@ typedef struct {
 // Reads 12, -0.5, 1_000, 2.5e6, 0xff, 2^20, 4K, inf or nan, and nothing more, from `length` bytes.
 bool number_parse(const char *text, size_t length, Number *number);
 
+// The remainder of a whole number of any size: digits, hexadecimal digits, or a power as in 2^200.
+bool number_parse_remainder(const char *text, uint64_t divisor, uint64_t *remainder);
+
 // Reads all of `text` as strtod does.
 bool real_parse(const char *text, double *value);
 

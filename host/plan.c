@@ -146,6 +146,10 @@ size_t gpuprim_plan_kernel_count(const Plan *plan) {
   return plan ? plan->launcher.kernel_count : 0;
 }
 
+const char *gpuprim_plan_warning(const Plan *plan) {
+  return plan ? text_string(&plan->job.warnings.lines) : "";
+}
+
 uint64_t gpuprim_plan_workspace_bytes(const Plan *plan) {
   return plan ? plan->launcher.scratch_bytes : 0;
 }

@@ -28,7 +28,8 @@ Status result_create(const Job *job, uint64_t elements, Result **result) {
                                           .type = type_name(job->type),
                                           .elements = elements,
                                           .bytes = elements * type_size(job->type),
-                                          .warning = (*result)->warning};
+                                          .left_out = UINT64_MAX};
+  warnings_add_all(&(*result)->warnings, &job->warnings);
   return OK;
 }
 
@@ -76,7 +77,16 @@ const gpuprim_field *result_field(const Result *result, const char *name) {
   return NULL;
 }
 
+// A caller's struct may be from before it had this member.
+static const Wide *exact_at(const gpuprim_field *field, uint64_t index) {
+  bool has_member = field->size >= offsetof(gpuprim_field, exact) + sizeof field->exact;
+  const Wide *exact = has_member && field->exact ? (const Wide *)field->exact + index : NULL;
+  return exact && *exact != NULL_WHOLE ? exact : NULL;
+}
+
 Numeral field_numeral(const gpuprim_field *field, uint64_t index) {
+  if (exact_at(field, index))
+    return numeral_of_whole(*exact_at(field, index));
   const void *value = value_at(field, index);
   switch (field->type) {
   case GPUPRIM_FIELD_U64:
@@ -93,6 +103,10 @@ Numeral field_numeral(const gpuprim_field *field, uint64_t index) {
 static bool agree(const gpuprim_field *field, const gpuprim_field *reference, uint64_t index) {
   const void *got = value_at(field, index), *wanted = value_at(reference, index);
   if (field->type != reference->type)
+    return false;
+  const Wide *exact = exact_at(field, index), *wanted_exact = exact_at(reference, index);
+  if (reference->tolerance == 0 &&
+      (exact && wanted_exact ? *exact != *wanted_exact : exact != wanted_exact))
     return false;
   if (memcmp(got, wanted, value_bytes(field->type)) == 0)
     return true;
@@ -135,7 +149,12 @@ Status gpuprim_result_compare(const Result *result, const Result *reference) {
 Status gpuprim_result_get_info(const Result *result, gpuprim_result_info *info) {
   REQUIRE(result);
   REQUIRE(info);
-  return copy_sized(info, &result->info);
+  TRY(warnings_check(&result->warnings));
+  gpuprim_result_info found = result->info;
+  found.warning = text_string(&result->warnings.lines);
+  found.files = (const char *const *)result->files.items;
+  found.file_count = result->files.count;
+  return copy_sized(info, &found);
 }
 
 Status gpuprim_result_get_field(const Result *result, size_t index, gpuprim_field *field) {
@@ -166,7 +185,13 @@ Status gpuprim_field_format(const gpuprim_field *field, uint64_t index,
 }
 
 void gpuprim_result_destroy(Result *result) {
-  for (size_t i = 0; result && i < result->info.field_count; i++)
+  if (!result)
+    return;
+  for (size_t i = 0; i < result->info.field_count; i++) {
     free((void *)result->fields[i].values);
+    free((void *)result->fields[i].exact);
+  }
+  warnings_free(&result->warnings);
+  strings_free(&result->files);
   free(result);
 }

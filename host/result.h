@@ -4,15 +4,15 @@
 
 #include "host/job.h"
 
-#include <limits.h>
-
 enum { MOST_FIELDS = 16 };
+#define NULL_WHOLE (-((Wide)1 << 126) * 2) // the least I128
 
 typedef struct gpuprim_result {
   gpuprim_result_info info;
   gpuprim_field fields[MOST_FIELDS];
   Key names[MOST_FIELDS];
-  char warning[PATH_MAX + 256];
+  Warnings warnings;
+  Strings files;
 } Result;
 
 Status result_create(const Job *job, uint64_t elements, Result **result);

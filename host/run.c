@@ -112,12 +112,6 @@ static Status repeat_once(void *context) {
   return step_timed(run, tally_update, plan->feed.blocks, true);
 }
 
-static void pass_on_warning(const Span *span, Result *result) {
-  for (size_t i = 0; i < span->segment_count && !*result->warning; i++)
-    if (span->segments[i].warning)
-      snprintf(result->warning, sizeof result->warning, "%s", span->segments[i].warning);
-}
-
 static Status execute(Run *run, Result **result) {
   Plan *plan = run->plan;
   tally_join(&plan->tally, run->options.team, run->span.first);
@@ -130,7 +124,8 @@ static Status execute(Run *run, Result **result) {
   TRY(stopwatch_finish(&run->stopwatch, run->options.repeat, repeat_once, run));
   TRY(tally_finish(&plan->tally, run->stream, result));
   (*result)->info.kernel_us = run->stopwatch.microseconds;
-  pass_on_warning(&run->span, *result);
+  (*result)->info.generated = run->input->generated;
+  TRY(input_describe(run->input, &(*result)->files, &(*result)->warnings));
   if (run->options.verify)
     TRY(tally_verify(&run->judge, *result));
   return *run->mismatch ? FAIL(MISMATCH, "%s", run->mismatch) : OK;

@@ -7,7 +7,8 @@
 #define TYPES(X)                                                                                   \
   X(u8, "uint8") X(i8, "int8") X(u16, "uint16") X(i16, "int16")                                    \
   X(u32, "uint32") X(i32, "int32") X(u64, "uint64") X(i64, "int64")                                \
-  X(f16, "float16|half") X(bf16, "bfloat16") X(f32, "float32") X(f64, "float64|double")
+  X(f16, "float16|half") X(bf16, "bfloat16") X(f32, "float32") X(f64, "float64|double")     \
+  X(bool, "boolean")
 // clang-format on
 
 #define WORDS(name, others) #name "|" others,
@@ -20,7 +21,7 @@ const char *type_name(Type type) {
 }
 
 Wide integer_greatest(Type type) {
-  return ((Wide)1 << (8 * type_size(type) - type_is_signed(type))) - 1;
+  return type == BOOL ? 1 : ((Wide)1 << (8 * type_size(type) - type_is_signed(type))) - 1;
 }
 
 Wide integer_least(Type type) { return type_is_signed(type) ? -integer_greatest(type) - 1 : 0; }

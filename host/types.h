@@ -9,16 +9,18 @@
 
 typedef __int128 Wide; // holds any element of any integer type
 
-typedef enum { U8, I8, U16, I16, U32, I32, U64, I64, F16, BF16, F32, F64, TYPE_COUNT } Type;
+// A BOOL is a byte that is 1 unless it is 0.
+typedef enum { U8, I8, U16, I16, U32, I32, U64, I64, F16, BF16, F32, F64, BOOL, TYPE_COUNT } Type;
 
 // By Type, as the words of an option: the name, then other spellings.
 extern const char *const type_words[TYPE_COUNT + 1];
 const char *type_name(Type type);
 
-static inline bool type_is_real(Type type) { return type >= F16; }
+static inline bool type_is_real(Type type) { return type >= F16 && type <= F64; }
 static inline bool type_is_signed(Type type) { return type < F16 && type % 2; }
 static inline size_t type_size(Type type) {
-  return type < F16 ? (size_t)1 << type / 2 : type == F64 ? 8 : type == F32 ? 4 : 2;
+  static const uint8_t sizes[TYPE_COUNT] = {1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 8, 1};
+  return sizes[type];
 }
 
 // The type of real arithmetic on such elements.
@@ -58,7 +60,15 @@ static inline void set_bits_at(Type type, void *data, size_t i, uint64_t bits) {
 
 static inline Wide integer_at(Type type, const void *data, size_t i) {
   uint64_t bits = bits_at(type, data, i), sign = (uint64_t)1 << (8 * type_size(type) - 1);
-  return type_is_signed(type) ? (int64_t)((bits ^ sign) - sign) : (Wide)bits;
+  return type_is_signed(type) ? (int64_t)((bits ^ sign) - sign)
+         : type == BOOL       ? !!bits
+                              : (Wide)bits;
+}
+
+// Whether an f64 is exactly this number.
+static inline bool whole_fits_f64(Wide whole) {
+  double near = (double)whole;
+  return near < 0x1p127 && (Wide)near == whole;
 }
 
 double half_from_bits(uint64_t bits);

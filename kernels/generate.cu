@@ -14,7 +14,7 @@ DEVICE u64 random_word(u64 key, u64 position) {
 template <class T> DEVICE u64 rounded_bits(f64 value) {
   const u32 single = bit_cast<u32>(f32(value));
   if constexpr (is_same<T, f16>)
-    return half_from_float(f32(value));
+    return half_from(f32(value));
   else if constexpr (is_same<T, bf16>)
     return (single + 0x7fff + (single >> 16 & 1)) >> 16;
   else

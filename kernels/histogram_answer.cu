@@ -2,15 +2,26 @@
 #include "histogram.h"
 #include "lib/answer.cuh"
 
-DEVICE f64 edge_at(const Binning &binning, const Rule &rule, u32 i) {
+struct Edge {
+  f64 real;
+  u64 low = 0, high = NULL_HIGH_HALF; // as an I128, if it is whole
+};
+
+DEVICE Edge edge_at(const Binning &binning, const Rule &rule, u32 i) {
+  const u32 bins = binning.bins;
   if (binning.method == BY_VALUE)
-    return i;
-  if (binning.method == BY_TABLE)
-    return binning.narrow ? static_cast<const f32 *>(rule.table)[i]
-                          : static_cast<const f64 *>(rule.table)[i];
-  const f64 even = rule.stretch * (rule.start + i * rule.step);
-  const f64 edge = i < binning.bins && even < rule.high ? even : rule.high;
-  return binning.narrow ? f32(edge) : edge;
+    return {f64(i)};
+  if (rule.table) {
+    const f64 real = static_cast<const f64 *>(rule.table)[bins + 1 + i];
+    const u64 *whole = static_cast<const u64 *>(rule.table) + 2 * (u64(bins) + 1 + i);
+    return binning.method == BY_TABLE ? Edge{real} : Edge{real, whole[0], whole[1]};
+  }
+  if (!rule.is_whole)
+    return {rule_edge(&rule, i, bins)};
+  const u64 code = i < bins ? rule.first + rule_offset(&rule, i, bins) : rule.last;
+  const u64 zero = code_of_zero(binning.samples),
+            low = code - zero + (i == bins && rule.overshoots);
+  return {real_of_code(code, binning.samples), low, code < zero ? ~0ULL : u64(low < code - zero)};
 }
 
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
@@ -19,10 +30,13 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
   const u32 bins = binning.bins, slots = bins + EXTRA_SLOTS;
   if (binning.method == BY_EXTENT)
     rule = rule_of_extent(*reinterpret_cast<const Extent *>(state + u64(binning.channels) * slots),
-                          bins, binning.narrow);
+                          binning);
   for (u32 i = blockIdx.x * BLOCK_THREADS + threadIdx.x; i <= bins;
        i += gridDim.x * BLOCK_THREADS) {
-    put(answer, FIELD_EDGES, edge_at(binning, rule, i), i);
+    const Edge edge = edge_at(binning, rule, i);
+    put(answer, FIELD_EDGES, edge.real, i);
+    put(answer, FIELD_EXACT_EDGES, edge.low, 2 * i);
+    put(answer, FIELD_EXACT_EDGES, edge.high, 2 * i + 1);
 #pragma unroll 1
     for (u64 channel = 0; channel < binning.channels; channel++) {
       const u64 *counters = state + channel * slots;

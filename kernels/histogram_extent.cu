@@ -4,12 +4,6 @@
 #include "lib/grid.cuh"
 #include "lib/tiles.cuh"
 
-// Codes are in the order of their reals.
-DEVICE u64 code_of(f64 real) {
-  const u64 bits = bit_cast<u64>(real + 0.0); // -0 becomes 0
-  return bits >> 63 ? ~bits : bits | 1ULL << 63;
-}
-
 template <class T> DEVICE T outermost(bool top) {
   if constexpr (is_real<T>)
     return top ? infinity<T>() : -infinity<T>();
@@ -44,7 +38,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) histogram_extent(Chu
 
   Extent extent{};
   if (least <= greatest)
-    extent = {~code_of(rounded_down(least)), code_of(rounded_up(greatest))};
+    extent = {~code_of(least), code_of(greatest)};
   extent = block_reduce(extent, [](Extent a, Extent b) { return outer_of(a, b); });
 
   // A fresh state holds an old extent, so the blocks meet elsewhere.

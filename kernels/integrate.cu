@@ -5,15 +5,36 @@
 #include "lib/operators.cuh"
 #include "lib/sobol.cuh"
 
-// Unrolled loops keep a point in registers, while it is small enough.
-constexpr u32 UNROLLED = DIMENSIONS <= 64 ? DIMENSIONS : 1;
+// Unrolled loops keep a point in registers, while it is small enough. In the scratch, they keep
+// several loads in flight.
+constexpr u32 UNROLLED = DIMENSIONS <= 64 ? DIMENSIONS : POINT_IN_SCRATCH ? 8 : 1;
 #define EACH_DIMENSION _Pragma("unroll UNROLLED")
+
+#if POINT_IN_SCRATCH
+// For an expression the points of a block interleave, so that a warp reads whole lines. A function
+// of the user's takes a plain array.
+struct Point {
+#ifdef F
+  static constexpr u32 STRIDE = BLOCK_THREADS, APART = 1;
+#else
+  static constexpr u32 STRIDE = 1, APART = DIMENSIONS;
+#endif
+  Real *first;
+
+  DEVICE explicit Point(void *scratch)
+      : first(static_cast<Real *>(scratch) + blockIdx.x * BLOCK_THREADS * DIMENSIONS +
+              threadIdx.x * APART) {}
+  DEVICE Real &operator[](u32 i) const { return first[i * STRIDE]; }
+};
+#else
+using Point = Real[DIMENSIONS];
+#endif
 
 #ifdef F
 using Precise = Real;
-DEVICE Real integrand(const Real (&x)[DIMENSIONS]) { F; }
+DEVICE Real integrand(const Point &x) { F; }
 #else
-DEVICE Real integrand(const Real (&x)[DIMENSIONS]) { return f(x, DIMENSIONS); }
+DEVICE Real integrand(const Point &x) { return f(&x[0], DIMENSIONS); }
 #endif
 
 using Quad = Pack<Word, 4>;
@@ -41,6 +62,33 @@ struct Words {
 };
 #endif
 
+// Gives the words of one point after another.
+#if POINT_IN_SCRATCH
+// Working them out afresh takes less time than keeping them in memory would.
+struct Walker {
+  const Quad *table;
+  u32 code;
+
+  DEVICE Walker(const Quad *of_replicate, u32 point, u32 *)
+      : table(of_replicate), code(point ^ point >> 1) {}
+  DEVICE void flip(u32 row) { code ^= 1U << row; }
+
+  DEVICE Quad quad(u32 i) const {
+    Quad words = table[(BITS + ROW_SHIFT) * QUADS + i];
+#pragma unroll
+    for (u32 first = 0; first < BITS; first += 8) {
+      if (!(code >> first))
+        break;
+#pragma unroll
+      for (u32 row = first; row < first + 8; row++) {
+        const Quad direction = table[row * QUADS + i];
+        words = code >> row & 1 ? words ^ direction : words;
+      }
+    }
+    return words;
+  }
+};
+#else
 struct Walker {
   const Quad *table;
   Words words;
@@ -51,38 +99,47 @@ struct Walker {
       words[i] = words[i] ^ table[row * QUADS + i];
   }
 
-  DEVICE Walker(const Word *of_replicate, u32 point, u32 *shared)
-      : table(reinterpret_cast<const Quad *>(of_replicate)), words(shared) {
+  DEVICE Walker(const Quad *of_replicate, u32 point, u32 *shared)
+      : table(of_replicate), words(shared) {
     flip(BITS + ROW_SHIFT);
 #pragma unroll 1
     for (u32 code = point ^ point >> 1; code; code &= code - 1)
       flip(first_bit(code) - 1);
   }
 
-  DEVICE Real evaluate() {
-    Real x[DIMENSIONS];
-    EACH_DIMENSION
-    for (u32 i = 0; i < QUADS; i++) {
-      const Pack<Real, 4> values = values_of(words[i], table[(BITS + ROW_KEY) * QUADS + i],
-                                             table[(BITS + ROW_SECOND_KEY) * QUADS + i]);
-#pragma unroll
-      for (u32 k = 0; k < 4; k++)
-        if (4 * i + k < DIMENSIONS)
-          x[4 * i + k] = values.at[k];
-    }
-    if (DISTRIBUTION == BROWNIAN_POINTS)
-      bridge_from<top_stride()>(x);
-    return integrand(x);
-  }
-
-  template <u32 STRIDE> static DEVICE void bridge_from(Real (&x)[DIMENSIONS]) {
-    EACH_DIMENSION
-    for (u32 time = STRIDE; time < DIMENSIONS; time += 2 * STRIDE)
-      bridge([&](u32 at) -> Real & { return x[at - 1]; }, time, STRIDE);
-    if constexpr (STRIDE > 1)
-      bridge_from<STRIDE / 2>(x);
-  }
+  DEVICE Quad quad(u32 i) { return words[i]; }
 };
+#endif
+
+template <u32 STRIDE> DEVICE void bridge_from(Point &x) {
+  EACH_DIMENSION
+  for (u32 time = STRIDE; time < DIMENSIONS; time += 2 * STRIDE)
+    bridge([&](u32 at) -> Real & { return x[at - 1]; }, time, STRIDE);
+  if constexpr (STRIDE > 1)
+    bridge_from<STRIDE / 2>(x);
+}
+
+DEVICE Real evaluate(Walker &walker, [[maybe_unused]] const Chunk &chunk) {
+#if POINT_IN_SCRATCH
+  Point x(chunk.scratch);
+#pragma unroll 2
+#else
+  Point x;
+  EACH_DIMENSION
+#endif
+  for (u32 i = 0; i < QUADS; i++) {
+    const Pack<Real, 4> values =
+        values_of(walker.quad(i), walker.table[(BITS + ROW_KEY) * QUADS + i],
+                  walker.table[(BITS + ROW_SECOND_KEY) * QUADS + i]);
+#pragma unroll
+    for (u32 k = 0; k < 4; k++)
+      if (4 * i + k < DIMENSIONS)
+        x[4 * i + k] = values.at[k];
+  }
+  if (DISTRIBUTION == BROWNIAN_POINTS)
+    bridge_from<top_stride()>(x);
+  return integrand(x);
+}
 
 // A thread takes an aligned run of points, so all threads step by the same row.
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, ENOUGH_BLOCKS)
@@ -100,11 +157,11 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, ENOUGH_BLOCKS)
 #pragma unroll 1
     for (u32 i = task % sharers * BLOCK_THREADS + threadIdx.x; i < runs;
          i += sharers * BLOCK_THREADS) {
-      Walker walker(static_cast<const Word *>(points.table) + u64(replicate) * TABLE_WORDS,
+      Walker walker(static_cast<const Quad *>(points.table) + u64(replicate) * (TABLE_WORDS / 4),
                     u32(points.first) - lead + i * run, shared);
 #pragma unroll 1
       for (u32 step = 1; step <= run; step++) {
-        const Real value = walker.evaluate();
+        const Real value = evaluate(walker, chunk);
         adder.add(i * run + step - 1 - lead < points.count ? value : 0);
         walker.flip(first_bit(step) - 1);
       }

@@ -37,13 +37,41 @@ static inline double integer_mean(IntegerSum sum, double count) {
   return quotient + (fma(-quotient, count, near) + error) / count;
 }
 
+// The square of an f64 may overflow or vanish. So distances are measured in a unit that suits
+// the values: those under 2^-400 count 2^600 times over, and those from 2^400 on, 2^-600 times.
+enum { TINY_UNIT = -1, PLAIN_UNIT, HUGE_UNIT };
+static inline int unit_for(double size) {
+  return size < 0x1p-400 ? TINY_UNIT : size < 0x1p400 ? PLAIN_UNIT : HUGE_UNIT;
+}
+static inline double per_unit(long long unit) {
+  return unit == TINY_UNIT ? 0x1p600 : unit == PLAIN_UNIT ? 1 : 0x1p-600;
+}
+
 // Measured from one of the values, so that a large mean costs no precision.
 typedef struct {
   unsigned long long count;
   ValueBits origin;
   double mean;    // of the distances from the origin
   double squares; // the sum of squared distances from the mean
+  long long unit; // of both
 } Moments;
+
+// `unit` is no smaller than theirs.
+static inline Moments moments_in(Moments moments, long long unit) {
+  for (; moments.unit < unit; moments.unit++) {
+    moments.mean *= 0x1p-600;
+    moments.squares = moments.squares * 0x1p-600 * 0x1p-600;
+  }
+  return moments;
+}
+
+// The variance, or its root. Either overflows only if it must.
+static inline double moments_spread(Moments moments, double freedom, int as_root) {
+  const double unit = per_unit(-moments.unit);
+  // The mean is not finite if a value was not; 0 times that is NaN.
+  const double variance = (moments.squares < 0 ? 0 : moments.squares) / freedom + 0 * moments.mean;
+  return as_root ? sqrt(variance) * unit : variance * unit * unit;
+}
 
 typedef struct {
   ValueBits value;

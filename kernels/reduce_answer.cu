@@ -41,12 +41,9 @@ DEVICE void write_others(const Writer &writer, const Summary &summary, const Kin
     put(writer.answer, FIELD_SUM, summary.integer_sum.high, 1);
     writer.put_real(FIELD_MEAN, integer_mean(summary.integer_sum, f64(count)));
   }
-  const Moments &moments = summary.moments;
-  const f64 variance = is_finite(moments.mean) ? (moments.squares < 0 ? 0 : moments.squares) /
-                                                     f64(count - min(count, kinds.ddof))
-                                               : not_a_number();
-  writer.put_real(FIELD_VAR, variance);
-  writer.put_real(FIELD_STD, sqrt(variance));
+  const f64 freedom = f64(count - min(count, kinds.ddof));
+  writer.put_real(FIELD_VAR, moments_spread(summary.moments, freedom, false));
+  writer.put_real(FIELD_STD, moments_spread(summary.moments, freedom, true));
   writer.put_value(FIELD_MIN, summary.least.value, kinds.value);
   writer.put_value(FIELD_MAX, summary.greatest.value, kinds.value);
   put(writer.answer, FIELD_ARGMIN, summary.least.place - 1);

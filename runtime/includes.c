@@ -14,6 +14,8 @@ __asm__(".pushsection .rodata\n"
         ".popsection");
 extern __attribute__((visibility("hidden"))) const char c_library[];
 
+enum { LARGEST_HEADER = 16 << 20 };
+
 static const char *const c_headers[] = {
     "assert.h", "cassert",  "cfloat",     "climits",  "cstddef", "cstdint",
     "cstdio",   "float.h",  "inttypes.h", "limits.h", "math.h",  "stdbool.h",
@@ -40,6 +42,36 @@ static void add_header(CompilerInput *input, const char *name, Text *text) {
 
 void includes_list(const char *folder, Strings *paths) {
   folder_match(folder, "*.{h,hh,hpp,hxx,cuh,inc,inl}", paths);
+}
+
+static void gather(const char *path, const char *text, const char *folder, Strings *seen,
+                   Text *all) {
+  text_printf(all, "%s\n", text);
+  const char *slash = strrchr(path, '/');
+  for (const char *at = text; (at = strstr(at, "include"));) {
+    at += strlen("include");
+    at += strspn(at, " \t");
+    int length = *at == '"' || *at == '<' ? (int)strcspn(++at, "\">\n") : 0;
+    char places[2][PATH_MAX], real[PATH_MAX];
+    snprintf(places[0], PATH_MAX, "%.*s%.*s", slash && *at != '/' ? (int)(slash + 1 - path) : 0,
+             path, length, at);
+    snprintf(places[1], PATH_MAX, "%s/%.*s", folder ? folder : ".", length, at);
+    if (!length || !(realpath(places[0], real) || realpath(places[1], real)) ||
+        strings_have(seen, real))
+      continue;
+    Text header = {0};
+    strings_add(seen, "%s", real);
+    if (!seen->failed && user_source_read(real, &header, &(bool){false}) == OK)
+      gather(real, text_string(&header), folder, seen, all);
+    text_free(&header);
+  }
+}
+
+void includes_gather(const char *path, const char *text, const char *folder, Text *all) {
+  Strings seen = {0};
+  gather(path, text, folder, &seen, all);
+  all->failed |= seen.failed;
+  strings_free(&seen);
 }
 
 const char *includes_c_library(void) { return c_library; }
@@ -75,21 +107,39 @@ void includes_add_c_library(CompilerInput *input, const Strings *folders) {
   }
 }
 
-static bool is_toolkit(const char *home, const char *subfolder, char folder[PATH_MAX]) {
+// Headers of another major version than NVRTC's do not compile.
+static bool is_toolkit(const char *home, const char *subfolder, int major, char folder[PATH_MAX]) {
+  static const char line[] = "#define CUDART_VERSION";
   char path[PATH_MAX];
-  return home && snprintf(path, sizeof path, "%s/%s", home, subfolder) < PATH_MAX &&
-         realpath(path, folder) && has_file(folder, "cuda_fp16.h");
+  Text header = {0};
+  bool is_there = home && snprintf(path, sizeof path, "%s/%s", home, subfolder) < PATH_MAX &&
+                  realpath(path, folder) && has_file(folder, "cuda_fp16.h");
+  if (is_there && snprintf(path, sizeof path, "%s/cuda_runtime_api.h", folder) < PATH_MAX)
+    file_read(path, LARGEST_HEADER, &header); // without it, the version is not known
+  const char *version = strstr(text_string(&header), line);
+  bool suits = is_there && (!version || strtol(version + strlen(line), NULL, 10) / 1000 == major);
+  text_free(&header);
+  return suits;
 }
 
-// The headers that came with this NVRTC suit it best.
-static bool find_toolkit(const NvrtcFile *nvrtc, char folder[PATH_MAX]) {
-  char beside[PATH_MAX];
+// The headers that came with this NVRTC suit it best. For CUDA 12, pip keeps them in a folder
+// apart.
+static bool find_toolkit(const NvrtcFile *nvrtc, int major, char folder[PATH_MAX]) {
+  char beside[PATH_MAX], versioned[32];
   snprintf(beside, sizeof beside, "%s", nvrtc->path);
+  snprintf(versioned, sizeof versioned, "/usr/local/cuda-%d", major);
   char *slash = strrchr(beside, '/');
   *(slash ? slash : beside) = '\0';
-  return is_toolkit(beside, "../include", folder) || is_toolkit(beside, "../../include", folder) ||
-         is_toolkit(getenv("CUDA_HOME"), "include", folder) ||
-         is_toolkit("/usr/local/cuda", "include", folder);
+  const char *const places[][2] = {{beside, "../include"},
+                                   {beside, "../../include"},
+                                   {beside, "../../cuda_runtime/include"},
+                                   {getenv("CUDA_HOME"), "include"},
+                                   {"/usr/local/cuda", "include"},
+                                   {versioned, "include"}};
+  for (size_t i = 0; i < LENGTH(places); i++)
+    if (is_toolkit(places[i][0], places[i][1], major, folder))
+      return true;
+  return false;
 }
 
 // CUB has parameters named BLOCK_THREADS and N, and NVRTC has no push_macro. So each header that a
@@ -131,9 +181,10 @@ static void add_toolkit_folder(CompilerInput *input, const char *folder) {
   strings_free(&paths);
 }
 
-void includes_add_toolkit(CompilerInput *input, const NvrtcFile *nvrtc, const char *macros) {
-  char folder[PATH_MAX], templates[PATH_MAX + 8];
-  if (!find_toolkit(nvrtc, folder))
+void includes_add_toolkit(CompilerInput *input, const NvrtcFile *nvrtc, int major,
+                          const char *macros) {
+  char folder[PATH_MAX];
+  if (!find_toolkit(nvrtc, major, folder))
     return;
   Text hide = {0}, show = {0};
   text_printf(&hide, "#define GPUPRIM_HIDING\n");
@@ -145,6 +196,12 @@ void includes_add_toolkit(CompilerInput *input, const NvrtcFile *nvrtc, const ch
   add_header(input, "gpuprim/hide", &hide);
   add_header(input, "gpuprim/show", &show);
   add_toolkit_folder(input, folder);
-  snprintf(templates, sizeof templates, "%s/cccl", folder);
-  add_toolkit_folder(input, templates);
+  // CUB and libcu++ in CUDA 13; they and the compiler's own headers in pip's packages for 12.
+  static const char *const more[] = {"cccl", "../../cuda_cccl/include", "../../cuda_nvcc/include"};
+  for (size_t i = 0; i < LENGTH(more); i++) {
+    char path[PATH_MAX + 32], real[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder, more[i]);
+    if (realpath(path, real))
+      add_toolkit_folder(input, real);
+  }
 }

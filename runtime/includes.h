@@ -7,6 +7,10 @@
 // Adds the paths of the headers that stand in a folder.
 void includes_list(const char *folder, Strings *paths);
 
+// Appends `text`, which is that of the file `path`, and that of the headers which it names and
+// which stand beside it or in `folder`; and so on for theirs. `folder` may be NULL.
+void includes_gather(const char *path, const char *text, const char *folder, Text *all);
+
 // The text behind <stdint.h> and its kin.
 const char *includes_c_library(void);
 
@@ -16,7 +20,8 @@ const char *includes_c_library(void);
 void includes_add_folder(CompilerInput *input, const char *folder, Strings *copied);
 // Leaves out any that one of the user's `folders` has.
 void includes_add_c_library(CompilerInput *input, const Strings *folders);
-// Its headers do not see `macros`, which are #define lines.
-void includes_add_toolkit(CompilerInput *input, const NvrtcFile *nvrtc, const char *macros);
+// That of NVRTC's `major` version. Its headers do not see `macros`, which are #define lines.
+void includes_add_toolkit(CompilerInput *input, const NvrtcFile *nvrtc, int major,
+                          const char *macros);
 
 #endif

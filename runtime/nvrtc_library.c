@@ -117,14 +117,14 @@ Status nvrtc_find(int driver_version, NvrtcFile *file) {
   if (find_up_to(newest, file))
     return identify(file);
   if (newest < NEWEST_MAJOR && find_up_to(NEWEST_MAJOR, file))
-    return FAIL(FAILED,
-                "the NVIDIA driver is too old (CUDA %d.%d) for %s: update the driver, or set "
-                "GPUPRIM_NVRTC to a libnvrtc.so.%d",
-                newest, driver_version % 1000 / 10, file->path, newest);
-  return FAIL(FAILED,
-              "cannot find NVRTC: install the CUDA toolkit, or set GPUPRIM_NVRTC to a "
-              "libnvrtc.so.%d (the PyPI package nvidia-cuda-nvrtc has one)",
-              newest);
+    error_format("the NVIDIA driver is too old (CUDA %d.%d) for %s: update the driver", newest,
+                 driver_version % 1000 / 10, file->path);
+  else
+    error_format("cannot find NVRTC: install the CUDA %d toolkit", newest);
+  return FAIL(
+      FAILED,
+      "%s, or set GPUPRIM_NVRTC to a libnvrtc.so.%d (the PyPI package nvidia-cuda-nvrtc%s has one)",
+      error_message(), newest, nvrtc_package_suffix(newest));
 }
 
 // NVRTC opens this by name, which fails if its folder is not on the loader's path.

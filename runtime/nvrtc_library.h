@@ -51,4 +51,7 @@ static inline Status nvrtc_check(const Nvrtc *nvrtc, Status so_far, nvrtcResult 
 
 #define NVRTC(nvrtc, name, ...) nvrtc_check(nvrtc, OK, (nvrtc)->name(__VA_ARGS__), "nvrtc" #name)
 
+// What ends the names of NVIDIA's PyPI packages for that CUDA.
+static inline const char *nvrtc_package_suffix(int major) { return major == 12 ? "-cu12" : ""; }
+
 #endif

@@ -123,8 +123,8 @@ static const char *read_trace(const Trace *trace, const CompilerInput *input, St
   return understood ? NULL : "this NVRTC does not tell which headers it reads";
 }
 
-static Status gather_input(const UserSource *user, const NvrtcFile *file, const Strings *folders,
-                           CompilerInput *input, Strings *copied) {
+static Status gather_input(const UserSource *user, const NvrtcFile *file, int major,
+                           const Strings *folders, CompilerInput *input, Strings *copied) {
   for (const char *at = user->options ? user->options : ""; *(at += strspn(at, " \t"));) {
     int length = (int)strcspn(at, " \t");
     strings_add(&input->options, "%.*s", length, at);
@@ -133,7 +133,7 @@ static Status gather_input(const UserSource *user, const NvrtcFile *file, const 
   for (size_t i = 0; i < folders->count; i++)
     includes_add_folder(input, folders->items[i], copied);
   includes_add_c_library(input, folders);
-  includes_add_toolkit(input, file, user->macros ? user->macros : "");
+  includes_add_toolkit(input, file, major, user->macros ? user->macros : "");
   TRY(strings_check(&input->options));
   TRY(strings_check(&input->header_names));
   return strings_check(&input->header_texts);
@@ -145,14 +145,21 @@ Status user_source_compile(const UserSource *user, const NvrtcFile *file, const 
   CompilerInput input = {.path = path, user->function};
   Strings folders = {0};
   Trace trace = {0};
+  int major = nvrtc->version / 100;
   *untraced = start_trace(&trace, nvrtc, &input);
   Status status = find_folders(user, &folders);
   if (status == OK) {
     snprintf(path, sizeof path, "%s/%s", folders.items[0], basename(user->path));
-    status = gather_input(user, file, &folders, &input, &binary->headers);
+    status = gather_input(user, file, major, &folders, &input, &binary->headers);
   }
   if (status == OK)
     status = compile(nvrtc, &input, allow_ptx_only, binary);
+  if (status == INVALID && (strstr(error_message(), "cannot open source file") ||
+                            strstr(error_message(), "could not open source file")))
+    error_format(
+        "%s\nIf that header is CUDA's, NVRTC %d needs those of CUDA %d: set CUDA_HOME to such "
+        "a toolkit, or install the PyPI packages nvidia-cuda-runtime%s and nvidia-cuda-cccl%s",
+        error_message(), major, major, nvrtc_package_suffix(major), nvrtc_package_suffix(major));
   if (*trace.path) {
     *untraced = read_trace(&trace, &input, &binary->headers);
     unlink(trace.path);

@@ -73,6 +73,7 @@ static gpuprim_status compile(const Command *command, Inspection *inspection) {
   for (size_t i = 0; i < inspection->count; i++) {
     CHECK(gpuprim_plan_create(&inspection->plans[i], command->config, inspection->devices[i],
                               inspection->input));
+    cli_warn(gpuprim_plan_warning(inspection->plans[i]));
     CLI_TRY(summary_cache(inspection->plans[i], &(double){0}, &warned));
   }
   return GPUPRIM_OK;

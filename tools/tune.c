@@ -43,6 +43,7 @@ static gpuprim_status keep_winner(const Command *command, Standings *standings) 
 }
 
 static gpuprim_status conclude(const Command *command, Contest *contest) {
+  cli_warn(contest->info.warning);
   Standings standings = {contest, contest_decide(contest), .shows_all = flags.all};
   gpuprim_status status =
       standings.decision.winner ? keep_winner(command, &standings) : explain_no_winner(contest);

@@ -28,7 +28,8 @@ const Setting *config_find_under(const Config *config, const Heading *heading, c
 }
 
 static Setting setting_under(const Config *config, const Heading *heading, unsigned line) {
-  Setting setting = {.config = config, .section = heading->section, .line = line};
+  Setting setting = {
+      .config = config, .section = heading->section, .line = line, .is_in_file = line};
   memcpy(setting.title, heading->title, sizeof(Key));
   return setting;
 }
@@ -181,8 +182,8 @@ Status config_add(Config *config, const Heading *heading, const char *key, const
     text_free(&joined);
     return status;
   }
-  for (Setting *rival; (rival = find_rival(config, &setting));)
-    discard(config, rival);
+  for (Setting *rival; (rival = find_rival(config, &setting)); discard(config, rival))
+    setting.is_in_file |= rival->is_in_file && strcmp(rival->key, setting.key) == 0;
   return append(config, setting);
 }
 
@@ -205,6 +206,11 @@ const Setting *config_find(const Config *config, const char *name) {
 uint64_t config_count(const Config *config, const char *name, uint64_t otherwise) {
   const Setting *setting = config_find(config, name);
   return setting ? setting->value.count : otherwise;
+}
+
+void setting_warn_if_set(const Setting *setting, Warnings *warnings, const char *why) {
+  if (setting && !setting->line)
+    warn(warnings, "%s.%s has no effect: %s", setting->title, setting->key, why);
 }
 
 Status gpuprim_config_create(Config **config) {

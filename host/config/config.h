@@ -3,6 +3,7 @@
 #define GPUPRIM_HOST_CONFIG_CONFIG_H
 
 #include "host/config/sections.h"
+#include "host/warnings.h"
 
 enum { LARGEST_CONFIG = 16 << 20, MOST_SETTINGS = 4096 };
 
@@ -14,8 +15,9 @@ typedef struct Setting {
   const Section *section;
   const Option *option; // NULL for the section's own heading
   Key title, key;
-  char *text;    // a path is already joined to the config's folder
-  unsigned line; // 0 if it was not read from the file
+  char *text;      // a path is already joined to the config's folder
+  unsigned line;   // 0 if it was not read from the file
+  bool is_in_file; // the file has this key, whether or not it was set again later
   Value value;
 } Setting;
 
@@ -51,6 +53,10 @@ const Setting *config_primitive(const Config *config);
 void setting_blame(const Setting *setting);
 // Puts the place of a section before the current message: where a missing key should go.
 void config_blame(const Config *config, const char *section);
+
+// Warns that a setting has no effect, if it was set after the file was read: a file may hold keys
+// for several uses. It may be NULL.
+void setting_warn_if_set(const Setting *setting, Warnings *warnings, const char *why);
 
 #define REFUSE(setting, ...) (error_format(__VA_ARGS__), setting_blame(setting), INVALID)
 #define REFUSE_SECTION(config, section, ...)                                                       \

@@ -59,6 +59,11 @@ Status name_unknown(const NameSearch *search, const char *what) {
               search->typed, (int)strcspn(search->nearest, "|"), search->nearest, search->choices);
 }
 
+bool name_is_near(const char *typed, const char *name) {
+  size_t length = strlen(name);
+  return edit_distance(typed, strlen(typed), name, length) <= (length > 3 ? 2 : length == 3);
+}
+
 bool name_is_among(const char *typed, size_t length, const char *spellings) {
   NameSearch search = name_search(typed, length);
   return name_offer(&search, spellings);

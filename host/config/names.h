@@ -19,6 +19,8 @@ bool name_offer(NameSearch *search, const char *spellings);
 // "unknown WHAT 'x': did you mean 'y'? (choices: ...)"
 Status name_unknown(const NameSearch *search, const char *what);
 
+// Whether `typed` may be a slip of the hand for `name`.
+bool name_is_near(const char *typed, const char *name);
 bool name_is_among(const char *typed, size_t length, const char *spellings);
 // `words` ends with NULL.
 Status word_find(const char *const *words, const char *typed, size_t length, const char *what,

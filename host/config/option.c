@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <xxhash.h>
 
 const char *const switch_words[] = {"no|false|off|0", "yes|true|on|1", NULL};
 
@@ -24,10 +25,24 @@ static bool may_mark_thousands(const char *text) {
   return point && strlen(point) == 4 && strspn(point + 1, "0123456789") == 3;
 }
 
+// A seed of 2^64 or more stands for a hash of its remainder by the greatest prime below that.
+static bool parse_long_seed(const char *text, uint64_t *seed) {
+  const uint64_t prime = -(uint64_t)59;
+  uint64_t remainder;
+  if (!number_parse_remainder(text, prime, &remainder))
+    return false;
+  *seed = XXH64(&remainder, sizeof remainder, 0);
+  return true;
+}
+
 static Status parse_count(const Option *option, const char *text, uint64_t *count) {
   Number number;
   if (may_mark_thousands(text))
     return FAIL(INVALID, "a point before three digits is ambiguous: write 1000 or 1_000, or 1");
+  bool is_short = number_parse(text, strlen(text), &number) && number.real < 0x1p65 &&
+                  (number.whole <= UINT64_MAX || !number.is_whole);
+  if (option->is_seed && !is_short && parse_long_seed(text, count))
+    return OK;
   TRY(parse_number(text, &number));
   uint64_t most = option->most ? option->most : UINT64_MAX;
   if (!number.is_whole && !(fabs(number.real) >= 0x1p64))
@@ -57,7 +72,7 @@ Status option_check_comma(const char *comma) {
   return OK;
 }
 
-static Status split_list(char *text, double *numbers, size_t *count) {
+static Status split_list(char *text, Number *numbers, size_t *count) {
   size_t length = strlen(text);
   if (strchr("[(", *text) && strchr("])", text[length - 1]))
     text[0] = text[length - 1] = ' ';
@@ -73,12 +88,12 @@ static Status split_list(char *text, double *numbers, size_t *count) {
       continue;
     if (parse_number(item, &number) != OK)
       return FAIL(INVALID, "at '%.40s': %s", item, error_message());
-    numbers[(*count)++] = number.real;
+    numbers[(*count)++] = number;
   }
   return *count ? OK : FAIL(INVALID, "there is no number in it");
 }
 
-Status option_parse_list(const char *text, double **numbers, size_t *count) {
+Status option_parse_list(const char *text, Number **numbers, size_t *count) {
   char *copy = strdup(text);
   *numbers = calloc(strlen(text) / 2 + 1, sizeof **numbers);
   *count = 0;

@@ -25,6 +25,7 @@ typedef struct {
   const char *const *words;   // as word_find takes them
   const char *replaces[2];    // keys of the section that cannot stand beside this one
   bool is_incidental;         // it has no bearing on which kernel settings are fastest
+  bool is_seed;               // a count of any size, which is hashed if it has over 64 bits
   bool is_output;             // the path is written, not read
 } Option;
 
@@ -50,7 +51,7 @@ typedef struct {
 extern const char *const switch_words[];
 
 // At least one number, between commas, semicolons or blanks. The caller frees them.
-Status option_parse_list(const char *text, double **numbers, size_t *count);
+Status option_parse_list(const char *text, Number **numbers, size_t *count);
 // For a comma between items: an error if it reads as the one in 1,024.
 Status option_check_comma(const char *comma);
 Status option_parse(const Option *option, const char *text, Value *value);

@@ -104,48 +104,50 @@ static Status read_values(const Input *input, Values *values) {
   return OK;
 }
 
-// Text has no type of its own, and comes as f64. No type is wider, so this can work in place.
+// Text has no type of its own, and comes in 8 bytes a value. No type is wider, so this can work in
+// place.
 static Status convert_text(const Argument *argument, Values *values) {
-  Type type = values->type = argument->type;
+  Type from = values->type, type = values->type = argument->type;
   for (uint64_t i = 0; i < values->count; i++) {
-    double value;
-    memcpy(&value, values->elements.data + i * sizeof value, sizeof value);
-    bool is_exact = value == floor(value) && fabs(value) < 0x1p53;
+    uint64_t bits;
+    memcpy(&bits, values->elements.data + i * sizeof bits, sizeof bits);
+    Scalar value = scalar_at(from, &bits, 0);
+    double real = from == F64 ? value.real : (double)value.whole;
+    bool is_exact = from != F64 || (real == floor(real) && fabs(real) < 0x1p53);
+    Wide whole = from != F64 ? value.whole : is_exact ? (Wide)real : 0;
     if (!type_is_real(type) &&
-        !(is_exact && (Wide)value >= integer_least(type) && (Wide)value <= integer_greatest(type)))
+        !(is_exact && whole >= integer_least(type) && whole <= integer_greatest(type)))
       return REFUSE(argument->file,
-                    "value %" PRIu64
-                    " is %s, and text gives %s only whole numbers in its range, below 2^53",
-                    i + 1, numeral_of_real(value).text, type_name(type));
-    uint64_t bits = type_is_real(type) ? real_to_bits(type, value) : (uint64_t)(int64_t)value;
+                    "value %" PRIu64 " is %s, and text gives %s only whole numbers in its range",
+                    i + 1, numeral_of(from, value).text, type_name(type));
+    bits = type_is_real(type) ? real_to_bits(type, real) : (uint64_t)whole;
     memcpy(values->elements.data + i * type_size(type), &bits, type_size(type));
   }
   return OK;
 }
 
 static Status read_as_stated(const Argument *argument, const Input *input, Values *values,
-                             Text *warning) {
+                             Strings *files, Warnings *warnings) {
   TRY(read_values(input, values));
   const Segment *first = input->parts.items;
-  if (first->warning)
-    text_printf(warning, "%s. ", first->warning);
+  TRY(input_describe(input, files, warnings));
   if (argument->type == TYPE_COUNT || argument->type == values->type)
     return OK;
   if (first->is_text)
     return convert_text(argument, values);
-  text_printf(warning, "%s holds %s, so %s is that and not %s. ", segment_name(first),
-              type_name(values->type), argument->name, type_name(argument->type));
+  warn(warnings, "%s holds %s, so %s is that and not %s", segment_name(first),
+       type_name(values->type), argument->name, type_name(argument->type));
   return OK;
 }
 
 static Status make_values(const Argument *argument, const Config *config, Values *values,
-                          Text *warning) {
+                          Strings *files, Warnings *warnings) {
   *values = (Values){argument->type, .count = config_count(config, "input.count", 0)};
   if (!argument->file && !config_find(config, "input.generate"))
     return OK;
   Input *input;
   TRY(gpuprim_input_open(&input, config, NULL, 0));
-  Status status = read_as_stated(argument, input, values, warning);
+  Status status = read_as_stated(argument, input, values, files, warnings);
   gpuprim_input_close(input);
   return status;
 }
@@ -158,7 +160,7 @@ static Status write_recipe(const Config *input, Text *recipe) {
 }
 
 Status argument_load(const Argument *argument, const Constants *constants, Values *values,
-                     Text *warning) {
+                     Strings *files, Warnings *warnings) {
   Config *input;
   Text recipe = {0};
   TRY(gpuprim_config_create(&input));
@@ -167,7 +169,7 @@ Status argument_load(const Argument *argument, const Constants *constants, Value
     status = write_recipe(input, &recipe);
   if (status == OK && strcmp(text_string(&recipe), text_string(&values->recipe)) != 0) {
     values_free(values);
-    status = make_values(argument, input, values, warning);
+    status = make_values(argument, input, values, files, warnings);
   }
   text_free(status == OK ? &values->recipe : &recipe);
   values->recipe = status == OK ? recipe : values->recipe;

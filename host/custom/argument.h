@@ -37,9 +37,9 @@ typedef struct {
 
 // Checks what can be checked without opening a file.
 Status argument_configure(Argument *argument, const Setting *heading, const Constants *constants);
-// Leaves values alone that were made from the same numbers. A warning is appended to `warning`.
+// Leaves values alone that were made from the same numbers. Its file is added to `files`.
 Status argument_load(const Argument *argument, const Constants *constants, Values *values,
-                     Text *warning);
+                     Strings *files, Warnings *warnings);
 // Reads the file of `expect`, as `type` if it is raw.
 Status argument_load_expected(const Argument *argument, Type type, Values *expected);
 void values_free(Values *values);

@@ -1,7 +1,9 @@
 #include "host/custom/custom.h"
 
+#include "host/config/defines.h"
 #include "host/config/names.h"
 #include "host/primitives/primitive.h"
+#include "runtime/includes.h"
 #include "runtime/ready_code.h"
 
 #include <ctype.h>
@@ -147,12 +149,27 @@ static void name_plainly(const char *function, Key name) {
            start < end ? start : "custom");
 }
 
-static Status check_defines(const Config *config) {
+static const char *text_or_null(const Config *config, const char *name) {
+  const Setting *setting = config_find(config, name);
+  return setting ? setting->text : NULL;
+}
+
+static Status check_defines(Job *job) {
+  const Custom *custom = job->options;
+  const Config *config = custom->config;
   for (const Setting *each = config->settings; each; each = each->next)
     for (size_t i = 0; each->section == &define_section && i < LENGTH(given_names); i++)
       if (strcmp(each->key, given_names[i]) == 0)
         return REFUSE(each, "this macro comes from [kernel]: set it there, in small letters");
-  return OK;
+  Text code = {0};
+  if (custom->source.path)
+    includes_gather(custom->source.path, text_string(&custom->source.text),
+                    text_or_null(config, "custom.include"), &code);
+  Status status = text_check(&code);
+  if (status == OK)
+    status = defines_check(config, text_string(&code), &job->warnings);
+  text_free(&code);
+  return status;
 }
 
 static Status configure(Job *job, const Config *original) {
@@ -169,7 +186,6 @@ static Status configure(Job *job, const Config *original) {
   if (!config_find(config, "custom.grid") && job->tuning.cooperative != true)
     return REFUSE_SECTION(config, "custom",
                           "how many blocks? Add a line such as grid = ceil(N / BLOCK_THREADS)");
-  TRY(check_defines(config));
   name_plainly(kernel->text, custom->name);
   const Tuning *tuning = &job->tuning;
   constants_add(&custom->constants, "BLOCK_THREADS", "",
@@ -178,7 +194,9 @@ static Status configure(Job *job, const Config *original) {
   constants_add(&custom->constants, "ITEMS_PER_THREAD", "",
                 (uint64_t)MAX(tuning->items_per_thread, 1));
   TRY(configure_arguments(custom));
-  return ready_code_is_named(source->text) ? OK : source_file_read(&custom->source, source);
+  if (!ready_code_is_named(source->text))
+    TRY(source_file_read(&custom->source, source));
+  return check_defines(job);
 }
 
 static void release(Job *job) {
@@ -202,11 +220,6 @@ static void define_number(Kernel *kernel, const Setting *define) {
   else
     kernel_define(kernel, define->key, "__longlong_as_double(%lldLL)",
                   (long long)real_to_bits(F64, number.real));
-}
-
-static const char *text_or_null(const Config *config, const char *name) {
-  const Setting *setting = config_find(config, name);
-  return setting ? setting->text : NULL;
 }
 
 static Status check_parameter(const Argument *argument, size_t index, size_t bytes,

@@ -3,14 +3,14 @@
 #include "host/stopwatch.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 typedef struct {
   Plan *plan;
   const Custom *custom;
   Stock *stock;
   Constants constants;
-  Text warning;
+  Strings files;
+  Warnings warnings;
   unsigned grid[3];
   void *buffers[MOST_ARGUMENTS], *originals[MOST_ARGUMENTS]; // on the device
   Stopwatch stopwatch;
@@ -28,11 +28,12 @@ static Status load_arguments(Run *run) {
       const Argument *argument = &run->custom->arguments[i];
       if (stage_of(argument) != stage)
         continue;
-      TRY(argument_load(argument, &run->constants, &run->stock->initial[i], &run->warning));
+      TRY(argument_load(argument, &run->constants, &run->stock->initial[i], &run->files,
+                        &run->warnings));
       if (argument->is_buffer)
         constants_add(&run->constants, argument->name, "_count", run->stock->initial[i].count);
     }
-  return text_check(&run->warning);
+  return OK;
 }
 
 static Status choose_grid(Run *run) {
@@ -52,10 +53,10 @@ static Status choose_grid(Run *run) {
     return REFUSE(setting, "that is %" PRIu64 " blocks, and %s allows %" PRIu64, grid[0] * rows,
                   most == kernel->max_blocks ? "kernel.max_blocks" : "a cooperative launch", most);
   if (most != kernel->max_blocks)
-    text_printf(&run->warning,
-                "the grid is cut from %u to the %" PRIu64
-                " blocks that can be resident, so the kernel must stride. ",
-                grid[0], most);
+    warn(&run->warnings,
+         "the grid is cut from %u to the %" PRIu64
+         " blocks that can be resident, so the kernel must stride",
+         grid[0], most);
   grid[0] = (unsigned)most;
   return OK;
 }
@@ -125,7 +126,7 @@ static Status fetch_outcomes(const Run *run) {
 
 // It counts the elements of all buffers, and has the type of the first. The bytes of an output that
 // had data count twice: read, and written.
-static Status describe(const Run *run, Result **result) {
+static Status describe(Run *run, Result **result) {
   TRY(result_create(&run->plan->job, 0, result));
   gpuprim_result_info *info = &(*result)->info;
   for (size_t i = run->custom->argument_count; i--;) {
@@ -138,8 +139,9 @@ static Status describe(const Run *run, Result **result) {
     info->bytes += values_bytes(initial) * (1 + (initial->is_there && argument->is_output));
   }
   info->kernel_us = run->stopwatch.microseconds;
-  snprintf((*result)->warning, sizeof(*result)->warning, "%.*s",
-           (int)(MAX(run->warning.size, 2) - 2), text_string(&run->warning));
+  warnings_add_all(&(*result)->warnings, &run->warnings);
+  (*result)->files = run->files;
+  run->files = (Strings){0};
   return outcomes_show(run->custom, run->stock, *result);
 }
 
@@ -160,7 +162,8 @@ Status custom_launch(Plan *plan, Stock *stock, unsigned repeat, Result **result)
   for (size_t i = 0; i < run.custom->argument_count; i++)
     status = memory_free(plan->device, run.originals[i],
                          memory_free(plan->device, run.buffers[i], status));
-  text_free(&run.warning);
+  strings_free(&run.files);
+  warnings_free(&run.warnings);
   return status;
 }
 

@@ -20,6 +20,8 @@ void selection_free(Selection *selection) {
 }
 
 void selection_define(const Selection *selection, Kernel *kernel) {
+  if (selection->element == BOOL)
+    kernel_define(kernel, "BOOLS", "1");
   if (selection->where.steps)
     expression_print(&selection->where, "WHERE", &kernel->macros);
   if (selection->map.steps)

@@ -5,13 +5,29 @@
 #include "host/config/config.h"
 #include "host/io/segment.h"
 
+typedef enum {
+  FORMAT_RAW,
+  FORMAT_NPY,
+  FORMAT_SAFETENSORS,
+  FORMAT_PNG,
+  FORMAT_TEXT,
+  FORMAT_COUNT
+} Format;
+
 // The words of input.format, input.separator and input.decimal.
 extern const char *const format_words[], *const separator_words[], *const decimal_words[];
 
+// The one format that reads this key of [input]; FORMAT_COUNT if there is no such one.
+Format format_of_key(const char *key);
+
 typedef Status FormatOpen(SegmentList *parts, Source *source, const Config *config);
-// Chooses the format by the config or the file's name.
-FormatOpen format_open;
 FormatOpen raw_open, npy_open, safetensors_open, png_open, text_open;
+
+// Chooses the format by the config, or else by the file's name, or else by its first bytes.
+Status format_open(SegmentList *parts, Source *source, const Config *config, Format *format);
+
+// Text is read as integers only if all the parts can be. The rest is f64.
+void text_unify(SegmentList *parts);
 
 // Drops the tensors that the setting does not name. An error if there were some, and none is left.
 Status safetensors_pick(SegmentList *parts, const Setting *tensor);

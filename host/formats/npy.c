@@ -39,6 +39,7 @@ static Status read_type(Segment *segment, const char *value) {
   for (size_t i = 0; i < LENGTH(codes); i++)
     if (end - code == 2 && memcmp(code, codes[i].code, 2) == 0) {
       segment->type = codes[i].type;
+      segment->holds_bools = *code == 'b';
       segment->big_endian = value[1] == '>';
       return OK;
     }

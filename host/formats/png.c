@@ -15,6 +15,7 @@ typedef struct {
   Status status; // why libpng was left by longjmp
   png_structp png;
   png_infop info;
+  bool is_animated; // frames follow the image
 
   uint32_t width, height;
   unsigned channels;
@@ -45,6 +46,9 @@ static void on_read(png_structp png, png_bytep bytes, size_t size) {
   image->at += size;
   if (image->status != OK)
     png_error(png, "");
+  // A chunk's header is its length, then its name.
+  image->is_animated |=
+      png_get_io_state(png) & PNG_IO_CHUNK_HDR && size == 8 && memcmp(bytes + 4, "fdAT", 4) == 0;
 }
 
 static void read_palette(Image *image) {
@@ -142,6 +146,27 @@ static void weave_row(Image *image, uint32_t y) {
   }
 }
 
+static Status warn_of_the_rest(const Image *image) {
+  Source *source = image->tap->source;
+  png_byte next[SIGNATURE_BYTES];
+  size_t got;
+  TRY(tap_read(image->tap, image->at, next, sizeof next, &got));
+  if (image->is_animated)
+    warn(&source->warnings,
+         "%s: it is animated, and only its first image is read: save each frame "
+         "as a file of its own",
+         source->name);
+  if (got == sizeof next && !png_sig_cmp(next, 0, sizeof next))
+    warn(&source->warnings,
+         "%s: another image begins at byte %" PRIu64 ", and only the first is "
+         "read: save each as a file of its own",
+         source->name, image->at);
+  else if (got)
+    warn(&source->warnings, "%s: the image ends at byte %" PRIu64 ", and what follows is not read",
+         source->name, image->at);
+  return OK;
+}
+
 static Status read_samples(Image *image, const Segment *segment, Sink *sink) {
   if (image->type != segment->type || sample_count(image) != segment->count)
     return FAIL(INVALID, "%s: it changed while being read", segment_name(segment));
@@ -163,7 +188,7 @@ static Status read_samples(Image *image, const Segment *segment, Sink *sink) {
     TRY(put_row(image, y, sink));
   }
   png_read_end(image->png, NULL);
-  return OK;
+  return warn_of_the_rest(image);
 }
 
 static Status read_guarded(Image *image, const Segment *segment, Sink *sink) {

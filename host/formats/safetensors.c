@@ -19,6 +19,13 @@ static Status read_header(Source *source, Text *header) {
   Tap tap = {.source = source};
   uint64_t size;
   TRY(tap_read_all(&tap, 0, &size, LENGTH_BYTES, "the length of its safetensors header"));
+  char first = 0;
+  TRY(tap_read(&tap, LENGTH_BYTES, &first, 1, &(size_t){0}));
+  if (size > LARGEST_HEADER && size <= source->size - LENGTH_BYTES && first == '{')
+    return FAIL(INVALID,
+                "%s: its header has %" PRIu64 " bytes, and the format's limit is 100 MB: save it "
+                "in several shards, or with less metadata",
+                source->name, size);
   if (size > MIN(source->size - LENGTH_BYTES, LARGEST_HEADER))
     return FAIL(
         INVALID,
@@ -53,14 +60,15 @@ static bool read_shape(const cJSON *shape, uint64_t *count) {
   return cJSON_IsArray(shape);
 }
 
-static bool read_type(const char *dtype, Type *type) {
-  static const char *const names[TYPE_COUNT] = {"U8",  "I8",  "U16", "I16",  "U32", "I32",
-                                                "U64", "I64", "F16", "BF16", "F32", "F64"};
-  for (*type = 0; *type < TYPE_COUNT; ++*type)
-    if (strcmp(dtype, names[*type]) == 0)
-      return true;
-  *type = U8;
-  return strcmp(dtype, "BOOL") == 0;
+static bool read_type(const char *dtype, Segment *tensor) {
+  static const char *const names[TYPE_COUNT] = {"U8",  "I8",  "U16",  "I16", "U32", "I32", "U64",
+                                                "I64", "F16", "BF16", "F32", "F64", "BOOL"};
+  Type type = 0;
+  while (type < TYPE_COUNT && strcmp(dtype, names[type]) != 0)
+    type++;
+  tensor->holds_bools = type == BOOL;
+  tensor->type = type == BOOL || type == TYPE_COUNT ? U8 : type;
+  return type < TYPE_COUNT;
 }
 
 static Status copy_printed(char **copy, const char *first, const char *second, const char *third) {
@@ -85,7 +93,7 @@ static Status describe(Segment *tensor, const cJSON *entry) {
       !read_whole(cJSON_GetArrayItem(offsets, 1), &end) || end < begin)
     return DAMAGED(tensor->name, "it has no possible %s", "data_offsets");
   tensor->start += begin;
-  if (!read_type(dtype, &tensor->type)) {
+  if (!read_type(dtype, tensor)) {
     tensor->count = end - begin;
     return copy_printed(&tensor->unread, "its type ", dtype, " is not read");
   }

@@ -52,6 +52,17 @@ static void swap_bytes(size_t size, char *elements, size_t bytes) {
   }
 }
 
+// Eight bytes at a time, as above.
+static void make_bools(char *elements, size_t bytes) {
+  const uint64_t ones = 0x0101010101010101, low_bits = 0x7f * ones;
+  for (size_t at = 0; at < bytes; at += sizeof(uint64_t)) {
+    uint64_t word;
+    memcpy(&word, elements + at, sizeof word);
+    word = (((word & low_bits) + low_bits) | word) >> 7 & ones;
+    memcpy(elements + at, &word, sizeof word);
+  }
+}
+
 Status stored_read(const Segment *segment, Tap *tap, Sink *sink) {
   uint64_t at = sink->skip;
   for (size_t size = 0, got = 0; sink->wanted && got == size; at += got) {
@@ -59,6 +70,8 @@ Status stored_read(const Segment *segment, Tap *tap, Sink *sink) {
     TRY(tap_read(tap, segment->start + at, sink->next, size, &got));
     if (segment->big_endian && type_size(segment->type) > 1)
       swap_bytes(type_size(segment->type), sink->next, got);
+    if (segment->holds_bools)
+      make_bools(sink->next, got);
     sink_advance(sink, got);
   }
   if (segment->seeks)

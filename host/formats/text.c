@@ -1,5 +1,4 @@
-// One column of a table in text, as f64.
-#include "host/config/names.h"
+// One column of a table in text, as f64 or as 64-bit integers.
 #include "host/formats/format.h"
 #include "host/formats/text_layout.h"
 
@@ -13,8 +12,28 @@ typedef struct {
   char header[];
 } Details;
 
+typedef struct {
+  uint64_t line; // 0: there is none
+  Excerpt cell;
+} Place;
+
+typedef struct {
+  Layout layout;
+  Totals totals;
+  Marks nearby; // of the other columns, while the column's own is a guess
+  bool has_data;
+  // The first of each.
+  Place two_way, rounded, skipped, comment_with_digits;
+  uint64_t skipped_count;
+} Column;
+
+static void note(Place *place, const Row *row, const char *cell) {
+  if (!place->line)
+    *place = (Place){row->line, cell_excerpt(cell)};
+}
+
 static Status check_width(const Layout *layout, const Row *row) {
-  bool exact = layout->separator == BY_BLANKS;
+  bool exact = layout->dialect.separator == BY_BLANKS;
   if (row->filled <= layout->width && row->count > layout->column &&
       (!exact || row->count == layout->width))
     return OK;
@@ -23,87 +42,140 @@ static Status check_width(const Layout *layout, const Row *row) {
               row->count > layout->width ? ": quote a cell that holds the separator" : "");
 }
 
-static Status read_value(Layout *layout, const Row *row, double *value) {
+static Status read_value(Column *column, const Row *row, CellValue *value) {
+  Layout *layout = &column->layout;
   TRY(check_width(layout, row));
   const char *cell = row_cell(row, layout->column);
-  switch (cell_read(cell, &layout->marks, value)) {
-  case CELL_WORD:
+  CellKind kind = cell_read(cell, &layout->marks, value);
+  if (kind == CELL_WORD)
     return FAIL(INVALID,
                 "'%s' in column %zu is not a number: a missing one is an empty cell or NA, and "
                 "other lines begin with #",
                 cell_excerpt(cell).text, layout->column + 1);
-  case CELL_AMBIGUOUS:
-    return FAIL(INVALID, "'%s' is ambiguous: set input.decimal to point or comma",
-                cell_excerpt(cell).text);
-  default:
+  if (value->is_two_way)
+    note(&column->two_way, row, cell);
+  Type type = column->totals.type;
+  if (type == F64 && value->is_rounded)
+    note(&column->rounded, row, cell);
+  if (type != F64 && !(value->is_whole && value->whole >= integer_least(type) &&
+                       value->whole <= integer_greatest(type)))
+    return FAIL(INVALID, "'%s' is no %s: set input.integers = no to read the column as f64",
+                cell_excerpt(cell).text, type_name(type));
+  return OK;
+}
+
+static bool is_contradicted_nearby(const Column *column) {
+  const Marks *own = &column->layout.marks;
+  return own->is_guessed && (own->point ? column->nearby.comma : column->nearby.point);
+}
+
+// A cell far down the file can show that one above it was not as plain as it seemed.
+static Status check_marks(Column *column, const Row *row) {
+  const Marks *own = &column->layout.marks;
+  char other = own->point ? ',' : '.';
+  if (own->is_guessed && !is_contradicted_nearby(column))
+    EACH_CELL(cell, row) {
+      if (strchr(cell, other))
+        marks_learn(&column->nearby, cell);
+    }
+  if (!column->two_way.line || (own->point != own->comma && !(own->comma_is_usual && own->point &&
+                                                              is_contradicted_nearby(column))))
+    return OK;
+  return FAIL(INVALID, "%s:%" PRIu64 ": '%s' is ambiguous: set input.decimal to point or comma",
+              column->totals.name, column->two_way.line, column->two_way.cell.text);
+}
+
+// A comment, or a title above the header.
+static void pass_over(Column *column, const Row *row) {
+  const Layout *layout = &column->layout;
+  if (row->line == layout->header_line ||
+      (row->is_comment ? layout->comments_are_given : layout->header_is_given))
+    return;
+  // A row may leave out its last cells, but a title with a year in it should not pass for one.
+  size_t least = row->is_comment ? MIN(layout->width, 2) : layout->width;
+  const char *cell =
+      row->count >= least && row->filled <= layout->width ? row_cell(row, layout->column) : NULL;
+  if (cell && cell_kind(cell) == CELL_NUMBER) {
+    note(&column->skipped, row, cell);
+    column->skipped_count++;
+  }
+  if (row->is_comment && strpbrk(text_string(&row->cells), DIGITS))
+    note(&column->comment_with_digits, row, "");
+}
+
+static Status take_row(Column *column, const Row *row) {
+  const Layout *layout = &column->layout;
+  if (row->is_comment || row->line < layout->first_line) {
+    pass_over(column, row);
     return OK;
   }
-}
-
-static bool is_labelled_total(const Row *row) {
-  const char *cell = text_string(&row->cells);
-  for (size_t i = 1; i < row->filled && !*cell; i++)
-    cell++;
-  return name_is_among(cell, strcspn(cell, ":"), "total|totals|grand total|sum");
-}
-
-// A spreadsheet's last row may be the sum of those above. It is held back until the next shows.
-typedef struct {
-  double sum, magnitude, held;
-  uint64_t held_line; // 0 if no row is held
-  bool is_category;   // a row in the table's midst has such a label
-} Total;
-
-static Status put_value(Total *total, double value, Sink *sink) {
-  total->sum += isnan(value) ? 0 : value;
-  total->magnitude += isnan(value) ? 0 : fabs(value);
-  return sink_put(sink, &value, sizeof value);
-}
-
-static Status take_value(Total *total, const Row *row, double value, Sink *sink) {
-  if (total->held_line) {
-    total->is_category = true;
-    TRY(put_value(total, total->held, sink));
-  }
-  total->held = value;
-  total->held_line = !total->is_category && is_labelled_total(row) ? row->line : 0;
-  return total->held_line ? OK : put_value(total, value, sink);
-}
-
-static Status check_total(const Total *total, const char *name) {
-  if (!total->held_line || !(fabs(total->held - total->sum) > 1e-6 * total->magnitude))
+  if (row->cells.size == layout->header.size &&
+      memcmp(row->cells.data, layout->header.data, layout->header.size) == 0)
     return OK;
-  return FAIL(INVALID,
-              "%s:%" PRIu64 ": the last row is labelled as a total, but is not the column's sum: "
-              "put # before it, or rename it if it is data",
-              name, total->held_line);
+  CellValue value;
+  column->has_data = true;
+  if (read_value(column, row, &value) != OK) {
+    error_format("%s:%" PRIu64 ": %s", column->totals.name, row->line, error_message());
+    return totals_take_fault(&column->totals, row);
+  }
+  TRY(check_marks(column, row));
+  return totals_take(&column->totals, row, value);
 }
 
-static Status read_rows(Rows *rows, Layout layout, Sink *sink) {
-  const char *name = rows->tap->source->name;
-  Total total = {0};
-  for (const Row *row = &rows->row;;) {
-    TRY(rows_next(rows));
-    if (!row->line)
-      return check_total(&total, name);
-    if (row->is_comment || row->line < layout.first_line ||
-        (row->cells.size == layout.header.size &&
-         memcmp(row->cells.data, layout.header.data, layout.header.size) == 0))
-      continue;
-    double value;
-    if (read_value(&layout, row, &value) != OK)
-      return FAIL(INVALID, "%s:%" PRIu64 ": %s", name, row->line, error_message());
-    TRY(take_value(&total, row, value, sink));
-  }
+static void warn_of_doubts(const Column *column) {
+  Warnings *warnings = column->totals.warnings;
+  const char *name = column->totals.name;
+  if (column->skipped.line)
+    warn(warnings,
+         "%s:%" PRIu64
+         ": the line with '%s' has the shape of a row, but is skipped as a comment or "
+         "a title (%" PRIu64 " in all): input.comments or input.header_line settles it",
+         name, column->skipped.line, column->skipped.cell.text, column->skipped_count);
+  else if (!column->has_data && column->comment_with_digits.line)
+    warn(warnings, "%s: there is no row but comments: input.comments = no reads them as rows",
+         name);
+  if (column->rounded.line && !column->layout.type_is_given)
+    warn(warnings,
+         "%s:%" PRIu64 ": %s is rounded, since the column is read as f64: input.integers = yes "
+         "reads whole numbers exactly",
+         name, column->rounded.line, column->rounded.cell.text);
+  if (is_contradicted_nearby(column))
+    warn(warnings,
+         "%s:%" PRIu64 ": '%s' is read with a decimal %s, though another column has the other "
+         "mark: input.decimal settles it",
+         name, column->two_way.line, column->two_way.cell.text,
+         column->layout.marks.point ? "point" : "comma");
+}
+
+static Status read_column(const Segment *segment, Tap *tap, Sink *sink, Warnings *warnings) {
+  const Layout *layout = &((const Details *)segment->details)->layout;
+  Column column = {*layout, .totals = {layout->totals, segment->type, sink, tap->source->name,
+                                       .warnings = warnings}};
+  Rows rows;
+  Status status;
+  rows_open(&rows, tap, layout->dialect);
+  while ((status = rows_next(&rows)) == OK && rows.row.line &&
+         (status = take_row(&column, &rows.row)) == OK)
+    continue;
+  rows_close(&rows);
+  TRY(totals_finish(&column.totals, status));
+  warn_of_doubts(&column);
+  return OK;
 }
 
 static Status decode(const Segment *segment, Tap *tap, Sink *sink) {
-  const Details *details = segment->details;
-  Rows rows;
-  rows_open(&rows, tap, details->layout.separator);
-  Status status = read_rows(&rows, details->layout, sink);
-  rows_close(&rows);
-  return status;
+  return read_column(segment, tap, sink, &tap->source->warnings);
+}
+
+// The first rows may be whole numbers where a later one is not. Only a file can be asked.
+static Type confirmed_type(const Segment *segment, Source *source) {
+  const Layout *layout = &((const Details *)segment->details)->layout;
+  if (segment->type == F64 || layout->type_is_given || source_is_pipe(source))
+    return segment->type;
+  Warnings unheard = {0};
+  Status status = read_column(segment, &(Tap){.source = source}, &(Sink){0}, &unheard);
+  warnings_free(&unheard);
+  return status == OK ? segment->type : F64;
 }
 
 static Status pack(Layout layout, void **packed) {
@@ -117,15 +189,22 @@ static Status pack(Layout layout, void **packed) {
 
 Status text_open(SegmentList *parts, Source *source, const Config *config) {
   Layout layout;
-  Text warning = {0};
-  Segment segment = {source, decode, .type = F64, .count = UNKNOWN_COUNT, .is_text = true};
-  Status status = layout_find(&layout, source, config, &warning);
+  Segment segment = {source, decode, .count = UNKNOWN_COUNT, .is_text = true};
+  Status status = layout_find(&layout, source, config);
   if (status == OK)
     status = pack(layout, &segment.details);
   text_free(&layout.header);
-  segment.warning = warning.data;
-  if (status == OK)
-    return segment_add(parts, segment);
-  segment_free(&segment);
-  return status;
+  TRY(status);
+  segment.type = layout.type;
+  segment.type = confirmed_type(&segment, source);
+  return segment_add(parts, segment);
+}
+
+void text_unify(SegmentList *parts) {
+  bool differ = false;
+  for (size_t i = 0; i < parts->count; i++)
+    differ |= parts->items[i].type != parts->items->type;
+  for (Segment *part = parts->items; differ && part < parts->items + parts->count; part++)
+    if (part->is_text && !((const Details *)part->details)->layout.type_is_given)
+      part->type = F64;
 }

@@ -8,7 +8,6 @@
 #include <strings.h>
 
 enum { LONGEST_NUMBER = 1200, LONGEST_EXCERPT = 40 };
-#define DIGITS "0123456789"
 
 const char *const decimal_words[] = {"point|dot|period|.", "comma|,", NULL};
 
@@ -24,7 +23,23 @@ static size_t group_mark(const char *at, char other_mark) {
   return length && strspn(at + length, DIGITS) == 3 ? length : 0;
 }
 
-static bool parse_with(const char *cell, char mark, double *value) {
+static bool parse_plain(const char *plain, CellValue *value) {
+  *value = (CellValue){0};
+  if (!real_parse(plain, &value->real))
+    return false;
+  Number number;
+  if (fabs(value->real) < 0x1p50) {
+    value->whole = (int64_t)value->real;
+    value->is_whole = (double)(int64_t)value->real == value->real;
+  } else if (number_parse(plain, strlen(plain), &number) && number.is_whole) {
+    value->whole = number.whole;
+    value->is_whole = true;
+    value->is_rounded = !strpbrk(plain, ".eE") && !whole_fits_f64(number.whole);
+  }
+  return true;
+}
+
+static bool parse_with(const char *cell, char mark, CellValue *value) {
   char plain[LONGEST_NUMBER + 1], *to = plain, other_mark = mark == '.' ? ',' : '.';
   if (strnlen(cell, sizeof plain) == sizeof plain)
     return false;
@@ -47,7 +62,7 @@ static bool parse_with(const char *cell, char mark, double *value) {
   }
   *to = '\0';
   cell += strspn(cell, " ");
-  return (!*cell || *cell == '#') && real_parse(plain, value);
+  return (!*cell || *cell == '#') && parse_plain(plain, value);
 }
 
 static bool is_missing(const char *cell) {
@@ -61,7 +76,7 @@ bool is_spreadsheet_error(const char *text) {
 }
 
 CellKind cell_kind(const char *cell) {
-  double value;
+  CellValue value;
   return is_missing(cell)                                                 ? CELL_MISSING
          : parse_with(cell, '.', &value) || parse_with(cell, ',', &value) ? CELL_NUMBER
                                                                           : CELL_WORD;
@@ -69,7 +84,7 @@ CellKind cell_kind(const char *cell) {
 
 typedef struct {
   bool point, comma;
-  double with_point, with_comma;
+  CellValue with_point, with_comma;
 } Readings;
 
 static Readings readings_of(const char *cell, Marks *marks) {
@@ -82,23 +97,29 @@ static Readings readings_of(const char *cell, Marks *marks) {
     readings.comma = parse_with(cell, ',', &readings.with_comma);
   marks->point |= readings.point && !readings.comma;
   marks->comma |= readings.comma && !readings.point;
+  marks->is_guessed &= readings.point == readings.comma;
   return readings;
 }
 
 void marks_learn(Marks *marks, const char *cell) { readings_of(cell, marks); }
 
-CellKind cell_read(const char *cell, Marks *marks, double *value) {
+CellKind cell_read(const char *cell, Marks *marks, CellValue *value) {
   Readings readings = readings_of(cell, marks);
-  *value = readings.point ? readings.with_point : readings.comma ? readings.with_comma : NAN;
-  if (!readings.point && !readings.comma)
+  if (!readings.point && !readings.comma) {
+    *value = (CellValue){.real = NAN};
     return is_missing(cell) ? CELL_MISSING : CELL_WORD;
-  if (readings.point != readings.comma || !(fabs(readings.with_point - readings.with_comma) > 0))
+  }
+  *value = readings.point ? readings.with_point : readings.with_comma;
+  if (readings.point != readings.comma ||
+      !(fabs(readings.with_point.real - readings.with_comma.real) > 0))
     return CELL_NUMBER;
   if (!marks->point && !marks->comma) {
     marks->point = strchr(cell, '.') && !marks->comma_is_nearby;
     marks->comma = strchr(cell, ',') && marks->comma_is_usual;
+    marks->is_guessed = true;
   }
   *value = marks->point ? readings.with_point : readings.with_comma;
+  value->is_two_way = true;
   return marks->point == marks->comma ? CELL_AMBIGUOUS : CELL_NUMBER;
 }
 

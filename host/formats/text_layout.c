@@ -1,6 +1,6 @@
 #include "host/formats/text_layout.h"
 
-#include "host/formats/text_sample.h"
+#include "host/formats/text_first_row.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct {
   const char *name; // the file's
+  Warnings *warnings;
   Sample sample;
   size_t width;
   size_t used;     // the width without columns that are empty throughout
@@ -196,8 +197,8 @@ static Status pick_only_numeric(const Table *table, size_t *column) {
 }
 
 // A row that holds the name is the header, whatever it looked like.
-static Status pick_named(Table *table, const Setting *setting, bool header_is_given, size_t *column,
-                         Text *warning) {
+static Status pick_named(Table *table, const Setting *setting, bool header_is_given,
+                         size_t *column) {
   char *end;
   uint64_t number = strtoull(setting->text, &end, 10);
   bool is_number = !*end && number >= 1 &&
@@ -209,8 +210,8 @@ static Status pick_named(Table *table, const Setting *setting, bool header_is_gi
       table->header = row;
   }
   if (matches && is_number && *column + 1 != number)
-    text_printf(warning, "%s: the column headed %s is read, which is number %zu", table->name,
-                setting->text, *column + 1);
+    warn(table->warnings, "%s: the column headed %s is read, which is number %zu", table->name,
+         setting->text, *column + 1);
   if (!matches && is_number)
     *column = number - 1;
   if (matches == 1 || is_number || !table->sample.count)
@@ -242,18 +243,51 @@ static Status take_given_header(Table *table, const Setting *line) {
 }
 
 // A title or a second header may look just like a first row with a word in it.
-static void doubt_header(const Table *table, Text *warning) {
+static void doubt_header(const Table *table) {
   const Row *header = table->header, *above = header > table->sample.rows ? header - 1 : NULL;
-  if (header->is_comment || warning->size)
-    return;
   if (census_of(header, table).numbers ||
       (above && !above->is_comment && above->line + 1 == header->line &&
        above->filled == header->filled))
-    text_printf(warning,
-                "%s:%" PRIu64 ": the line with '%s' is taken for the header; input.header_line "
-                "settles it",
-                table->name, header->line,
-                cell_excerpt(row_cell(header, MAX(header->filled, 1) - 1)).text);
+    warn(table->warnings,
+         "%s:%" PRIu64 ": the line with '%s' is taken for the header; input.header_line "
+         "settles it",
+         table->name, header->line,
+         cell_excerpt(row_cell(header, MAX(header->filled, 1) - 1)).text);
+}
+
+static void doubt_first_row(const Table *table, size_t column) {
+  EACH_DATA_ROW(row, &table->sample, table->data) {
+    const char *cell = row_cell_or_empty(row, column);
+    if (cell_kind(cell) != CELL_NUMBER)
+      continue;
+    if (may_be_header(&table->sample, row, column))
+      warn(table->warnings,
+           "%s:%" PRIu64 ": the line with '%s' may be a header, but is read as data; "
+           "input.header_line = %" PRIu64 " makes it one, and 0 says that there is none",
+           table->name, row->line, cell_excerpt(cell).text, row->line);
+    return;
+  }
+}
+
+static void find_type(const Table *table, const Config *config, Layout *layout) {
+  const Setting *integers = config_find(config, "input.integers");
+  Marks marks = layout->marks;
+  bool is_whole = true, is_needed = false;
+  Wide least = 0, greatest = 0;
+  EACH_DATA_ROW(row, &table->sample, table->data) {
+    CellValue value;
+    cell_read(row_cell_or_empty(row, layout->column), &marks, &value);
+    is_whole &= value.is_whole;
+    is_needed |= value.is_rounded;
+    least = MIN(least, value.whole);
+    greatest = MAX(greatest, value.whole);
+  }
+  bool is_unsigned =
+      greatest > INT64_MAX || (integers && config_count(config, "input.type", I64) == U64);
+  Type type = is_unsigned ? U64 : I64;
+  bool all_fit = is_whole && least >= integer_least(type) && greatest <= integer_greatest(type);
+  layout->type = (integers ? integers->value.count : is_needed && all_fit) ? type : F64;
+  layout->type_is_given = integers;
 }
 
 static Marks find_marks(const Table *table, const Config *config, size_t column) {
@@ -261,18 +295,15 @@ static Marks find_marks(const Table *table, const Config *config, size_t column)
   if (decimal)
     return (Marks){!decimal->value.count, decimal->value.count, .is_configured = true};
   Marks marks = {.comma_is_usual = table->sample.separator == BY_SEMICOLON}, others = {0};
-  for (const Row *row = table->data; row && row < table->sample.rows + table->sample.count; row++) {
+  EACH_DATA_ROW(row, &table->sample, table->data) {
     size_t index = 0;
-    EACH_CELL(cell, row) {
-      if (!row->is_comment)
-        marks_learn(index++ == column ? &marks : &others, cell);
-    }
+    EACH_CELL(cell, row) { marks_learn(index++ == column ? &marks : &others, cell); }
   }
   marks.comma_is_nearby = marks.comma_is_usual && others.comma;
   return marks;
 }
 
-static Status analyse(Table *table, const Config *config, Layout *layout, Text *warning) {
+static Status analyse(Table *table, const Config *config, Layout *layout) {
   const Setting *column = config_find(config, "input.column"),
                 *header_line = config_find(config, "input.header_line");
   TRY(find_width(table));
@@ -285,30 +316,37 @@ static Status analyse(Table *table, const Config *config, Layout *layout, Text *
   }
   if (table->header && !table->header->is_comment)
     find_data(table, table->header->line);
-  TRY(column ? pick_named(table, column, header_line, &layout->column, warning)
+  TRY(column ? pick_named(table, column, header_line, &layout->column)
              : pick_only_numeric(table, &layout->column));
 
   const Row *header = table->header;
   if (header && !(header->is_comment && table->data && table->data > header))
     find_data(table, header->line);
-  if (header && !header_line && !(column && cell_kind(column->text) == CELL_WORD))
-    doubt_header(table, warning);
+  bool is_settled = header_line || (column && cell_kind(column->text) == CELL_WORD);
+  if (!is_settled && header && !header->is_comment)
+    doubt_header(table);
+  else if (!is_settled)
+    doubt_first_row(table, layout->column);
   if (header && census_of(header, NULL).words)
     text_append(&layout->header, header->cells.data, header->cells.size);
-  layout->separator = table->sample.separator;
+  layout->dialect = (Dialect){table->sample.separator, table->sample.hashes};
+  layout->header_line = header ? header->line : 0;
+  layout->header_is_given = header_line;
+  layout->comments_are_given = config_find(config, "input.comments");
+  layout->totals = (TotalsRule)config_count(config, "input.totals", TOTALS_AUTO);
   layout->first_line = table->data ? table->data->line : header ? header->line + 1 : 0;
   layout->width = MAX(MAX(table->width, header ? header->filled : 0), 1);
   layout->marks = find_marks(table, config, layout->column);
-  TRY(text_check(warning));
+  find_type(table, config, layout);
   return text_check(&layout->header);
 }
 
-Status layout_find(Layout *layout, Source *source, const Config *config, Text *warning) {
+Status layout_find(Layout *layout, Source *source, const Config *config) {
   *layout = (Layout){0};
-  Table table = {.name = source->name};
+  Table table = {.name = source->name, &source->warnings};
   Status status = sample_take(&table.sample, source, config);
   if (status == OK)
-    status = analyse(&table, config, layout, warning);
+    status = analyse(&table, config, layout);
   sample_free(&table.sample);
   free(table.columns);
   return status;

@@ -4,17 +4,20 @@
 
 #include "host/config/config.h"
 #include "host/formats/text_cell.h"
-#include "host/formats/text_rows.h"
+#include "host/formats/text_totals.h"
 
 typedef struct {
-  Separator separator;
-  uint64_t first_line; // of the data
+  Dialect dialect;
+  uint64_t header_line, first_line; // the latter of the data; each may be 0
   size_t width, column;
   Marks marks;
+  Type type; // F64, or an integer type if the first rows have whole numbers that need it
+  TotalsRule totals;
+  bool header_is_given, comments_are_given, type_is_given; // by the config, so none is in doubt
   Text header; // its cells; a row equal to it is skipped, since files are often joined
 } Layout;
 
-// Adds to `warning` what had to be guessed. Free layout->header even if this fails.
-Status layout_find(Layout *layout, Source *source, const Config *config, Text *warning);
+// Warns of what had to be guessed. Free layout->header even if this fails.
+Status layout_find(Layout *layout, Source *source, const Config *config);
 
 #endif

@@ -7,6 +7,7 @@
 #include <inttypes.h>
 
 enum { READ_BYTES = 1 << 16, LONGEST_ROW = 16 << 20 };
+static const char delimiters[SEPARATOR_COUNT] = "\t;, ";
 
 const char *const separator_words[] = {"tab|tabs",       "semicolon|semicolons|;",
                                        "comma|commas|,", "blanks|blank|space|spaces|whitespace",
@@ -20,10 +21,10 @@ const char *row_cell(const Row *row, size_t index) {
   return NULL;
 }
 
-void rows_open(Rows *rows, Tap *tap, Separator separator) {
-  *rows = (Rows){.tap = tap, separator};
+void rows_open(Rows *rows, Tap *tap, Dialect dialect) {
+  *rows = (Rows){.tap = tap, dialect.separator, dialect.hashes};
   csv_init(&rows->parser, CSV_EMPTY_IS_NULL | CSV_APPEND_NULL);
-  csv_set_delim(&rows->parser, (unsigned char)"\t;, "[separator]);
+  csv_set_delim(&rows->parser, (unsigned char)delimiters[dialect.separator]);
 }
 
 void rows_close(Rows *rows) {
@@ -109,11 +110,20 @@ static Status parse_line(Rows *rows, char *line, size_t length, size_t *quotes) 
   return text_check(&rows->row.cells);
 }
 
-static size_t lead_of(const char *line, bool *comment) {
+static bool is_tagged(const Rows *rows, const char *hash, size_t length) {
+  return rows->hashes == HASH_TAGS && rows->has_had_row && !strchr("# \t\r\n", hash[1]) &&
+         memchr(hash, delimiters[rows->separator], length);
+}
+
+// The bytes before the cells. Notes what kind of row the line begins.
+static size_t lead_of(Rows *rows, const char *line, size_t length) {
+  Row *row = &rows->row;
   size_t mark = strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-  const char *first = line + mark + strspn(line + mark, " ");
-  *comment = is_comment(first);
-  return *comment ? (size_t)(first - line) + strspn(first, "#") : mark;
+  size_t first = mark + strspn(line + mark, " ");
+  bool has_hash = rows->hashes != HASH_ROWS && is_comment(line + first);
+  row->is_tagged = has_hash && is_tagged(rows, line + first, length - first);
+  row->is_comment = has_hash && !row->is_tagged;
+  return row->is_comment ? first + strspn(line + first, "#") : mark;
 }
 
 static Status read_row(Rows *rows) {
@@ -126,7 +136,7 @@ static Status read_row(Rows *rows) {
   rows->row_ended = rows->row_cut = rows->has_quoted = false;
   if (!line)
     return OK;
-  size_t lead = lead_of(line, &row->is_comment), bytes = length;
+  size_t lead = lead_of(rows, line, length), bytes = length;
   TRY(parse_line(rows, line + lead, length - lead, &quotes));
   // A quoted cell may hold line ends.
   while (line && !rows->row_ended && quotes % 2 && !row->is_comment && bytes < LONGEST_ROW) {
@@ -138,6 +148,7 @@ static Status read_row(Rows *rows) {
   if (quotes % 2 && !row->is_comment && (!rows->row_ended || rows->line > row->line))
     return FAIL(INVALID, "%s:%" PRIu64 ": a quote opens here and is not closed",
                 rows->tap->source->name, row->line);
+  rows->has_had_row |= !row->is_comment && row->filled;
   if (!rows->row_ended)
     csv_fini(&rows->parser, on_cell, on_row, rows);
   return text_check(&row->cells);

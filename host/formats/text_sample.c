@@ -3,6 +3,7 @@
 #include "host/formats/text_sample.h"
 
 #include "host/formats/text_cell.h"
+#include "host/formats/text_totals.h"
 
 #include <stdlib.h>
 
@@ -28,20 +29,22 @@ static void keep_row(Sample *sample, Row *row, size_t *comments) {
 }
 
 // The sample ends before a row that cannot be split. Reading the file will report that.
-static Status fill(Sample *sample, Source *source, uint64_t first_line) {
+static Status fill(Sample *sample, Source *source, uint64_t first_line, bool *has_tags) {
   if (!(sample->rows = calloc(MOST_ROWS, sizeof *sample->rows)))
     return OUT_OF_MEMORY();
   Rows rows;
   Status status = OK;
-  rows_open(&rows, &(Tap){.source = source}, sample->separator);
+  rows_open(&rows, &(Tap){.source = source}, (Dialect){sample->separator, sample->hashes});
   for (size_t comments = 0, bytes = 0; sample->count < MOST_ROWS &&
                                        (sample->count < LEAST_ROWS || bytes < ENOUGH_BYTES) &&
                                        (status = rows_next(&rows)) == OK && rows.row.line;) {
     if (rows.row.line < first_line)
       continue;
+    *has_tags |= rows.row.is_tagged;
     bytes += rows.row.is_comment ? 0 : rows.row.cells.size;
     keep_row(sample, &rows.row, &comments);
   }
+  *has_tags |= rows.row.is_tagged;
   rows_close(&rows);
   return status == INVALID ? OK : status;
 }
@@ -124,17 +127,18 @@ static Separator choose(const Sample *samples, const Setting *column, bool needs
   return chosen;
 }
 
-Status sample_take(Sample *sample, Source *source, const Config *config) {
+static Status take(Sample *sample, Source *source, const Config *config, Hashes hashes,
+                   bool *has_tags) {
   uint64_t first_line = config_count(config, "input.header_line", 0);
-  *sample =
-      (Sample){.separator = (Separator)config_count(config, "input.separator", SEPARATOR_COUNT)};
+  *sample = (Sample){
+      .separator = (Separator)config_count(config, "input.separator", SEPARATOR_COUNT), hashes};
   if (sample->separator != SEPARATOR_COUNT)
-    return fill(sample, source, first_line);
+    return fill(sample, source, first_line, has_tags);
   Sample samples[SEPARATOR_COUNT] = {0};
   Status status = OK;
   for (Separator each = 0; each < SEPARATOR_COUNT && status == OK; each++) {
-    samples[each].separator = each;
-    status = fill(&samples[each], source, first_line);
+    samples[each] = (Sample){.separator = each, hashes};
+    status = fill(&samples[each], source, first_line, has_tags);
   }
   const Setting *column = config_find(config, "input.column");
   Separator chosen = choose(samples, column, true);
@@ -144,4 +148,39 @@ Status sample_take(Sample *sample, Source *source, const Config *config) {
     if (each != chosen)
       sample_free(&samples[each]);
   return status;
+}
+
+// Whether a header stands above rows like #1001,10, and no other row has a number. Among other rows
+// they may as well be rows that someone has taken out.
+static bool tags_are_the_data(const Sample *sample) {
+  const Row *header = NULL;
+  bool has_begun = false;
+  EACH_ROW(row, sample) {
+    if (row->is_comment)
+      continue;
+    bool has_number = has_kind(row, CELL_NUMBER);
+    if (!row->is_tagged && has_number && (has_begun || (header && header->count == row->count)) &&
+        label_of(row) == LABEL_NONE)
+      return false;
+    has_begun |= row->is_tagged && has_number && header && header->count == row->count;
+    header = has_begun || row->is_tagged ? header : row;
+  }
+  return has_begun && !has_kind(header, CELL_NUMBER);
+}
+
+Status sample_take(Sample *sample, Source *source, const Config *config) {
+  const Setting *comments = config_find(config, "input.comments");
+  bool has_tags = false;
+  TRY(take(sample, source, config,
+           !comments               ? HASH_TAGS
+           : comments->value.count ? HASH_COMMENTS
+                                   : HASH_ROWS,
+           &has_tags));
+  if (comments || tags_are_the_data(sample))
+    return OK;
+  sample->hashes = HASH_COMMENTS;
+  if (!has_tags)
+    return OK;
+  sample_free(sample);
+  return take(sample, source, config, HASH_COMMENTS, &has_tags);
 }

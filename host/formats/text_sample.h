@@ -7,12 +7,17 @@
 
 typedef struct {
   Separator separator;
+  Hashes hashes;
   Row *rows;
   size_t count;
 } Sample;
 
 #define EACH_ROW(row, sample)                                                                      \
   for (const Row *(row) = (sample)->rows; (row) != (sample)->rows + (sample)->count; (row)++)
+// Those from `first` on, which may be NULL, but for comments.
+#define EACH_DATA_ROW(row, sample, first)                                                          \
+  for (const Row *(row) = (first); (row) && (row) < (sample)->rows + (sample)->count; (row)++)     \
+    if (!(row)->is_comment)
 
 // Free the sample even if this fails.
 Status sample_take(Sample *sample, Source *source, const Config *config);

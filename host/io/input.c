@@ -3,17 +3,22 @@
 #include "host/api.h"
 #include "host/formats/format.h"
 #include "host/io/generator.h"
+#include "host/io/input_keys.h"
 #include "host/io/reader.h"
 #include "host/primitives/primitive.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+static const char *const generate_words[] = {"random", "sequential", "constant", NULL};
+
 static const Option options[] = {
-    {"type", OPTION_WORD, "u8 i8 u16 i16 u32 i32 u64 i64 f16 bf16 f32 f64", .words = type_words},
+    {"type", OPTION_WORD, "u8 i8 u16 i16 u32 i32 u64 i64 f16 bf16 f32 f64 bool",
+     .words = type_words},
     {"file", OPTION_PATH, "the file to read; - is stdin", .replaces = {"generate", "count"}},
-    {"format", OPTION_WORD, "raw, npy, safetensors, png or text; by default from the extension",
-     true, .words = format_words},
+    {"format", OPTION_WORD,
+     "raw, npy, safetensors, png or text; by default from the name or the first bytes", true,
+     .words = format_words},
     {"offset", OPTION_COUNT, "bytes to skip in a raw file", .most = INT64_MAX},
     {"byte_order", OPTION_WORD, "little or big, for a raw file",
      .words = (const char *const[]){"little", "big", NULL}},
@@ -25,13 +30,20 @@ static const Option options[] = {
      .words = decimal_words},
     {"header_line", OPTION_COUNT, "the line that names text columns; 0 if none does", true,
      .most = INT64_MAX},
-    {"generate", OPTION_WORD, "random, sequential or constant",
-     .words = (const char *const[]){"random", "sequential", "constant", NULL},
+    {"comments", OPTION_WORD,
+     "yes: a line of text that begins with # is a comment; no: it is a row", true,
+     .words = switch_words},
+    {"totals", OPTION_WORD, "rows of text that are labelled as totals: keep or skip", true,
+     .words = (const char *const[]){"keep", "skip", NULL}},
+    {"integers", OPTION_WORD,
+     "yes: text is read exactly, as i64, or u64 if type says so; no: as f64", true,
+     .words = switch_words},
+    {"generate", OPTION_WORD, "random, sequential or constant", .words = generate_words,
      .replaces = {"file"}},
     {"count", OPTION_COUNT, "elements to generate", .most = (uint64_t)1 << 60},
     {"low", OPTION_NUMBER, .help = "the least value generated; default 0"},
     {"high", OPTION_NUMBER, .help = "generated values stay below this"},
-    {"seed", OPTION_COUNT, .help = "for random data; default 0"},
+    {"seed", OPTION_COUNT, .help = "for random data; default 0", .is_seed = true},
     {"value", OPTION_NUMBER, .help = "for constant data"},
     {"chunk", OPTION_COUNT, "bytes held on the device at a time", true, .least = 1},
     {0},
@@ -47,7 +59,7 @@ Status input_configured_type(const Config *config, Type *type) {
   return OK;
 }
 
-static Status add_file(Input *input, const Config *config, const char *path) {
+static Status add_file(Input *input, const Config *config, const char *path, Format *format) {
   Source *source = malloc(sizeof *source);
   if (!source)
     return OUT_OF_MEMORY();
@@ -55,21 +67,28 @@ static Status add_file(Input *input, const Config *config, const char *path) {
   source->next = input->sources;
   input->sources = source;
   TRY(status);
-  TRY(format_open(&input->parts, source, config));
+  TRY(format_open(&input->parts, source, config, format));
   source_settle(source);
   return OK;
 }
 
 static Status open_files(Input *input, const Config *config, const char *const *paths,
                          size_t count) {
+  unsigned formats = 0;
   for (size_t i = 0; i < count; i++) {
+    Format format;
     REQUIRE(paths[i]);
-    TRY(add_file(input, config, paths[i]));
+    TRY(add_file(input, config, paths[i], &format));
+    formats |= 1U << format;
   }
+  text_unify(&input->parts);
   const Setting *tensor = config_find(config, "input.tensor");
   if (tensor)
     TRY(safetensors_pick(&input->parts, tensor));
-  return input->parts.count ? OK : FAIL(INVALID, "%s: it holds no tensor", input->sources->name);
+  if (!input->parts.count)
+    return FAIL(INVALID, "%s: it holds no tensor", input->sources->name);
+  input_check_keys_for_files(input, config, formats);
+  return OK;
 }
 
 static Status open_configured(Input *input, const Config *config) {
@@ -80,7 +99,7 @@ static Status open_configured(Input *input, const Config *config) {
     return REFUSE(count, "count is for generated data, and a file is read whole: remove one");
   if (file) {
     Status status = open_files(input, config, (const char *[]){file->text}, 1);
-    if (status != OK && input->sources && !input->sources->inode)
+    if (status != OK && input->sources && !input->sources->facts.st_ino)
       setting_blame(file);
     return status;
   }
@@ -92,6 +111,8 @@ static Status open_configured(Input *input, const Config *config) {
     return REFUSE(generate, "how many elements? Add a count, as count = 1M");
   Type type;
   TRY(input_configured_type(config, &type));
+  input->generated = generate_words[generate->value.count];
+  TRY(input_check_keys_for_generator(input, config));
   return generator_open(&input->parts, config, type, count->value.count);
 }
 
@@ -249,6 +270,20 @@ const char *input_pipe(const Input *input) {
   return NULL;
 }
 
+Status input_describe(const Input *input, Strings *files, Warnings *warnings) {
+  const Source *last = NULL;
+  warnings_add_all(warnings, &input->warnings);
+  EACH_CHOSEN(part, input) {
+    if (part->source == last)
+      continue;
+    last = part->source;
+    strings_add(files, "%s", last->name);
+    source_pass_warnings(last, warnings);
+  }
+  TRY(strings_check(files));
+  return warnings_check(warnings);
+}
+
 // Gives the bytes to `content`, unless that is NULL.
 static Status read_span(Span span, Text *content, uint64_t *total) {
   Reader *reader;
@@ -306,6 +341,7 @@ void gpuprim_input_close(Input *input) {
     input->sources = source->next;
     source_close(source);
   }
+  warnings_free(&input->warnings);
   free(input->parts.items);
   free(input);
 }

@@ -13,7 +13,9 @@ typedef struct gpuprim_input {
   uint64_t count;    // in all parts; UNKNOWN_COUNT if that of one is
   Span chosen;       // all parts, or one
   bool is_one_part;
-  uint64_t chunk_bytes; // 0: the feed chooses
+  uint64_t chunk_bytes;  // 0: the feed chooses
+  const char *generated; // the word of input.generate; NULL for files
+  Warnings warnings;     // about the keys of [input]
 } Input;
 
 // The type that the config gives; an error if it gives none.
@@ -32,6 +34,8 @@ Status input_check_order(const Input *input);
 const char *input_pipe(const Input *input);
 // An error if `path` is the file of any part.
 Status input_check_spared(const Input *input, const char *path);
+// Adds the names of their files, and the warnings about the input so far.
+Status input_describe(const Input *input, Strings *files, Warnings *warnings);
 // Counts the elements of those that do not state them, by reading them.
 Status input_measure(Input *input);
 // Appends their elements: the first `most`, if their count is known.

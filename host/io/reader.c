@@ -166,6 +166,9 @@ static void perform(Worker *worker, const Segment *segment) {
   Status status = turn_slot(&worker->sink);
   if (status == OK)
     status = segment->read(segment, &worker->tap, &worker->sink);
+  // A change is also the likelier cause of any damage that the format found.
+  Status change = segment->source ? tap_check_unchanged(&worker->tap) : OK;
+  status = change != OK ? change : status;
   if (status == OK && segment->count != UNKNOWN_COUNT && worker->sink.wanted)
     status = FAIL(INVALID, "%s: it changed while being read", segment_name(segment));
   if (worker->has_slot)

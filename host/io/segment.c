@@ -34,7 +34,6 @@ const char *segment_name(const Segment *segment) {
 void segment_free(Segment *segment) {
   free(segment->name);
   free(segment->unread);
-  free(segment->warning);
   free(segment->details);
 }
 

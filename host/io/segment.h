@@ -32,13 +32,13 @@ typedef struct Segment {
   // For elements that are stored as they are.
   uint64_t start;
   bool big_endian;
+  bool holds_bools;   // they are read as u8: any byte but 0 is 1
   bool fortran_order; // and more than one axis is longer than 1
   bool ends_file;     // no byte may follow them
 
   // The list owns these. Each may be NULL.
   char *name;    // FILE:TENSOR
   char *unread;  // why it cannot be read
-  char *warning; // what was guessed
   void *details; // the format's own
 } Segment;
 

@@ -9,8 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 enum { PIPE_BYTES = 1 << 20, PATIENCE_MS = 100, PSEUDO_FILE_SIZE = 4096, LARGEST_PSEUDO = 1 << 28 };
+enum { HASHED_BYTES = 2048 }; // at each end of a file
 
 static Status cannot_read(const Source *source, int error) {
   bool machine = error == EIO || error == ENOMEM || error == EMFILE || error == ENFILE;
@@ -40,6 +42,21 @@ static Status find_size(Source *source, const struct stat *facts, bool is_stdin)
   return OK;
 }
 
+// Pipes, devices and the files of /proc have no times that tell of their content.
+static bool can_show_change(const Source *source) {
+  return S_ISREG(source->facts.st_mode) && !source_is_pipe(source) &&
+         source->head.size < source->size;
+}
+
+static Status hash_ends(Tap *tap, uint64_t *hash) {
+  char ends[2 * HASHED_BYTES];
+  size_t size = MIN(tap->source->size, HASHED_BYTES);
+  TRY(tap_read_all(tap, 0, ends, size, "its start"));
+  TRY(tap_read_all(tap, tap->source->size - size, ends + size, size, "its end"));
+  *hash = XXH3_64bits(ends, 2 * size);
+  return OK;
+}
+
 Status source_open(Source *source, const char *path) {
   bool is_stdin = strcmp(path, "-") == 0;
   *source = (Source){
@@ -48,14 +65,18 @@ Status source_open(Source *source, const char *path) {
     return OUT_OF_MEMORY();
   source->descriptor =
       is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
-  struct stat facts;
-  if (source->descriptor < 0 || fstat(source->descriptor, &facts) != 0)
+  const struct stat *facts = &source->facts;
+  if (source->descriptor < 0 || fstat(source->descriptor, &source->facts) != 0)
     return cannot_read(source, errno);
-  if (S_ISDIR(facts.st_mode))
+  if (S_ISDIR(facts->st_mode))
     return cannot_read(source, EISDIR);
-  source->device = facts.st_dev;
-  source->inode = facts.st_ino;
-  return find_size(source, &facts, is_stdin);
+  TRY(find_size(source, facts, is_stdin));
+  if (!can_show_change(source))
+    return OK;
+  // A second write within one tick of the clock would leave the file's times as they are.
+  if (file_time(facts->st_ctim) == file_clock())
+    file_clock_next();
+  return hash_ends(&(Tap){.source = source}, &source->ends_hash);
 }
 
 void source_settle(Source *source) {
@@ -67,13 +88,21 @@ void source_settle(Source *source) {
 }
 
 bool source_is_file(const Source *source, const struct stat *facts) {
-  return source->device == facts->st_dev && source->inode == facts->st_ino;
+  return source->facts.st_dev == facts->st_dev && source->facts.st_ino == facts->st_ino;
+}
+
+void source_pass_warnings(const Source *source, Warnings *warnings) {
+  warnings_add_all(warnings, &source->warnings);
+  if (source->has_grown)
+    warn(warnings, "%s: it grew while being read, and only its first %" PRIu64 " bytes count",
+         source->name, source->size);
 }
 
 void source_close(Source *source) {
   if (source->descriptor >= 0)
     close(source->descriptor);
   text_free(&source->head);
+  warnings_free(&source->warnings);
   free(source->path);
   free(source->name);
 }
@@ -114,13 +143,14 @@ static Status read_file(Tap *tap, uint64_t at, char *bytes, size_t size, size_t 
 // Waits in steps, so that a silent writer cannot hold up a run that has failed.
 static Status draw(Tap *tap, char *bytes, size_t size, size_t *got) {
   Source *source = tap->source;
-  for (;;) {
+  for (*got = 0; !source->drained;) {
     TRY(check_wanted(tap));
     int ready = poll(&(struct pollfd){source->descriptor, POLLIN, 0}, 1, PATIENCE_MS);
     ssize_t step = ready > 0 ? read(source->descriptor, bytes, size) : -1;
     if (step >= 0) {
       *got = (size_t)step;
       source->drawn += *got;
+      source->drained = !step;
       if (!source->settled)
         text_append(&source->head, bytes, *got);
       return text_check(&source->head);
@@ -128,6 +158,7 @@ static Status draw(Tap *tap, char *bytes, size_t size, size_t *got) {
     if (ready != 0 && errno != EINTR && errno != EAGAIN)
       return cannot_read(source, errno);
   }
+  return OK;
 }
 
 static Status read_pipe(Tap *tap, uint64_t at, char *bytes, size_t size, size_t *got) {
@@ -159,6 +190,36 @@ Status tap_read_all(Tap *tap, uint64_t at, void *bytes, size_t size, const char 
   if (got < size)
     return FAIL(INVALID, "%s: cut short at byte %" PRIu64 ", inside %s", tap->source->name,
                 at + got, what);
+  return OK;
+}
+
+// A writer can set the time of modification back, but not the time of change. That also moves
+// with a new mode, owner or link.
+static bool was_written(const struct stat *then, const struct stat *now) {
+  return then->st_size != now->st_size || file_time(then->st_mtim) != file_time(now->st_mtim) ||
+         (file_time(then->st_ctim) != file_time(now->st_ctim) && then->st_mode == now->st_mode &&
+          then->st_nlink == now->st_nlink && then->st_uid == now->st_uid &&
+          then->st_gid == now->st_gid);
+}
+
+Status tap_check_unchanged(Tap *tap) {
+  Source *source = tap->source;
+  int descriptor = tap->is_open ? tap->descriptor : source->descriptor;
+  struct stat now;
+  if (descriptor < 0 || !can_show_change(source))
+    return OK;
+  if (fstat(descriptor, &now) != 0)
+    return cannot_read(source, errno);
+  if (!was_written(&source->facts, &now))
+    return OK;
+  // A log or a capture that is still being recorded keeps the bytes that it had.
+  uint64_t hash = ~source->ends_hash;
+  if (now.st_size > source->facts.st_size)
+    TRY(hash_ends(tap, &hash));
+  if (hash != source->ends_hash)
+    return FAIL(INVALID, "%s: it was %s while being read: run again once its writer is done",
+                source->name, now.st_size < source->facts.st_size ? "cut short" : "changed");
+  source->has_grown = true;
   return OK;
 }
 

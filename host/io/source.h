@@ -2,7 +2,7 @@
 #ifndef GPUPRIM_HOST_IO_SOURCE_H
 #define GPUPRIM_HOST_IO_SOURCE_H
 
-#include "runtime/text.h"
+#include "host/warnings.h"
 
 #include <stdatomic.h>
 #include <stdint.h>
@@ -13,16 +13,20 @@
 typedef struct Source {
   struct Source *next;
   char *path;
-  char *name;     // the path as valid UTF-8, or "stdin"
-  int descriptor; // -1 for a file that is opened again when it is read
-  dev_t device;
-  ino_t inode;
+  char *name;         // the path as valid UTF-8, or "stdin"
+  int descriptor;     // -1 for a file that is opened again when it is read
+  struct stat facts;  // when it was opened
+  uint64_t ends_hash; // of its first and last bytes then
+  atomic_bool has_grown;
   uint64_t origin; // where stdin stood
   uint64_t size;   // UNKNOWN_COUNT for a pipe
 
   Text head;      // a pipe's first bytes, so that its format can look at them twice
   bool settled;   // the head grows no more
   uint64_t drawn; // bytes taken from a pipe
+  bool drained;   // its end was seen; a terminal would wait for another
+
+  Warnings warnings; // from its format, which decodes on one thread at a time
 } Source;
 
 static inline bool source_is_pipe(const Source *source) { return source->size == UNKNOWN_COUNT; }
@@ -32,6 +36,8 @@ Status source_open(Source *source, const char *path);
 // Ends the reading of headers. A data set may have more files than a process may hold open.
 void source_settle(Source *source);
 bool source_is_file(const Source *source, const struct stat *facts);
+// Those so far, once nothing reads it.
+void source_pass_warnings(const Source *source, Warnings *warnings);
 void source_close(Source *source);
 
 // One thread's hold on a source. Start from {source}. One thread at a time may read a pipe.
@@ -46,6 +52,9 @@ typedef struct {
 Status tap_read(Tap *tap, uint64_t at, void *bytes, size_t size, size_t *got);
 // An error that names `what` unless all the bytes are there.
 Status tap_read_all(Tap *tap, uint64_t at, void *bytes, size_t size, const char *what);
+// An error if the file was written to since it was opened, other than at its end: what was read
+// before this call is then of one version.
+Status tap_check_unchanged(Tap *tap);
 void tap_close(Tap *tap);
 
 #endif

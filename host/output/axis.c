@@ -1,6 +1,6 @@
 #include "host/output/axis.h"
 
-#include "runtime/error.h"
+#include "host/result.h"
 
 #include <math.h>
 
@@ -26,30 +26,47 @@ static int digits_for(double value, double step) {
   return digits > MOST_DIGITS ? MOST_DIGITS : digits > PLAIN_DIGITS ? (int)digits : PLAIN_DIGITS;
 }
 
-static bool are_even(const double *edges, uint64_t bins) {
-  double span = edges[bins] - edges[0];
+// From the first edge to edge i.
+static double distance_to(const gpuprim_field *field, uint64_t i) {
+  const double *edges = field->values;
+  const Wide *exact = field->exact;
+  Wide distance;
+  return exact && exact[0] != NULL_WHOLE && exact[i] != NULL_WHOLE &&
+                 !__builtin_sub_overflow(exact[i], exact[0], &distance)
+             ? (double)distance
+             : edges[i] - edges[0];
+}
+
+static bool are_even(const gpuprim_field *field) {
+  uint64_t bins = field->length - 1;
+  double span = distance_to(field, bins);
   for (uint64_t i = 0; i <= bins; i++)
-    if (!(fabs((edges[i] - edges[0]) / span - (double)i / (double)bins) < 1e-3))
+    if (!(fabs(distance_to(field, i) / span - (double)i / (double)bins) < 1e-3))
       return false;
   return true;
 }
 
-static void tick_edges(Axis *axis, const double *edges, uint64_t bins, uint64_t steps) {
-  uint64_t stride = (bins + steps - 1) / steps;
+static void tick_edges(Axis *axis, const gpuprim_field *field, uint64_t steps) {
+  const double *edges = field->values;
+  uint64_t bins = field->length - 1, stride = (bins + steps - 1) / steps;
   for (uint64_t i = 0; i <= bins; i += stride) {
     double step = i < bins ? edges[i + 1] - edges[i] : edges[i] - edges[i - 1];
-    add_tick(axis, (double)i / (double)bins, numeral_rounded(edges[i], digits_for(edges[i], step)));
+    add_tick(axis, (double)i / (double)bins,
+             field->exact ? field_numeral(field, i)
+                          : numeral_rounded(edges[i], digits_for(edges[i], step)));
   }
 }
 
-Axis axis_of_edges(const double *edges, uint64_t bins) {
-  Axis axis = {.is_uneven = !are_even(edges, bins)};
+Axis axis_of_edges(const gpuprim_field *field) {
+  const double *edges = field->values;
+  uint64_t bins = field->length - 1;
+  Axis axis = {.is_uneven = !are_even(field)};
   double low = edges[0], span = edges[bins] - low, farthest = fmax(-low, edges[bins]);
   int digits = digits_for(farthest, span / STEPS);
   unsigned steps = digits > PLAIN_DIGITS + 2 ? LONG_LABEL_STEPS : STEPS;
   double step = round_step(span / steps);
   if (axis.is_uneven || digits == MOST_DIGITS || !isnormal(step)) {
-    tick_edges(&axis, edges, bins, steps);
+    tick_edges(&axis, field, steps);
     return axis;
   }
   for (unsigned i = 0; i <= steps; i++) {

@@ -17,7 +17,7 @@ typedef struct {
   double top; // the count at 1
 } Axis;
 
-Axis axis_of_edges(const double *edges, uint64_t bins);
+Axis axis_of_edges(const gpuprim_field *field);
 Axis axis_of_counts(uint64_t greatest, bool is_log);
 // From 0 to 1. On a log axis a count of 1 stands above 0, so that it shows.
 double axis_place(const Axis *axis, double count);

@@ -2,8 +2,9 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 
-Status matrix_file_open(MatrixFile *matrix) {
+static Status begin(MatrixFile *matrix) {
   Output *output = matrix->output;
   if (output->format == AS_SVG)
     return FAIL(INVALID, "%s: only a histogram is plotted", output->draft.path);
@@ -30,13 +31,24 @@ Status matrix_file_open(MatrixFile *matrix) {
   return start < 0 ? draft_failure(&output->draft, errno) : OK;
 }
 
+Status matrix_file_open(MatrixFile *matrix) {
+  MatrixFile rest = *matrix;
+  TRY(begin(matrix));
+  if (!(rest.output = rest.output->next))
+    return OK;
+  if (!(matrix->next = malloc(sizeof rest)))
+    return OUT_OF_MEMORY();
+  *matrix->next = rest;
+  return matrix_file_open(matrix->next);
+}
+
 Status matrix_file_write(MatrixFile *matrix, uint64_t at, const void *elements, uint64_t count) {
   FILE *file = matrix->elements->file;
   size_t size = type_size(matrix->type);
   if (count && (fseeko(file, (off_t)(matrix->start + at * size), SEEK_SET) != 0 ||
                 fwrite(elements, size, count, file) != count))
     return draft_failure(matrix->elements, errno);
-  return OK;
+  return matrix->next ? matrix_file_write(matrix->next, at, elements, count) : OK;
 }
 
 static Status print_csv(MatrixFile *matrix) {
@@ -55,6 +67,9 @@ static Status print_csv(MatrixFile *matrix) {
 }
 
 Status matrix_file_close(MatrixFile *matrix, Status so_far) {
+  if (matrix->next)
+    so_far = matrix_file_close(matrix->next, so_far);
+  free(matrix->next);
   if (matrix->unprinted.file && so_far == OK)
     so_far = print_csv(matrix);
   draft_close(&matrix->unprinted);

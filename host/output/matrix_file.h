@@ -4,7 +4,7 @@
 
 #include "host/output/output.h"
 
-typedef struct {
+typedef struct MatrixFile {
   Output *output;
   Type type;
   uint64_t rows, columns;
@@ -13,6 +13,7 @@ typedef struct {
   Draft *elements; // the output's own draft, or `unprinted`
   Draft unprinted; // for CSV: the elements, until all are there to be printed in order
   uint64_t start;
+  struct MatrixFile *next; // for the output's next file
 } MatrixFile;
 
 // The first five members are set. Close it even if this fails.

@@ -70,6 +70,17 @@ Status gpuprim_output_open(Output **output, const char *path, const Config *conf
   return status;
 }
 
+Status gpuprim_output_add_file(Output *output, const char *path, const Config *config,
+                               const Input *input) {
+  REQUIRE(output);
+  if (output->entries || !output->draft.file)
+    return FAIL(INVALID, "%s: it has results already, which a further file would lack",
+                output->draft.path);
+  while (output->next)
+    output = output->next;
+  return gpuprim_output_open(&output->next, path, config, input);
+}
+
 static Status check_open(const Output *output) {
   return output->draft.file && !output->is_spoiled
              ? OK
@@ -128,33 +139,45 @@ Status output_add(Output *output, const Result *result, const Input *input) {
     entry.name = segment_name(input->chosen.segments);
   entry.is_image = input && input_channels(input);
   if (entry.counts) {
-    const gpuprim_field *edges = result_field(result, "edges");
-    entry.edges = edges->values;
-    entry.bins = edges->length - 1;
+    entry.edges = result_field(result, "edges");
+    entry.bins = entry.edges->length - 1;
     entry.channels = (unsigned)(entry.counts->length / entry.bins);
   }
-  TRY(output_begin(output, input && input->is_one_part));
-  return output_end(output, formats[output->format].add(output, &entry));
+  for (; output; output = output->next) {
+    TRY(output_begin(output, input && input->is_one_part));
+    TRY(output_end(output, formats[output->format].add(output, &entry)));
+  }
+  return OK;
 }
 
-Status gpuprim_output_commit(Output *output) {
-  REQUIRE(output);
+static Status complete(Output *output) {
   TRY(check_open(output));
   if (!output->entries)
     return FAIL(INVALID, "%s: there is no result to write", output->draft.path);
   output->is_spoiled = true;
   TRY(formats[output->format].finish(output));
-  return draft_publish(&output->draft);
+  return draft_check(&output->draft);
+}
+
+// No file gets its name before all are written.
+Status gpuprim_output_commit(Output *output) {
+  REQUIRE(output);
+  for (Output *each = output; each; each = each->next)
+    TRY(complete(each));
+  for (Output *each = output; each; each = each->next)
+    TRY(draft_publish(&each->draft));
+  return OK;
 }
 
 void gpuprim_output_abandon(Output *output) {
-  if (output)
+  for (; output; output = output->next)
     draft_unlink(&output->draft);
 }
 
 void gpuprim_output_close(Output *output) {
   if (!output)
     return;
+  gpuprim_output_close(output->next);
   draft_close(&output->draft);
   text_free(&output->unread);
   text_free(&output->layout);

@@ -9,6 +9,7 @@
 typedef enum { AS_NPY, AS_CSV, AS_BIN, AS_SVG } OutputFormat;
 
 typedef struct gpuprim_output {
+  struct gpuprim_output *next; // a further file for the same results
   Draft draft;
   OutputFormat format;
   char *title, *map; // for a plot; each may be NULL
@@ -29,13 +30,12 @@ typedef struct {
   const char *name; // of the input; may be NULL
   bool is_image;
   // NULL unless it is a histogram.
-  const gpuprim_field *counts;
-  const double *edges;
+  const gpuprim_field *counts, *edges;
   uint64_t bins;
   unsigned channels;
 } Entry;
 
-// `input` may be NULL.
+// To each of its files. `input` may be NULL.
 Status output_add(Output *output, const Result *result, const Input *input);
 // For an entry that its maker writes. Until output_end, the output cannot be committed.
 Status output_begin(Output *output, bool is_series);

@@ -187,7 +187,7 @@ Status plot_add(Output *output, const Entry *entry) {
   if (!entry->counts)
     return FAIL(INVALID, "%s: only a histogram is plotted", output->draft.path);
   Panel panel = {output->draft.file, entry, group_of(entry->bins),
-                 .x = axis_of_edges(entry->edges, entry->bins)};
+                 .x = axis_of_edges(entry->edges)};
   panel.y = axis_of_counts(greatest_column(&panel), !output->is_linear);
   if (!output->entries)
     write_header(output);

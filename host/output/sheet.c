@@ -26,8 +26,8 @@ static Status begin(Output *output, Text *header) {
 static void write_bin(FILE *file, const Entry *entry, uint64_t bin, unsigned first,
                       unsigned channels) {
   const uint64_t *counts = entry->counts->values;
-  fprintf(file, "%s,%s", numeral_of_real(entry->edges[bin]).text,
-          numeral_of_real(entry->edges[bin + 1]).text);
+  fprintf(file, "%s,%s", field_numeral(entry->edges, bin).text,
+          field_numeral(entry->edges, bin + 1).text);
   for (unsigned channel = first; channel < first + channels; channel++)
     fprintf(file, ",%" PRIu64, counts[channel * entry->bins + bin]);
   fputc('\n', file);

@@ -48,6 +48,7 @@ static void merge(const Job *job, void *state, const void *other) {
 
 static Status finish(const Job *job, const void *state, Result *result) {
   (void)job;
+  result->info.left_out = result->info.elements - *(const uint64_t *)state;
   return result_add_count(result, "count", *(const uint64_t *)state);
 }
 

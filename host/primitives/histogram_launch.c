@@ -7,6 +7,7 @@ enum {
   SCAN_BYTES = WARP * WORD,  // the static shared memory of block_scan or block_reduce
   MOST_SLICES = 4,           // each reads all the data; past this, splitting does less work
   MOST_PART_KEYS = 40 << 10, // leaves enough L1 for loads in flight
+  LEAST_SPLIT_ITEMS = 8,
   MOST_TILES = 1 << 15,
   MOST_SPLIT_ELEMENTS = 1 << 27,
   DIGIT_BITS = 8,
@@ -17,7 +18,7 @@ static unsigned quotient_up(uint64_t a, uint64_t b) { return (unsigned)((a + b -
 
 static unsigned key_count(const Job *job) {
   const Histogram *histogram = job->options;
-  return type_size(job->type) == 1 ? 256 * histogram->channels
+  return type_size(job->type) == 1 ? 256 * histogram->binning.channels
                                    : (unsigned)histogram_counters(histogram);
 }
 
@@ -32,14 +33,19 @@ static unsigned counters_that_fit(const Device *device) {
 
 static Kernel *add_binning_kernel(const Job *job, Launcher *launcher, const char *name, int threads,
                                   int items) {
-  static const char *const names[] = {"BY_VALUE", "BY_NEAREST_EDGE", "BY_SEARCH", "BY_EXTENT",
-                                      "BY_TABLE"};
+  static const char *const names[] = {"BY_VALUE",       "BY_NEAREST_EDGE", "BY_SEARCH",
+                                      "BY_WHOLE_STEPS", "BY_EXTENT",       "BY_TABLE",
+                                      "BY_WHOLE_TABLE"};
   const Histogram *histogram = job->options;
   Kernel *kernel = launcher_add(launcher, job, name,
                                 (Tuning){.block_threads = threads, .items_per_thread = items});
-  kernel_define(kernel, "BINS", "%u", histogram->bins);
-  kernel_define(kernel, "CHANNELS", "%u", histogram->channels);
-  kernel_define(kernel, "BINNING", "%s", names[histogram->binning]);
+  kernel_define(kernel, "BINS", "%u", histogram->binning.bins);
+  kernel_define(kernel, "CHANNELS", "%u", histogram->binning.channels);
+  kernel_define(kernel, "BINNING", "%s", names[histogram->binning.method]);
+  kernel_define(kernel, "STEP_DIGITS", "%d", histogram->binning.rounding.steps);
+  kernel_define(kernel, "EDGE_DIGITS", "%d", histogram->binning.rounding.edges);
+  kernel_define(kernel, "STATED", "%d",
+                histogram->binning.is_stated && histogram->binning.method == BY_EXTENT);
   selection_define(&histogram->selection, kernel);
   return kernel;
 }
@@ -97,19 +103,45 @@ static size_t lay_out(const Histogram *histogram, unsigned tiles, char *scratch,
   return keys + (size_t)tiles * histogram->tile * sizeof(uint16_t);
 }
 
-static Status specialise_split(const Job *job, const Config *config, Launcher *launcher) {
-  Histogram *histogram = job->options;
-  unsigned keys = key_count(job);
-  unsigned parts = histogram->parts =
-      quotient_up(keys, MIN(counters_that_fit(launcher->device), MOST_PART_KEYS));
-  unsigned part_keys = quotient_up(keys, parts), copies = WARP;
-  // With many parts, a larger tile keeps each one's piece of it long.
-  Kernel *split = add_binning_kernel(job, launcher, "histogram_split", parts > 64 ? 1024 : 512, 16);
-  unsigned tile = histogram->tile = split->block_threads * split->items_per_thread;
+static unsigned part_count(const Job *job, const Device *device) {
+  return quotient_up(key_count(job), MIN(counters_that_fit(device), MOST_PART_KEYS));
+}
+
+static unsigned cursor_copies(unsigned parts, unsigned tile) {
+  unsigned copies = WARP;
   while (copies > 1 && parts * copies > tile / 4)
     copies /= 2;
-  split->shared_bytes = ((parts + 1) * copies + parts) * WORD + counter_bytes(tile / 2, 1);
-  kernel_define(split, "COPIES", "%u", copies);
+  return copies;
+}
+
+static unsigned split_bytes(unsigned parts, unsigned tile) {
+  return ((parts + 1) * cursor_copies(parts, tile) + parts) * WORD + counter_bytes(tile / 2, 1);
+}
+
+// With many parts, a larger tile keeps each one's piece of it long. Its items are 0 if even a small
+// tile leaves no room for the parts' cursors.
+static Tuning split_tuning(const Job *job, const Device *device) {
+  unsigned parts = part_count(job, device);
+  Tuning tuning = {.block_threads = parts > 64 ? 1024 : 512, .items_per_thread = 16};
+  while (tuning.items_per_thread &&
+         split_bytes(parts, (unsigned)(tuning.block_threads * tuning.items_per_thread)) +
+                 SCAN_BYTES >
+             (unsigned)device->shared_per_block)
+    tuning.items_per_thread =
+        tuning.items_per_thread > LEAST_SPLIT_ITEMS ? tuning.items_per_thread / 2 : 0;
+  return tuning;
+}
+
+static Status specialise_split(const Job *job, const Config *config, Launcher *launcher,
+                               Tuning defaults) {
+  Histogram *histogram = job->options;
+  unsigned parts = histogram->parts = part_count(job, launcher->device);
+  unsigned part_keys = quotient_up(key_count(job), parts);
+  Kernel *split = add_binning_kernel(job, launcher, "histogram_split", defaults.block_threads,
+                                     defaults.items_per_thread);
+  unsigned tile = histogram->tile = split->block_threads * split->items_per_thread;
+  split->shared_bytes = split_bytes(parts, tile);
+  kernel_define(split, "COPIES", "%u", cursor_copies(parts, tile));
 
   Kernel *count = launcher_add(launcher, job, "histogram_parts",
                                (Tuning){.block_threads = 1024, .items_per_thread = 16});
@@ -131,18 +163,17 @@ static Status specialise_split(const Job *job, const Config *config, Launcher *l
 Status histogram_specialise(const Job *job, const Config *config, Launcher *launcher) {
   Histogram *histogram = job->options;
   histogram->slices = quotient_up(key_count(job), counters_that_fit(launcher->device));
-  if (job->tuning.algorithm == ALGORITHM_SORT)
+  Tuning split = split_tuning(job, launcher->device);
+  // Sorting is slow, but works for any number of keys.
+  if (job->tuning.algorithm == ALGORITHM_SORT || !split.items_per_thread)
     TRY(specialise_sort(job, config, launcher));
   else if (histogram->slices > MOST_SLICES)
-    TRY(specialise_split(job, config, launcher));
+    TRY(specialise_split(job, config, launcher, split));
   else
     specialise_atomic(job, launcher);
-  if (histogram->table) {
-    launcher->host_table = histogram->table;
-    launcher->table_bytes =
-        (histogram->bins + 1) * type_size(histogram_is_narrow(histogram) ? F32 : F64);
-  }
-  if (histogram->binning == BY_EXTENT)
+  launcher->host_table = histogram->table;
+  launcher->table_bytes = histogram->table_bytes;
+  if (histogram->binning.method == BY_EXTENT)
     add_binning_kernel(job, launcher, "histogram_extent", 512, 4);
   return launcher_build(launcher, job);
 }
@@ -193,10 +224,9 @@ Status histogram_launch(const Job *job, Launcher *launcher, Chunk chunk, CUstrea
 Status histogram_answer(const Job *job, Launcher *launcher, Answer answer, CUstream stream) {
   const Histogram *histogram = job->options;
   TRY(histogram_check_count(histogram, answer.count));
-  Binning binning = {histogram->bins, histogram->channels, histogram->binning,
-                     histogram_is_narrow(histogram)};
+  Binning binning = histogram->binning;
   Rule rule = histogram->rule;
   rule.table = launcher->table;
-  return launcher_answer(launcher, job, histogram->bins + 1, stream,
+  return launcher_answer(launcher, job, histogram->binning.bins + 1, stream,
                          (void *[]){&answer, &binning, &rule});
 }

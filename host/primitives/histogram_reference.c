@@ -2,67 +2,67 @@
 #include "host/primitives/histogram.h"
 
 #include <inttypes.h>
-#include <math.h>
+#include <stdlib.h>
 
 static Rule rule_in(const Histogram *histogram, const void *state) {
   const Extent *extent = (const Extent *)((const uint64_t *)state + histogram_counters(histogram));
-  return histogram->binning == BY_EXTENT
-             ? rule_of_extent(*extent, histogram->bins, histogram_is_narrow(histogram))
-             : histogram->rule;
+  return histogram->binning.method == BY_EXTENT ? rule_of_extent(*extent, histogram->binning)
+                                                : histogram->rule;
 }
 
-static inline double edge_at(const Histogram *histogram, const Rule *rule, unsigned i) {
-  if (histogram->binning == BY_VALUE)
-    return i;
-  double edge = histogram->edges ? histogram->edges[i]
-                : i == histogram->bins
-                    ? rule->high
-                    : MIN(rule->stretch * (rule->start + i * rule->step), rule->high);
-  return histogram_is_narrow(histogram) ? (float)edge : edge;
-}
-
-// The sign of value - edge. Exact, also for integers that no double holds.
-static inline int side_of(Type type, Scalar value, double edge) {
-  double near = type_is_real(type) ? value.real : (double)value.whole;
-  if (near != edge || type_is_real(type))
-    return (near > edge) - (near < edge);
-  return (value.whole > (Wide)edge) - (value.whole < (Wide)edge);
+// The sign of value - edge i. Exact, also for integers that no double holds, unless they are
+// rounded as the ends of their extent were.
+__attribute__((always_inline)) static inline int
+side_of(const Histogram *histogram, const Rule *rule, Scalar value, unsigned i) {
+  const Binning *binning = &histogram->binning;
+  Edge edge = histogram->table || rule->is_whole
+                  ? histogram_edge(histogram, rule, i)
+                  : (Edge){rule_edge(rule, i, binning->bins), NULL_WHOLE};
+  if (edge.whole == NULL_WHOLE) {
+    bool is_real = binning->samples < SIGNED_SAMPLES;
+    double near = is_real ? value.real : (double)value.whole;
+    if (near != edge.real || is_real || (binning->is_stated && binning->method == BY_EXTENT))
+      return (near > edge.real) - (near < edge.real);
+    edge.whole = (Wide)edge.real;
+  }
+  return (value.whole > edge.whole) - (value.whole < edge.whole);
 }
 
 static unsigned slot_of(const Histogram *histogram, const Rule *rule, Scalar value) {
-  Type type = histogram->selection.value;
-  unsigned bins = histogram->bins;
-  if (histogram->binning == BY_VALUE)
+  const Binning *binning = &histogram->binning;
+  bool is_real = binning->samples < SIGNED_SAMPLES;
+  unsigned bins = binning->bins;
+  if (binning->method == BY_VALUE)
     return value.whole < 0 ? 0 : 1 + (unsigned)MIN(value.whole, bins);
-  if (type_is_real(type) && isnan(value.real))
+  if (is_real && isnan(value.real))
     return bins + 2;
-  if (side_of(type, value, edge_at(histogram, rule, bins)) > 0)
+  if (is_real ? value.real > rule->top : side_of(histogram, rule, value, bins) > 0)
     return bins + 1;
   // How many lower edges are not above the value. A guess only chooses the first two to look at.
-  double guess =
-      ((type_is_real(type) ? value.real : (double)value.whole) - rule->start) * rule->per_step;
+  double guess = rule->per_step * (is_real ? value.real - rule->start
+                                   : rule->is_whole
+                                       ? (double)(value.whole - whole_of_code(binning, rule->first))
+                                       : (double)value.whole - rule->start);
   unsigned least = 0, most = bins, next = guess > 0 && guess < bins ? (unsigned)guess : 0;
   for (int looked = 0; least < most; looked++, next++) {
     unsigned middle = looked < 2 && next >= least && next < most ? next : (least + most) / 2;
-    bool passed = side_of(type, value, edge_at(histogram, rule, middle)) >= 0;
+    bool passed = side_of(histogram, rule, value, middle) >= 0;
     least = passed ? middle + 1 : least;
     most = passed ? most : middle;
   }
   return least;
 }
 
-static uint64_t code_of(double real) {
-  uint64_t bits = real_to_bits(F64, real + 0.0);
-  return real < 0 ? ~bits : bits | (uint64_t)1 << 63;
-}
-
-static void widen(Extent *extent, Type type, Scalar value) {
-  double near = scalar_convert(type, F64, value).real;
-  if (!isfinite(near))
-    return;
-  int side = side_of(type, value, near);
-  extent->least = MAX(extent->least, ~code_of(side < 0 ? nextafter(near, -INFINITY) : near));
-  extent->greatest = MAX(extent->greatest, code_of(side > 0 ? nextafter(near, INFINITY) : near));
+static void widen(Extent *extent, int samples, Scalar value) {
+  uint64_t code = (uint64_t)value.whole + code_of_zero(samples);
+  if (samples < SIGNED_SAMPLES) {
+    if (!isfinite(value.real))
+      return;
+    code = real_to_bits(F64, value.real + 0.0);
+    code = value.real < 0 ? ~code : code | (uint64_t)1 << 63;
+  }
+  extent->least = MAX(extent->least, ~code);
+  extent->greatest = MAX(extent->greatest, code);
 }
 
 // Element i stands for `weight` equal ones.
@@ -73,9 +73,10 @@ static inline void take(const Histogram *histogram, const Rule *rule, const Chun
   if (!selection_take(&histogram->selection, chunk->data, i, &value))
     return;
   if (chunk->surveying)
-    widen((Extent *)(counts + histogram_counters(histogram)), histogram->selection.value, value);
+    widen((Extent *)(counts + histogram_counters(histogram)), histogram->binning.samples, value);
   else
-    counts[channel * (histogram->bins + EXTRA_SLOTS) + slot_of(histogram, rule, value)] += weight;
+    counts[channel * (histogram->binning.bins + EXTRA_SLOTS) + slot_of(histogram, rule, value)] +=
+        weight;
 }
 
 // Bytes are counted first, so that each value is binned once. A lane always holds one channel.
@@ -93,7 +94,7 @@ static void take_bytes(const Histogram *histogram, const Rule *rule, Chunk chunk
     for (unsigned value = 0; value < VALUES; value++) {
       chunk.data = &(uint8_t){value};
       if (seen[lane][value])
-        take(histogram, rule, &chunk, 0, (chunk.first + lane) % histogram->channels,
+        take(histogram, rule, &chunk, 0, (chunk.first + lane) % histogram->binning.channels,
              seen[lane][value]);
     }
 }
@@ -105,9 +106,9 @@ void histogram_reference(const Job *job, Chunk chunk) {
     take_bytes(&histogram, &rule, chunk);
     return;
   }
-  for (size_t i = 0, channel = chunk.first % histogram.channels; i < chunk.count; i++) {
+  for (size_t i = 0, channel = chunk.first % histogram.binning.channels; i < chunk.count; i++) {
     take(&histogram, &rule, &chunk, i, channel, 1);
-    channel = channel + 1 < histogram.channels ? channel + 1 : 0;
+    channel = channel + 1 < histogram.binning.channels ? channel + 1 : 0;
   }
 }
 
@@ -123,49 +124,66 @@ void histogram_merge(const Job *job, void *state, const void *other) {
 static Status add_counts(const Histogram *histogram, const uint64_t *counts, const char *name,
                          size_t slot, bool per_bin, Result *result) {
   gpuprim_field field = {.name = name, .type = GPUPRIM_FIELD_U64};
-  size_t length = per_bin ? histogram->bins : 1;
-  if (histogram->channels > 1)
-    field.shape[field.rank++] = histogram->channels;
+  size_t length = per_bin ? histogram->binning.bins : 1;
+  if (histogram->binning.channels > 1)
+    field.shape[field.rank++] = histogram->binning.channels;
   if (per_bin)
     field.shape[field.rank++] = length;
   void *values;
   TRY(result_add(result, field, &values));
-  for (size_t channel = 0; channel < histogram->channels; channel++)
+  for (size_t channel = 0; channel < histogram->binning.channels; channel++)
     memcpy((uint64_t *)values + channel * length,
-           counts + channel * (histogram->bins + EXTRA_SLOTS) + slot, length * sizeof *counts);
+           counts + channel * (histogram->binning.bins + EXTRA_SLOTS) + slot,
+           length * sizeof *counts);
   return OK;
 }
 
 static Status add_edges(const Job *job, const void *state, Result *result) {
   const Histogram *histogram = job->options;
   Rule rule = rule_in(histogram, state);
-  gpuprim_field field = {
-      .name = "edges", .type = GPUPRIM_FIELD_F64, .rank = 1, .shape = {histogram->bins + 1}};
-  if (histogram->binning == BY_EXTENT &&
+  gpuprim_field field = {.name = "edges",
+                         .type = GPUPRIM_FIELD_F64,
+                         .rank = 1,
+                         .shape = {histogram->binning.bins + 1}};
+  if (histogram->binning.method == BY_EXTENT &&
       expression_exactness(&histogram->selection.map) == TRANSCENDENTAL)
     field.tolerance = transcendental_noise(job->type) * MAX(fabs(rule.start), fabs(rule.high));
   void *edges;
   TRY(result_add(result, field, &edges));
-  for (unsigned i = 0; i <= histogram->bins; i++)
-    ((double *)edges)[i] = edge_at(histogram, &rule, i);
+  Wide *exact = NULL;
+  if ((rule.is_whole || histogram->binning.method == BY_WHOLE_TABLE) &&
+      !(result->fields[result->info.field_count - 1].exact = exact =
+            calloc(*field.shape, sizeof *exact)))
+    return OUT_OF_MEMORY();
+  for (unsigned i = 0; i <= histogram->binning.bins; i++) {
+    Edge edge = histogram_edge(histogram, &rule, i);
+    ((double *)edges)[i] = edge.real;
+    if (exact)
+      exact[i] = edge.whole;
+  }
   return OK;
 }
 
 Status histogram_check_count(const Histogram *histogram, uint64_t elements) {
-  if (elements % histogram->channels)
+  if (elements % histogram->binning.channels)
     return FAIL(INVALID,
                 "%" PRIu64 " elements do not divide into %u channels: check histogram.channels, "
                 "input.type and input.offset",
-                elements, histogram->channels);
+                elements, histogram->binning.channels);
   return OK;
 }
 
 Status histogram_finish(const Job *job, const void *state, Result *result) {
   const Histogram *histogram = job->options;
   TRY(histogram_check_count(histogram, result->info.elements));
+  if (histogram->selection.where.steps) {
+    result->info.left_out = result->info.elements;
+    for (size_t i = 0; i < histogram_counters(histogram); i++)
+      result->info.left_out -= ((const uint64_t *)state)[i];
+  }
   TRY(add_counts(histogram, state, "counts", 1, true, result));
   TRY(add_edges(job, state, result));
   TRY(add_counts(histogram, state, "below", 0, false, result));
-  TRY(add_counts(histogram, state, "above", histogram->bins + 1, false, result));
-  return add_counts(histogram, state, "nan", histogram->bins + 2, false, result);
+  TRY(add_counts(histogram, state, "above", histogram->binning.bins + 1, false, result));
+  return add_counts(histogram, state, "nan", histogram->binning.bins + 2, false, result);
 }

@@ -9,13 +9,15 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
 enum {
   MOST_INTEGRAL_DIMENSIONS = 4096,
   LONGEST_LOG_RUN = 8,
   RUNS_A_THREAD = 4,
-  BUSY_THREADS = 512
+  BUSY_THREADS = 512,
+  // The driver reserves a kernel's stack for every thread that the GPU can hold.
+  MOST_STACK_BYTES = 2 << 10,
+  MOST_SCRATCH_BYTES = 512 << 20,
 };
 #define MOST_POINTS ((uint64_t)1 << 32)
 
@@ -69,7 +71,7 @@ static Status configure(Job *job, const Config *config) {
   if (job->type != F32 && job->type != F64)
     return REFUSE(config_find(config, "integrate.type"), "integrands are f32 or f64");
   *sequence = (Sequence){.bits = 32, .scramble = SCRAMBLE_OWEN, .type = job->type};
-  TRY(sequence_configure(sequence, config, "integrate"));
+  TRY(sequence_configure(sequence, job, config));
   // Without a scramble, replicates would all be the same.
   sequence->replicates = sequence->scramble == SCRAMBLE_NONE
                              ? 1
@@ -82,6 +84,12 @@ static Status configure(Job *job, const Config *config) {
     return REFUSE(tolerance, "must be above 0");
   if (tolerance && sequence->replicates == 1)
     return REFUSE(tolerance, "there is no interval without a scramble and two replicates or more");
+  if (!tolerance)
+    setting_warn_if_set(config_find(config, "integrate.max_points"), &job->warnings,
+                        "there is no tolerance");
+  if (sequence->scramble == SCRAMBLE_NONE && config_count(config, "integrate.replicates", 1) > 1)
+    setting_warn_if_set(config_find(config, "integrate.replicates"), &job->warnings,
+                        "scramble is none");
   job->state_bytes = sequence->replicates * sizeof(Replicate);
   job->most_elements = MOST_POINTS;
   job->element_cost = (uint64_t)sequence->replicates * sequence->dimensions;
@@ -118,6 +126,9 @@ static unsigned shared_word_bytes(const Sequence *sequence, unsigned threads,
 static Status specialise(const Job *job, const Config *config, Launcher *launcher) {
   (void)config;
   Integral *integral = job->options;
+  size_t point_bytes = integral->sequence.dimensions * type_size(job->type);
+  bool in_scratch =
+      point_bytes + integral->sequence.dimensions * sizeof(uint32_t) > MOST_STACK_BYTES;
   int threads = shared_word_bytes(&integral->sequence, 256, launcher->device) ? 256 : 128;
   Kernel *kernel = launcher_add(launcher, job, "integrate",
                                 (Tuning){.block_threads = threads, .items_per_thread = 1});
@@ -125,6 +136,7 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
       shared_word_bytes(&integral->sequence, kernel->block_threads, launcher->device);
   kernel->shared_bytes = DIGIT_BYTES_PER_BLOCK + word_bytes;
   kernel_define(kernel, "WORDS_IN_SHARED", "%d", word_bytes > 0);
+  kernel_define(kernel, "POINT_IN_SCRATCH", "%d", in_scratch);
   // In f64, the compiler would spill to fit more blocks unless told how many are enough.
   kernel_define(kernel, "ENOUGH_BLOCKS", "%u",
                 word_bytes ? blocks_to_be_busy(kernel->block_threads) : job->type == F64);
@@ -135,7 +147,14 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
     text_printf(&kernel->macros, "%s", integral->source.text.data);
     kernel->user = (UserSource){integral->source.path, .options = "--fmad=false"};
   }
+  size_t block_bytes = point_bytes * kernel->block_threads;
+  if (in_scratch)
+    kernel->max_blocks = (unsigned)MIN(kernel->max_blocks ? kernel->max_blocks : UINT_MAX,
+                                       MOST_SCRATCH_BYTES / block_bytes);
   TRY(launcher_build(launcher, job));
+  if (in_scratch)
+    launcher->scratch_bytes =
+        (kernel->grid_limit ? kernel->grid_limit : kernel->max_blocks) * block_bytes;
   return sequence_upload(&integral->sequence, launcher);
 }
 
@@ -189,6 +208,15 @@ static void merge(const Job *job, void *state, const void *other) {
   }
 }
 
+static bool depends_on_point(const Integral *integral) {
+  for (int i = 0; i < integral->f.length; i++)
+    if (integral->f.steps[i].op == COORDINATE)
+      return true;
+  return !integral->f.steps;
+}
+
+static double coordinate_spacing(const Job *job) { return job->type == F32 ? 0x1p-24 : 0x1p-32; }
+
 static Status finish(const Job *job, const void *state, Result *result) {
   const Replicate *replicates = state;
   unsigned count = ((const Integral *)job->options)->sequence.replicates;
@@ -202,17 +230,34 @@ static Status finish(const Job *job, const void *state, Result *result) {
     magnitude += replicates[i].magnitude / (double)result->info.elements;
   }
   double estimate = exact_mean(&total, (double)result->info.elements);
-  for (unsigned i = 0; i < count; i++)
-    spread = hypot(spread, exact_mean(&replicates[i].sum, (double)points) - estimate);
+  // The estimate may be rounded otherwise than the replicates' means, even if they are all the
+  // same.
+  bool all_agree = true;
+  for (unsigned i = 0; i < count; i++) {
+    double mean = exact_mean(&replicates[i].sum, (double)points);
+    all_agree &= mean == exact_mean(&replicates->sum, (double)points);
+    spread = hypot(spread, mean - estimate);
+  }
+  spread = all_agree && isfinite(estimate) ? 0 : spread;
   if (total.seen)
-    snprintf(result->warning, sizeof result->warning,
-             "f is %s at some points, so the estimate is not finite",
-             total.seen & SEEN_NAN ? "NaN" : "infinite");
+    warn(&result->warnings, "f is %s at some points, so the estimate is not finite",
+         total.seen & SEEN_NAN ? "NaN" : "infinite");
 
   bool has_error = count > 1;
   double error = has_error ? spread / sqrt((double)count * (count - 1)) : 0;
   double bound = has_error ? student_bound(0.95, count - 1) : 0;
   double tolerance = isfinite(magnitude) ? (job->type == F32 ? 1e-4 : 1e-11) * magnitude : 0;
+  if (has_error && error == 0 && depends_on_point(job->options))
+    warn(&result->warnings,
+         "all replicates give the same estimate, so its error is unknown: f may differ where none "
+         "of the %" PRIu64 " points fell",
+         result->info.elements);
+  else if (has_error && error > 0 && bound * error < coordinate_spacing(job) * fabs(estimate))
+    warn(
+        &result->warnings,
+        "the interval may be too narrow: the points' coordinates are %.2g apart at least, and that "
+        "error is the same in all replicates",
+        coordinate_spacing(job));
   TRY(result_add_scalar(result, "estimate", F64, &(Scalar){.real = estimate}, tolerance));
   TRY(result_add_scalar(result, "std_error", F64, has_error ? &(Scalar){.real = error} : NULL,
                         tolerance));
@@ -265,13 +310,20 @@ static Status double_until_met(Run *run, Result **result) {
     TRY(tally_finish(run->tally, run->stopwatch.timer.stream, result));
     TRY(gpuprim_result_find_field(*result, "interval", &interval));
     const double *ends = interval.values;
-    if (integral->tolerance == 0 || !((ends[1] - ends[0]) / 2 >= integral->tolerance))
+    if (integral->tolerance == 0)
+      return OK;
+    // Replicates that all agree may all have missed the same thing.
+    double half_width = (ends[1] - ends[0]) / 2;
+    bool is_unknown = *(const double *)result_field(*result, "std_error")->values == 0 &&
+                      depends_on_point(integral);
+    if (!is_unknown && !(half_width >= integral->tolerance))
       return OK;
     if (2 * run->points > integral->max_points) {
-      snprintf((*result)->warning, sizeof(*result)->warning,
-               "the tolerance is not met: the half-width is %.3g at %" PRIu64
-               " points, and integrate.max_points is %" PRIu64,
-               (ends[1] - ends[0]) / 2, run->points, integral->max_points);
+      if (!is_unknown)
+        warn(&(*result)->warnings,
+             "the tolerance is not met: the half-width is %.3g at %" PRIu64
+             " points, and integrate.max_points is %" PRIu64,
+             half_width, run->points, integral->max_points);
       return OK;
     }
     gpuprim_result_destroy(*result);

@@ -77,6 +77,12 @@ static Status configure(Job *job, const Config *config) {
   job->needs_order = reduce->ops & (OP_ARGMIN | OP_ARGMAX);
   TRY(selection_parse(&reduce->selection, job->type, config_find(config, "reduce.where"),
                       config_find(config, "reduce.map")));
+  if (!(reduce->ops & NEEDS_MOMENTS))
+    setting_warn_if_set(config_find(config, "reduce.ddof"), &job->warnings,
+                        "ops has neither var nor std");
+  if (!(reduce->ops & NEEDS_SUM))
+    setting_warn_if_set(config_find(config, "reduce.precision"), &job->warnings,
+                        "ops has neither sum nor mean");
   const Setting *combine = config_find(config, "reduce.combine");
   const Setting *identity = config_find(config, "reduce.identity");
   job->absent_fields = ~(reduce->ops | (unsigned)(combine != NULL) << FIELD_COMBINE);

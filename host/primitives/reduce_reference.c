@@ -30,16 +30,24 @@ static IntegerSum integer_sum_of(Wide value) {
   return (IntegerSum){(uint64_t)value, (uint64_t)(value >> 64)};
 }
 
-static double distance(Type type, Scalar from, Scalar to) {
-  return type_is_real(type) ? to.real - from.real : (double)(to.whole - from.whole);
+static double distance(Type type, Scalar from, Scalar to, long long unit) {
+  return type_is_real(type) ? to.real * per_unit(unit) - from.real * per_unit(unit)
+                            : (double)(to.whole - from.whole);
 }
 
 static Moments moments_of(const Batch *batch) {
-  Moments moments = {.count = batch->count, .origin = bits_of(batch->type, *batch->values)};
+  Type type = batch->type;
+  Moments moments = {.count = batch->count,
+                     .origin = bits_of(type, *batch->values),
+                     .unit = type == F64 ? TINY_UNIT : PLAIN_UNIT};
+  for (size_t i = 0; type == F64 && i < batch->count; i++)
+    moments.unit = MAX(moments.unit, unit_for(fabs(batch->values[i].real)));
   for (size_t i = 0; i < batch->count; i++)
-    moments.mean += distance(batch->type, *batch->values, batch->values[i]) / (double)batch->count;
+    moments.mean +=
+        distance(type, *batch->values, batch->values[i], moments.unit) / (double)batch->count;
   for (size_t i = 0; i < batch->count; i++) {
-    double deviation = distance(batch->type, *batch->values, batch->values[i]) - moments.mean;
+    double deviation =
+        distance(type, *batch->values, batch->values[i], moments.unit) - moments.mean;
     moments.squares += deviation * deviation;
   }
   return moments;
@@ -48,11 +56,15 @@ static Moments moments_of(const Batch *batch) {
 static Moments merge_moments(Type type, Moments a, Moments b) {
   if (!a.count || !b.count)
     return a.count ? a : b;
+  a = moments_in(a, b.unit);
+  b = moments_in(b, a.unit);
   double count = (double)(a.count + b.count);
-  double gap = distance(type, value_from_bits(type, a.origin), value_from_bits(type, b.origin)) +
-               b.mean - a.mean;
+  double gap =
+      distance(type, value_from_bits(type, a.origin), value_from_bits(type, b.origin), a.unit) +
+      b.mean - a.mean;
   return (Moments){a.count + b.count, a.origin, a.mean + gap * ((double)b.count / count),
-                   a.squares + b.squares + gap * gap * ((double)a.count * (double)b.count / count)};
+                   a.squares + b.squares + gap * gap * ((double)a.count * (double)b.count / count),
+                   a.unit};
 }
 
 // `sign` is -1 for the least and 1 for the greatest. A NaN beats any number; ties go to the first.

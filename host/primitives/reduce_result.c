@@ -34,10 +34,11 @@ static Status add_sum(const Outcome *outcome, const char *name, bool as_mean, Re
 }
 
 static Status add_spread(const Outcome *outcome, const char *name, bool as_std, Result *result) {
-  const Moments *moments = &outcome->state->summary.moments;
-  uint64_t freedom = outcome->count - MIN(outcome->count, outcome->reduce->ddof);
-  double var = isfinite(moments->mean) ? MAX(0, moments->squares) / (double)freedom : NAN;
-  double std = sqrt(var), slack = outcome->noise * (outcome->typical + std);
+  Moments moments = outcome->state->summary.moments;
+  double freedom = (double)(outcome->count - MIN(outcome->count, outcome->reduce->ddof));
+  double var = moments_spread(moments, freedom, false),
+         std = moments_spread(moments, freedom, true);
+  double slack = outcome->noise > 0 ? outcome->noise * (outcome->typical + std) : 0;
   return as_std ? add_real(result, name, std, VARIANCE_TOLERANCE * std + slack)
                 : add_real(result, name, var, VARIANCE_TOLERANCE * var + slack * (2 * std + slack));
 }
@@ -80,6 +81,9 @@ Status reduce_finish(const Job *job, const void *state, Result *result) {
   const Reduce *reduce = job->options;
   Outcome outcome = {reduce, state, .type = reduce->selection.value};
   outcome.count = result->info.elements - outcome.state->summary.counts.dropped;
+  const Counts *counts = &outcome.state->summary.counts;
+  if (reduce->selection.where.steps)
+    result->info.left_out = counts->dropped - (reduce->omit_nan ? counts->nans : 0);
   outcome.typical = outcome.state->magnitude / (double)MAX(outcome.count, 1);
   if (expression_exactness(&reduce->selection.map) == TRANSCENDENTAL)
     outcome.noise = transcendental_noise(job->type);

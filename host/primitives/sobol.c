@@ -38,7 +38,7 @@ static Status configure(Job *job, const Config *config) {
                    .skip = config_count(config, "sobol.skip", 0),
                    .point_major = !config_count(config, "sobol.layout", 0),
                    .chunk_bytes = config_count(config, "input.chunk", CHUNK_BYTES)};
-  TRY(sequence_configure(sequence, config, "sobol"));
+  TRY(sequence_configure(sequence, job, config));
   const Setting *points = config_find(config, "sobol.points"),
                 *type = config_find(config, "sobol.type");
   if (!points)

@@ -1,29 +1,31 @@
 #include "host/sobol/sequence.h"
 
 #include "host/io/generator.h"
+#include "host/primitives/primitive.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 const char *const scramble_words[] = {"none|no|off|false", "shift", "lms", "owen", NULL};
 const char *const distribution_words[] = {"uniform", "normal|gaussian", "brownian", NULL};
 
-static uint64_t option(const Config *config, const char *section, const char *key,
-                       uint64_t otherwise) {
-  char name[2 * LONGEST_KEY];
-  snprintf(name, sizeof name, "%s.%s", section, key);
-  return config_count(config, name, otherwise);
+static const Setting *option(const Job *job, const Config *config, const char *key) {
+  return config_find_under(config, &(Heading){&job->primitive->section, ""}, key);
 }
 
-Status sequence_configure(Sequence *sequence, const Config *config, const char *section) {
-  sequence->dimensions = (unsigned)option(config, section, "dimensions", 0);
-  sequence->scramble = (int)option(config, section, "scramble", (uint64_t)sequence->scramble);
-  sequence->seed = option(config, section, "seed", 0);
-  sequence->distribution = (int)option(config, section, "distribution", UNIFORM_POINTS);
-  if (!sequence->dimensions)
-    return REFUSE_SECTION(config, section,
+Status sequence_configure(Sequence *sequence, Job *job, const Config *config) {
+  const Setting *dimensions = option(job, config, "dimensions"),
+                *scramble = option(job, config, "scramble"), *seed = option(job, config, "seed"),
+                *distribution = option(job, config, "distribution");
+  if (!dimensions)
+    return REFUSE_SECTION(config, job->primitive->section.name,
                           "how many dimensions? Add a line such as dimensions = 8");
+  sequence->dimensions = (unsigned)dimensions->value.count;
+  sequence->scramble = scramble ? (int)scramble->value.count : sequence->scramble;
+  sequence->seed = seed ? seed->value.count : 0;
+  sequence->distribution = distribution ? (int)distribution->value.count : UNIFORM_POINTS;
+  if (sequence->scramble == SCRAMBLE_NONE)
+    setting_warn_if_set(seed, &job->warnings, "scramble is none");
   return OK;
 }
 

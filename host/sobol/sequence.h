@@ -12,7 +12,9 @@ extern const char *const scramble_words[], *const distribution_words[];
   {"dimensions", OPTION_COUNT, "coordinates of a point", .least = 1, .most = (most_dimensions)},   \
       {"scramble", OPTION_WORD, "none, shift, lms or owen; default " scramble_default,             \
        .words = scramble_words},                                                                   \
-      {"seed", OPTION_COUNT, .help = "of the scramble; default 0", .is_incidental = true}, {       \
+      {"seed", OPTION_COUNT, .help = "of the scramble; default 0", .is_incidental = true,          \
+       .is_seed = true},                                                                           \
+  {                                                                                                \
     "distribution", OPTION_WORD, "uniform, normal or brownian", .words = distribution_words        \
   }
 
@@ -25,8 +27,9 @@ typedef struct {
   void *table;    // the same as kernels/sobol.h lays it out
 } Sequence;
 
-// Reads the SEQUENCE_OPTIONS of `section`. The other members, and the default scramble, are set.
-Status sequence_configure(Sequence *sequence, const Config *config, const char *section);
+// Reads the SEQUENCE_OPTIONS of the job's primitive. The other members, and the default scramble,
+// are set.
+Status sequence_configure(Sequence *sequence, Job *job, const Config *config);
 Status sequence_prepare(Sequence *sequence);
 void sequence_free(Sequence *sequence);
 

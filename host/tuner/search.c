@@ -15,6 +15,8 @@ typedef struct gpuprim_search {
   Space space;
   Bench bench;
   Text record_path;
+  Strings files;
+  Warnings warnings;
 } Search;
 
 static Status destroy(Search *search, Status so_far) {
@@ -23,6 +25,8 @@ static Status destroy(Search *search, Status so_far) {
   gpuprim_input_close(search->input);
   gpuprim_config_destroy(search->config);
   text_free(&search->record_path);
+  strings_free(&search->files);
+  warnings_free(&search->warnings);
   free(search);
   return so_far;
 }
@@ -44,8 +48,10 @@ static Status fill(Search *search, const Config *config, const char *const *path
   TRY(refuse_pipes(search));
   Job job;
   Status status = job_create(&job, config, search->input, NULL);
+  warnings_add_all(&search->warnings, &job.warnings);
   job_free(&job);
   TRY(status);
+  TRY(input_describe(search->input, &search->files, &search->warnings));
   return space_create(&search->space, search->config, search->device.multiprocessors);
 }
 
@@ -66,6 +72,14 @@ Status gpuprim_search_create(Search **search, const Config *config, const char *
 }
 
 Status gpuprim_search_destroy(Search *search) { return search ? destroy(search, OK) : OK; }
+
+Status gpuprim_search_get_info(const Search *search, gpuprim_search_info *info) {
+  REQUIRE(search);
+  REQUIRE(info);
+  return copy_sized(info, &(gpuprim_search_info){sizeof *info, text_string(&search->warnings.lines),
+                                                 (const char *const *)search->files.items,
+                                                 search->files.count, search->input->generated});
+}
 
 size_t gpuprim_search_count(const Search *search) { return search ? search->space.count : 0; }
 

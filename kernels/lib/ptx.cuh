@@ -109,9 +109,15 @@ __device__ __forceinline__ float float_from_half(unsigned short bits) {
   return value;
 }
 
-__device__ __forceinline__ unsigned short half_from_float(float value) {
+__device__ __forceinline__ unsigned short half_from(float value) {
   unsigned short bits;
   asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+  return bits;
+}
+
+__device__ __forceinline__ unsigned short half_from(double value) {
+  unsigned short bits;
+  asm("cvt.rn.f16.f64 %0, %1;" : "=h"(bits) : "d"(value));
   return bits;
 }
 

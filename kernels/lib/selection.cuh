@@ -5,12 +5,19 @@
 #include "lib/operators.cuh"
 #include "lib/ptx.cuh"
 
+// With BOOLS, the bytes are truth values: any but 0 is 1.
+#ifndef BOOLS
+#define BOOLS 0
+#endif
+
 // To a type of at least 32 bits that has arithmetic.
 template <class T> DEVICE auto widened(T element) {
   if constexpr (is_same<T, f16>)
     return float_from_half(element.bits);
   else if constexpr (is_same<T, bf16>)
     return bit_cast<f32>(u32(element.bits) << 16);
+  else if constexpr (BOOLS)
+    return min(u32(element), 1U);
   else
     return Either<sizeof(T) >= 4, T, Either<is_signed<T>, i32, u32>>(element);
 }

@@ -29,6 +29,12 @@ template <u32 N> struct Run {
   }
 
   DEVICE Value kept_or(u32 i, Value otherwise) const { return kept[i] ? values[i] : otherwise; }
+
+  DEVICE Value first_kept() const {
+    Value first = 0;
+    each([&](u32 i) { first = kept_or(N - 1 - i, first); });
+    return first;
+  }
 };
 
 template <class T> using Stored = Either<is_real<T>, f64, Either<is_signed<T>, i64, u64>>;
@@ -86,24 +92,70 @@ struct FastSumming {
   static DEVICE f64 &of(Summary &summary) { return summary.fast_sum; }
 };
 
-// Subtracts before it rounds.
-template <class T> DEVICE f64 distance(T from, T to) {
-  if constexpr (is_real<T> || sizeof(T) < 8)
+// Subtracts before it rounds. Only an f64 is ever scaled.
+template <class T> DEVICE f64 distance(T from, T to, f64 scale) {
+  if constexpr (is_same<Value, f64>)
+    return fma(f64(to), scale, -from * scale);
+  else if constexpr (is_real<T> || sizeof(T) < 8)
     return f64(to) - f64(from);
   else
     return copysign(f64(to < from ? u64(from) - to : u64(to) - from), to < from ? -1.0 : 1.0);
 }
 
-struct Spreading {
+// A thread's sums of distances from its first value.
+template <class T> struct Distances {
   u32 count = 0;
-  Value origin = 0;
+  T origin = 0;
   f64 sum = 0, squares = 0;
 
-  template <u32 N> DEVICE void add(const Run<N> &run) {
+  template <u32 N> DEVICE void prepare(const Run<N> &run) {
     if (count == 0)
-      run.each([&](u32 i) { origin = run.kept_or(N - 1 - i, origin); });
+      origin = run.first_kept();
+  }
+  DEVICE f64 to(T value) const { return distance(origin, value, 1); }
+  DEVICE T first_value() const { return origin; }
+  DEVICE i32 unit() const { return PLAIN_UNIT; }
+};
+
+// The first value chooses the unit, and one far from it a larger. Until there is one the origin is
+// NaN, so one rare branch serves both.
+template <> struct Distances<f64> {
+  u32 count = 0;
+  f64 origin = not_a_number(), scale = 1; // the origin is scaled
+  f64 sum = 0, squares = 0;
+
+  template <u32 N> DEVICE bool fits(const Run<N> &run) const {
+    bool all = true;
+    run.each([&](u32 i) { all &= !run.kept[i] || fabs(to(f64(run.values[i]))) < 0x1p400; });
+    return all;
+  }
+
+  template <u32 N> DEVICE void prepare(const Run<N> &run) {
+    if (fits(run))
+      return;
+    if (count == 0) {
+      scale = per_unit(unit_for(fabs(f64(run.first_kept()))));
+      origin = f64(run.first_kept()) * scale;
+    }
+#pragma unroll 1
+    while (scale >= 1 && !fits(run)) {
+      const f64 shrink = per_unit(HUGE_UNIT);
+      origin *= shrink;
+      scale *= shrink;
+      sum *= shrink;
+      squares = squares * shrink * shrink;
+    }
+  }
+  DEVICE f64 to(f64 value) const { return fma(value, scale, -origin); }
+  DEVICE f64 first_value() const { return origin * per_unit(-unit()); }
+  DEVICE i32 unit() const { return scale > 1 ? TINY_UNIT : scale < 1 ? HUGE_UNIT : PLAIN_UNIT; }
+};
+
+struct Spreading : Distances<Value> {
+  template <u32 N> DEVICE void add(const Run<N> &run) {
+    prepare(run);
     run.each([&](u32 i) {
-      const f64 step = run.kept[i] ? distance(origin, run.values[i]) : 0;
+      const f64 step = run.kept[i] ? to(run.values[i]) : 0;
       sum += step;
       squares = fma(step, step, squares);
       count += run.kept[i];
@@ -111,19 +163,23 @@ struct Spreading {
   }
   DEVICE Moments part() const {
     const f64 mean = count ? sum / count : 0;
-    return {count, to_bits(origin), mean, is_finite(squares) ? squares - sum * mean : squares};
+    return {count, to_bits(first_value()), mean, squares - sum * mean, unit()};
   }
   // Chan, Golub and LeVeque's update, from the origin of the larger part.
   DEVICE Moments operator()(Moments one, Moments other) const {
-    const Moments a = one.count < other.count ? other : one,
-                  b = one.count < other.count ? one : other;
+    Moments a = one.count < other.count ? other : one, b = one.count < other.count ? one : other;
+    if constexpr (!is_same<Value, f64>)
+      a.unit = b.unit = PLAIN_UNIT;
     if (b.count == 0)
       return a;
+    a = moments_in(a, b.unit);
+    b = moments_in(b, a.unit);
     const f64 gap =
-        distance(from_bits<Value>(a.origin), from_bits<Value>(b.origin)) + (b.mean - a.mean);
+        distance(from_bits<Value>(a.origin), from_bits<Value>(b.origin), per_unit(a.unit)) +
+        (b.mean - a.mean);
     const f64 shift = gap * (f64(b.count) / f64(a.count + b.count));
     return {a.count + b.count, a.origin, a.mean + shift,
-            a.squares + b.squares + gap * shift * f64(a.count)};
+            a.squares + b.squares + gap * shift * f64(a.count), a.unit};
   }
   static DEVICE Moments &of(Summary &summary) { return summary.moments; }
 };

@@ -182,3 +182,10 @@ TEST(refusals) {
   assert_fails(shell("gpuprim-run \"$ROOT/config/count3.ini\" --set arg.x.count=1"), 2,
                "needs [custom]");
 }
+
+TEST(a_missing_header_names_where_cuda_s_come_from) {
+  write_text("own.cu", "#include <cuda_gone.h>\n__global__ void own() {}");
+  write_text("job.ini", "[custom]\nsource = own.cu\nkernel = own\ngrid = 1\n");
+  assert_fails(shell("gpuprim-inspect job.ini --arch sm_90"), 2,
+               "PyPI packages nvidia-cuda-runtime");
+}

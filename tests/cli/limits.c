@@ -54,7 +54,8 @@ TEST(headers_and_rows) {
   WRITE_HUGE("a.npy", "\x93NUMPY\2\0\1\0\1\0");
   check_refused(RUN_ON_CPU("stats") "a.npy", "the limit is 65536");
   WRITE_HUGE("a.safetensors", "\x01\xe1\xf5\x05\0\0\0\0{");
-  check_refused(RUN_ON_CPU("stats") "a.safetensors", "a header of 100000001 bytes");
+  check_refused(RUN_ON_CPU("stats") "a.safetensors",
+                "100000001 bytes, and the format's limit is 100 MB");
   succeed("head -c 40000000 /dev/zero | tr '\\0' 1 >a.csv");
   check_refused(RUN_ON_CPU("stats") "a.csv", "longer than 16777216 bytes");
 }

@@ -116,7 +116,7 @@ TEST(an_interrupt_leaves_no_file) {
 }
 
 TEST(progress_shows_on_a_terminal_only) {
-  const char *slow = "(head -c 100 /dev/zero; sleep 2) | " RUN_ON_CPU("capture") "-";
+  const char *slow = "(head -c 5000 /dev/zero; sleep 2) | " RUN_ON_CPU("capture") "-";
   assert_string_equal(shell(slow).err, "");
   assert_contains(shell(format("script -qec '%s' /dev/null", slow)).out, " GB/s\r\033[Khistogram");
 }

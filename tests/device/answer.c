@@ -30,7 +30,8 @@ static void check_plan(gpuprim_plan *plan, Type type, const void *data, size_t c
   }
   assert_ok(gpuprim_plan_write_fields(plan, names, outs, fields, NULL));
   for (size_t i = 0; i < fields; i++) {
-    const gpuprim_field *wanted = &result->fields[i];
+    gpuprim_field nearest = result->fields[i], *wanted = &nearest;
+    nearest.exact = NULL; // that has a name of its own on the device
     written[i].values = download(outs[i], field_bytes(&written[i]));
     assert_int_equal(written[i].length, wanted->length);
     for (uint64_t at = 0; at < wanted->length; at++)
@@ -119,6 +120,19 @@ TEST(the_mean_of_integers_is_rounded_once) {
   for (values[0] = -2; values[0] <= 2; values[0]++)
     assert_true(*(const double *)field_of(compute(plan, I32, values, 2731, 0), "mean").values ==
                 values[0] / 2731.0);
+}
+
+// The sum needs more bits than a double has, but the mean does not.
+TEST(the_mean_of_equal_large_integers_is_that_integer) {
+  gpuprim_plan *plan = plan_of("input.type=i64;reduce.ops=mean");
+  int64_t values[40];
+  for (size_t count = 3; count < LENGTH(values); count++) {
+    values[0] = (int64_t)(random_bits() >> 11) * (count % 4 == 1 ? -1 : 1);
+    for (size_t i = 1; i < count; i++)
+      values[i] = values[0];
+    assert_true(*(const double *)field_of(compute(plan, I64, values, count, 0), "mean").values ==
+                (double)values[0]);
+  }
 }
 
 TEST(one_call_starts_afresh_and_writes_only_what_is_named) {

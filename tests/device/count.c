@@ -32,7 +32,7 @@ TEST(every_type) {
     assert_string_equal(
         text_of(compute_verified("count.where=10 <= x < 17", type, data, LENGTH(values), 1),
                 "count"),
-        "70");
+        type == BOOL ? "0" : "70");
   }
 }
 

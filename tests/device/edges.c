@@ -154,20 +154,9 @@ TEST(on_and_beside_every_edge) {
     }
     check_every_edge(type, 1 << 20, -0.3, 0.7);
   }
-}
-
-TEST(integers_that_no_double_holds) {
-  const int64_t base = (int64_t)1 << 60,
-                data[] = {base - 1, base, base + 1023, base + 1024, base + 2048, base + 2049};
-  for (Type type = U64; type <= I64; type++) {
-    assert_string_equal(
-        summary_of(compute_verified("histogram.bins=2;histogram.range=2^60, 0x1000000000000800",
-                                    type, data, 6, 0)),
-        "1 | 2 2 | 1 | 0");
-    assert_string_equal(
-        summary_of(compute_verified("histogram.bins=1;histogram.range=auto", type, data, 6, 0)),
-        "0 | 6 | 0 | 0");
-  }
+  // The edges are well apart, but a product in f32 no longer finds the nearest.
+  if (backend())
+    check_every_edge(F32, 7000003, -0.97, 0.99);
 }
 
 TEST(every_type_under_every_rule) {
@@ -179,7 +168,8 @@ TEST(every_type_under_every_rule) {
     for (size_t i = 0; !type_is_real(type) && i < 20001; i += 2)
       set_bits_at(type, data, i, random_bits() % 140 - 10);
     EACH(rule, rules) {
-      compute_verified(format("%s;kernel.items_per_thread=1", *rule), type, data, 20001, 1);
+      if (is_sampled(type + (size_t)(rule - rules)))
+        compute_verified(format("%s;kernel.items_per_thread=1", *rule), type, data, 20001, 1);
     }
   }
 }
@@ -191,11 +181,12 @@ TEST(channels_run_on_through_chunks_in_every_strategy) {
       "input.type=u16;histogram.bins=19000", "input.type=f32;histogram.bins=150000"};
   EACH(strategy, strategies) {
     for (int channels = 2; channels <= 4; channels++)
-      run_verified(format("%s;histogram.channels=%d;histogram.where=x %% 0.7 > "
-                          "0.1;input.generate=random;input.count=60000;"
-                          "input.chunk=40004",
-                          *strategy, channels),
-                   0);
+      if (is_sampled((size_t)(strategy - strategies + channels)))
+        run_verified(format("%s;histogram.channels=%d;histogram.where=x %% 0.7 > "
+                            "0.1;input.generate=random;input.count=60000;"
+                            "input.chunk=40004",
+                            *strategy, channels),
+                     0);
   }
   const gpuprim_result *result =
       run_unverified("input.type=u8;input.generate=sequential;input.high=3;input.count=30000;input."

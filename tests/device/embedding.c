@@ -63,20 +63,30 @@ TEST(the_current_context_is_left_as_it_was) {
   assert_null(current);
 }
 
+// Weak, so that it is NULL without AddressSanitizer, under which mallinfo2 sees nothing.
+__attribute__((weak)) size_t __sanitizer_get_current_allocated_bytes(void);
+
 typedef struct {
   size_t host_used, device_free;
 } Memory;
 
-// Without a real GPU, the stand-in and LeakSanitizer do the counting.
-static Memory make_plans(const gpuprim_config *const *configs, int count) {
-  for (int i = 0; i < count; i++) {
-    gpuprim_plan *plan;
-    assert_ok(gpuprim_plan_create(&plan, configs[i % 2], backend(), NULL));
-    assert_ok(gpuprim_plan_destroy(plan));
+// mallinfo2 takes the chunks in a thread's cache to be in use. A full cache always has the same.
+static void fill_malloc_cache(void) {
+  for (size_t size = 24; size <= 1032; size += 16) {
+    void *volatile chunks[8];
+    EACH(chunk, chunks) { *chunk = malloc(size); }
+    EACH(chunk, chunks) { free(*chunk); }
   }
+}
+
+static Memory memory_in_use(void) {
+  fill_malloc_cache();
   struct mallinfo2 heap = mallinfo2();
-  Memory memory = {heap.uordblks + heap.hblkhd, 0};
-  if (backend() && !getenv("STANDIN_DEVICE")) {
+  Memory memory = {__sanitizer_get_current_allocated_bytes
+                       ? __sanitizer_get_current_allocated_bytes()
+                       : heap.uordblks + heap.hblkhd,
+                   0};
+  if (backend()) {
     assert_ok(device_enter(backend()));
     CALL(cuMemGetInfo, &memory.device_free, &(size_t){0});
     assert_ok(device_leave(backend(), OK));
@@ -84,15 +94,46 @@ static Memory make_plans(const gpuprim_config *const *configs, int count) {
   return memory;
 }
 
-TEST(plans_leak_nothing) {
-  const gpuprim_config *configs[] = {
-      config_of("input.type=f32;histogram.edges=0, 1, 5;histogram.where=x > 0"),
-      config_of("input.type=f32;reduce")};
-  int count = getenv("STANDIN_DEVICE") ? 500 : 10000;
-  Memory before = make_plans(configs, 200), after = make_plans(configs, count);
-  // The smallest allocation takes 24 bytes of the host, or 512 of the device.
-  assert_in_range(after.host_used, 0, before.host_used + 10 * (size_t)count);
-  assert_true(after.device_free + 2 * ((size_t)1 << 20) > before.device_free);
+static void run_often(const gpuprim_config *config, int count) {
+  for (int i = 0; i < count; i++) {
+    gpuprim_input *input;
+    gpuprim_plan *plan;
+    gpuprim_result *result;
+    assert_ok(gpuprim_input_open(&input, config, NULL, 0));
+    assert_ok(gpuprim_plan_create(&plan, config, backend(), input));
+    assert_ok(gpuprim_plan_run(plan, input, NULL, &result));
+    gpuprim_result_destroy(result);
+    assert_ok(gpuprim_plan_destroy(plan));
+    gpuprim_input_close(input);
+  }
+}
+
+TEST(plans_and_runs_leak_nothing) {
+  static const char *const jobs[] = {
+      "input.file=x.csv;histogram.edges=0, 1, 1700000000000000001;histogram.where=x > "
+      "0;define.UNUSED=1",
+      "input.file=x.csv;reduce.ops=sum std argmax",
+      "input.type=u8;input.generate=random;input.count=9;count.where=x > 3",
+      "sobol.points=4;sobol.dimensions=3;sobol.distribution=brownian",
+      "integrate.f=x[0];integrate.dimensions=200;integrate.points=1;integrate.replicates=2;kernel."
+      "max_blocks=1"};
+  write_text("x.csv", "a,1\nb,1700000000000000003\n");
+  // A real GPU counts its memory in blocks of 2 MiB, so only the stand-in shows a small leak.
+  int count = backend() && !getenv("STANDIN_DEVICE") ? 200 : 30;
+  EACH(job, jobs) {
+    const gpuprim_config *config = config_of(format("%s;kernel.block_threads=32", *job));
+    // Allocators grow their caches now and then. A leak takes 24 bytes or more in every run.
+    Memory before, after;
+    int tries = 0;
+    do {
+      assert_in_range(++tries, 1, 8);
+      before = memory_in_use();
+      run_often(config, count);
+      after = memory_in_use();
+    } while (after.host_used > before.host_used + 8 * (size_t)count ||
+             after.device_free != before.device_free);
+    assert_int_not_equal(after.host_used, 0);
+  }
 }
 
 TEST(a_full_device_is_an_error_that_passes) {

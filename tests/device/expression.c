@@ -60,19 +60,60 @@ TEST(random_expressions) {
   enum { COUNT = 3000 };
   static const double special[] = {0,        -0.0,      1,       -1,       2,  64,
                                    0x1p-149, 0x1p-1074, -0x1p63, INFINITY, NAN};
-  for (int round = 0; round < 3; round++)
+  // On the CPU this would compare the evaluator with itself; it still serves to compile the text.
+  for (int round = 0; round < (is_exhaustive() ? 3 : 1); round++)
     for (Type type = 0; type < TYPE_COUNT; type++) {
       void *data = random_elements(type, COUNT);
       size_t specials = LENGTH(special) - (type_is_real(type) ? 0 : 2);
       memcpy(data, elements_of(type, special, specials), specials * type_size(type));
-      const char *text =
-          round % 3 || type_is_real(type) ? any_expression(type, 4) : integer_expression(type, 4);
+      const char *text = (round + type) % 3 || type_is_real(type) ? any_expression(type, 4)
+                                                                  : integer_expression(type, 4);
       compute_verified(
           format("reduce.ops=sum nan_count;reduce.nan=omit;reduce.where=!isinf(%s);reduce.map=%s;"
                  "kernel.block_threads=64;kernel.items_per_thread=1",
                  text, text),
           type, data, COUNT, 0);
     }
+  need_kernels();
+}
+
+TEST(comparisons_below_at_and_above_equality) {
+  static const Type types[] = {I32, U64, F32, F64};
+  EACH(type, types) {
+    gpuprim_plan *plan = plan_of(
+        format("input.type=%s;reduce.ops=max;kernel.items_per_thread=1;reduce.map=(x < 3) + "
+               "2 * (x <= 3) + 4 * (x > 3) + 8 * (x >= 3) + 16 * (x == 3) + 32 * (x != 3)",
+               type_name(*type)));
+    for (int x = 2; x <= 4; x++)
+      assert_string_equal(
+          text_of(compute(plan, *type, elements_of(*type, (double[]){x}, 1), 1, 0), "max"),
+          x == 2   ? "35"
+          : x == 3 ? "26"
+                   : "44");
+  }
+}
+
+// Random expressions seldom meet small operands of each sign, or equal ones.
+TEST(operators_on_every_pair_of_small_operands) {
+#define A "(x % 16 - 8)"
+#define B "(floor(x / 16) - 8)"
+#define WHOLE_B "((x >> 4) - 8)"
+  static const struct {
+    Type type;
+    const char *map;
+  } cases[] = {{I32, "(x + 1) * (" A " % " WHOLE_B " + 3 * " A " ^ " WHOLE_B " + 5 * (" A
+                     " << " WHOLE_B ") + 7 * (" A " >> " WHOLE_B ") + 11 * min(" A ", " WHOLE_B
+                     ") + 13 * max(" A ", " WHOLE_B ") + 17 * abs" A ")"},
+               {F64, "(x + 1) * (" A " % " B " + 11 * min(" A ", " B ") + 13 * max(" A ", " B
+                     ") + 17 * abs" A " + (" A " + 0.5)^-2 + " B "^3)"}};
+  double pairs[256];
+  for (size_t i = 0; i < LENGTH(pairs); i++)
+    pairs[i] = (double)i;
+  EACH(each, cases) {
+    compute_verified(format("reduce.nan=omit;kernel.items_per_thread=1;reduce.map=%s", each->map),
+                     each->type, elements_of(each->type, pairs, LENGTH(pairs)), LENGTH(pairs), 0);
+  }
+  need_kernels();
 }
 
 TEST(transcendental_functions_agree_within_the_tolerance) {

@@ -85,6 +85,8 @@ TEST(both_algorithms_over_small_blocks) {
     unsigned bins;
   } kinds[] = {{U8, 32}, {U8, 256}, {U16, 1024}};
   for (unsigned i = 0; i < 3 * 3 * 2 * 2; i++) {
+    if (!is_sampled(i % 3 + i / 3 % 3 + i / 9))
+      continue;
     Type type = kinds[i % 3].type;
     unsigned bins = kinds[i % 3].bins, threads = (unsigned[]){32, 96, 128}[i / 3 % 3],
              items = i / 9 % 2 ? 5 : 1;

@@ -106,6 +106,42 @@ TEST(doubling_reuses_points_and_says_if_it_fell_short) {
   assert_contains(read_text(".err"), "tolerance is not met");
 }
 
+TEST(replicates_that_all_agree_prove_nothing) {
+  const cJSON *report = shell_json(
+      run_command("f = x[0] > 5\ndistribution = normal\ntolerance = 1e-9\nmax_points = 256"));
+  assert_string_equal(json_at(report, "result/points"), "256");
+  assert_contains(json_at(report, "warning"), "all replicates give the same estimate");
+  // No point of the first few rounds is beyond 4, where 3.16712e-5 of a normal lies.
+  report = shell_json(run_command("f = x[0] > 4\ndistribution = normal\ntolerance = 2e-5"));
+  assert_true(strtod(json_at(report, "result/interval/0"), NULL) < 3.16712e-5 &&
+              strtod(json_at(report, "result/interval/1"), NULL) > 3.16712e-5);
+  assert_string_equal(read_text(".err"), "");
+  report = shell_json(run_command("f = 0.1\ntolerance = 1e-9\nreplicates = 3"));
+  assert_string_equal(json_at(report, "result/points"), "64");
+  assert_string_equal(read_text(".err"), "");
+  // An f32 coordinate is 2^-25 too small on average, in every replicate.
+  assert_contains(
+      info_of(run_unverified("integrate.f=x[0];integrate.dimensions=1;integrate.type=f32")).warning,
+      "too narrow");
+}
+
+// Its first coordinates, and so their mean, are those of a point that stays in registers.
+TEST(a_point_in_the_scratch_is_the_same_point) {
+  const char *settings = "integrate.f=x[0] * x[2] + "
+                         "x[5];integrate.points=700;integrate.replicates=2;kernel.block_threads=32;"
+                         "kernel.max_blocks=3;integrate.dimensions=";
+  assert_string_equal(text_of(run_unverified(format("%s201", settings)), "interval"),
+                      text_of(run_unverified(format("%s6", settings)), "interval"));
+  run_verified("integrate.f=sum(x[i]^2);integrate.points=40;integrate.replicates=2;integrate."
+               "distribution=brownian;integrate.dimensions=201",
+               0);
+  write_text("f.cu", "__device__ double f(const double *x, int d) { return x[0] * x[2] + x[5]; }");
+  if (backend())
+    assert_string_equal(
+        text_of(run_unverified(format("%s201;integrate.source=f.cu", settings)), "interval"),
+        text_of(run_unverified(format("%s6", settings)), "interval"));
+}
+
 TEST(what_is_not_finite_is_reported) {
   const cJSON *report = shell_json(run_command("f = sqrt(x[0] - 0.01)\ntolerance = 1e-9"));
   assert_string_equal(json_at(report, "result/estimate"), "nan");

@@ -84,20 +84,16 @@ static void feed_in_pieces(Step *step, gpuprim_plan *plan, const char *data, siz
 
 // A plan is used again, so that nothing may be left over from its last run.
 static void check_settings(const char *settings, Type type, unsigned channels) {
-  gpuprim_plan *plan = plan_of(settings), *judge = judge_of(settings);
+  gpuprim_plan *plan = plan_of(settings);
   for (int run = 0; run < RUNS_A_PLAN; run++) {
     size_t count = (any_size(LONGEST_POWER + (getenv("GPUPRIM_TEST_BIG") ? 5 : 0)) - 1) / channels *
                    channels,
            size = type_size(type);
     const char *data = any_data(type, count), *copy = upload(data, count * size, below(130) * size);
-    assert_ok(gpuprim_plan_reset(judge));
-    assert_ok(gpuprim_plan_survey(judge, data, count, NULL));
-    assert_ok(gpuprim_plan_update(judge, data, count, NULL));
     assert_ok(gpuprim_plan_reset(plan));
     feed_in_pieces(gpuprim_plan_survey, plan, copy, count, size);
     feed_in_pieces(gpuprim_plan_update, plan, copy, count, size);
-    if (gpuprim_result_compare(finish(plan), finish(judge)) != GPUPRIM_OK)
-      FAIL_TEST("%s, %zu elements: %s", settings, count, gpuprim_error_message());
+    verify(settings, data, count, finish(plan));
   }
 }
 

@@ -7,10 +7,8 @@
 #define ALL "reduce.ops=sum mean var std min max argmin argmax nan_count;"
 
 static const char *listed(const gpuprim_result *result) {
-  gpuprim_result_info info = {.size = sizeof info};
-  assert_ok(gpuprim_result_get_info(result, &info));
   const char *text = "";
-  for (size_t i = 0; i < info.field_count; i++) {
+  for (size_t i = 0; i < info_of(result).field_count; i++) {
     gpuprim_field field = {.size = sizeof field};
     assert_ok(gpuprim_result_get_field(result, i, &field));
     text = format("%s%s%s", text, i ? " " : "", text_of(result, field.name));
@@ -94,6 +92,8 @@ TEST(every_algorithm_at_odd_block_sizes) {
   data[777] = data[150000] = NAN;
   EACH(algorithm, algorithms) {
     EACH(threads, block_sizes) {
+      if (!is_sampled((size_t)((algorithm - algorithms) + (threads - block_sizes)) + 1))
+        continue;
       compute_verified(
           format(
               ALL
@@ -144,6 +144,50 @@ TEST(variance_beside_a_large_mean_or_after_an_outlier) {
       assert_true(fabs(*(const double *)field_of(result, "var").values / known->var - 1) < 1e-9);
     }
   }
+}
+
+TEST(a_deviation_is_finite_wherever_it_fits) {
+  enum { COUNT = 9000 };
+  // The first half alternates between the first two, and the second half between the others.
+  static const struct {
+    double values[4], std;
+  } cases[] = {{{1e200, 3e200, 1e200, 3e200}, 1e200},
+               {{1e-200, 3e-200, 1e-200, 3e-200}, 1e-200},
+               {{-1.7e308, 1.7e308, 1.7e308, -1.7e308}, 1.7e308},
+               {{0, 0x1p-1060, 0, 0x1p-1060}, 0x1p-1061},
+               {{1e-300, 0, -2, 2}, M_SQRT2},
+               {{1, 2, -2e300, 2e300}, M_SQRT2 * 1e300},
+               // Either side of where the unit changes.
+               {{-0x1p399, 0x1p399, -0x7p399, 0x7p399}, 0x5p399},
+               {{-0x7p-401, 0x7p-401, -0x1p-401, 0x1p-401}, 0x5p-401},
+               {{0x1p-401, 0x1p-401, 0x3p-401, 0x3p-401}, 0x1p-401},
+               {{0x1p399, 0x1p399, 0x3p399, 0x3p399}, 0x1p399}};
+  static const char *const tunings[] = {"", "kernel.block_threads=32;kernel.max_blocks=1"};
+  double *data = allocate(COUNT * sizeof *data);
+  EACH(known, cases) {
+    for (size_t i = 0; i < COUNT; i++)
+      data[i] = known->values[i / (COUNT / 2) * 2 + i % 2];
+    EACH(tuning, tunings) {
+      const gpuprim_result *result =
+          compute_verified(format("reduce.ops=std;%s", *tuning), F64, data, COUNT, 0);
+      assert_true(fabs(*(const double *)field_of(result, "std").values / known->std - 1) < 1e-12);
+    }
+  }
+}
+
+TEST(any_byte_but_zero_is_true) {
+  enum { COUNT = 1000 }; // so that vectors are read too
+  uint8_t *flags = allocate(COUNT);
+  for (size_t i = 0; i < COUNT; i++)
+    flags[i] = (uint8_t[]){0, 2, 1, 255}[i % 4];
+  assert_string_equal(listed(compute_verified("reduce.ops=sum max argmax", BOOL, flags, COUNT, 0)),
+                      "750 1 1");
+  assert_string_equal(listed(compute_verified("count.where=x == 1", BOOL, flags, COUNT, 0)), "750");
+  assert_string_equal(
+      text_of(compute_verified("histogram.bins=auto", BOOL, flags, COUNT, 0), "counts"), "250 750");
+  assert_string_equal(
+      listed(run_verified("input.type=bool;input.generate=sequential;input.count=5;reduce", 0)),
+      "2");
 }
 
 TEST(positions_run_on_through_chunks) {

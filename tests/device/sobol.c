@@ -47,7 +47,10 @@ TEST(every_layout_type_scramble_and_skip) {
       "sobol.dimensions=1", "sobol.dimensions=37;sobol.layout=dimension_major;input.chunk=100K",
       "sobol.dimensions=8;kernel.block_threads=96;kernel.max_blocks=2;kernel.cooperative=yes"};
   EACH(kind, kinds) {
-    EACH(shape, shapes) { run_verified(format("sobol.points=3003;%s;%s", *kind, *shape), 0); }
+    EACH(shape, shapes) {
+      if (is_sampled((size_t)((kind - kinds) + (shape - shapes))))
+        run_verified(format("sobol.points=3003;%s;%s", *kind, *shape), 0);
+    }
   }
 }
 

@@ -15,18 +15,14 @@ TEST(every_element_is_read_once_for_any_number_of_rounds) {
           format("input.type=i32;%s;kernel.block_threads=96;kernel.items_per_thread=1;"
                  "kernel.max_blocks=%d;kernel.cooperative=%s",
                  *work, BLOCKS, cooperative ? "yes" : "no");
-      gpuprim_plan *plan = plan_of(settings), *judge = judge_of(settings);
-      EACH(count, counts) {
-        assert_ok(gpuprim_plan_reset(judge));
-        assert_ok(gpuprim_plan_survey(judge, data, *count, NULL));
-        assert_ok(gpuprim_plan_update(judge, data, *count, NULL));
-        assert_ok(gpuprim_result_compare(compute(plan, I32, data, *count, 0), finish(judge)));
-      }
+      gpuprim_plan *plan = plan_of(settings);
+      EACH(count, counts) { verify(settings, data, *count, compute(plan, I32, data, *count, 0)); }
     }
   }
 }
 
 TEST(a_result_that_rounds_is_the_same_in_every_run) {
+  need_kernels();
   enum { COUNT = 1 << 18 };
   static const struct {
     const char *settings, *field;

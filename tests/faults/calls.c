@@ -68,6 +68,25 @@ TEST(a_missing_gpu_is_named) {
   assert_fails(shell("STANDIN_DEVICE=old " HISTO256), 3, "too old");
 }
 
+TEST(a_cuda_12_driver_gets_remedies_for_cuda_12) {
+  Outcome outcome = shell("STANDIN_CUDA_VERSION=12040 GPUPRIM_CACHE_DIR=cache " HISTO256 "--n 9");
+  if (outcome.status == 0)
+    skip(); // this machine has an NVRTC 12
+  assert_fails(outcome, 3, "libnvrtc.so.12 (the PyPI package nvidia-cuda-nvrtc-cu12");
+}
+
+TEST(headers_of_another_cuda_are_passed_over) {
+  succeed("mkdir -p old/include && echo '#error old' > old/include/cuda_fp16.h && echo 'int old;' "
+          "> old/include/only_old.h");
+  write_text("own.cu", "#include <only_old.h>\n__global__ void own() {}");
+  write_text("job.ini", "[custom]\nsource = own.cu\nkernel = own\ngrid = 1\n");
+  const char *inspect = "GPUPRIM_CACHE_DIR=$(mktemp -d -p .) CUDA_HOME=old gpuprim-inspect job.ini";
+  write_text("old/include/cuda_runtime_api.h", "#define CUDART_VERSION 13010\n");
+  succeed(inspect);
+  write_text("old/include/cuda_runtime_api.h", "#define CUDART_VERSION 12040\n");
+  assert_fails(shell(inspect), 2, "only_old.h");
+}
+
 TEST(a_gpu_newer_than_nvrtc_takes_ptx) {
   for (int run = 0; run < 2; run++) {
     const cJSON *report = shell_json("STANDIN_DEVICE=future " HISTO256 "--n 9 --verify");

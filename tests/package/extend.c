@@ -34,6 +34,7 @@ static void check_runs(const char *run) {
 
 TEST(a_prefix_sum_takes_two_files_and_a_row) {
   unpack_source();
+  succeed("cp -Rp \"$ROOT/build/obj\" \"$ROOT/build/dependencies.mk\" source/build");
   succeed(
       "cd source && cp docs/examples/scan.cu kernels && cp docs/examples/scan.c host/primitives && "
       "sed -i 's/ROW(count)/& ROW(scan)/' host/primitives/table.c && " MAKE);

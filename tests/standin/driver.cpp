@@ -48,9 +48,10 @@ struct Model {
 };
 // "future" is newer than the stand-in NVRTC, and so takes PTX.
 const Model models[] = {{"hopper", 90, 132, 2048, 32, 228, 227, 50 << 10},
+                        {"small-hopper", 90, 9, 2048, 32, 228, 227, 1 << 10},
                         {"turing", 75, 6, 1024, 16, 64, 64, 1 << 10},
                         {"future", 130, 2, 1536, 24, 100, 99, 1 << 10}};
-constexpr size_t MEMORY_BYTES = size_t(6) << 30, SHARED_WITHOUT_OPT_IN = 48 << 10;
+constexpr size_t SHARED_WITHOUT_OPT_IN = 48 << 10;
 
 std::string device_setting() {
   const char *name = getenv("STANDIN_DEVICE");
@@ -125,12 +126,16 @@ CUresult enqueue(CUstream stream, std::function<void()> work) {
   return sticky_error;
 }
 
-CUresult allocate(Heap &heap, size_t bytes, CUdeviceptr *address) {
-  NEED(bytes > 0, INVALID_VALUE);
-  size_t left = MEMORY_BYTES;
+size_t bytes_free(const Heap &heap) {
+  size_t left = setting("STANDIN_MEMORY_MIB", 6 << 10) << 20;
   for (const auto &each : heap)
     left -= each.second.bytes;
-  if (bytes > left)
+  return left;
+}
+
+CUresult allocate(Heap &heap, size_t bytes, CUdeviceptr *address) {
+  NEED(bytes > 0, INVALID_VALUE);
+  if (bytes > bytes_free(heap))
     return CUDA_ERROR_OUT_OF_MEMORY;
   Memory memory = poisoned(bytes);
   *address = device_address(memory.get());
@@ -161,7 +166,9 @@ CUresult Init(unsigned) {
                                       : CUDA_ERROR_NO_DEVICE;
 }
 
-CUresult DriverGetVersion(int *version) { return give(version, 13000); }
+CUresult DriverGetVersion(int *version) {
+  return give(version, int(setting("STANDIN_CUDA_VERSION", 13000)));
+}
 CUresult DeviceGetCount(int *count) { return give(count, 1); }
 
 CUresult DeviceGet(CUdevice *device, int index) {
@@ -468,4 +475,17 @@ cuGetProcAddress_v2(const char *symbol, void **pfn, int cudaVersion, cuuint64_t,
         (standin::device_setting() != "old" || cudaVersion < 11000))
       *pfn = each.function;
   return standin::failure.strikes("cuGetProcAddress") ? CUDA_ERROR_UNKNOWN : CUDA_SUCCESS;
+}
+
+// The library calls neither of these; the tests and the Python package do, by name.
+extern "C" __attribute__((visibility("default"))) CUresult cuMemGetInfo(size_t *free,
+                                                                        size_t *total) {
+  const std::lock_guard<std::mutex> held(standin::lock);
+  *total = standin::bytes_free({});
+  return standin::give(free, standin::bytes_free(standin::device_heap));
+}
+
+extern "C" __attribute__((visibility("default"))) CUresult
+cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *) {
+  return CUDA_SUCCESS;
 }

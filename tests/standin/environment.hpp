@@ -8,9 +8,9 @@
 
 namespace standin {
 
-inline unsigned long setting(const char *name) {
+inline unsigned long setting(const char *name, unsigned long otherwise = 0) {
   const char *text = getenv(name);
-  return text ? strtoul(text, nullptr, 10) : 0;
+  return text ? strtoul(text, nullptr, 10) : otherwise;
 }
 
 // Counts calls, and picks the one that the setting `name` numbers.

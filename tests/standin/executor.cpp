@@ -61,9 +61,15 @@ __attribute__((noinline)) void change(Registers from, Registers to) {
 
 void wait() { change(block->fibers[machine.rank]->registers, scheduler); }
 
-void wake(std::vector<unsigned> threads) {
-  std::shuffle(threads.begin(), threads.end(), order);
-  block->ready.insert(block->ready.end(), threads.begin(), threads.end());
+// The threads from `first` on in the ready list have just been woken. This runs for every warp
+// operation, so it allocates nothing and draws cheaply.
+void shuffle_woken(size_t first) {
+  std::vector<unsigned> &ready = block->ready;
+  unsigned long long bits = order();
+  for (size_t i = first + 1; i < ready.size(); i++) {
+    bits = bits * 6364136223846793005ULL + 1;
+    std::swap(ready[i], ready[first + ((bits >> 32) * (i - first + 1) >> 32)]);
+  }
   progressed = true;
 }
 
@@ -80,7 +86,8 @@ unsigned barrier(int line, bool vote) {
   block->at_barrier.push_back(machine.rank);
   if (block->at_barrier.size() == volume(machine.block_size)) {
     block->final_votes = std::exchange(block->votes, 0);
-    wake(std::exchange(block->at_barrier, {}));
+    std::swap(block->ready, block->at_barrier); // none was ready
+    shuffle_woken(0);
   }
   wait();
   return block->final_votes;
@@ -94,14 +101,14 @@ const unsigned long long *exchange(unsigned mask, unsigned long long value) {
   warp.offered[lane] = value;
   warp.arrived |= 1U << lane;
   if ((warp.arrived & mask) == mask) {
-    std::vector<unsigned> threads;
+    const size_t before = block->ready.size();
     for (unsigned i = 0; i < 32; i++)
       if (mask >> i & 1) {
         warp.agreed[i] = warp.offered[i];
-        threads.push_back(first + i);
+        block->ready.push_back(first + i);
       }
     warp.arrived &= ~mask;
-    wake(std::move(threads));
+    shuffle_woken(before);
   }
   wait();
   return warp.agreed.data();

@@ -237,9 +237,9 @@ inline float float_from_half(unsigned bits) {
 }
 
 // Finite values only: the nearest half by search, ties to even.
-inline unsigned short half_from_float(float value) {
+inline unsigned short half_from(double value) {
   const auto size_of = [](unsigned bits) -> double { return float_from_half(bits); };
-  const double size = __builtin_fabsf(value);
+  const double size = __builtin_fabs(value);
   unsigned bits = 0;
   for (unsigned step = 0x4000; step; step /= 2)
     bits += bits + step < 0x7c00 && size_of(bits + step) <= size ? step : 0;

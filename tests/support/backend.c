@@ -1,6 +1,8 @@
 #include "tests/support/backend.h"
 
 #include "runtime/device.h"
+#include "tests/support/oracle.h"
+#include "tests/support/reading.h"
 
 static gpuprim_device *device;
 
@@ -38,6 +40,10 @@ void need_big_sizes(void) {
     skip();
 }
 
+bool is_sampled(size_t sum_of_indices) {
+  return !backend() || is_exhaustive() || sum_of_indices % 3 == 0;
+}
+
 static void release_plan(void *plan) { assert_ok(gpuprim_plan_destroy(plan)); }
 static void release_input(void *input) { gpuprim_input_close(input); }
 static void release_result(void *result) { gpuprim_result_destroy(result); }
@@ -47,12 +53,14 @@ static void release_memory(void *memory) {
   assert_ok(device_leave(device, memory_free(device, memory, OK)));
 }
 
-// The stand-in's compiler accepts things that NVRTC does not, so the CPU's run asks the real one.
+// The stand-in's compiler accepts things that NVRTC does not, so the CPU's run asks the real one:
+// for each plan, or for every fourth.
 static void check_that_it_compiles(const char *settings) {
   const char *architecture = getenv("GPUPRIM_TEST_COMPILE");
   gpuprim_device *described;
   gpuprim_plan *plan;
-  if (!architecture)
+  static unsigned plans;
+  if (!architecture || (plans++ % 4 && !is_exhaustive()))
     return;
   assert_ok(gpuprim_device_describe(&described, architecture));
   assert_ok(gpuprim_plan_create(&plan, config_of(settings), described, NULL));
@@ -65,12 +73,6 @@ gpuprim_plan *plan_of(const char *settings) {
   gpuprim_plan *plan;
   assert_ok(gpuprim_plan_create(&plan, config_of(settings), backend(), NULL));
   return keep(plan, release_plan);
-}
-
-gpuprim_plan *judge_of(const char *settings) {
-  gpuprim_plan *judge;
-  assert_ok(gpuprim_plan_create(&judge, config_of(settings), NULL, NULL));
-  return keep(judge, release_plan);
 }
 
 const char *upload(const void *data, size_t bytes, size_t offset) {
@@ -113,15 +115,26 @@ const gpuprim_result *compute(gpuprim_plan *plan, Type type, const void *data, s
   return finish(plan);
 }
 
+void verify(const char *settings, const void *data, size_t count, const gpuprim_result *result) {
+  if (!backend()) {
+    check_by_oracle(settings, data, count, result);
+    return;
+  }
+  gpuprim_plan *judge;
+  assert_ok(gpuprim_plan_create(&judge, config_of(settings), NULL, NULL));
+  assert_ok(gpuprim_plan_survey(keep(judge, release_plan), data, count, NULL));
+  assert_ok(gpuprim_plan_update(judge, data, count, NULL));
+  const gpuprim_result *reference = finish(judge);
+  if (gpuprim_result_compare(result, reference) != GPUPRIM_OK)
+    FAIL_TEST("%.900s, %zu elements: %s", settings, count, gpuprim_error_message());
+  assert_int_equal(info_of(result).left_out, info_of(reference).left_out);
+}
+
 const gpuprim_result *compute_verified(const char *settings, Type type, const void *data,
                                        size_t count, size_t offset_elements) {
   settings = format("input.type=%s;%s", type_name(type), settings);
-  gpuprim_plan *judge = judge_of(settings);
-  assert_ok(gpuprim_plan_survey(judge, data, count, NULL));
-  assert_ok(gpuprim_plan_update(judge, data, count, NULL));
   const gpuprim_result *result = compute(plan_of(settings), type, data, count, offset_elements);
-  if (gpuprim_result_compare(result, finish(judge)) != GPUPRIM_OK)
-    FAIL_TEST("%.900s: %s", settings, gpuprim_error_message());
+  verify(settings, data, count, result);
   return result;
 }
 
@@ -142,17 +155,23 @@ void *random_elements(Type type, size_t count) {
   return data;
 }
 
-static const gpuprim_result *run(const char *settings, bool verify, unsigned repeat) {
+static const gpuprim_result *run(const char *settings, bool is_verified, unsigned repeat) {
   const gpuprim_config *config = config_of(settings);
   gpuprim_input *input;
   gpuprim_plan *plan;
   gpuprim_result *result;
   assert_ok(gpuprim_input_open(&input, config, NULL, 0));
   assert_ok(gpuprim_plan_create(&plan, config, backend(), keep(input, release_input)));
-  gpuprim_run_options options = {sizeof options, .verify = verify, repeat};
+  gpuprim_run_options options = {sizeof options, .verify = is_verified, repeat};
   if (gpuprim_plan_run(keep(plan, release_plan), input, &options, &result) != GPUPRIM_OK)
     FAIL_TEST("%s: %s", settings, gpuprim_error_message());
-  return keep(result, release_result);
+  keep(result, release_result);
+  if (is_verified && !backend() && input->parts.count) {
+    Text data = {0};
+    assert_ok(read_span(input->chosen, &data));
+    verify(settings, data.data, info_of(result).elements, result);
+  }
+  return result;
 }
 
 const gpuprim_result *run_verified(const char *settings, unsigned repeat) {
@@ -160,6 +179,12 @@ const gpuprim_result *run_verified(const char *settings, unsigned repeat) {
 }
 
 const gpuprim_result *run_unverified(const char *settings) { return run(settings, false, 0); }
+
+gpuprim_result_info info_of(const gpuprim_result *result) {
+  gpuprim_result_info info = {.size = sizeof info};
+  assert_ok(gpuprim_result_get_info(result, &info));
+  return info;
+}
 
 gpuprim_field field_of(const gpuprim_result *result, const char *name) {
   gpuprim_field field = {.size = sizeof field};

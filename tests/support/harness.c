@@ -88,6 +88,8 @@ void write_npy(const char *path, int version, const char *header, const void *by
   write_bytes(path, keep(file.data, free), file.size);
 }
 
+bool is_exhaustive(void) { return getenv("GPUPRIM_TEST_ALL") || getenv("GPUPRIM_TEST_BIG"); }
+
 void random_seed(uint64_t seed) { random_state = seed; }
 
 uint64_t random_bits(void) {
@@ -134,7 +136,8 @@ int main(int argc, char **argv) {
   // The programs under test are those of this program's build.
   setenv("PATH", format("%s/../bin:%s", dirname(format("%s", self)), getenv("PATH")), 1);
   setenv("ROOT", root, 1);
-  setenv("GPUPRIM_CACHE_DIR", format("%s/cache", scratch), 1);
+  const char *shared_cache = getenv("GPUPRIM_TEST_CACHE");
+  setenv("GPUPRIM_CACHE_DIR", shared_cache ? shared_cache : format("%s/cache", scratch), 1);
   // Tests change folder, so the stand-ins' path must not be relative.
   const char *libraries = getenv("LD_LIBRARY_PATH");
   if (libraries && *libraries && *libraries != '/') {

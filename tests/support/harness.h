@@ -53,6 +53,9 @@ void write_text(const char *path, const char *text);
 // `header` is the inside of the dict.
 void write_npy(const char *path, int version, const char *header, const void *bytes, size_t size);
 
+// Under make test-all and make test-gpu. Otherwise, tests of many combinations take a sample.
+bool is_exhaustive(void);
+
 // The same sequence in every test, unless it gives a seed.
 void random_seed(uint64_t seed);
 uint64_t random_bits(void);

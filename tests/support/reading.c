@@ -23,6 +23,7 @@ Status read_span(Span span, Text *bytes) {
     text_append(bytes, size ? piece : "", size);
   }
   reader_stop(reader);
+  text_append(bytes, "", 0);
   keep(bytes->data, free);
   return status;
 }
@@ -48,6 +49,18 @@ const char *values_of(const char *settings) {
   char *listed;
   assert_ok(list_values(opened(settings), &listed));
   return listed;
+}
+
+const char *warnings_of(const char *settings) {
+  const Input *input = opened(settings);
+  Strings files = {0};
+  Warnings warnings = {0};
+  assert_ok(list_values(input, &(char *){0}));
+  assert_ok(input_describe(input, &files, &warnings));
+  const char *lines = format("%s", text_string(&warnings.lines));
+  strings_free(&files);
+  warnings_free(&warnings);
+  return lines;
 }
 
 Status open_and_read(const char *settings) {

@@ -11,6 +11,8 @@ Status read_span(Span span, Text *bytes);
 // The selected parts' values, joined by spaces.
 Status list_values(const Input *input, char **listed);
 const char *values_of(const char *settings);
+// Those after its values have been read.
+const char *warnings_of(const char *settings);
 Status open_and_read(const char *settings);
 // The path of a pipe that gives this file.
 const char *piped(const char *path);

@@ -4,5 +4,5 @@
 void unpack_source(void) {
   succeed(MAKE "-C \"$ROOT\" dist BUILD=\"$PWD\" && tar xzf gpuprim-" GPUPRIM_VERSION ".tar.gz && "
                "mv gpuprim-" GPUPRIM_VERSION
-               " source && mkdir source/build && cp -R \"$ROOT/build/deps\" source/build");
+               " source && mkdir source/build && cp -Rp \"$ROOT/build/deps\" source/build");
 }

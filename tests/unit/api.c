@@ -1,3 +1,4 @@
+#include "host/output/output.h"
 #include "tests/support/harness.h"
 
 static gpuprim_result *histogram_of(const char *bins, const char *bytes) {
@@ -29,6 +30,42 @@ TEST(a_shorter_struct_is_not_overrun) {
   assert_int_equal(info.bytes, 77);
   assert_refused(gpuprim_result_get_info(result, &(gpuprim_result_info){0}), "size");
   gpuprim_result_destroy(result);
+}
+
+TEST(a_field_has_no_value_past_its_last) {
+  gpuprim_result *result = histogram_of("4", "\3\3");
+  gpuprim_field counts = {.size = sizeof counts};
+  char text[GPUPRIM_NUMBER_BYTES];
+  assert_ok(gpuprim_result_find_field(result, "counts", &counts));
+  assert_ok(gpuprim_field_format(&counts, 3, text));
+  assert_string_equal(text, "2");
+  assert_refused(gpuprim_field_format(&counts, 4, text), "the field has 4");
+  gpuprim_result_destroy(result);
+}
+
+TEST(an_output_is_committed_once) {
+  gpuprim_output *output;
+  gpuprim_plan *plan;
+  gpuprim_result *result;
+  const gpuprim_config *config = config_of("sobol.points=2;sobol.dimensions=1");
+  assert_ok(gpuprim_output_open(&output, "x.csv", config, NULL));
+  assert_ok(gpuprim_plan_create(&plan, config, NULL, NULL));
+  gpuprim_run_options options = {.size = sizeof options, .output = output};
+  assert_ok(gpuprim_plan_run(plan, NULL, &options, &result));
+  assert_ok(gpuprim_output_commit(output));
+  assert_refused(gpuprim_output_commit(output), "already committed");
+  gpuprim_result_destroy(result);
+  gpuprim_output_close(output);
+  assert_ok(gpuprim_plan_destroy(plan));
+}
+
+TEST(an_output_that_a_run_left_unfinished_is_not_committed) {
+  gpuprim_output *output;
+  assert_ok(gpuprim_output_open(&output, "x.csv", config_of("sobol.points=2"), NULL));
+  assert_ok(output_begin(output, false));
+  assert_refused(gpuprim_output_commit(output), "a run failed");
+  gpuprim_output_close(output);
+  assert_null(fopen("x.csv", "r"));
 }
 
 TEST(misuse_is_an_error) {

@@ -81,6 +81,26 @@ TEST(values_are_kept_whole) {
   assert_string_equal(file_of(read_as("a.ini", format("[input]\nfile = %s\n", name))), name);
   assert_string_equal(file_of(read_as("a.ini", "[input]\nfile = \"A ;b #c\" ; d\n")), "A ;b #c");
   assert_string_equal(file_of(read_as("a.ini", "[input]\nfile = it's:a=b#1 # d\n")), "it's:a=b#1");
+  assert_string_equal(file_of(read_as("a.ini", "[input]\nfile = run[2]#1;x\n")), "run[2]#1;x");
+}
+
+TEST(a_list_takes_any_separator_and_one_at_its_end) {
+  static const char *const lists[] = {"1, 2, 4", "1  2 \t4", "[1, 2, 4,]", "(1;2;4;)"};
+  Number *numbers;
+  size_t count;
+  EACH(list, lists) {
+    assert_ok(option_parse_list(*list, &numbers, &count));
+    keep(numbers, free);
+    assert_int_equal(count, 3);
+    assert_true(numbers[0].real == 1 && numbers[1].real == 2 && numbers[2].real == 4);
+  }
+}
+
+TEST(the_files_of_a_config_are_its_inputs) {
+  const Config *config =
+      read_as("a.ini", "[input]\ntype = u8\nfile = x.bin\n[arg.y]\nsave = y.npy");
+  assert_string_equal(gpuprim_config_file(config, 0), "x.bin");
+  assert_null(gpuprim_config_file(config, 1));
 }
 
 TEST(paths_follow_where_they_were_written) {

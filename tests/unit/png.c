@@ -62,6 +62,8 @@ TEST(damage_and_any_cut_are_refused) {
   write_bytes("x.png", file.data, file.size);
   assert_refused(open_and_read(X), "damaged");
   write_text("x.png", "GIF89a and more");
+  assert_refused(open_and_read(X), "it is a GIF image");
+  write_text("x.png", "no image at all");
   assert_refused(open_and_read(X), "not a PNG");
 }
 

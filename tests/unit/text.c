@@ -1,4 +1,5 @@
 #include "tests/support/reading.h"
+#include "tests/support/shell.h"
 
 #define X "input.file=x.csv"
 #define PRICES "1.5 nan -1234.25"
@@ -77,7 +78,146 @@ TEST(what_is_ambiguous_or_wrong_is_named_with_its_place) {
 
 TEST(a_guessed_header_is_reported) {
   assert_string_equal(column_of("value\nabout 1\n2\n", ""), "2.0");
-  assert_contains(opened(X)->parts.items->warning, "x.csv:2: the line with 'about 1'");
+  assert_contains(warnings_of(X), "x.csv:2: the line with 'about 1'");
+}
+
+// A table, its settings, its values, and part of the warning; "" if there must be none.
+typedef const char *const Doubt[4];
+
+static void check_doubts(const Doubt *cases, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    assert_string_equal(column_of(cases[i][0], cases[i][1]), cases[i][2]);
+    const char *warnings = warnings_of(format(X "%s", cases[i][1]));
+    if (*cases[i][3])
+      assert_contains(warnings, cases[i][3]);
+    else
+      assert_string_equal(warnings, "");
+  }
+}
+
+#define TENS "10.0 20.0 30.0"
+
+TEST(rows_that_begin_with_a_hash_are_read_or_warned_of) {
+  static const Doubt cases[] = {
+      {"# May\norder,total\n#1001,10\n#1002,20\n# half way\n#1003,30\n", "", TENS, ""},
+      {"order total\n#1001 10\n#1002 20\n#1003 30\n", ";input.column=total", TENS, ""},
+      {"colour;n\n#ff0000;10\n#00ff00;20\n#0000ff;30\nTotal;60\n", "", TENS, "'Total' is the sum"},
+      {"order,total\nA,10\n#1001,20\nB,30\n", "", "10.0 30.0",
+       "x.csv:3: the line with '20' has the shape of a row"},
+      {"order,total\n#1001,20\nB,30\n", "", "30.0", "x.csv:2: the line with '20'"},
+      {"order,total\nA,10\n#1001,20\nB,30\n", ";input.comments=no", TENS, ""},
+      {"order,total\nA,10\n#1001,20\nB,30\n", ";input.comments=yes", "10.0 30.0", ""},
+      {"order,total,note\n#1001,20\nB,30,late\n", "", "30.0", "x.csv:2: the line with '20'"},
+      {"#A,10\n#B,20\n", "", "", "no row but comments"},
+      {"#version 2, of May\nname,n\n#note, this\nA,10\n", "", "10.0", ""},
+  };
+  check_doubts(cases, LENGTH(cases));
+}
+
+TEST(a_first_row_that_may_be_a_header_is_warned_of) {
+  static const Doubt cases[] = {
+      {"country,2020\nChad,10\nPeru,20\n", "", "2020.0 10.0 20.0",
+       "x.csv:1: the line with '2020' may be a header"},
+      {"Population,\ncountry,2020\nChad,10\n", "", "nan 2020.0 10.0", "x.csv:2: the line with"},
+      {"# census, final\ncountry,2020\nChad,10\n", "", "2020.0 10.0", "x.csv:2: the line with"},
+      {"gene,5\nBRCA,10\nEGFR,20\n", "", "5.0 10.0 20.0", "may be a header"},
+      {"2019,2020\n7,10\n3,20\n", ";input.column=2", "2020.0 10.0 20.0", "may be a header"},
+      {"0,1\n7,10\n3,20\n", ";input.column=2", "1.0 10.0 20.0", "may be a header"},
+      {"0\n0.5\n0.25\n", "", "0.0 0.5 0.25", "may be a header"},
+      {"country,2020\nChad,10\nPeru,20\n", ";input.column=2020", "10.0 20.0",
+       "taken for the header"},
+      {"country,2020\nChad,10\nPeru,20\n", ";input.header_line=1", "10.0 20.0", ""},
+      {"site,2,1\nA,7,10\nB,3,20\n", ";input.column=1;input.header_line=1", "10.0 20.0",
+       "the column headed 1 is read, which is number 3"},
+      {"Fiji,30\nChad,10\n", ";input.header_line=0", "30.0 10.0", ""},
+      {"2024-01-02,10\n2024-01-03,20\n", "", "10.0 20.0", ""},
+      {"up,10\ndown,20\nup,30\n", "", TENS, ""},
+      {"2001\n2004\n2002\n", "", "2001.0 2004.0 2002.0", ""},
+  };
+  check_doubts(cases, LENGTH(cases));
+}
+
+TEST(the_last_of_many_comments_names_the_columns) {
+  for (int comments = 62; comments <= 130; comments++) {
+    succeed(format("(yes '# a note' | head -n %d; printf '# t volts\\n0 10\\n1 20\\n') > x.csv",
+                   comments));
+    assert_string_equal(values_of(X ";input.column=volts"), "10.0 20.0");
+  }
+}
+
+TEST(totals_are_left_out_or_warned_of) {
+#define SITES "site,n\nA,10\nB,20\nC,30\n"
+  static const Doubt cases[] = {
+      {SITES, "", TENS, ""},
+      {SITES "All,60\n", "", TENS, "x.csv:5: the row 'All' is the sum"},
+      {SITES "Total,60\nSource: survey,\n", "", TENS, "x.csv:6: the lines from here on"},
+      {SITES "TOTAL (n=3),60\n\nSource: survey\nsee,page,2\n", "", TENS, "taken for a footer"},
+      {"site,n\nA,10\nB,20\nNorth total,30\nC,30\nD,\nSubtotal,30\nGrand Total,60\n", "",
+       TENS " nan", "'North total'"},
+      {SITES "Total,60\nD,\nE,5\n", "", TENS " nan 5.0", "'Total' is the sum"},
+      {SITES "Everything,60\n", "", TENS " 60.0", "x.csv:5: the last number is the sum"},
+      {"site,n\nA,1\nB,2\n,3\n", "", "1.0 2.0 3.0", "the last number is the sum"},
+      {SITES "Average,20\n", "", TENS " 20.0", "'Average' may sum up others"},
+      {"site,n\nTotal,30\nA,10\nB,20\n", "", "30.0 10.0 20.0",
+       "x.csv:2: the row 'Total' may sum up"},
+      {SITES "All Saints,7\n", "", TENS " 7.0", ""},
+      {SITES "Total,60\n", ";input.totals=keep", TENS " 60.0", ""},
+      {SITES "Total,61\nAverage,20\n", ";input.totals=skip", TENS, ""},
+  };
+  check_doubts(cases, LENGTH(cases));
+  write_text("x.csv", SITES "Total,61\nSource: survey,\n");
+  assert_refused(open_and_read(X), "x.csv:5: the last row is labelled as a total");
+  write_text("x.csv", SITES "Total,60\nD,oops\nE,5\n");
+  assert_refused(open_and_read(X), "x.csv:6: 'oops'");
+}
+
+static const char *far_down(const char *header, const char *row, const char *end) {
+  Text table = {0};
+  for (int i = 0; i <= 1500; i++)
+    text_printf(&table, "%s", i == 0 ? header : row);
+  text_printf(&table, "%s", end);
+  write_text("x.csv", keep(table.data, free));
+  return X ";input.column=n";
+}
+
+TEST(a_decimal_mark_is_judged_by_the_whole_file) {
+  assert_refused(open_and_read(far_down("a;n\n", "x;0\n", "x;1.250\nx;0,5\n")),
+                 "x.csv:1502: '1.250' is ambiguous");
+  assert_refused(open_and_read(far_down("a;n\n", "x;1.250\n", "x;0,5\n")),
+                 "x.csv:2: '1.250' is ambiguous");
+  assert_refused(open_and_read(far_down("a;n\n", "x;1,250\n", "x;0.5\n")),
+                 "x.csv:2: '1,250' is ambiguous");
+  assert_refused(open_and_read(far_down("a;n\n", "1;1.250\n", "0,5;2\n")),
+                 "x.csv:2: '1.250' is ambiguous");
+  assert_contains(warnings_of(far_down("a\tn\n", "1\t1.250\n", "0,5\t2\n")),
+                  "another column has the other mark");
+  assert_contains(values_of(far_down("a;n\n", "x;0\n", "x;0,5\nx;1.250\n")), "0.5 1250.0");
+  assert_contains(values_of(far_down("a;n\n", "x;1.250\n", "x;0.5\n")), "1.25 0.5");
+}
+
+TEST(whole_numbers_are_exact_or_warned_of) {
+#define LATE "1700000000000000001"
+  static const Doubt cases[] = {
+      {"n\n" LATE "\n-5\n", "", LATE " -5", ""},
+      {"n\n18446744073709551615\n", "", "18446744073709551615", ""},
+      {"n\n" LATE "\nNA\n", "", "1.7e+18 nan", "x.csv:2: " LATE " is rounded"},
+      {"n\n" LATE "\n", ";input.integers=no", "1.7e+18", ""},
+      {"n\n6.02e23\n", "", "6.02e+23", ""},
+      {"n\n7\n", ";input.integers=yes", "7", ""},
+  };
+  check_doubts(cases, LENGTH(cases));
+  assert_contains(warnings_of(far_down("n\n", "1\n", LATE "\n")),
+                  "x.csv:1502: " LATE " is rounded");
+  assert_contains(warnings_of(far_down("n\n", LATE "\n", "0.5\n")), "x.csv:2: " LATE " is rounded");
+  assert_refused(open_and_read(format("input.file=%s;input.format=text", piped("x.csv"))),
+                 "'0.5' is no i64");
+  write_text("x.csv", LATE "\n");
+  write_text("y.csv", "0.5\n");
+  Input *input;
+  char *listed;
+  assert_ok(gpuprim_input_open(&input, config_of(""), (const char *[]){"x.csv", "y.csv"}, 2));
+  assert_ok(list_values(keep_input(input), &listed));
+  assert_string_equal(listed, "1.7e+18 0.5");
 }
 
 TEST(rows_far_past_the_sample_are_read_and_checked) {

@@ -25,6 +25,7 @@ static const Program *own_program;
 static const char *config_path;
 static unsigned own_rank;
 static bool line_is_shown;
+static char *last_warnings;
 static struct timespec started;
 
 void cli_set_rank(unsigned rank) { own_rank = rank; }
@@ -82,6 +83,17 @@ void cli_say(const char *format, ...) {
   end_message(printed ? message : "out of host memory");
   if (printed)
     free(message);
+}
+
+void cli_warn(const char *lines) {
+  for (const char *line = lines; *line;) {
+    size_t length = strcspn(line, "\n");
+    if (!last_warnings || !memmem(last_warnings, strlen(last_warnings), line, length))
+      cli_say("warning: %.*s", (int)length, line);
+    line += length + (line[length] == '\n');
+  }
+  free(last_warnings);
+  last_warnings = strdup(lines); // without memory, they are only said again
 }
 
 void cli_say_error(const char *message) {
@@ -178,6 +190,7 @@ static gpuprim_status apply(gpuprim_config *config, Override override) {
 }
 
 gpuprim_status cli_read_config(Command *command) {
+  cli_warn("");
   gpuprim_config_destroy(command->config);
   CHECK(gpuprim_config_read(&command->config, command->config_path));
   for (const Override *override = command->overrides; override->text; override++)

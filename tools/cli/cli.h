@@ -62,6 +62,8 @@ __attribute__((format(printf, 1, 2))) void cli_show_line(const char *format, ...
 void cli_erase_line(void);
 // One line on stderr, after the program's name.
 __attribute__((format(printf, 1, 2))) void cli_say(const char *format, ...);
+// Each line of the library's `lines` as a warning, unless the last call has said it.
+void cli_warn(const char *lines);
 // Prints the library's message for `status`, unless an earlier failure has been printed.
 gpuprim_status cli_check(gpuprim_status so_far, gpuprim_status status);
 // The same for a message that is not this thread's.

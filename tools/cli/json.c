@@ -15,6 +15,14 @@ gpuprim_status json_string(FILE *out, const char *before, const char *text) {
   return GPUPRIM_OK;
 }
 
+gpuprim_status json_input(FILE *out, const char *const *files, size_t count,
+                          const char *generated) {
+  fputs(", \"files\": [", out);
+  for (size_t i = 0; i < count; i++)
+    CLI_TRY(json_string(out, i ? ", " : "", files[i]));
+  return json_string(out, "], \"generated\": ", generated);
+}
+
 static gpuprim_status json_values(FILE *out, const gpuprim_field *field) {
   fprintf(out, "%.*s", (int)field->rank, "[[");
   for (uint64_t i = 0; i < field->length; i++) {

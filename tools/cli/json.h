@@ -14,5 +14,7 @@ gpuprim_status json_kernels(FILE *out, const gpuprim_plan *const *plans, size_t 
 gpuprim_status json_setting(FILE *out, const char *before, const char *value);
 // A comma, and the member "settings".
 gpuprim_status json_settings(FILE *out, const gpuprim_plan *plan);
+// The members "files" and "generated", each after a comma.
+gpuprim_status json_input(FILE *out, const char *const *files, size_t count, const char *generated);
 
 #endif

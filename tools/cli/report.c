@@ -17,8 +17,12 @@ gpuprim_status report_json(FILE *out, const Report *report) {
   fprintf(out, "\"primitive\": \"%s\", \"backend\": \"%s\"", report->info.primitive,
           report->device ? "cuda" : "cpu");
   CLI_TRY(json_string(out, ", \"device\": ", gpuprim_device_name(report->device)));
-  fprintf(out, ", \"type\": \"%s\", \"n\": %" PRIu64 ", \"result\": ", report->info.type,
-          report->info.elements);
+  const gpuprim_result_info *info = &report->info;
+  CLI_TRY(json_input(out, info->files, info->file_count, info->generated));
+  fprintf(out, ", \"type\": \"%s\", \"n\": %" PRIu64, info->type, info->elements);
+  if (info->left_out != UINT64_MAX)
+    fprintf(out, ", \"left_out\": %" PRIu64, info->left_out);
+  fputs(", \"result\": ", out);
   CLI_TRY(json_fields(out, report->result, false));
   fprintf(out, ", \"verified\": %s, ",
           !report->options->verify ? "null"
@@ -117,7 +121,10 @@ gpuprim_status report_summary(FILE *out, const Report *report) {
   const gpuprim_result_info *info = &report->info;
   fprintf(out, "%s of %" PRIu64 " %s on ", info->primitive, info->elements, info->type);
   report_place(out, report->device, report->options->team);
-  fputs("\n\n", out);
+  fputc('\n', out);
+  summary_input(out, info->files, info->file_count, info->generated);
+  summary_left_out(out, info);
+  fputc('\n', out);
   CLI_TRY(summary_fields(out, report->result));
   fputc('\n', out);
   if (report->options->verify)

@@ -9,10 +9,11 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MOST_PLANS = 12 * 5 }; // for each type, with no channels stated or with 1 to 4
+enum { MOST_PLANS = 13 * 5 }; // for each type, with no channels stated or with 1 to 4
 
 static struct {
-  const char *backend, *verify, *repeat, *count, *output, *each, *watch;
+  const char *backend, *verify, *repeat, *count, *outputs[MOST_REPEATS], *each, *watch;
+  size_t output_count;
 } flags = {.backend = "auto"};
 
 const Flag runner_flags[] = {
@@ -20,8 +21,8 @@ const Flag runner_flags[] = {
      .value = &flags.backend},
     {"verify", NULL, "also run the CPU reference, and compare", .value = &flags.verify},
     {"repeat", "N", "time N runs on data already on the device, L2 cold", .value = &flags.repeat},
-    {"output", "FILE", "or -o: write the result as .npy, .csv, .bin or .svg",
-     .value = &flags.output},
+    {"output", "FILE", "or -o: write the result as .npy, .csv, .bin or .svg; repeatable",
+     .value = flags.outputs, .count = &flags.output_count},
     {"each", NULL, "one result for each file, and each tensor", .value = &flags.each},
     {"watch", NULL, "run again whenever the config or a file it names is saved",
      .value = &flags.watch},
@@ -76,7 +77,10 @@ static gpuprim_status open_output(Runner *runner) {
     if (sigaction(endings[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
       sigaction(endings[i], &action, NULL);
   }
-  CHECK(gpuprim_output_open(&output, flags.output, runner->command->config, runner->input));
+  CHECK(gpuprim_output_open(&output, *flags.outputs, runner->command->config, runner->input));
+  for (size_t i = 1; i < flags.output_count; i++)
+    CHECK(
+        gpuprim_output_add_file(output, flags.outputs[i], runner->command->config, runner->input));
   runner->options.output = output;
   return GPUPRIM_OK;
 }
@@ -120,7 +124,7 @@ static gpuprim_status prepare(Runner *runner) {
   CHECK(gpuprim_input_open(&runner->input, command->config, command->inputs, command->input_count));
   if (flags.each && !gpuprim_input_part_count(runner->input))
     return CLI_FAIL(GPUPRIM_INVALID, "--each is for input files, and this config reads none");
-  if (flags.output && runner->leads)
+  if (flags.output_count && runner->leads)
     CLI_TRY(open_output(runner));
   if (runner->leads)
     progress_attach(&runner->progress, &runner->options);
@@ -162,8 +166,7 @@ static gpuprim_status present(Runner *runner, Report *report, Fitting *fitting) 
   FILE *out = runner->command->out;
   double compile_ms;
   CHECK(gpuprim_result_get_info(report->result, &report->info));
-  if (*report->info.warning)
-    cli_say("warning: %s", report->info.warning);
+  cli_warn(report->info.warning);
   CLI_TRY(summary_cache(fitting->plan, &compile_ms, &runner->cache_warned));
   report->compile_ms = compile_ms - fitting->compile_ms;
   report->previous_us = flags.each ? 0 : runner->setup->previous_us;
@@ -233,8 +236,8 @@ static gpuprim_status finish(Runner *runner, gpuprim_status status) {
   status = cli_check(status, gpuprim_device_close(runner->device));
   if (output && status == GPUPRIM_OK)
     status = cli_check(status, gpuprim_output_commit(output));
-  if (output && status == GPUPRIM_MISMATCH)
-    cli_say("%s is not written", flags.output);
+  for (size_t i = 0; output && status == GPUPRIM_MISMATCH && i < flags.output_count; i++)
+    cli_say("%s is not written", flags.outputs[i]);
   gpuprim_output_abandon(output);
   gpuprim_output *closing = output;
   output = NULL;

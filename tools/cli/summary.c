@@ -1,9 +1,31 @@
 #include "tools/cli/summary.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
-enum { MOST_SINGLE_BINS = 32, GROUPED_ROWS = 16, BAR_CELLS = 40 };
+enum { MOST_SINGLE_BINS = 32, GROUPED_ROWS = 16, BAR_CELLS = 40, MOST_FILES_NAMED = 4 };
+
+void summary_input(FILE *out, const char *const *files, size_t count, const char *generated) {
+  if (generated)
+    fprintf(out, LABEL "generated (%s); no file is read\n", "input", generated);
+  if (!count)
+    return;
+  fprintf(out, LABEL, "input");
+  for (size_t i = 0; i < count && i < MOST_FILES_NAMED; i++) {
+    fputs(i ? ", " : "", out);
+    cli_print_name(out, files[i]);
+  }
+  if (count > MOST_FILES_NAMED)
+    fprintf(out, " and %zu more; --json names all", count - MOST_FILES_NAMED);
+  fputc('\n', out);
+}
+
+void summary_left_out(FILE *out, const gpuprim_result_info *info) {
+  if (info->left_out != UINT64_MAX)
+    fprintf(out, LABEL "takes %" PRIu64 " and leaves out %" PRIu64 "\n", "where",
+            info->elements - info->left_out, info->left_out);
+}
 
 static uint64_t sum_of(const uint64_t *counts, uint64_t begin, uint64_t end) {
   uint64_t sum = 0;
@@ -23,23 +45,41 @@ static void print_bar(FILE *out, uint64_t count, uint64_t greatest) {
   fprintf(out, "%s\n", parts[eighths % 8]);
 }
 
-static void print_bars(FILE *out, const uint64_t *counts, const double *edges, uint64_t bins) {
+// With as many digits as tell it from the edge `beside` it.
+static gpuprim_status format_edge(const gpuprim_field *edges, uint64_t at, uint64_t beside,
+                                  char text[GPUPRIM_NUMBER_BYTES]) {
+  const double *values = edges->values;
+  if (edges->exact || fabs(values[at] - values[beside]) < 1e-6 * fabs(values[at]))
+    return cli_check(GPUPRIM_OK, gpuprim_field_format(edges, at, text));
+  snprintf(text, GPUPRIM_NUMBER_BYTES, "%.8g", values[at]);
+  return GPUPRIM_OK;
+}
+
+static gpuprim_status print_bars(FILE *out, const uint64_t *counts, const gpuprim_field *edges) {
+  uint64_t bins = edges->length - 1;
   uint64_t group = bins <= MOST_SINGLE_BINS ? 1 : (bins + GROUPED_ROWS - 1) / GROUPED_ROWS;
   uint64_t sums[MOST_SINGLE_BINS], greatest = 0, rows = 0;
   for (uint64_t at = 0; at < bins; at += group, rows++) {
     sums[rows] = sum_of(counts, at, at + group < bins ? at + group : bins);
     greatest = sums[rows] > greatest ? sums[rows] : greatest;
   }
-  fprintf(out, "%14s %14s %14s", "from", "to", "count");
+  char labels[MOST_SINGLE_BINS + 1][GPUPRIM_NUMBER_BYTES];
+  int width = 14;
+  for (uint64_t row = 0; row <= rows; row++) {
+    CLI_TRY(format_edge(edges, row < rows ? row * group : bins, row ? (row - 1) * group : group,
+                        labels[row]));
+    width = (int)strlen(labels[row]) > width ? (int)strlen(labels[row]) : width;
+  }
+  fprintf(out, "%*s %*s %14s", width, "from", width, "to", "count");
   if (group > 1)
     fprintf(out, "  (%" PRIu64 " bins a row; --json has all %" PRIu64 ")", group, bins);
   fputc('\n', out);
   for (uint64_t row = 0; row < rows; row++) {
-    fprintf(out, "%14.8g %14.8g %14" PRIu64, edges[row * group],
-            edges[row + 1 < rows ? (row + 1) * group : bins], sums[row]);
+    fprintf(out, "%*s %*s %14" PRIu64, width, labels[row], width, labels[row + 1], sums[row]);
     print_bar(out, sums[row], greatest);
   }
   fputc('\n', out);
+  return GPUPRIM_OK;
 }
 
 static gpuprim_status print_histogram(FILE *out, const gpuprim_result *result,
@@ -50,7 +90,7 @@ static gpuprim_status print_histogram(FILE *out, const gpuprim_result *result,
   for (uint64_t at = 0; at < counts->length; at += bins) {
     if (counts->rank == 2)
       fprintf(out, "channel %" PRIu64 "\n", at / bins);
-    print_bars(out, (const uint64_t *)counts->values + at, edges.values, bins);
+    CLI_TRY(print_bars(out, (const uint64_t *)counts->values + at, &edges));
   }
   return GPUPRIM_OK;
 }

@@ -6,6 +6,10 @@
 
 #define LABEL "%-11s"
 
+// A line with the files that were read, or how the data was generated; none if neither.
+void summary_input(FILE *out, const char *const *files, size_t count, const char *generated);
+// A line, if there is a `where`.
+void summary_left_out(FILE *out, const gpuprim_result_info *info);
 // A histogram as bars, then every other field on a line of its own.
 gpuprim_status summary_fields(FILE *out, const gpuprim_result *result);
 // Says on stderr, unless `*warned`, why the cache is off. Adds up the time spent compiling.

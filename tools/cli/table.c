@@ -31,6 +31,8 @@ static gpuprim_status add_scalars(Table *table, const Report *report) {
   table->head.name = "input";
   snprintf(add_cell(table, "type"), GPUPRIM_NUMBER_BYTES, "%s", report->info.type);
   snprintf(add_cell(table, "n"), GPUPRIM_NUMBER_BYTES, "%" PRIu64, report->info.elements);
+  if (report->info.left_out != UINT64_MAX)
+    snprintf(add_cell(table, "left_out"), GPUPRIM_NUMBER_BYTES, "%" PRIu64, report->info.left_out);
   for (size_t i = 0; i < report->info.field_count && table->last->cell_count < MOST_COLUMNS; i++) {
     gpuprim_field field = {.size = sizeof field};
     CHECK(gpuprim_result_get_field(report->result, i, &field));
@@ -53,7 +55,9 @@ gpuprim_status table_add(Table *table, FILE *out, const Report *report) {
   if (strcmp(report->info.primitive, "histogram") != 0)
     return add_scalars(table, report);
   cli_print_name(out, report->input);
-  fprintf(out, ": %" PRIu64 " %s\n\n", report->info.elements, report->info.type);
+  fprintf(out, ": %" PRIu64 " %s\n", report->info.elements, report->info.type);
+  summary_left_out(out, &report->info);
+  fputc('\n', out);
   CLI_TRY(summary_fields(out, report->result));
   fputc('\n', out);
   return GPUPRIM_OK;

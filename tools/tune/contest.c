@@ -13,6 +13,8 @@ gpuprim_status contest_open(Contest *contest, const Command *command,
   *contest = (Contest){.device = *device};
   CHECK(gpuprim_search_create(&contest->search, command->config, command->inputs,
                               command->input_count, device));
+  contest->info.size = sizeof contest->info;
+  CHECK(gpuprim_search_get_info(contest->search, &contest->info));
   size_t count = gpuprim_search_count(contest->search);
   contest->entrants = calloc(count, sizeof(Entrant));
   contest->ranking = (Entrant **)calloc(count, sizeof(Entrant *));

@@ -22,6 +22,7 @@ typedef struct {
 
 typedef struct {
   gpuprim_search *search;
+  gpuprim_search_info info;
   gpuprim_device_info device;
   Entrant *entrants;
   Entrant **ranking;

@@ -41,6 +41,7 @@ gpuprim_status standings_json(FILE *out, const Standings *standings) {
   const Decision *decision = &standings->decision;
   const Entrant *start = contest->entrants, *winner = decision->winner;
   CLI_TRY(json_string(out, "{\"device\": ", contest->device.name));
+  CLI_TRY(json_input(out, contest->info.files, contest->info.file_count, contest->info.generated));
   CLI_TRY(json_string(out, ", \"checked_against\": ", winner ? winner->trial.judge : NULL));
   if (winner)
     CLI_TRY(json_entrant(out, ", \"best\": ", winner, winner == start));
@@ -154,7 +155,9 @@ static void print_decision(FILE *out, const Contest *contest, const Decision *de
 void standings_print(FILE *out, const Standings *standings) {
   const Contest *contest = standings->contest;
   const Entrant *winner = standings->decision.winner;
-  fprintf(out, "tuning on %s\n\n", contest->device.name);
+  fprintf(out, "tuning on %s\n", contest->device.name);
+  summary_input(out, contest->info.files, contest->info.file_count, contest->info.generated);
+  fputc('\n', out);
   print_table(out, standings);
   if (!winner)
     return;
