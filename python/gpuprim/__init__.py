@@ -4,8 +4,9 @@ A GPU array is read where it is, on its library's current stream, and the result
 """
 
 from . import _library
+from ._histogram import histogram
 from ._plans import clear_plans
-from ._reductions import count, histogram, stats, sum
+from ._reductions import count, stats, sum
 from ._sobol import Integral, integrate, sobol
 from ._statistics import Statistics
 

@@ -1,7 +1,8 @@
 """Where the elements of a PyTorch, CuPy or NumPy array are, and making arrays beside them."""
 
+import functools
 import sys
-from typing import Any
+from typing import Any, Protocol
 
 import numpy
 
@@ -9,19 +10,25 @@ from . import _dlpack
 
 Array = Any
 
-_NUMPY_TYPES = {
+# gpuprim's names for the types, by NumPy's.
+TYPES = {
     f"{kind}{bits}": f"{kind[0]}{bits}"
     for kind in ("uint", "int", "float")
     for bits in (8, 16, 32, 64)
-} | {"bool": "u8", "bfloat16": "bf16"}
+} | {"bool": "bool", "bfloat16": "bf16"}
+
+
+class Event(Protocol):
+    def synchronize(self) -> None: ...
 
 
 class Place:
     """NumPy's memory. `stream` is the array library's current one on `gpu`."""
 
-    __slots__ = ("gpu", "stream")
+    __slots__ = ("gpu", "module", "stream")
 
     def __init__(self, gpu: int | None = None, stream: int = 0):
+        self.module: Any = numpy
         self.gpu, self.stream = gpu, stream
 
     def empty(self, shape: tuple[int, ...], dtype: str) -> tuple[Array, int]:
@@ -29,40 +36,92 @@ class Place:
         array = numpy.empty(shape, dtype)
         return array, array.ctypes.data
 
+    def converted(self, array: Array, dtype: str) -> Array:
+        return array.astype(dtype)
+
+    def is_capturing(self) -> bool:
+        """Whether work goes into a CUDA graph, and runs only when that is launched."""
+        return False
+
+    def record_event(self) -> Event | None:
+        """One that follows the work queued so far; None if no work is on its way."""
+        return None
+
+    def release_cached_memory(self) -> None:
+        """Makes the library give back the device memory that it keeps for new arrays."""
+
+
+@functools.lru_cache(maxsize=256)
+def _torch_stream(torch: Any, gpu: int, _current: int) -> Any:
+    return torch.cuda.current_stream(gpu)
+
 
 class _TorchPlace(Place):
-    __slots__ = ("_like", "_torch")
+    __slots__ = ("_like",)
 
     def __init__(self, torch: Any, like: Array, gpu: int | None):
-        self._torch, self._like, self.gpu = torch, like, gpu
+        self.module, self._like, self.gpu = torch, like, gpu
         # torch.cuda.current_stream takes several microseconds to wrap the same number.
         self.stream = 0 if gpu is None else torch._C._cuda_getCurrentRawStream(gpu)
 
     def empty(self, shape: tuple[int, ...], dtype: str) -> tuple[Array, int]:
         # PyTorch parses bare sizes twice as fast as a tuple.
-        array = self._like.new_empty(*shape or [()], dtype=getattr(self._torch, dtype))
+        array = self._like.new_empty(*shape or [()], dtype=getattr(self.module, dtype))
         return array, array.data_ptr()
+
+    def converted(self, array: Array, dtype: str) -> Array:
+        return array.to(getattr(self.module, dtype))
+
+    def is_capturing(self) -> bool:
+        # The default stream cannot be captured.
+        return bool(self.stream and self.module.cuda.is_current_stream_capturing())
+
+    def record_event(self) -> Event | None:
+        if self.gpu is None or self.is_capturing():
+            return None
+        event: Event = _torch_stream(self.module, self.gpu, self.stream).record_event()
+        return event
+
+    def release_cached_memory(self) -> None:
+        self.module.cuda.empty_cache()
 
 
 class _CuPyPlace(Place):
-    __slots__ = ("_cupy",)
+    __slots__ = ("_current",)
 
     def __init__(self, cupy: Any, gpu: int | None):
-        self._cupy, self.gpu = cupy, gpu
-        self.stream = cupy.cuda.get_current_stream(gpu).ptr
+        self.module, self.gpu = cupy, gpu
+        # CuPy 12 tells only the stream of the current device.
+        self._current = self._on_device(cupy.cuda.get_current_stream)
+        self.stream = self._current.ptr
+
+    def _on_device(self, function: Any, *arguments: object) -> Any:
+        if self.module.cuda.runtime.getDevice() == self.gpu:
+            return function(*arguments)
+        with self.module.cuda.Device(self.gpu):
+            return function(*arguments)
 
     def empty(self, shape: tuple[int, ...], dtype: str) -> tuple[Array, int]:
-        if self._cupy.cuda.runtime.getDevice() != self.gpu:
-            with self._cupy.cuda.Device(self.gpu):
-                return self.empty(shape, dtype)
-        array = self._cupy.ndarray(shape, dtype)
+        array = self._on_device(self.module.ndarray, shape, dtype)
         return array, array.data.ptr
+
+    def is_capturing(self) -> bool:
+        return bool(self.stream and self._current.is_capturing())
+
+    def record_event(self) -> Event | None:
+        return None if self.is_capturing() else self._on_device(self._current.record)
+
+    def release_cached_memory(self) -> None:
+        self._on_device(self.module.get_default_memory_pool().free_all_blocks)
 
 
 class View:
-    """Elements in C order. `array` is the one that was given, unless that had to be copied."""
+    """Elements in C order. `array` is the one that was given, unless that had to be copied.
 
-    __slots__ = ("address", "array", "place", "size", "type")
+    `borrowed` holds another library's memory, which that may reuse as soon as it is let go.
+    """
+
+    __slots__ = ("address", "array", "borrowed", "place", "size", "type")
 
     def __init__(
         self, array: Array, address: int, size: int, type: str | None, place: Place
@@ -71,6 +130,7 @@ class View:
             raise TypeError(f"gpuprim does not read elements of {array.dtype}")
         self.array, self.address, self.size = array, address, size
         self.type, self.place = type, place
+        self.borrowed: Array | None = None
 
 
 def _torch_view(torch: Any, tensor: Array) -> View:
@@ -79,13 +139,17 @@ def _torch_view(torch: Any, tensor: Array) -> View:
     return View(tensor, address, tensor.numel(), type, _TorchPlace(torch, tensor, gpu))
 
 
+@functools.cache
+def _type_of(dtype: numpy.dtype[Any]) -> str | None:
+    return TYPES.get(dtype.name)
+
+
 def _cupy_view(cupy: Any, array: Array) -> View:
     if not array.flags.c_contiguous:
         with array.device:
             array = array.copy()
-    # The work goes on CuPy's own stream, so there is nothing to wait for.
-    address, type, gpu = _dlpack.describe(array.__dlpack__(stream=-1))
-    return View(array, address, array.size, type, _CuPyPlace(cupy, gpu))
+    place = _CuPyPlace(cupy, array.device.id)
+    return View(array, array.data.ptr, array.size, _type_of(array.dtype), place)
 
 
 def _numpy_view(data: object) -> View:
@@ -93,13 +157,7 @@ def _numpy_view(data: object) -> View:
         raise TypeError("a mask would be ignored: pass the array's compressed()")
     array = numpy.asarray(data)
     array = numpy.require(array, array.dtype.newbyteorder("="), ["C", "A"])
-    return View(
-        array,
-        array.ctypes.data,
-        array.size,
-        _NUMPY_TYPES.get(array.dtype.name),
-        Place(),
-    )
+    return View(array, array.ctypes.data, array.size, _type_of(array.dtype), Place())
 
 
 def view_of(data: Any) -> View:
@@ -114,7 +172,10 @@ def view_of(data: Any) -> View:
             raise TypeError(
                 "import cupy or torch, to hold the result for this GPU array"
             )
-        return view_of(library.from_dlpack(data))
+        borrowed = library.from_dlpack(data)
+        view = view_of(borrowed)
+        view.borrowed = borrowed
+        return view
     return _numpy_view(data)
 
 

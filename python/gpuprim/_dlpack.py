@@ -20,7 +20,7 @@ _TYPES = {
         (4, "bf", (16,)),
     )
     for bits in sizes
-} | {(6, 8, 1): "u8"}
+} | {(6, 8, 1): "bool"}
 
 
 def describe(capsule: object) -> tuple[int, str | None, int | None]:

@@ -56,6 +56,7 @@ _PARAMETERS: dict[str, list[type]] = {
     "device_open": [_made, c_int],
     "plan_create": [_made, c_void_p, c_void_p, c_void_p],
     "plan_destroy": [c_void_p],
+    "plan_workspace_bytes": [c_void_p],
     "plan_describe_field": [c_void_p, c_char_p, POINTER(Field)],
     "plan_compute": [
         c_void_p,
@@ -66,6 +67,7 @@ _PARAMETERS: dict[str, list[type]] = {
         c_size_t,
         c_void_p,
     ],
+    "plan_write_fields": [c_void_p, c_void_p, c_void_p, c_size_t, c_void_p],
     "plan_generate": [c_void_p, c_uint64, c_uint64, c_void_p, c_void_p],
     "plan_run": [c_void_p, c_void_p, c_void_p, _made],
     "result_get_info": [c_void_p, POINTER(ResultInfo)],
@@ -75,6 +77,7 @@ _PARAMETERS: dict[str, list[type]] = {
 
 library = ctypes.CDLL(str(Path(__file__).parent / "lib" / "libgpuprim.so.0"))
 library.gpuprim_version.restype = library.gpuprim_error_message.restype = c_char_p
+library.gpuprim_plan_workspace_bytes.restype = c_uint64
 for _name, _types in _PARAMETERS.items():
     getattr(library, f"gpuprim_{_name}").argtypes = _types
 

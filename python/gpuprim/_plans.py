@@ -1,129 +1,75 @@
-"""Plans of the C library, kept for the next call."""
+"""The plans that are kept for further calls."""
 
-import ctypes
-import functools
-import warnings
-import weakref
-from ctypes import byref, c_char_p, c_int, c_void_p
-from threading import get_ident
-from typing import Any
+import itertools
+import threading
 
-from ._arrays import Place, View
-from ._library import FIELD_F64, FIELD_NULL, NO_GPU, Field, ResultInfo, check, library
+from ._arrays import Array, Place
+from ._plan import Plan, Settings
 
-# Pairs of a config's section.key and its value. None leaves the key out.
-Settings = tuple[tuple[str, object], ...]
+MOST_PLANS = 128
+MOST_BYTES = 1 << 30
+# A smaller plan is not worth evicting for its memory, nor asking whether a graph has captured it.
+_LARGE_PLAN_BYTES = 1 << 20
 
-
-def _as_text(value: object) -> bytes:
-    text = "; ".join(map(str, value)) if isinstance(value, tuple) else str(value)
-    if "\0" in text:
-        raise ValueError("embedded null character")
-    return text.encode()
+_plans: dict[object, Plan] = {}
+_lock = threading.Lock()  # over changes to _plans
+_clock = itertools.count()
 
 
-@functools.cache
-def _device(index: int) -> c_void_p:
-    device = c_void_p()
-    check(library.gpuprim_device_open(byref(device), index))
-    return device
+def _evict(most_plans: int, most_bytes: int) -> None:
+    """Keeps the latest plans, within both limits. One that a graph uses is not evicted for memory."""
+    with _lock:
+        latest_first = sorted(_plans.items(), key=lambda item: -item[1].last_use)
+        total = 0
+        for age, (key, plan) in enumerate(latest_first):
+            is_counted = plan.bytes >= _LARGE_PLAN_BYTES and not plan.is_in_graph
+            total += plan.bytes if is_counted else 0
+            if age >= most_plans or (is_counted and total > most_bytes):
+                del _plans[key]
 
 
-def first_gpu() -> int | None:
-    status = library.gpuprim_device_count(byref(c_int()))
-    if status == NO_GPU:
-        return None
-    check(status)
-    return 0
+def _make_room(place: Place, error: Exception) -> None:
+    """Frees what can be had again, if the error is that memory has run out."""
+    if not isinstance(error, MemoryError) and "out of " not in str(error):
+        raise error
+    _evict(MOST_PLANS, 0)
+    place.release_cached_memory()
 
 
-class Plan:
-    def __init__(self, settings: Settings, gpu: int | None, fields: tuple[str, ...]):
-        config, self._handle = c_void_p(), c_void_p()
-        check(library.gpuprim_config_create(byref(config)))
-        try:
-            for name, value in settings:
-                if value is not None:
-                    check(
-                        library.gpuprim_config_set(
-                            config, name.encode(), _as_text(value)
-                        )
-                    )
-            device = None if gpu is None else _device(gpu)
-            check(
-                library.gpuprim_plan_create(byref(self._handle), config, device, None)
-            )
-        finally:
-            library.gpuprim_config_destroy(config)
-        weakref.finalize(self, library.gpuprim_plan_destroy, self._handle)
-        self._fields = [name.encode() for name in fields]
-        self._names = (c_char_p * len(fields))(*self._fields)
-        self._outs = (c_void_p * len(fields))()
-
-    @functools.cached_property
-    def field_types(self) -> list[int]:
-        fields = [Field(ctypes.sizeof(Field)) for _ in self._fields]
-        for name, field in zip(self._fields, fields):
-            check(library.gpuprim_plan_describe_field(self._handle, name, byref(field)))
-        return [field.type for field in fields]
-
-    def compute(self, view: View, *outs: int) -> None:
-        self._outs[:] = [*outs]
-        check(
-            library.gpuprim_plan_compute(
-                self._handle,
-                view.address,
-                view.size,
-                self._names,
-                self._outs,
-                len(outs),
-                view.place.stream,
-            )
-        )
-
-    def generate(self, count: int, address: int, place: Place) -> None:
-        check(
-            library.gpuprim_plan_generate(self._handle, 0, count, address, place.stream)
-        )
-
-    def run(self) -> list[list[Any]]:
-        """The values of each field; none for one that is null."""
-        result, info = c_void_p(), ResultInfo(ctypes.sizeof(ResultInfo))
-        check(library.gpuprim_plan_run(self._handle, None, None, byref(result)))
-        try:
-            check(library.gpuprim_result_get_info(result, byref(info)))
-            if info.warning:
-                warnings.warn(info.warning.decode(), RuntimeWarning, stacklevel=3)
-            return [_values_of(result, name) for name in self._fields]
-        finally:
-            library.gpuprim_result_destroy(result)
-
-
-def _values_of(result: c_void_p, name: bytes) -> list[Any]:
-    field = Field(ctypes.sizeof(Field))
-    check(library.gpuprim_result_find_field(result, name, byref(field)))
-    if field.type == FIELD_NULL:
-        return []
-    element: Any = ctypes.c_double if field.type == FIELD_F64 else ctypes.c_uint64
-    return list((element * field.length).from_address(field.values))
-
-
-@functools.lru_cache(maxsize=128)
-def _plan(
-    settings: Settings,
-    fields: tuple[str, ...],
-    gpu: int | None,
-    _stream: int,
-    _thread: int,
-) -> Plan:
-    return Plan(settings, gpu, fields)
+def new_array(place: Place, shape: tuple[int, ...], dtype: str) -> tuple[Array, int]:
+    """As place.empty, for an array that may be large."""
+    try:
+        return place.empty(shape, dtype)
+    except (MemoryError, RuntimeError) as error:
+        _make_room(place, error)
+    return place.empty(shape, dtype)
 
 
 def plan_for(place: Place, settings: Settings, fields: tuple[str, ...] = ()) -> Plan:
     """A plan has one state, so each stream and each thread gets its own."""
-    return _plan(settings, fields, place.gpu, place.stream, get_ident())
+    key = (settings, fields, place.gpu, place.stream, threading.get_ident())
+    plan = _plans.get(key) or _add(key, place, settings, fields)
+    plan.last_use = next(_clock)
+    if plan.bytes >= _LARGE_PLAN_BYTES and place.is_capturing():
+        plan.is_in_graph = True
+    return plan
+
+
+def _add(
+    key: object, place: Place, settings: Settings, fields: tuple[str, ...]
+) -> Plan:
+    try:
+        plan = Plan(settings, place.gpu, fields)
+    except RuntimeError as error:
+        _make_room(place, error)
+        plan = Plan(settings, place.gpu, fields)
+    _evict(MOST_PLANS - 1, MOST_BYTES - plan.bytes)
+    with _lock:
+        _plans[key] = plan
+    return plan
 
 
 def clear_plans() -> None:
     """Frees the plans that are kept for further calls, with their GPU memory."""
-    _plan.cache_clear()
+    with _lock:
+        _plans.clear()

@@ -1,67 +1,17 @@
-"""The functions that read an array."""
+"""Sums, statistics and counts of an array."""
 
-import operator
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
 from ._arrays import Array, view_of
 from ._library import FIELD_F64
+from ._plan import expression
 from ._plans import plan_for
 from ._statistics import Statistics
 
 NanPolicy = Literal["propagate", "omit"]
 
 _ALL_OPS = ("sum", "mean", "var", "std", "min", "max", "argmin", "argmax", "nan_count")
-
-
-def _expression(text: object) -> str | None:
-    if text is None or isinstance(text, str):
-        return text
-    raise TypeError(
-        "where and map are compiled, so each is an expression such as 'x > 0'"
-    )
-
-
-def _floats(values: Any) -> tuple[float, ...]:
-    return tuple(map(float, values.tolist() if hasattr(values, "tolist") else values))
-
-
-def histogram(
-    a: Array,
-    bins: int | Sequence[float] | Array = 10,
-    range: tuple[float, float] | None = None,
-    density: bool | None = None,
-    *,
-    where: str | None = None,
-    map: str | None = None,
-) -> tuple[Array, Array]:
-    """As numpy.histogram: int64 counts and float64 edges, where `a` is.
-
-    `bins` is a number of even bins, or the edges. Without `range`, it runs from the least to the
-    greatest finite element. `where` picks elements and `map` replaces them; both are expressions in x.
-    """
-    view = view_of(a)
-    rule: tuple[str, object]
-    if isinstance(bins, (int, float, str)) or getattr(bins, "ndim", 1) == 0:
-        count = operator.index(bins)  # type: ignore[arg-type]
-        rule = ("histogram.range", "auto" if range is None else _floats(range))
-    else:
-        edges = _floats(bins)
-        count, rule = len(edges) - 1, ("histogram.edges", edges)
-    settings = (
-        ("input.type", view.type),
-        ("histogram.bins", count),
-        rule,
-        ("histogram.where", _expression(where)),
-        ("histogram.map", _expression(map)),
-    )
-    plan = plan_for(view.place, settings, ("counts", "edges"))
-    counts, counts_address = view.place.empty((count,), "int64")
-    bin_edges, edges_address = view.place.empty((count + 1,), "float64")
-    plan.compute(view, counts_address, edges_address)
-    if density:
-        return counts / (bin_edges[1:] - bin_edges[:-1]) / counts.sum(), bin_edges
-    return counts, bin_edges
 
 
 def sum(
@@ -79,8 +29,8 @@ def sum(
     view = view_of(a)
     settings = (
         ("input.type", view.type),
-        ("reduce.where", _expression(where)),
-        ("reduce.map", _expression(map)),
+        ("reduce.where", expression(where)),
+        ("reduce.map", expression(map)),
         ("reduce.nan", nan_policy),
         ("reduce.precision", precision),
     )
@@ -115,8 +65,8 @@ def stats(
         ("input.type", view.type),
         ("reduce.ops", names),
         ("reduce.ddof", ddof),
-        ("reduce.where", _expression(where)),
-        ("reduce.map", _expression(map)),
+        ("reduce.where", expression(where)),
+        ("reduce.map", expression(map)),
         ("reduce.nan", nan_policy),
     )
     return Statistics(plan_for(view.place, settings, names), view, names)
@@ -127,7 +77,7 @@ def count(a: Array, where: str = "x != 0") -> Array:
     view = view_of(a)
     plan = plan_for(
         view.place,
-        (("input.type", view.type), ("count.where", _expression(where))),
+        (("input.type", view.type), ("count.where", expression(where))),
         ("count",),
     )
     matches, address = view.place.empty((), "int64")

@@ -5,7 +5,8 @@ from typing import Any, Literal, NamedTuple
 import numpy
 
 from ._arrays import Array, Place, place_of
-from ._plans import Settings, first_gpu, plan_for
+from ._plan import Settings, first_gpu
+from ._plans import new_array, plan_for
 
 Scramble = bool | Literal["none", "shift", "lms", "owen"]
 Distribution = Literal["uniform", "normal", "brownian"]
@@ -32,13 +33,15 @@ def _sequence(
 ) -> Settings:
     method = scramble if isinstance(scramble, str) else usual if scramble else "none"
     if method == "none":
-        rng = 0
-    elif not isinstance(rng, (int, numpy.integer)):
-        rng = int(numpy.random.default_rng(rng).integers(2**63))
+        seed = None
+    elif isinstance(rng, (int, numpy.integer)):
+        seed = hex(rng)
+    else:
+        seed = hex(numpy.random.default_rng(rng).integers(2**63))
     return (
         (f"{section}.dimensions", d),
         (f"{section}.scramble", method),
-        (f"{section}.seed", rng),
+        (f"{section}.seed", seed),
         (f"{section}.distribution", distribution),
         (f"{section}.type", dtype),
     )
@@ -79,7 +82,7 @@ def sobol(
         ("sobol.skip", skip),
     )
     plan = plan_for(place, settings)
-    points, address = place.empty((n, d), name)
+    points, address = new_array(place, (n, d), name)
     if n:
         plan.generate(n, address, place)
     return points

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from ._arrays import Array, View
 from ._library import FIELD_F64, FIELD_U64
-from ._plans import Plan
+from ._plan import Plan
 
 Number = int | float | None
 
@@ -32,12 +32,19 @@ class Statistics(Mapping[str, Number]):
         self._words, address = view.place.empty((len(names), _WORDS_A_FIELD), "int64")
         step = 8 * _WORDS_A_FIELD
         plan.compute(view, *range(address, address + step * len(names), step))
+        # The first look may come under another stream, or from another thread.
+        self._written = view.place.record_event()
 
     def __getitem__(self, name: str) -> Number:
-        if not self._values:
-            rows = zip(self._names, self._types, self._words.tolist())
-            self._values = {key: _number(type, *words) for key, type, words in rows}
-        return self._values[name]
+        if self._values:
+            return self._values[name]
+        if self._written:
+            self._written.synchronize()
+        rows = zip(self._names, self._types, self._words.tolist())
+        values = {key: _number(type, *words) for key, type, words in rows}
+        # Without an event they may be a graph's, and each of its launches writes them anew.
+        self._values = values if self._written else {}
+        return values[name]
 
     def __getattr__(self, name: str) -> Number:
         if name.startswith("_") or name not in self._names:

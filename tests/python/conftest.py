@@ -6,7 +6,7 @@ import pytest
 
 
 def library(name):
-    """make test-gpu needs both libraries; elsewhere their tests are skipped."""
+    """make test-gpu needs every library; elsewhere their tests are skipped."""
     if os.environ.get("GPUPRIM_TEST_BIG"):
         return importlib.import_module(name)
     return pytest.importorskip(name)
@@ -14,7 +14,8 @@ def library(name):
 
 @pytest.fixture(autouse=True, scope="session")
 def own_cache(tmp_path_factory):
-    os.environ["GPUPRIM_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+    shared = os.environ.get("GPUPRIM_TEST_CACHE")
+    os.environ["GPUPRIM_CACHE_DIR"] = shared or str(tmp_path_factory.mktemp("cache"))
 
 
 @pytest.fixture
@@ -32,6 +33,12 @@ def torch_on_gpu(torch):
 @pytest.fixture
 def cupy():
     return library("cupy")
+
+
+@pytest.fixture
+def jax():
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    return library("jax")
 
 
 @pytest.fixture(params=["numpy", "torch-cpu", "torch-cuda", "cupy"])

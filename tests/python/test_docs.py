@@ -45,30 +45,68 @@ def folder(tmp_path_factory):
         values.tofile(path / name)
     subprocess.run(["gzip", "-k", path / "run7.bin"], check=True)
     np.save(path / "x.npy", values)
+    (path / "orders.csv").write_text(
+        "# exported in May\norder,total\n#1001,10\n#1002,20\n#1003,30\n"
+    )
+    np.save(path / "times.npy", 1700000000000000000 + np.int64([1, 50, 150, 199]))
     safetensors.numpy.save_file({"w": values}, path / "model-1.safetensors")
     for name in ("a.png", "shots/a.png"):
         Image.new("RGB", (4, 3)).save(path / name)
     return path
 
 
+# What the output of an example must show, by what its text holds. The files have 600 values from 1
+# to 9 in 2,400 bytes, and the images 12 black pixels.
+FACTS = {
+    r"histo256.ini FILE --verify": r"(?s)of 2400 u8 .*input +FILE\n.*equal to the CPU reference",
+    r"checkpoint.ini": r"model-1.safetensors:w +f32 +600 +5 +2\.313\d* +1 +9 +0\n",
+    r"images.ini": r"(?s)36 u8.*channel 2\n[^\n]*\n +0 +16 +12 ",
+    r"capture.ini run7": r"(?s)of 944 i16 .*input +run7.bin\n",
+    r"capture.ini - ": r"(?s)of 1200 i16 .*input +stdin\n",
+    r"sobol.ini": r"points +1048576\ndimensions +8\n",
+    r"inspect.*--ptx": r"\.entry histogram\(",
+    r"inspect.*sm_80": r"(?s)count for sm_80.*count for sm_90",
+    r"NVRTC=none": r"count +8[34]\d{4}\n",
+    r"--watch": r"custom of \d+ f32 on ",
+    r"\[custom\]": r"(?s)custom of \d+ f32 on .*kernel +saxpy",
+    r"gpuprim-tune|\[search\]": r"(?s)tuning on .*tried +[1-9]",
+    r"file = capture.bin": r"(?s)of 2400 u8 .*input +capture.bin\n",
+    r"\[reduce\]": r"(?s)reduce of 600 f32 .*input +x.npy\n.*\d",
+    r"\[integrate\]": r"estimate +-0\.13634\d+\n",
+    r"orders.csv": r"sum +60\.0\n",
+    r"edges = 17": r"1700000000000000100 1700000000000000200 +2 ",
+}
+STARTS = {".svg": b"<svg ", ".csv": b"low,high,count\n", ".npy": b"\x93NUMPY"}
+
+
 def run_example(command, folder, example):
+    facts = [fact for key, fact in FACTS.items() if re.search(key, example)]
+    assert facts, "FACTS says nothing of this example"
     if NEEDS_GPU.search(example) and not os.environ.get("GPUPRIM_TEST_BIG"):
         pytest.skip("it needs a GPU")
-    path = f"{ROOT}/build/bin:{os.environ['PATH']}"
+    outputs = [folder / name for name in re.findall(r" -o (\S+)", command)]
+    for output in outputs:
+        output.unlink(missing_ok=True)
     with subprocess.Popen(
         command,
         shell=True,
         cwd=folder,
-        env=os.environ | {"PATH": path},
+        env=os.environ | {"PATH": f"{ROOT}/build/bin:{os.environ['PATH']}"},
         stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
         start_new_session=True,
     ) as process:
         if "--watch" in command:
-            assert process.stdout.readline()
+            out = process.stdout.readline()
             os.killpg(process.pid, signal.SIGTERM)
         else:
-            assert process.communicate()[0]
-            assert process.returncode == 0
+            out, err = process.communicate()
+            assert (process.returncode, "warning" in err) == (0, False), err
+    for fact in facts:
+        assert re.search(fact, out), out
+    for output in outputs:
+        assert output.read_bytes().startswith(STARTS[output.suffix])
 
 
 @pytest.mark.parametrize("command", COMMANDS)

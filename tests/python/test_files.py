@@ -90,3 +90,11 @@ def test_pandas(tmp_path, style):
     pd.DataFrame({"name": names, "price": prices}).to_csv(tmp_path / "a.csv", **style)
     (report,) = run("checkpoint.ini", tmp_path / "a.csv", "--set", "input.column=price")
     check_statistics(report, prices)
+
+
+def test_an_animated_png_is_warned_of(tmp_path):
+    first, second = (Image.new("L", (4, 3), shade) for shade in (1, 2))
+    first.save(tmp_path / "a.png", save_all=True, append_images=[second])
+    (report,) = run("stats.ini", tmp_path / "a.png")
+    assert report["result"]["sum"] == 12
+    assert "it is animated" in report["warning"]

@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+import time
+import weakref
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ import gpuprim
 from gpuprim import _dlpack
 
 N, CYCLES = 1 << 22, 10**9
+WAIT = f'extern "C" __global__ void wait() {{ for (auto t = clock64(); clock64() < t + {CYCLES};); }}'
 
 
 def ask_all(x):
@@ -44,8 +47,7 @@ def test_torchs_side_stream_is_followed_and_not_waited_for(torch_on_gpu):
 
 
 def test_cupys_side_stream_is_followed_and_not_waited_for(cupy):
-    source = 'extern "C" __global__ void wait() { for (auto t = clock64(); clock64() < t + %d;); }'
-    wait = cupy.RawKernel(source % CYCLES, "wait")
+    wait = cupy.RawKernel(WAIT, "wait")
     with cupy.cuda.Stream(non_blocking=True) as stream:
         x = cupy.ones(N, "f4")
         x *= 0
@@ -56,6 +58,82 @@ def test_cupys_side_stream_is_followed_and_not_waited_for(cupy):
         answers = ask_all(x)
         assert not stream.done
         check_threes(answers)
+
+
+def test_stats_wait_for_torchs_stream_that_made_them(torch_on_gpu):
+    torch = torch_on_gpu
+    x, side = torch.ones(N, device="cuda"), torch.cuda.Stream()
+    torch.cuda.synchronize()
+    for value in range(2, 6):
+        with torch.cuda.stream(side):
+            torch.cuda._sleep(CYCLES // 5)
+            stats = gpuprim.stats(x.fill_(value), "mean")
+        assert stats.mean == value
+
+
+def test_stats_wait_for_cupys_stream_that_made_them(cupy):
+    wait = cupy.RawKernel(WAIT, "wait")
+    x = cupy.zeros(N, "f4")
+    x += 0
+    cupy.cuda.Device().synchronize()
+    side = cupy.cuda.Stream(non_blocking=True)
+    for value in range(1, 3):
+        with side:
+            wait((1,), (1,), ())
+            x += 1
+            stats = gpuprim.stats(x, "mean")
+        assert stats.mean == value
+
+
+def test_a_jax_array_is_held_until_it_is_read(cupy, jax):
+    wait = cupy.RawKernel(WAIT, "wait")
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        gpuprim.sum(jax.numpy.full(N, 1.0))
+        jax.numpy.full(N, 7.0).block_until_ready()
+        stream.synchronize()
+        x = jax.numpy.full(N, 3.0).block_until_ready()
+        wait((1,), (1,), ())
+        total = gpuprim.sum(x)
+        del x
+        # JAX gives these the memory that it has got back.
+        others = [jax.numpy.full(N, 7.0).block_until_ready() for _ in range(4)]
+        assert float(total) == 3 * N
+    del others
+
+
+def test_a_capsule_is_let_go_once_its_array_is_read(torch_on_gpu):
+    torch = torch_on_gpu
+    owners = []
+
+    class Foreign:
+        def __dlpack_device__(self):
+            return 2, 0
+
+        def __dlpack__(self, **_):
+            tensor = torch.full((N,), 3.0, device="cuda")
+            owners.append(weakref.ref(tensor.untyped_storage()))
+            return torch.utils.dlpack.to_dlpack(tensor)
+
+    gpuprim.sum(Foreign())
+    torch.cuda._sleep(CYCLES)
+    total = gpuprim.sum(Foreign())
+    assert owners[-1]() is not None
+    assert float(total) == 3 * N
+    deadline = time.monotonic() + 10
+    while owners[-1]() is not None:
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def test_many_large_plans_hold_little_memory(torch_on_gpu):
+    x = torch_on_gpu.zeros(9, device="cuda")
+    for top in range(1, 20):
+        assert gpuprim.histogram(x, 1 << 20, (0, top))[0][0] == 9
+    assert (
+        256 << 20
+        < sum(plan.bytes for plan in gpuprim._plans._plans.values())
+        < 1.1 * 2**30
+    )
 
 
 def test_a_call_is_captured_in_torchs_graph(torch_on_gpu):
@@ -70,6 +148,9 @@ def test_a_call_is_captured_in_torchs_graph(torch_on_gpu):
     graph.replay()
     graph.replay()
     check_threes(answers)
+    x.fill_(2)
+    graph.replay()
+    assert answers[-1].max == 2
 
 
 def test_a_contiguous_view_is_not_copied(torch_on_gpu):
@@ -91,7 +172,7 @@ def test_another_librarys_gpu_array_comes_through_dlpack(torch_on_gpu):
 
 @pytest.mark.parametrize(
     ("dtype", "name"),
-    [("?", "u8"), ("i2", "i16"), ("u8", "u64"), ("f2", "f16"), ("c8", None)],
+    [("?", "bool"), ("i2", "i16"), ("u8", "u64"), ("f2", "f16"), ("c8", None)],
 )
 def test_a_capsule_is_read(dtype, name):
     x = np.zeros(9, dtype)[3:]
@@ -99,7 +180,7 @@ def test_a_capsule_is_read(dtype, name):
 
 
 def test_the_nvrtc_that_pip_installed_comes_first(tmp_path):
-    if gpuprim._plans.first_gpu() is None:
+    if gpuprim._plan.first_gpu() is None:
         pytest.skip("no GPU")
     folder = tmp_path / "nvidia" / "cu13" / "lib"
     folder.mkdir(parents=True)

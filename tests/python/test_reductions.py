@@ -1,48 +1,12 @@
 import math
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from samples import sample
 
 import gpuprim
-
-
-def sample(dtype, n=10_001):
-    rng = np.random.default_rng(1)
-    return (100 * rng.random(n) - (0 if dtype[0] == "u" else 30)).astype(dtype)
-
-
-@pytest.mark.parametrize("dtype", ["u1", "i2", "i8", "f4", "f8"])
-def test_histogram_is_numpys(put, dtype):
-    x = sample(dtype)
-    given = put(x)
-    counts, edges = gpuprim.histogram(given, 37, (-5, 60.5))
-    wanted = np.histogram(x, 37, (-5, 60.5))
-    assert (counts.tolist(), edges.tolist()) == (wanted[0].tolist(), wanted[1].tolist())
-    assert type(counts) is type(edges) is type(given)
-    assert str(counts.device) == str(given.device)
-
-
-def test_histogram_takes_numpys_arguments(put):
-    x = sample("f8")
-    for arguments in (
-        {},
-        {"bins": np.int64(3)},
-        {"bins": [-9, 0, 0.5, 1000]},
-        {"bins": 4, "range": [0, 1]},
-    ):
-        counts, edges = gpuprim.histogram(a=put(x), **arguments)
-        wanted = np.histogram(x, **arguments)
-        assert (counts.tolist(), edges.tolist()) == (
-            wanted[0].tolist(),
-            wanted[1].tolist(),
-        )
-    density, _ = gpuprim.histogram(put(x), put([0.0, 1.0, 50.0]), density=True)
-    assert density.tolist() == pytest.approx(
-        np.histogram(x, [0, 1, 50], density=True)[0].tolist(), rel=1e-14
-    )
-    counts, _ = gpuprim.histogram(put(x), 2, (0, 40), where="x < 0", map="-x")
-    assert counts.tolist() == np.histogram(-x[x < 0], 2, (0, 40))[0].tolist()
 
 
 @pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
@@ -58,6 +22,14 @@ def test_an_integer_sum_never_wraps(put):
     assert int(gpuprim.sum(put([True, False, True]))) == 2
     assert gpuprim.sum(put([-(2**63)] * 3)) == -3 * 2**63
     assert gpuprim.sum(put(np.ones(4, "u1")), map="x << 62") == 2**64
+
+
+def test_any_byte_but_zero_is_true(put):
+    flags = put(np.uint8([0, 1, 2, 255] * 100))
+    flags = flags.view(sys.modules["torch"].bool if hasattr(flags, "is_cuda") else bool)
+    assert (int(gpuprim.sum(flags)), int(gpuprim.count(flags, "x == 1"))) == (300, 300)
+    assert dict(gpuprim.stats(flags, "min max")) == {"min": 0, "max": 1}
+    assert gpuprim.histogram(flags, 2)[0].tolist() == [100, 300]
 
 
 def test_stats_are_numpys(put):

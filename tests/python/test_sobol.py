@@ -63,3 +63,20 @@ def test_integrate_warns_and_refuses():
         gpuprim.integrate(math.sin, 1)
     with pytest.raises(ValueError, match="index can be 1"):
         gpuprim.integrate("x[1]", 1, device="cpu")
+
+
+def test_a_seed_may_have_any_size():
+    seeds = [5, 2**64 + 5, 2**100 + 5, 2**101 + 5, 2**20000]
+    points = [gpuprim.sobol(2, 2, rng=seed).tobytes() for seed in seeds]
+    assert len(set(points)) == len(seeds)
+    assert gpuprim.sobol(2, 2, seed=2**100 + 5).tobytes() == points[2]
+    assert gpuprim.integrate(
+        "x[0]", 1, n_points=64, rng=2**100, device="cpu"
+    ).integral == pytest.approx(0.5, abs=1e-2)
+
+
+def test_an_integral_without_spread_warns():
+    with pytest.warns(RuntimeWarning, match="all replicates give the same estimate"):
+        gpuprim.integrate(
+            "x[0] > 5", 1, n_points=64, distribution="normal", rng=1, device="cpu"
+        )

@@ -1,0 +1,82 @@
+"""numpy.histogram, on any array."""
+
+from collections.abc import Sequence
+
+import numpy
+
+from ._arrays import Array, Place, view_of
+from ._edges import Edges, edges_of
+from ._plan import expression
+from ._plans import new_array, plan_for
+
+_NULL_HIGH_HALF = -(2**63)
+
+
+def _widths(place: Place, edges: Array, dtype: str) -> Array:
+    """In the edges' own type, as NumPy takes them, unless the library had to widen that."""
+    wide = edges[1:] - edges[:-1]
+    if dtype not in ("float16", "float32"):
+        return wide
+    narrow = place.converted(edges, dtype)
+    widths = place.converted(narrow[1:] - narrow[:-1], "float64")
+    return place.module.where((narrow == edges).all(), widths, wide)
+
+
+def _density(
+    place: Place, counts: Array, edges: Array, exact: Array, rule: Edges
+) -> Array:
+    where = place.module.where
+    widths = _widths(place, edges, rule.dtype)
+    if exact is not None:
+        steps = place.converted(exact[1:, 0] - exact[:-1, 0], "float64")
+        is_null = exact[:, 1] == _NULL_HIGH_HALF
+        widths = where(is_null[1:] | is_null[:-1] | (widths > 2.0**62), widths, steps)
+    if rule.is_even:
+        # Even bins have a width, though rounding may hide it.
+        widths = where((widths == 0) & (counts == 0), 1.0, widths)
+    return counts / widths / counts.sum()
+
+
+def histogram(
+    a: Array,
+    bins: int | Sequence[float] | Array = 10,
+    range: tuple[float, float] | None = None,
+    density: bool | None = None,
+    *,
+    where: str | None = None,
+    map: str | None = None,
+) -> tuple[Array, Array]:
+    """As numpy.histogram: int64 counts and float64 edges, where `a` is.
+
+    `bins` is a number of even bins, or the edges. Without `range`, it runs from the least to the
+    greatest finite element. `where` picks elements and `map` replaces them; both are expressions in x.
+    Whole edges that float64 cannot hold come back as integers.
+    """
+    view = view_of(a)
+    place = view.place
+    # A map works in float32 at least.
+    type = "f32" if map and view.type == "f16" else view.type
+    rule = edges_of(type, bins, range)
+    settings = (
+        ("input.type", view.type),
+        *rule.settings,
+        ("histogram.where", expression(where)),
+        ("histogram.map", expression(map)),
+    )
+    plan = plan_for(place, settings, ("counts", "edges"))
+    counts, counts_address = new_array(place, (rule.bins,), "int64")
+    edges, edges_address = new_array(place, (rule.bins + 1,), "float64")
+    plan.compute(view, counts_address, edges_address)
+    is_whole = "int" in rule.dtype
+    if not (is_whole or density):
+        return counts, edges
+    exact = None
+    if plan.has_exact_edges:
+        exact, address = new_array(place, (rule.bins + 1, 2), "int64")
+        plan.write_exact_edges(address, place)
+    if density:
+        with numpy.errstate(all="ignore"):
+            counts = _density(place, counts, edges, exact, rule)
+    if is_whole and exact is not None:
+        edges = place.converted(exact[:, 0], rule.dtype)
+    return counts, edges

@@ -1,0 +1,143 @@
+"""A plan of the C library."""
+
+import ctypes
+import functools
+import warnings
+import weakref
+from ctypes import byref, c_char_p, c_int, c_void_p
+from typing import Any
+
+from ._arrays import Array, Place, View
+from ._borrowed import hold_until
+from ._library import FIELD_F64, FIELD_NULL, NO_GPU, Field, ResultInfo, check, library
+
+# Pairs of a config's section.key and its value. None leaves the key out.
+Settings = tuple[tuple[str, object], ...]
+
+
+def _as_text(value: object) -> bytes:
+    text = "; ".join(map(str, value)) if isinstance(value, tuple) else str(value)
+    if "\0" in text:
+        raise ValueError("embedded null character")
+    return text.encode()
+
+
+def expression(text: object) -> str | None:
+    if text is None or isinstance(text, str):
+        return text
+    raise TypeError(
+        "where and map are compiled, so each is an expression such as 'x > 0'"
+    )
+
+
+@functools.cache
+def _device(index: int) -> c_void_p:
+    device = c_void_p()
+    check(library.gpuprim_device_open(byref(device), index))
+    return device
+
+
+def first_gpu() -> int | None:
+    status = library.gpuprim_device_count(byref(c_int()))
+    if status == NO_GPU:
+        return None
+    check(status)
+    return 0
+
+
+class Plan:
+    def __init__(self, settings: Settings, gpu: int | None, fields: tuple[str, ...]):
+        config, self._handle = c_void_p(), c_void_p()
+        check(library.gpuprim_config_create(byref(config)))
+        try:
+            for name, value in settings:
+                if value is not None:
+                    check(
+                        library.gpuprim_config_set(
+                            config, name.encode(), _as_text(value)
+                        )
+                    )
+            device = None if gpu is None else _device(gpu)
+            check(
+                library.gpuprim_plan_create(byref(self._handle), config, device, None)
+            )
+        finally:
+            library.gpuprim_config_destroy(config)
+        weakref.finalize(self, library.gpuprim_plan_destroy, self._handle)
+        self._fields = [name.encode() for name in fields]
+        self._names = (c_char_p * len(fields))(*self._fields)
+        self._outs = (c_void_p * len(fields))()
+        # Its scratch, and its counters if it has many.
+        bins: Any = dict(settings).get("histogram.bins", 0)
+        self.bytes: int = library.gpuprim_plan_workspace_bytes(self._handle) + 8 * bins
+        self.last_use = 0
+        self.is_in_graph = False
+        self._read_by_graphs: list[Array] = []
+
+    @functools.cached_property
+    def field_types(self) -> list[int]:
+        fields = [Field(ctypes.sizeof(Field)) for _ in self._fields]
+        for name, field in zip(self._fields, fields):
+            check(library.gpuprim_plan_describe_field(self._handle, name, byref(field)))
+        return [field.type for field in fields]
+
+    @functools.cached_property
+    def has_exact_edges(self) -> bool:
+        field = Field(ctypes.sizeof(Field))
+        return not library.gpuprim_plan_describe_field(
+            self._handle, b"exact_edges", byref(field)
+        )
+
+    def write_exact_edges(self, address: int, place: Place) -> None:
+        name, out = c_char_p(b"exact_edges"), c_void_p(address)
+        check(
+            library.gpuprim_plan_write_fields(
+                self._handle, byref(name), byref(out), 1, place.stream
+            )
+        )
+
+    def compute(self, view: View, *outs: int) -> None:
+        self._outs[:] = [*outs]
+        check(
+            library.gpuprim_plan_compute(
+                self._handle,
+                view.address,
+                view.size,
+                self._names,
+                self._outs,
+                len(outs),
+                view.place.stream,
+            )
+        )
+        if view.borrowed is None:
+            return
+        if event := view.place.record_event():
+            hold_until(event, view.borrowed)
+        else:
+            self._read_by_graphs.append(view.borrowed)
+
+    def generate(self, count: int, address: int, place: Place) -> None:
+        check(
+            library.gpuprim_plan_generate(self._handle, 0, count, address, place.stream)
+        )
+
+    def run(self) -> list[list[Any]]:
+        """The values of each field; none for one that is null."""
+        result, info = c_void_p(), ResultInfo(ctypes.sizeof(ResultInfo))
+        check(library.gpuprim_plan_run(self._handle, None, None, byref(result)))
+        try:
+            check(library.gpuprim_result_get_info(result, byref(info)))
+            for line in info.warning.decode().splitlines():
+                warnings.warn(line, RuntimeWarning, stacklevel=3)
+            return [_values_of(result, name) for name in self._fields]
+        finally:
+            library.gpuprim_result_destroy(result)
+
+
+def _values_of(result: c_void_p, name: bytes) -> list[Any]:
+    field = Field(ctypes.sizeof(Field))
+    check(library.gpuprim_result_find_field(result, name, byref(field)))
+    if field.type == FIELD_NULL:
+        return []
+    element: Any = ctypes.c_double if field.type == FIELD_F64 else ctypes.c_uint64
+    return list((element * field.length).from_address(field.values))

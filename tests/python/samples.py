@@ -1,0 +1,6 @@
+import numpy as np
+
+
+def sample(dtype, n=10_001):
+    rng = np.random.default_rng(1)
+    return (100 * rng.random(n) - (0 if dtype[0] == "u" else 30)).astype(dtype)
