@@ -1,0 +1,379 @@
+/* gpuprim: GPU primitives compiled at run time. docs/api.md has a worked example.
+ *
+ * Errors. The library never prints or exits. A call that can fail returns a status, and
+ * gpuprim_error_message() says why. A failed call leaves NULL in the handle it would have made.
+ *
+ * Ownership. What a call creates or opens is the caller's to destroy or close; NULL is accepted.
+ * Strings and arrays that a handle gives out live as long as the handle. A device must outlive its
+ * plans; no other handle refers to another.
+ *
+ * Threads. A handle is for one thread at a time, except that threads may share a device, and a
+ * config that none of them changes. Every call leaves the current CUDA context as it found it.
+ *
+ * Structs start with `size`, which the caller sets to their sizeof, so that they can grow. */
+#ifndef GPUPRIM_H
+#define GPUPRIM_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+#define GPUPRIM_VERSION "0.1.0"
+
+typedef int gpuprim_status;
+enum {
+  GPUPRIM_OK,
+  GPUPRIM_MISMATCH, /* verification failed */
+  GPUPRIM_INVALID,  /* bad arguments, config or input */
+  GPUPRIM_FAILED,   /* the machine failed: driver, compiler, memory, disk */
+  GPUPRIM_NO_GPU    /* no driver, or no device */
+};
+
+/* The version of the library in use. */
+const char *gpuprim_version(void);
+/* The cause of this thread's last failure. */
+const char *gpuprim_error_message(void);
+
+/* Looks for NVRTC first in these folders, between colons, unless $GPUPRIM_NVRTC names it. */
+gpuprim_status gpuprim_nvrtc_prefer(const char *folders);
+
+/* ---- Config: options by their INI names ---- */
+
+typedef struct gpuprim_config gpuprim_config;
+
+gpuprim_status gpuprim_config_create(gpuprim_config **config);
+gpuprim_status gpuprim_config_read(gpuprim_config **config, const char *path);
+/* `name` is "section.key"; a NULL value removes the key. "section" alone, with NULL, adds an empty
+ * section. A failure changes nothing. */
+gpuprim_status gpuprim_config_set(gpuprim_config *config, const char *name, const char *value);
+/* The files and folders that the config says to read; NULL past the last. */
+const char *gpuprim_config_file(const gpuprim_config *config, size_t index);
+void gpuprim_config_destroy(gpuprim_config *config);
+
+typedef struct gpuprim_option_info {
+  size_t size;
+  const char *section, *key, *help;
+} gpuprim_option_info;
+
+size_t gpuprim_option_count(void);
+gpuprim_status gpuprim_option_get(size_t index, gpuprim_option_info *info);
+
+/* ---- Device. Where a call takes one, NULL is the CPU. ---- */
+
+typedef struct gpuprim_device gpuprim_device;
+
+/* GPUPRIM_NO_GPU if there is none. */
+gpuprim_status gpuprim_device_count(int *count);
+/* Retains the primary context of GPU number `index`. Close it before any cudaDeviceReset. */
+gpuprim_status gpuprim_device_open(gpuprim_device **device, int index);
+/* An architecture such as "sm_90". Its plans compile but cannot run, and need no GPU. */
+gpuprim_status gpuprim_device_describe(gpuprim_device **device, const char *architecture);
+const char *gpuprim_device_name(const gpuprim_device *device);
+gpuprim_status gpuprim_device_close(gpuprim_device *device);
+
+/* Plain data, so that a process with a GPU can describe it to one without. */
+typedef struct gpuprim_device_info {
+  size_t size;
+  char name[256];
+  int architecture;    /* 90 for sm_90 */
+  int multiprocessors; /* 0 unless it is a real GPU */
+} gpuprim_device_info;
+
+gpuprim_status gpuprim_device_get_info(const gpuprim_device *device, gpuprim_device_info *info);
+
+/* ---- Input: files, or generated data ---- */
+
+typedef struct gpuprim_input gpuprim_input;
+
+/* Opens what [input] describes. Any `paths` ("-" is stdin) replace its file or generated data. */
+gpuprim_status gpuprim_input_open(gpuprim_input **input, const gpuprim_config *config,
+                                  const char *const *paths, size_t path_count);
+void gpuprim_input_close(gpuprim_input *input);
+
+/* A part is a file, a tensor in one, or the generated data. */
+typedef struct gpuprim_part_info {
+  size_t size;
+  const char *name;   /* FILE or FILE:TENSOR, as valid UTF-8 */
+  const char *type;   /* NULL if it cannot be read */
+  const char *unread; /* why not, or NULL */
+  unsigned channels;  /* 0 unless the file states them */
+  uint64_t elements;  /* UINT64_MAX if only reading it can tell */
+} gpuprim_part_info;
+
+#define GPUPRIM_ALL_PARTS SIZE_MAX
+size_t gpuprim_input_part_count(const gpuprim_input *input);
+gpuprim_status gpuprim_input_get_part(const gpuprim_input *input, size_t index,
+                                      gpuprim_part_info *info);
+/* From now on, plans are made for this part and run on it. A new input has all selected. A plan
+ * suits every part with the same type and channels. */
+gpuprim_status gpuprim_input_select(gpuprim_input *input, size_t index);
+
+/* ---- Output: a file that appears whole or not at all ---- */
+
+typedef struct gpuprim_output gpuprim_output;
+
+/* `path` ends in .npy, .csv, .bin or .svg. It may not be a file of `input`, which may be NULL. */
+gpuprim_status gpuprim_output_open(gpuprim_output **output, const char *path,
+                                   const gpuprim_config *config, const gpuprim_input *input);
+/* Gives the file its name, once runs have written to it. Closing without this leaves no trace. */
+gpuprim_status gpuprim_output_commit(gpuprim_output *output);
+/* Removes the unfinished file. Safe in a signal handler. */
+void gpuprim_output_abandon(gpuprim_output *output);
+void gpuprim_output_close(gpuprim_output *output);
+
+/* ---- Team: processes that share a run, as under MPI ---- */
+
+typedef void gpuprim_merge(const void *job, void *state, const void *other);
+
+/* Every rank makes the same runs, and each gets the whole result. The functions give 0 on success.
+ * If a rank's run fails, the others wait for it: the caller ends them. */
+typedef struct gpuprim_team {
+  size_t size;
+  unsigned rank, ranks;
+  void *context;
+  /* Leaves in every rank's `state` the merge of all. `bytes` is a multiple of 8. */
+  int (*combine)(void *context, void *state, size_t bytes, gpuprim_merge *merge, const void *job);
+  /* Puts every rank's `bytes`, at most 64 MiB, in rank 0's `all`, in order. */
+  int (*gather)(void *context, const void *mine, size_t bytes, void *all);
+} gpuprim_team;
+
+/* ---- Result: named fields ---- */
+
+typedef struct gpuprim_result gpuprim_result;
+
+typedef struct gpuprim_result_info {
+  size_t size;
+  const char *primitive;
+  const char *type; /* of the input's elements */
+  uint64_t elements, bytes;
+  double kernel_us; /* the primitive's work in one run; 0 unless from gpuprim_plan_run */
+  size_t field_count;
+  const char *warning; /* what the user should know about this result, or "" */
+} gpuprim_result_info;
+
+enum {
+  GPUPRIM_FIELD_NULL, /* undefined, as the minimum of nothing */
+  GPUPRIM_FIELD_U64,
+  GPUPRIM_FIELD_I128, /* two's complement: a uint64_t low half, then an int64_t high half */
+  GPUPRIM_FIELD_F64
+};
+
+typedef struct gpuprim_field {
+  size_t size;
+  const char *name;
+  int type;
+  uint64_t length; /* values in all */
+  unsigned rank;   /* 0 for a scalar */
+  uint64_t shape[2];
+  const void *values; /* in C order */
+  double tolerance;   /* from the CPU or a verified run: how far a value may differ */
+} gpuprim_field;
+
+gpuprim_status gpuprim_result_get_info(const gpuprim_result *result, gpuprim_result_info *info);
+gpuprim_status gpuprim_result_get_field(const gpuprim_result *result, size_t index,
+                                        gpuprim_field *field);
+gpuprim_status gpuprim_result_find_field(const gpuprim_result *result, const char *name,
+                                         gpuprim_field *field);
+/* GPUPRIM_MISMATCH, naming the first difference, unless all values agree within the tolerances. */
+gpuprim_status gpuprim_result_compare(const gpuprim_result *result,
+                                      const gpuprim_result *reference);
+void gpuprim_result_destroy(gpuprim_result *result);
+
+#define GPUPRIM_NUMBER_BYTES 48
+/* Writes value `index` so that it reads back exactly, in any locale; else nan, inf, -inf, null. */
+gpuprim_status gpuprim_field_format(const gpuprim_field *field, uint64_t index,
+                                    char text[GPUPRIM_NUMBER_BYTES]);
+
+/* ---- Plan: a checked config with its kernels and running state ---- */
+
+typedef struct gpuprim_plan gpuprim_plan;
+
+/* The element type is that of the selected parts of `input`, or input.type if `input` is NULL. */
+gpuprim_status gpuprim_plan_create(gpuprim_plan **plan, const gpuprim_config *config,
+                                   gpuprim_device *device, const gpuprim_input *input);
+/* Waits for the work that is queued on its device. */
+gpuprim_status gpuprim_plan_destroy(gpuprim_plan *plan);
+
+/* Empties the state. A new plan is empty. */
+gpuprim_status gpuprim_plan_reset(gpuprim_plan *plan);
+/* Adds `count` elements, aligned to their size, in the memory of the plan's device. On a GPU it
+ * queues work on `stream` (a CUstream or cudaStream_t; NULL is the legacy default stream) and
+ * allocates nothing; the caller keeps one plan's work in order, as by using one stream. After a
+ * failure, reset the plan. For [integrate], `data` is NULL, and each replicate takes its next
+ * `count` points. */
+gpuprim_status gpuprim_plan_update(gpuprim_plan *plan, const void *data, uint64_t count,
+                                   void *stream);
+/* A histogram with range = auto must see all its data here, as in gpuprim_plan_update, before the
+ * first update. For other plans this does nothing. */
+gpuprim_status gpuprim_plan_survey(gpuprim_plan *plan, const void *data, uint64_t count,
+                                   void *stream);
+/* Waits for `stream` and gives the result so far. More updates may follow. */
+gpuprim_status gpuprim_plan_finish(gpuprim_plan *plan, void *stream, gpuprim_result **result);
+
+/* For [histogram], [reduce] and [count]: puts fields of the result so far in the memory of the
+ * plan's device, each where `outs` says, aligned to 8 bytes. Like an update it is queued, and
+ * allocates nothing if the plan was made without an input. A null value is NaN, or UINT64_MAX, or
+ * the least I128. */
+gpuprim_status gpuprim_plan_write_fields(gpuprim_plan *plan, const char *const *names,
+                                         void *const *outs, size_t field_count, void *stream);
+/* The type and shape in which a field is written. */
+gpuprim_status gpuprim_plan_describe_field(const gpuprim_plan *plan, const char *name,
+                                           gpuprim_field *field);
+/* Reset, survey, update and gpuprim_plan_write_fields in one call. It can be captured in a CUDA
+ * graph, as each of those can; the plan must then outlive the graph. */
+gpuprim_status gpuprim_plan_compute(gpuprim_plan *plan, const void *data, uint64_t count,
+                                    const char *const *names, void *const *outs, size_t field_count,
+                                    void *stream);
+
+/* For [sobol], which has no state: writes `count` of its points, from number `first` after its
+ * skip, as an array of their own in the plan's layout. Like an update, it is queued and allocates
+ * nothing. */
+gpuprim_status gpuprim_plan_generate(gpuprim_plan *plan, uint64_t first, uint64_t count, void *out,
+                                     void *stream);
+
+typedef struct gpuprim_run_options {
+  size_t size;
+  int verify;             /* also run the CPU reference, and compare */
+  unsigned repeat;        /* keep the input on the device, and time this many runs with L2 cold */
+  gpuprim_output *output; /* receives the result, or the points of [sobol] */
+  const gpuprim_team *team;
+  /* Called on this thread after each chunk. `total` is 0 if it is not known. */
+  void (*progress)(void *context, uint64_t bytes, uint64_t total);
+  void *progress_context;
+} gpuprim_run_options;
+
+/* Resets, updates with the selected parts of `input`, and finishes. `options` may be NULL. So may
+ * `input`, for [sobol], [integrate] and [custom]. GPUPRIM_MISMATCH comes with a result. */
+gpuprim_status gpuprim_plan_run(gpuprim_plan *plan, gpuprim_input *input,
+                                const gpuprim_run_options *options, gpuprim_result **result);
+
+typedef struct gpuprim_kernel_info {
+  size_t size;
+  const char *name;
+  int helper;          /* it only makes input, empties L2 or writes fields */
+  const char *cache;   /* "hit", "miss" or "off" */
+  const char *warning; /* what is amiss with the cache, or NULL */
+  double compile_ms;
+  int architecture; /* 90 for sm_90 */
+  int cooperative;
+  unsigned grid; /* the largest launched; 0 if none was */
+  unsigned block;
+  unsigned registers, stack_bytes, spill_store_bytes, spill_load_bytes;
+  unsigned static_shared_bytes, dynamic_shared_bytes;
+  const char *macros, *source, *ptx;
+  const void *cubin;
+  size_t cubin_bytes;                              /* 0 if the GPU is newer than NVRTC */
+  const char *source_path, *ptx_path, *cubin_path; /* NULL if the cache is off */
+  const char *const *headers;                      /* the files that a user's source included */
+  size_t header_count;
+} gpuprim_kernel_info;
+
+size_t gpuprim_plan_kernel_count(const gpuprim_plan *plan);
+gpuprim_status gpuprim_plan_get_kernel(const gpuprim_plan *plan, size_t index,
+                                       gpuprim_kernel_info *info);
+/* The device memory that the plan holds beside its state, for partial results. */
+uint64_t gpuprim_plan_workspace_bytes(const gpuprim_plan *plan);
+
+/* A key of [kernel], as the plan's first kernel has it. A plan for the CPU has none. */
+typedef struct gpuprim_setting_info {
+  size_t size;
+  const char *key;
+  char value[GPUPRIM_NUMBER_BYTES];
+  const char *origin; /* "config" (its file), "set", "tuned" or "default" */
+} gpuprim_setting_info;
+
+size_t gpuprim_plan_setting_count(const gpuprim_plan *plan);
+gpuprim_status gpuprim_plan_get_setting(const gpuprim_plan *plan, size_t index,
+                                        gpuprim_setting_info *info);
+
+/* ---- Search: candidate settings for a config, and trying them ----
+ *
+ * A candidate may fault, which spoils CUDA for its process, or never end. So gpuprim-tune tries
+ * them in a process that it can replace. */
+
+typedef struct gpuprim_search gpuprim_search;
+
+/* The candidates of [search], or else the primitive's own. Candidate 0 is the config as it stands.
+ * `paths` are as for gpuprim_input_open. This does not start CUDA. */
+gpuprim_status gpuprim_search_create(gpuprim_search **search, const gpuprim_config *config,
+                                     const char *const *paths, size_t path_count,
+                                     const gpuprim_device_info *device);
+gpuprim_status gpuprim_search_destroy(gpuprim_search *search);
+
+typedef struct gpuprim_candidate_info {
+  size_t size;
+  size_t key_count;
+  const char *const *keys, *const *values; /* the keys are "section.key", and alike for all */
+  const unsigned *ranks;                   /* of each value among those of its key */
+  size_t same_code_as;                     /* the first candidate that compiles alike */
+} gpuprim_candidate_info;
+
+size_t gpuprim_search_count(const gpuprim_search *search);
+gpuprim_status gpuprim_search_get(const gpuprim_search *search, size_t candidate,
+                                  gpuprim_candidate_info *info);
+/* Fills the cache for a candidate, without a GPU. */
+gpuprim_status gpuprim_search_compile(const gpuprim_search *search, size_t candidate);
+/* Puts the input on the device, which must outlive the search, and finds the right answer. */
+gpuprim_status gpuprim_search_prepare(gpuprim_search *search, gpuprim_device *device);
+
+typedef struct gpuprim_trial {
+  size_t size;
+  double kernel_us;  /* a median, with L2 cold */
+  double ceiling_us; /* of only reading or only writing as many bytes; 0 if there are none */
+  unsigned registers, spill_bytes;
+  const char *judge; /* what it was checked against: "cpu", "expect", "start" or "default" */
+} gpuprim_trial;
+
+/* Checks and times a candidate. GPUPRIM_MISMATCH: it is wrong. GPUPRIM_INVALID: it does not compile
+ * or fit. GPUPRIM_FAILED: it faulted, or the machine did. */
+gpuprim_status gpuprim_search_try(gpuprim_search *search, size_t candidate, gpuprim_trial *trial);
+/* Changes the searched values in the config's file, all at once, and nothing else. */
+gpuprim_status gpuprim_search_write(const gpuprim_search *search, size_t candidate);
+/* Makes the candidate what `auto` means for such work on this device. Does nothing for [custom],
+ * and then sets `*path` to NULL; otherwise that is the record's file. */
+gpuprim_status gpuprim_search_remember(gpuprim_search *search, size_t candidate, const char **path);
+
+/* ---- Cache: the entries as they were when it was opened, the most recently used first ---- */
+
+typedef struct gpuprim_cache gpuprim_cache;
+
+gpuprim_status gpuprim_cache_open(gpuprim_cache **cache);
+void gpuprim_cache_close(gpuprim_cache *cache);
+
+typedef struct gpuprim_cache_info {
+  size_t size;
+  const char *path;
+  size_t entry_count;
+  uint64_t bytes, limit_bytes;
+  const char *const *records; /* the files of tuning records */
+  size_t record_count;
+} gpuprim_cache_info;
+
+/* Its strings live until the next call on the cache. */
+typedef struct gpuprim_entry_info {
+  size_t size;
+  const char *key, *kernel;
+  int architecture;
+  uint64_t bytes;
+  int64_t last_use; /* in seconds since 1970 */
+  int is_whole;     /* every file is there, and matches its checksum */
+  const char *macros, *manifest;
+  const char *source_path, *ptx_path, *cubin_path;
+} gpuprim_entry_info;
+
+gpuprim_status gpuprim_cache_get_info(const gpuprim_cache *cache, gpuprim_cache_info *info);
+gpuprim_status gpuprim_cache_get_entry(gpuprim_cache *cache, size_t index,
+                                       gpuprim_entry_info *info);
+gpuprim_status gpuprim_cache_remove_entry(gpuprim_cache *cache, size_t index);
+gpuprim_status gpuprim_cache_remove_records(gpuprim_cache *cache);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif
