@@ -1,6 +1,8 @@
 # make            the library and the programs, in build/
 # make run        the main job
-# make test       every test that needs no GPU, plain and under ASan and UBSan
+# make check      the quick tests, for the edit loop
+# make test       every kind of test that needs no GPU, as CI runs them
+# make test-all   the same in every combination, with the static analyser at full depth
 # make test-gpu   the device tests, on the GPU
 # make fuzz       ten minutes of libFuzzer on each parser
 # make bench      the benchmark beside CUB and cuRAND (needs nvcc); BENCH_ARGS picks rows, or --sweep
@@ -10,6 +12,12 @@
 # make install    into PREFIX (/usr/local), under DESTDIR; make uninstall takes it away
 # make dist       the source as a tarball, in build/; make wheel makes the Python package there
 # make fetch      unpack all libraries into build/deps, for a machine without a network
+# V=1             shows the commands
+
+ifneq ($(V),1)
+.SILENT:
+endif
+MAKEFLAGS += --no-print-directory
 
 BUILD ?= build
 DEPS := build/deps
@@ -18,12 +26,12 @@ OBJCOPY ?= objcopy
 NVCC ?= nvcc
 NVCC_ARCH ?= native
 
-.PHONY: all run test test-gpu test-programs bench bench-files bench-python lint format fetch clean
+.PHONY: all run check test test-all test-gpu test-programs bench bench-files bench-python lint format fetch clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 .DEFAULT_GOAL := all
 
-ifeq ($(filter clean dist fetch format uninstall,$(MAKECMDGOALS)),)
+ifneq ($(filter-out clean dist fetch format uninstall,$(or $(MAKECMDGOALS),all)),)
 include build/dependencies.mk
 endif
 build/dependencies.mk: tools/build/dependencies.sh

@@ -14,24 +14,30 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/$$(subst -,/,$$*).o $(call objects,tests/su
 test-programs: $(PROGRAMS) $(addprefix $(BUILD)/tests/,$(HOST_TESTS) $(DEVICE_TESTS) $(FAULT_TESTS) $(PACKAGE_TESTS))
 
 # The stand-ins switch stacks, which ASan cannot follow: so they are built without it, and the
-# kernels with it but for their stacks.
+# kernels with it but for their stacks. Checks compile faster as calls, and without those of UBSan
+# that ASan makes too.
+KERNEL_SANITIZE := $(SANITIZE) -fno-sanitize=null,object-size,vptr --param asan-stack=0 \
+                   --param asan-globals=0 --param asan-instrumentation-with-call-threshold=0
 KERNEL_COMPILER := $(CXX) -std=c++17 -O1 -g1 -w -pipe -shared -fPIC -fvisibility=hidden \
                    -fno-gnu-unique -fno-exceptions -fno-strict-aliasing -ffp-contract=off \
-                   $(if $(SANITIZE),$(SANITIZE) --param asan-stack=0 --param asan-globals=0)
+                   $(if $(SANITIZE),$(KERNEL_SANITIZE))
 STANDIN_LANGUAGE := -std=c++17 -I. $(DEPENDENCY_CFLAGS) -DSTANDIN_COMPILER='"$(KERNEL_COMPILER)"'
-$(BUILD)/standin/libcuda.so.1: tests/standin/driver.cpp tests/standin/executor.cpp runtime/driver.h
-$(BUILD)/standin/libnvrtc.so.13: tests/standin/nvrtc.cpp
-$(BUILD)/standin/libcuda.so.1 $(BUILD)/standin/libnvrtc.so.13: $(wildcard tests/standin/*.hpp)
+# Only the compiler differs from one build to another, so they share a driver.
+build/standin/libcuda.so.1: tests/standin/driver.cpp tests/standin/executor.cpp runtime/driver.h
+$(BUILD)/standin/libnvrtc.so.13: tests/standin/nvrtc.cpp tests/tests.mk
+build/standin/libcuda.so.1 $(BUILD)/standin/libnvrtc.so.13: $(wildcard tests/standin/*.hpp)
 	@mkdir -p $(@D)
-	$(CXX) $(STANDIN_LANGUAGE) -O1 -g -Wall -Wextra -Werror -shared -fPIC -fvisibility=hidden \
+	$(CXX) $(STANDIN_LANGUAGE) -O1 -g1 -Wall -Wextra -Werror -shared -fPIC -fvisibility=hidden \
 	  -Wl,--build-id -o $@ $(filter %.cpp,$^) -ldl -lm
+ifneq ($(BUILD),build)
+$(BUILD)/standin/libcuda.so.1: build/standin/libcuda.so.1
+	@mkdir -p $(@D)
+	cp $< $@
+endif
 standin: $(PROGRAMS) $(BUILD)/standin/libcuda.so.1 $(BUILD)/standin/libnvrtc.so.13
 
 SANITIZED := $(BUILD)/sanitize
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-
-# Both models run every device test: Hopper under the sanitizers, Turing without.
-on_standin = printf 'STANDIN_DEVICE=$1 LD_LIBRARY_PATH=$2/standin $2/tests/%s\n' $3
 
 # libFuzzer comes with clang. `make fuzz` gives each target FUZZ_SECONDS, and keeps its corpus.
 FUZZ := $(BUILD)/fuzz
@@ -44,7 +50,7 @@ $(BUILD)/targets/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/tests/fuzz/target.o
 	@mkdir -p $(@D)
 	$(LINK) -fsanitize=fuzzer
 fuzzers: $(PYTHON_TOOLS)/ready
-	@$(MAKE) --no-print-directory BUILD=$(FUZZ) CC=clang CFLAGS='-O1 -g' \
+	@$(MAKE) BUILD=$(FUZZ) CC=clang CFLAGS='-O1 -g1' \
 	  SANITIZE='$(SANITIZERS) -fsanitize=fuzzer-no-link' $(addprefix $(FUZZ)/targets/,$(FUZZ_TARGETS))
 fuzz: $(addprefix fuzz/,$(FUZZ_TARGETS))
 fuzz/%: fuzzers
@@ -53,34 +59,77 @@ fuzz/%: fuzzers
 # Up to gcc 13, LeakSanitizer can misjudge a loaded library's thread-local block, and crash at exit.
 WITH_REAL_NVRTC := LSAN_OPTIONS=intercept_tls_get_addr=0:print_suppressions=0:suppressions=$(CURDIR)/tests/nvrtc.supp
 RACES := $(BUILD)/races
-PYTEST := -m pytest -p no:cacheprovider -q tests/python
+PYTEST := -m pytest -p no:cacheprovider -q
 
 # ThreadSanitizer does not start where addresses are too random; a container may forbid the cure.
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
-test: all test-programs standin site $(PYTHON_TOOLS)/ready $(if $(HAS_FUZZER),fuzzers)
-	@$(MAKE) --no-print-directory BUILD=$(SANITIZED) SANITIZE='$(SANITIZERS)' test-programs standin
-	@$(MAKE) --no-print-directory BUILD=$(RACES) SANITIZE=-fsanitize=thread $(RACES)/tests/device-threads $(RACES)/tests/unit-input
-	@{ printf '$(BUILD)/tests/%s\n' $(filter-out package-extend,$(PACKAGE_TESTS)); \
-	   $(call on_standin,turing,$(BUILD),package-extend); \
-	   $(call on_standin,hopper,$(SANITIZED),$(DEVICE_TESTS) $(FAULT_TESTS)); \
-	   echo 'STANDIN_DEVICE=turing LD_LIBRARY_PATH=$(BUILD)/standin $(FIXED_ADDRESSES) $(RACES)/tests/device-threads'; \
-	   echo '$(FIXED_ADDRESSES) $(RACES)/tests/unit-input'; \
-	   echo 'PYTHONPATH=$(SITE) $(PYTHON_TOOLS)/bin/python $(PYTEST)'; \
-	   echo 'PYTHONPATH=$(SITE) LD_LIBRARY_PATH=$(abspath $(BUILD))/standin $(PYTHON_TOOLS)/bin/python $(PYTEST) -k pip_installed'; \
-	   $(call on_standin,turing,$(BUILD),$(DEVICE_TESTS)); \
-	   printf 'GPUPRIM_TEST_BACKEND=cpu GPUPRIM_TEST_COMPILE=sm_90 $(BUILD)/tests/%s\n' $(DEVICE_TESTS); \
-	   printf '$(WITH_REAL_NVRTC) GPUPRIM_TEST_BACKEND=cpu $(SANITIZED)/tests/%s\n' $(DEVICE_TESTS); \
-	   printf '$(WITH_REAL_NVRTC) $(SANITIZED)/tests/%s\n' $(HOST_TESTS); \
-	   printf '$(BUILD)/tests/%s\n' $(HOST_TESTS); \
-	   printf '$(if $(HAS_FUZZER),$(RUN_FUZZER) $(FUZZ)/targets/%s - -seed=1 -runs=2000,echo ok 0 - fuzzing %s # SKIP)\n' $(FUZZ_TARGETS); \
+.PHONY: sanitized races
+sanitized: build/standin/libcuda.so.1
+	@$(MAKE) BUILD=$(SANITIZED) CFLAGS='-O1 -g1' SANITIZE='$(SANITIZERS)' test-programs standin
+races:
+	@$(MAKE) BUILD=$(RACES) CFLAGS='-O0 -g1' SANITIZE=-fsanitize=thread $(RACES)/tests/device-threads $(RACES)/tests/unit-input
+
+# Each of these prints commands for tests/run.sh. Kernels that one test has compiled serve the next.
+KEPT_KERNELS := GPUPRIM_TEST_CACHE=$(abspath $(BUILD))/test-cache
+commands = printf '$1%s\n' $2;
+on_turing = $(call commands,$(KEPT_KERNELS) STANDIN_DEVICE=turing LD_LIBRARY_PATH=$(BUILD)/standin $(BUILD)/tests/,$1)
+sanitized_on = $(call commands,$3 STANDIN_DEVICE=$1 LD_LIBRARY_PATH=$(SANITIZED)/standin $(SANITIZED)/tests/,$2)
+on_cpu = $(call commands,$(KEPT_KERNELS) GPUPRIM_TEST_BACKEND=cpu $2 $(BUILD)/tests/,$1)
+plainly = $(call commands,$(BUILD)/tests/,$1)
+sanitized = $(call commands,$(WITH_REAL_NVRTC) GPUPRIM_TEST_BACKEND=cpu $(SANITIZED)/tests/,$1)
+in_python = $(call commands,$(KEPT_KERNELS) PYTHONPATH=$(SITE) $2 $(PYTHON_TOOLS)/bin/python $(PYTEST) ,$1)
+fuzzing = printf '$(if $(HAS_FUZZER),$(RUN_FUZZER) $(FUZZ)/targets/%s - -seed=1 -runs=$1,echo ok 0 - fuzzing %s $(HASH) SKIP)\n' $(FUZZ_TARGETS);
+HASH := \#
+
+IN_EVERY_RUN = $(call on_turing,package-extend) \
+  $(call plainly,$(filter-out package-extend,$(PACKAGE_TESTS))) \
+  $(call in_python,tests/python) \
+  $(call in_python,'tests/python -k pip_installed',LD_LIBRARY_PATH=$(abspath $(BUILD))/standin) \
+  $(call in_python,tests/python/test_standin.py,STANDIN_DEVICE=turing LD_LIBRARY_PATH=$(abspath $(BUILD))/standin) \
+  $(call commands,$(KEPT_KERNELS) STANDIN_DEVICE=turing LD_LIBRARY_PATH=$(BUILD)/standin $(FIXED_ADDRESSES) $(RACES)/tests/,device-threads) \
+  $(call commands,$(FIXED_ADDRESSES) $(RACES)/tests/,unit-input)
+FOR_ANY_RUN := all test-programs standin site $(PYTHON_TOOLS)/ready
+
+# These mostly wait for NVRTC, which takes twice as long under ASan.
+COMPILING_TESTS := cli-cache cli-custom cli-hostile cli-inspect
+# Each device test runs on one stand-in. Those that are mostly about the host take the quicker.
+TURING_TESTS := $(addprefix device-,answer each embedding feed mpi programs tune watch)
+test: $(FOR_ANY_RUN) sanitized races $(if $(HAS_FUZZER),fuzzers)
+	@{ $(IN_EVERY_RUN) \
+	   $(call on_turing,$(TURING_TESTS)) \
+	   $(call sanitized_on,small-hopper,$(filter-out $(TURING_TESTS),$(DEVICE_TESTS)),$(KEPT_KERNELS)) \
+	   $(call sanitized_on,hopper,$(FAULT_TESTS)) \
+	   $(call plainly,$(COMPILING_TESTS)) \
+	   $(call on_cpu,$(DEVICE_TESTS),GPUPRIM_TEST_COMPILE=sm_90) \
+	   $(call fuzzing,600) \
+	   $(call sanitized,$(filter-out $(COMPILING_TESTS),$(HOST_TESTS)) $(DEVICE_TESTS)) \
+	} | tests/run.sh
+
+test-all: $(FOR_ANY_RUN) sanitized races $(if $(HAS_FUZZER),fuzzers)
+	@$(MAKE) lint ANALYSED_STATES=225000
+	@{ $(IN_EVERY_RUN) \
+	   $(call sanitized_on,hopper,$(DEVICE_TESTS),$(KEPT_KERNELS)) \
+	   $(call sanitized_on,hopper,$(FAULT_TESTS)) \
+	   $(call on_turing,$(DEVICE_TESTS)) \
+	   $(call on_cpu,$(DEVICE_TESTS),GPUPRIM_TEST_COMPILE=sm_90) \
+	   $(call sanitized,$(HOST_TESTS) $(DEVICE_TESTS)) \
+	   $(call plainly,$(HOST_TESTS)) \
+	   $(call fuzzing,2000) \
+	} | GPUPRIM_TEST_ALL=1 tests/run.sh
+
+check: $(FOR_ANY_RUN)
+	@{ $(call on_turing,$(addprefix device-,properties tiles count)) \
+	   $(call in_python,$(addprefix tests/python/test_,histogram.py reductions.py sobol.py)) \
+	   $(call on_cpu,$(filter-out device-mpi,$(DEVICE_TESTS))) \
+	   $(call plainly,$(filter-out $(COMPILING_TESTS),$(HOST_TESTS))) \
 	} | tests/run.sh
 
 # These measure the GPU's time or its free memory, so nothing else may use it meanwhile.
 ALONE_TESTS := device-embedding device-tune
 test-gpu: test-programs site
 	@{ printf 'GPUPRIM_TEST_BIG=1 $(BUILD)/tests/%s\n' $(filter-out $(ALONE_TESTS),$(DEVICE_TESTS)); \
-	   echo 'GPUPRIM_TEST_BIG=1 PYTHONPATH=$(SITE) python3 $(PYTEST)'; \
+	   echo 'GPUPRIM_TEST_BIG=1 PYTHONPATH=$(SITE) python3 $(PYTEST) tests/python'; \
 	   printf 'GPUPRIM_TEST_BIG=1 $(BUILD)/tests/%s\n' package-extend 'package-install the_installed_copy_stands_alone'; \
 	} | tests/run.sh
 	@printf '$(BUILD)/tests/%s\n' $(ALONE_TESTS) | tests/run.sh 1

@@ -1,4 +1,6 @@
 CODE := $(shell find runtime kernels host configs docs tools tests -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' -o -name '*.[ch]pp')
+# A cache entry's source must keep its checksum.
+CODE := $(filter-out tests/released/cache/%,$(CODE))
 
 format:
 	clang-format -i $(CODE)
@@ -19,8 +21,11 @@ check-python: $(PYTHON_TOOLS)/ready
 check-format:
 	clang-format --dry-run --Werror $(CODE)
 
+# The analyser follows paths through a function until it has seen so many states. Its own default,
+# which make test-all uses, takes five times as long.
+ANALYSED_STATES ?= 15000
 # Without the count of warnings that were suppressed in system headers.
-tidy = log=$$(clang-tidy --quiet $1 2>&1) || { echo "$$log"; exit 1; }
+tidy = log=$$(clang-tidy --quiet $1 -Xclang -analyzer-config -Xclang max-nodes=$(ANALYSED_STATES) 2>&1) || { echo "$$log"; exit 1; }
 
 $(filter %.c,$(TIDY)): tidy/%:
 	@$(call tidy,$* -- $(LANGUAGE) -Ihost)
@@ -30,7 +35,7 @@ $(filter %.cpp,$(TIDY)): tidy/%:
 # Kernels are checked as the stand-in compiles them, with one choice of macros. That makes
 # comparisons of macros look redundant, and WHERE is a function body.
 comma := ,
-KERNEL_MACROS = -DTYPE=f32 -DCHANNELS=3 -DBINNING=BY_EXTENT -DSLICES=2 -DKEY_BITS=9 -DPASSES=2 \
+KERNEL_MACROS = -DTYPE=f32 -DCHANNELS=3 -DBINNING=BY_EXTENT -DSTEP_DIGITS=11 -DEDGE_DIGITS=11 -DSTATED=1 -DPOINT_IN_SCRATCH=0 -DSLICES=2 -DKEY_BITS=9 -DPASSES=2 \
   -DBITS=32 -DDIMENSIONS=7 -DSCRAMBLE=3 -DDISTRIBUTION=2 -DPOINT_MAJOR=1 -DBATCH=9 '-DF=return x[0]' \
   -DCOUNTS_IN_SHARED=1 -DWORDS_IN_SHARED=1 -DENOUGH_BLOCKS=1 -DPARTS=7 -DPART_KEYS=50 -DSPLIT_TILE=192 \
   -DBLOCK_THREADS=96 -DITEMS_PER_THREAD=2 -DCOOPERATIVE=1 -DBINS=100 -DCOPIES=4 \
