@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum { LONGEST_NUMBER = 24 };
+#define IN_NUMBERS "0123456789+-.eE"
 
 #define MARK(text) text, sizeof(text) - 1
 #define READ_AS(format) "set input.format = " format, format
@@ -117,15 +118,19 @@ static size_t count_among(const Lead *lead, const char *set) {
   return count;
 }
 
+static bool is_text_with_digits(const Lead *lead) {
+  return lead_is_text(lead) && count_among(lead, "0123456789");
+}
+
 bool lead_is_one_number(const Lead *lead) {
-  size_t digits = lead_is_text(lead) ? count_among(lead, "0123456789") : 0;
-  return digits && lead->size <= LONGEST_NUMBER &&
-         digits + count_among(lead, "+-.eE") == lead->size;
+  return lead->size <= LONGEST_NUMBER && is_text_with_digits(lead) &&
+         count_among(lead, IN_NUMBERS) == lead->size;
 }
 
 bool lead_is_table(const Lead *lead) {
-  size_t digits = lead_is_text(lead) ? count_among(lead, "0123456789") : 0;
+  if (!is_text_with_digits(lead))
+    return false;
   size_t separators = count_among(lead, " \t,;");
-  return digits && (count_among(lead, "\r\n") ||
-                    (separators && digits + separators + count_among(lead, "+-.eE") == lead->size));
+  return count_among(lead, "\r\n") ||
+         (separators && separators + count_among(lead, IN_NUMBERS) == lead->size);
 }

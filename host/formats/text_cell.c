@@ -120,7 +120,7 @@ CellKind cell_read(const char *cell, Marks *marks, CellValue *value) {
   }
   *value = marks->point ? readings.with_point : readings.with_comma;
   value->is_two_way = true;
-  return marks->point == marks->comma ? CELL_AMBIGUOUS : CELL_NUMBER;
+  return CELL_NUMBER;
 }
 
 Excerpt cell_excerpt(const char *cell) {

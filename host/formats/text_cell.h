@@ -10,7 +10,6 @@ typedef enum {
   CELL_MISSING,
   CELL_NUMBER,
   CELL_WORD,
-  CELL_AMBIGUOUS // as 1,234 is, until another cell shows the decimal mark
 } CellKind;
 
 // What is known of a column's decimal mark.
@@ -31,7 +30,6 @@ typedef struct {
 
 // Whether it begins like #DIV/0! or #NAME?
 bool is_spreadsheet_error(const char *text);
-// Never CELL_AMBIGUOUS.
 CellKind cell_kind(const char *cell);
 // Notes the decimal mark if the cell proves it.
 void marks_learn(Marks *marks, const char *cell);

@@ -233,9 +233,10 @@ static Status finish(const Job *job, const void *state, Result *result) {
   // The estimate may be rounded otherwise than the replicates' means, even if they are all the
   // same.
   bool all_agree = true;
+  double first_mean = exact_mean(&replicates->sum, (double)points);
   for (unsigned i = 0; i < count; i++) {
     double mean = exact_mean(&replicates[i].sum, (double)points);
-    all_agree &= mean == exact_mean(&replicates->sum, (double)points);
+    all_agree &= mean == first_mean;
     spread = hypot(spread, mean - estimate);
   }
   spread = all_agree && isfinite(estimate) ? 0 : spread;
