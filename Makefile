@@ -55,7 +55,7 @@ LINK = $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) -Wl,
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $1))
 VERSION := $(shell sed -n 's/^.define GPUPRIM_VERSION "\(.*\)"/\1/p' host/gpuprim.h)
-LIBRARY_OBJECTS := $(call objects,runtime/*.c host/*.c host/*/*.c) $(BUILD)/obj/sources.o
+LIBRARY_OBJECTS := $(call objects,runtime/*.c host/*/*.c host/*/*/*.c) $(BUILD)/obj/sources.o
 LIBRARY := $(BUILD)/lib/libgpuprim.a
 SONAME := libgpuprim.so.0
 SHARED_LIBRARY := $(BUILD)/lib/$(SONAME)
@@ -78,9 +78,9 @@ $(BUILD)/obj/%.o: %.c build/dependencies.mk
 	$(COMPILE) -MMD -MP -c $< -o $@
 
 $(BUILD)/obj/runtime/includes.o: runtime/c_library.cuh
-$(BUILD)/obj/host/sobol/directions.o: host/sobol/direction_numbers.bin
+$(BUILD)/obj/host/ops/sobol/directions.o: host/ops/sobol/direction_numbers.bin
 
-$(BUILD)/obj/sources.c: tools/build/embed.sh $(wildcard kernels/*.* kernels/lib/*)
+$(BUILD)/obj/sources.c: tools/build/embed.sh $(wildcard kernels/*.* kernels/*/*)
 	@mkdir -p $(@D)
 	$< $(wildcard kernels/*.cu) > $@
 $(BUILD)/obj/sources.o: $(BUILD)/obj/sources.c

@@ -1,8 +1,8 @@
 // Only reads a buffer of zeros. One larger than L2 leaves the next kernel to start cold; writing it
 // instead would leave dirty lines for that kernel to pay for. Its time is also the tuner's ceiling.
-#include "lib/tiles.cuh"
+#include "kernels/schedule/flat.cuh"
 
-extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) evict(Chunk zeros) {
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) evict(Batch zeros) {
   u32 seen = 0;
   for_each(zeros, [&](u32 zero, u32) { seen |= zero; });
   // Never true, but the compiler cannot know, so the loads stay.

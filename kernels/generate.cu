@@ -1,7 +1,7 @@
 // Makes generated input in place. host/io/generator.c gives the same values on the CPU.
-#include "generate.h"
-#include "lib/ptx.cuh"
-#include "lib/types.cuh"
+#include "kernels/common/generate.h"
+#include "kernels/lib/ptx.cuh"
+#include "kernels/lib/types.cuh"
 
 // SplitMix64: any position can be computed without those before it.
 DEVICE u64 random_word(u64 key, u64 position) {
@@ -21,7 +21,7 @@ template <class T> DEVICE u64 rounded_bits(f64 value) {
     return is_same<T, f32> ? single : bit_cast<u64>(value);
 }
 
-DEVICE u64 element_bits(const Recipe &recipe, u64 position) {
+DEVICE u64 element_bits(const Generator &recipe, u64 position) {
   if (recipe.mode == GENERATE_CONSTANT)
     return recipe.base;
   const bool random = recipe.mode == GENERATE_RANDOM;
@@ -39,7 +39,7 @@ DEVICE u64 element_bits(const Recipe &recipe, u64 position) {
 }
 
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
-    generate(Recipe recipe, Bits<TYPE> *elements, u64 first, u64 count) {
+    generate(Generator recipe, Bits<TYPE> *elements, u64 first, u64 count) {
   const u64 threads = u64(gridDim.x) * BLOCK_THREADS;
 #pragma unroll 1
   for (u64 i = u64(blockIdx.x) * BLOCK_THREADS + threadIdx.x; i < count; i += threads)

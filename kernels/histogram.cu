@@ -1,18 +1,18 @@
 // Counts keys with atomics on shared memory. If they do not fit, they are cut into SLICES: so many
 // neighbouring blocks read the same data, the later ones from L2, and each counts its own slice.
-#include "lib/binning.cuh"
-#include "lib/block.cuh"
-#include "lib/counters.cuh"
-#include "lib/grid.cuh"
-#include "lib/tiles.cuh"
+#include "kernels/lib/block.cuh"
+#include "kernels/lib/grid.cuh"
+#include "kernels/ops/binning.cuh"
+#include "kernels/ops/counters.cuh"
+#include "kernels/schedule/flat.cuh"
 
 constexpr u32 SLICE_KEYS = (KEYS + SLICES - 1) / SLICES;
 using SliceCounters = Counters<SLICE_KEYS, COPIES>;
 
-DEVICE void count_slice(const Chunk &chunk, const Binner &binner, SliceCounters counters,
+DEVICE void count_slice(const Batch &batch, const Binner &binner, SliceCounters counters,
                         u32 first_key, Reader reader) {
   for_each_run<SLICES == 1 ? ON_DEMAND : EVENLY_AND_KEPT>(
-      static_cast<const TYPE *>(chunk.data), chunk.count, reader,
+      static_cast<const TYPE *>(batch.data), batch.count, reader,
       [&](const auto &elements, u32 index) {
         binner.for_each_key(elements, index, [&](u32, u32 key) {
           counters.increment(SLICES == 1 ? key : min(key - first_key, SLICE_KEYS));
@@ -25,16 +25,16 @@ DEVICE void count_slice(const Chunk &chunk, const Binner &binner, SliceCounters 
 // Two slices fit in one block as 16-bit halves of a word. That is faster than reading twice, unless
 // the lanes of a warp often want the same word. Every block takes the same sample, and so decides
 // alike; the choice changes only the speed.
-DEVICE bool suits_halves(const Chunk &chunk, const Binner &binner) {
+DEVICE bool suits_halves(const Batch &batch, const Binner &binner) {
   constexpr u32 PLACES = 2 * WARPS, SPAN = WARP * PER_VECTOR<TYPE>;
-  if (chunk.count < SPAN)
+  if (batch.count < SPAN)
     return false;
   u32 repeats = 0;
 #pragma unroll
   for (u32 i = 0; i < PLACES / WARPS; i++) {
     const u32 place = i * WARPS + threadIdx.x / WARP, lane = threadIdx.x % WARP;
-    const u32 index = (chunk.count - SPAN) / PLACES * place + lane * PER_VECTOR<TYPE>;
-    const TYPE elements[] = {static_cast<const TYPE *>(chunk.data)[index]};
+    const u32 index = (batch.count - SPAN) / PLACES * place + lane * PER_VECTOR<TYPE>;
+    const TYPE elements[] = {static_cast<const TYPE *>(batch.data)[index]};
     u32 word = SLICE_KEYS + lane;
     binner.for_each_key(elements, index, [&](u32, u32 key) { word = key / 2; });
     repeats += __popc(lanes_with_same<16>(word)) - 1;
@@ -51,7 +51,7 @@ DEVICE void make_up_for_wrap(const Binner &binner, u32 key, u32 before) {
     binner.add_to_total(key + 1, before == ~0U ? 0xffff : -1);
 }
 
-DEVICE void count_in_halves(const Chunk &chunk, const Binner &binner, SliceCounters counters) {
+DEVICE void count_in_halves(const Batch &batch, const Binner &binner, SliceCounters counters) {
   constexpr u32 TOP_BITS = 0x80008000;
   const auto count_run = [&](const auto &elements, u32 index) {
     constexpr u32 N = sizeof elements / sizeof(TYPE);
@@ -72,25 +72,25 @@ DEVICE void count_in_halves(const Chunk &chunk, const Binner &binner, SliceCount
       if (fallen(i) & TOP_BITS)
         make_up_for_wrap(binner, keys[i], before[i]);
   };
-  for_each_run<ON_DEMAND>(static_cast<const TYPE *>(chunk.data), chunk.count, {chunk.sync},
+  for_each_run<ON_DEMAND>(static_cast<const TYPE *>(batch.data), batch.count, {batch.sync},
                           count_run);
 }
 #endif
 
 // The 1 stops the compiler from saving registers, and loads in flight, for a second block.
-extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 1) histogram(Chunk chunk, Rule rule) {
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 1) histogram(Batch batch, Rule rule) {
   extern __shared__ u32 shared[];
-  prefetch_start(chunk);
+  prefetch_start(batch);
   const SliceCounters counters{shared};
-  const Binner binner(chunk, rule);
-  const StateClearing clearing(chunk, STATE_WORDS);
+  const Binner binner(batch, rule);
+  const StateClearing clearing(batch, STATE_WORDS);
 
 #if MAY_USE_HALVES
-  if (suits_halves(chunk, binner)) {
+  if (suits_halves(batch, binner)) {
     counters.clear();
     clearing.wait();
     __syncthreads();
-    count_in_halves(chunk, binner, counters);
+    count_in_halves(batch, binner, counters);
     __syncthreads();
     for (u32 key = threadIdx.x; key < KEYS; key += BLOCK_THREADS)
       if (const u32 count = shared[counters.place(key / 2)] >> key % 2 * 16 & 0xffff)
@@ -106,7 +106,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 1) histogram(Chunk c
     const u32 first_key = task % SLICES * SLICE_KEYS;
     counters.clear();
     __syncthreads();
-    count_slice(chunk, binner, counters, first_key, {chunk.sync, task / SLICES, readers});
+    count_slice(batch, binner, counters, first_key, {batch.sync, task / SLICES, readers});
     __syncthreads();
     clearing.wait();
     counters.drain([&](u32 i, u32 count) { binner.add_to_total(first_key + i, count); });

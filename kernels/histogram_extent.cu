@@ -1,8 +1,8 @@
 // The first pass of range = auto: the least and greatest finite sample.
-#include "lib/binning.cuh"
-#include "lib/block.cuh"
-#include "lib/grid.cuh"
-#include "lib/tiles.cuh"
+#include "kernels/lib/block.cuh"
+#include "kernels/lib/grid.cuh"
+#include "kernels/ops/binning.cuh"
+#include "kernels/schedule/flat.cuh"
 
 template <class T> DEVICE T outermost(bool top) {
   if constexpr (is_real<T>)
@@ -22,13 +22,13 @@ DEVICE Extent outer_of(Extent a, Extent b) {
   return {max(a.least, b.least), max(a.greatest, b.greatest)};
 }
 
-extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) histogram_extent(Chunk chunk) {
-  if (chunk.fresh)
-    clear_words(chunk.state, CHANNELS * SLOTS);
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) histogram_extent(Batch batch) {
+  if (batch.fresh)
+    clear_words(batch.state, CHANNELS * SLOTS);
 
   // They start crossed over, and stay so if the thread finds nothing.
   Value least = outermost<Value>(true), greatest = outermost<Value>(false);
-  for_each(chunk, [&](TYPE element, u32) {
+  for_each(batch, [&](TYPE element, u32) {
     const Value value = value_of(element);
     if (is_selected(element) && can_be_an_end(value)) {
       least = min(least, value);
@@ -42,16 +42,16 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) histogram_extent(Chu
   extent = block_reduce(extent, [](Extent a, Extent b) { return outer_of(a, b); });
 
   // A fresh state holds an old extent, so the blocks meet elsewhere.
-  u64 *findings = chunk.sync->findings;
+  u64 *findings = batch.sync->findings;
   if (threadIdx.x == 0) {
     atomicMax(&findings[0], extent.least);
     atomicMax(&findings[1], extent.greatest);
   }
-  Closing<true> closing{{chunk.sync}};
-  closing.arrive();
-  if (!closing.falls_to_this_block() || threadIdx.x != 0)
+  LastBlock<true> last_block{{batch.sync}};
+  last_block.arrive();
+  if (!last_block.falls_to_this_block() || threadIdx.x != 0)
     return;
-  Extent &total = *extent_of(chunk.state);
-  total = outer_of(chunk.fresh ? Extent{} : total,
+  Extent &total = *extent_of(batch.state);
+  total = outer_of(batch.fresh ? Extent{} : total,
                    {atomicExch(&findings[0], 0ULL), atomicExch(&findings[1], 0ULL)});
 }

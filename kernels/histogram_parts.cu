@@ -1,9 +1,9 @@
 // Counts what histogram_split wrote, a part at a time in shared memory. Each block takes an equal
 // share of the work, so a part that holds most of the keys gets most of the blocks.
-#include "chunk.h"
-#include "lib/block.cuh"
-#include "lib/counters.cuh"
-#include "lib/tiles.cuh"
+#include "kernels/common/batch.h"
+#include "kernels/lib/block.cuh"
+#include "kernels/ops/counters.cuh"
+#include "kernels/schedule/flat.cuh"
 
 using PartCounters = Counters<PART_KEYS, 1>;
 constexpr u32 PER = PER_VECTOR<u16>, LOADS = 4;
@@ -72,7 +72,7 @@ DEVICE u32 work_of(const Split &split, u32 part) {
 }
 
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
-    histogram_parts(Chunk chunk, Split split) {
+    histogram_parts(Batch batch, Split split) {
   extern __shared__ u32 shared[];
   const PartCounters counters{shared};
   u64 total = 0;
@@ -95,7 +95,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
     __syncthreads();
     count_part(split, part, first, last, counters);
     __syncthreads();
-    u64 *totals = static_cast<u64 *>(chunk.state) + part * PART_KEYS;
+    u64 *totals = static_cast<u64 *>(batch.state) + part * PART_KEYS;
     counters.drain([&](u32 i, u32 count) { atomicAdd(totals + i, u64(count)); });
     __syncthreads();
   }

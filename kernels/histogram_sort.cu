@@ -1,8 +1,8 @@
 // Sorts each tile's keys within the block, then counts the runs. The sort is by radix, and takes
 // the same steps whatever the data.
-#include "lib/binning.cuh"
-#include "lib/block.cuh"
-#include "lib/grid.cuh"
+#include "kernels/lib/block.cuh"
+#include "kernels/lib/grid.cuh"
+#include "kernels/ops/binning.cuh"
 
 constexpr u32 DIGIT_BITS = (KEY_BITS + PASSES - 1) / PASSES, DIGITS = 1 << DIGIT_BITS;
 // Among bytes there may be no value to spare, but there only a short tile has any absent keys.
@@ -36,11 +36,11 @@ DEVICE void sort_by_digit(const u32 (&keys)[ITEMS_PER_THREAD], u32 shift, u32 *d
   __syncthreads();
 }
 
-extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) histogram_sort(Chunk chunk, Rule rule) {
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) histogram_sort(Batch batch, Rule rule) {
   extern __shared__ u32 shared[];
   u32 *sorted = shared, *digit_counts = sorted + TILE, *counters = digit_counts + DIGITS * WARPS;
-  const Binner binner(chunk, rule);
-  const StateClearing clearing(chunk, STATE_WORDS);
+  const Binner binner(batch, rule);
+  const StateClearing clearing(batch, STATE_WORDS);
   for (u32 key = threadIdx.x; COUNTS_IN_SHARED && key <= KEYS; key += BLOCK_THREADS)
     counters[key] = 0;
   clearing.wait();
@@ -53,9 +53,9 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) histogram_sort(Chunk
   };
 
 #pragma unroll 1
-  for (u32 tile = blockIdx.x; tile < (chunk.count + TILE - 1) / TILE; tile += gridDim.x) {
+  for (u32 tile = blockIdx.x; tile < (batch.count + TILE - 1) / TILE; tile += gridDim.x) {
     u32 keys[ITEMS_PER_THREAD];
-    binner.load_tile(chunk, tile, keys, ABSENT);
+    binner.load_tile(batch, tile, keys, ABSENT);
 #pragma unroll 1
     for (u32 pass = 0; pass < PASSES; pass++) {
 #pragma unroll
@@ -75,7 +75,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) histogram_sort(Chunk
       }
     }
     if (threadIdx.x == 0)
-      add(sorted[TILE - 1], i32(min(TILE, ABSENT < KEYS ? chunk.count - tile * TILE : TILE)));
+      add(sorted[TILE - 1], i32(min(TILE, ABSENT < KEYS ? batch.count - tile * TILE : TILE)));
   }
 
   __syncthreads();

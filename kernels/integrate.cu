@@ -1,9 +1,9 @@
 // Sums F over Sobol points, which stay in the thread that makes them. The sum is exact, so it does
 // not depend on how the points are shared out.
-#include "chunk.h"
-#include "lib/exact_sum.cuh"
-#include "lib/operators.cuh"
-#include "lib/sobol.cuh"
+#include "kernels/common/batch.h"
+#include "kernels/load/operators.cuh"
+#include "kernels/load/sobol.cuh"
+#include "kernels/ops/exact_sum.cuh"
 
 // Unrolled loops keep a point in registers, while it is small enough. In the scratch, they keep
 // several loads in flight.
@@ -119,9 +119,9 @@ template <u32 STRIDE> DEVICE void bridge_from(Point &x) {
     bridge_from<STRIDE / 2>(x);
 }
 
-DEVICE Real evaluate(Walker &walker, [[maybe_unused]] const Chunk &chunk) {
+DEVICE Real evaluate(Walker &walker, [[maybe_unused]] const Batch &batch) {
 #if POINT_IN_SCRATCH
-  Point x(chunk.scratch);
+  Point x(batch.scratch);
 #pragma unroll 2
 #else
   Point x;
@@ -143,7 +143,7 @@ DEVICE Real evaluate(Walker &walker, [[maybe_unused]] const Chunk &chunk) {
 
 // A thread takes an aligned run of points, so all threads step by the same row.
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, ENOUGH_BLOCKS)
-    integrate(Chunk chunk, Points points, u32 replicates) {
+    integrate(Batch batch, Points points, u32 replicates) {
   extern __shared__ u32 shared[];
   const u32 run = 1U << points.log_stride, lead = points.first % run;
   const u32 runs = (lead + points.count + run - 1) / run;
@@ -161,11 +161,11 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, ENOUGH_BLOCKS)
                     u32(points.first) - lead + i * run, shared);
 #pragma unroll 1
       for (u32 step = 1; step <= run; step++) {
-        const Real value = evaluate(walker, chunk);
+        const Real value = evaluate(walker, batch);
         adder.add(i * run + step - 1 - lead < points.count ? value : 0);
         walker.flip(first_bit(step) - 1);
       }
     }
-    adder.drain(&static_cast<Replicate *>(chunk.state)[replicate].sum);
+    adder.drain(&static_cast<Replicate *>(batch.state)[replicate].sum);
   }
 }

@@ -1,14 +1,14 @@
 // Any set of statistics in one pass over the data.
-#include "lib/block.cuh"
-#include "lib/exact_share.cuh"
-#include "lib/grid.cuh"
-#include "lib/statistics.cuh"
-#include "lib/tiles.cuh"
+#include "kernels/lib/block.cuh"
+#include "kernels/lib/grid.cuh"
+#include "kernels/ops/statistics.cuh"
+#include "kernels/schedule/exact_share.cuh"
+#include "kernels/schedule/flat.cuh"
 
 constexpr bool EXACT = SUM == SUM_BUCKETS || SUM == SUM_DIGITS;
 // If a result rounds on the way, a thread must get the same elements in every run.
 constexpr Sharing SHARING =
-    MOMENTS || SUM == SUM_FAST || is_real<Combining::Type> ? EVENLY : ON_DEMAND;
+    MOMENTS || SUM == SUM_FAST || is_real<UserCombine::Type> ? EVENLY : ON_DEMAND;
 
 struct NoAdder {
   static constexpr u32 FIRST_LIMB = 0, LIMBS = 0;
@@ -20,9 +20,9 @@ struct NoAdder {
 using Adder = Either<SUM == SUM_BUCKETS, BucketAdder<!MOMENTS>, Either<EXACT, DigitAdder, NoAdder>>;
 
 // The thread's share of the data. An exact sum goes to the adder instead.
-DEVICE Summary summarise(const Chunk &chunk, Adder &adder) {
+DEVICE Summary summarise(const Batch &batch, Adder &adder) {
   Statistics statistics;
-  for_each_run<SHARING>(static_cast<const TYPE *>(chunk.data), chunk.count, {chunk.sync},
+  for_each_run<SHARING>(static_cast<const TYPE *>(batch.data), batch.count, {batch.sync},
                         [&](const auto &elements, u32 index) {
                           const Run<sizeof elements / sizeof(TYPE)> run(elements, index);
                           statistics.each([&](auto &statistic) { statistic.add(run); });
@@ -63,13 +63,13 @@ DEVICE void merge_block(Summary &summary, void *shared) {
   });
 }
 
-// One thread adds the chunk's summary to the state.
-DEVICE void commit(Summary &total, const Chunk &chunk, ReduceState &state) {
+// One thread adds the batch's summary to the state.
+DEVICE void commit(Summary &total, const Batch &batch, ReduceState &state) {
   if (LEAST_VALUE)
-    Seeking<true>::pinpoint(total.least, static_cast<const TYPE *>(chunk.data), chunk.first);
+    ArgExtreme<true>::pinpoint(total.least, static_cast<const TYPE *>(batch.data), batch.first);
   if (GREATEST_VALUE)
-    Seeking<false>::pinpoint(total.greatest, static_cast<const TYPE *>(chunk.data), chunk.first);
-  if (!chunk.fresh)
+    ArgExtreme<false>::pinpoint(total.greatest, static_cast<const TYPE *>(batch.data), batch.first);
+  if (!batch.fresh)
     Statistics().each(
         [&](auto &merge) { merge.of(total) = merge(merge.of(state.summary), merge.of(total)); });
   state.summary = total;
@@ -77,24 +77,24 @@ DEVICE void commit(Summary &total, const Chunk &chunk, ReduceState &state) {
 }
 
 // A 1 stops the compiler from saving registers, and loads in flight, for more blocks.
-extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, EXACT) reduce(Chunk chunk, Pass pass) {
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, EXACT) reduce(Batch batch, Pass pass) {
   extern __shared__ u64 shared[];
   __shared__ ExactSum exact;
-  const ExactShare<Adder> share{exact, static_cast<u64 *>(chunk.scratch)};
-  auto *racks = reinterpret_cast<SummaryRack *>(static_cast<char *>(chunk.scratch) + RACKS_OFFSET);
+  const ExactShare<Adder> share{exact, static_cast<u64 *>(batch.scratch)};
+  auto *racks = reinterpret_cast<SummaryRack *>(static_cast<char *>(batch.scratch) + RACKS_OFFSET);
   const bool reads_data = !MULTI_PASS || pass.inputs == 0, meets = !MULTI_PASS && gridDim.x > 1;
-  Closing<false> closing{{chunk.sync}};
+  LastBlock<false> last_block{{batch.sync}};
   Summary summary;
   if (reads_data)
-    prefetch_start(chunk);
+    prefetch_start(batch);
   if (EXACT)
     share.clear(exact);
   if (reads_data) {
     Adder adder(shared);
-    summary = summarise(chunk, adder);
+    summary = summarise(batch, adder);
     // The ticket is on its way while the block drains and merges.
     if (meets)
-      closing.arrive();
+      last_block.arrive();
     adder.drain(&exact);
     if (EXACT && gridDim.x > 1)
       share.send();
@@ -114,25 +114,25 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, EXACT) reduce(Chunk 
       Statistics().each([&](auto &merge) {
         mailbox_of(merge, racks, pass.output + blockIdx.x).post(merge.of(summary));
       });
-    if (MULTI_PASS || !closing.falls_to_this_block())
+    if (MULTI_PASS || !last_block.falls_to_this_block())
       return;
     summary = gather(racks, threadIdx.x, gridDim.x, BLOCK_THREADS);
   }
 
-  ReduceState &state = *static_cast<ReduceState *>(chunk.state);
+  ReduceState &state = *static_cast<ReduceState *>(batch.state);
   if (EXACT && (meets || !reads_data))
     share.collect(meets ? gridDim.x : 0);
   if (EXACT)
-    share.add_to(state.exact, chunk.fresh);
-  else if (chunk.fresh)
+    share.add_to(state.exact, batch.fresh);
+  else if (batch.fresh)
     share.clear(state.exact);
   if (threadIdx.x == 0)
-    commit(summary, chunk, state);
+    commit(summary, batch, state);
 #if ANSWERS
-  if (chunk.answer && threadIdx.x < WARP) {
+  if (batch.answer && threadIdx.x < WARP) {
     const f64 total = round_exact_sum(&exact);
     if (threadIdx.x == 0)
-      *static_cast<f64 *>(chunk.answer) = total;
+      *static_cast<f64 *>(batch.answer) = total;
   }
 #endif
 }

@@ -1,7 +1,7 @@
 // Writes Sobol points. A column is one dimension of points a power of two apart: from one to the
 // next, the Gray code changes in two bits, and three times in four these are known ahead. A thread
 // has the columns of one 16-byte store.
-#include "lib/sobol.cuh"
+#include "kernels/load/sobol.cuh"
 
 constexpr u32 WIDTH = 16 / sizeof(TYPE), GROUP = 4, EAGER_ROWS = 16;
 // Otherwise a thread's columns may belong to different points.

@@ -1,6 +1,6 @@
 // Turns the normals that sobol wrote into Brownian paths, in place. A block takes a batch of paths
 // through every stride while they are in its cache.
-#include "lib/sobol.cuh"
+#include "kernels/load/sobol.cuh"
 
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) sobol_bridge(Points points, Real *out) {
 #pragma unroll 1

@@ -4,7 +4,7 @@
 
 #include "runtime/text.h"
 
-typedef enum { PART_SOURCE, PART_PTX, PART_CUBIN, PART_COUNT } Part;
+typedef enum { ARTIFACT_SOURCE, ARTIFACT_PTX, ARTIFACT_CUBIN, ARTIFACT_COUNT } Artifact;
 
 // As ptxas reports them.
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
   const char *name; // letters, digits and _
   int architecture;
-  Text parts[PART_COUNT]; // the cubin is empty for a GPU newer than NVRTC
+  Text artifacts[ARTIFACT_COUNT]; // the cubin is empty for a GPU newer than NVRTC
   Resources resources;
   Text symbol;     // the kernel's, if that is not its name
   Strings headers; // the files that the source included
@@ -25,8 +25,8 @@ static inline const char *binary_symbol(const Binary *binary) {
 }
 
 static inline void binary_free(Binary *binary) {
-  for (Part part = 0; part < PART_COUNT; part++)
-    text_free(&binary->parts[part]);
+  for (Artifact part = 0; part < ARTIFACT_COUNT; part++)
+    text_free(&binary->artifacts[part]);
   text_free(&binary->symbol);
   strings_free(&binary->headers);
 }

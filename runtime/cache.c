@@ -10,8 +10,8 @@
 
 enum { FORMAT_VERSION = 1, LARGEST_FILE = 1 << 28 };
 
-static const char *const part_extensions[PART_COUNT] = {
-    [PART_SOURCE] = "cu", [PART_PTX] = "ptx", [PART_CUBIN] = "cubin"};
+static const char *const part_extensions[ARTIFACT_COUNT] = {
+    [ARTIFACT_SOURCE] = "cu", [ARTIFACT_PTX] = "ptx", [ARTIFACT_CUBIN] = "cubin"};
 
 static const struct {
   const char *label;
@@ -34,9 +34,9 @@ void cache_append_hash(Text *text, const Text *of) {
               (unsigned long long)hash.low64);
 }
 
-static void append_part_line(Text *text, const Binary *binary, Part part) {
-  text_printf(text, "\n%s %zu ", part_extensions[part], binary->parts[part].size);
-  cache_append_hash(text, &binary->parts[part]);
+static void append_part_line(Text *text, const Binary *binary, Artifact part) {
+  text_printf(text, "\n%s %zu ", part_extensions[part], binary->artifacts[part].size);
+  cache_append_hash(text, &binary->artifacts[part]);
 }
 
 void cache_find_folder(Text *folder) {
@@ -53,7 +53,7 @@ void cache_find_folder(Text *folder) {
 Status cache_name(const char *stem, CacheEntry *entry) {
   cache_find_folder(&entry->folder);
   const char *folder = text_string(&entry->folder);
-  for (Part part = 0; part < PART_COUNT; part++) {
+  for (Artifact part = 0; part < ARTIFACT_COUNT; part++) {
     text_printf(&entry->paths[part], "%s/%s.%s", folder, stem, part_extensions[part]);
     TRY(text_check(&entry->paths[part]));
   }
@@ -66,7 +66,7 @@ Status cache_locate(const Binary *binary, const char *build, const char *recipe,
                     CacheEntry *entry) {
   text_printf(&entry->header, "gpuprim-cache %d\nkernel %s\nnvrtc %s\n%sarchitecture sm_%d",
               FORMAT_VERSION, binary->name, build, recipe, binary->architecture);
-  append_part_line(&entry->header, binary, PART_SOURCE);
+  append_part_line(&entry->header, binary, ARTIFACT_SOURCE);
   Text stem = {0};
   text_printf(&stem, "%s-sm_%d-", binary->name, binary->architecture);
   cache_append_hash(&stem, &entry->header);
@@ -80,7 +80,7 @@ void cache_entry_free(CacheEntry *entry) {
   text_free(&entry->folder);
   text_free(&entry->header);
   text_free(&entry->manifest_path);
-  for (Part part = 0; part < PART_COUNT; part++)
+  for (Artifact part = 0; part < ARTIFACT_COUNT; part++)
     text_free(&entry->paths[part]);
 }
 
@@ -111,9 +111,10 @@ bool cache_read(const CacheEntry *entry, Text *manifest, Binary *binary) {
                manifest->size > HASH_DIGITS && manifest->data[manifest->size - 1] == '\n';
   size_t checked = manifest->size - HASH_DIGITS - 1;
   whole = whole && is_hash_of(manifest->data + checked, &(Text){.data = manifest->data, checked});
-  for (Part part = 0; part < PART_COUNT; part++) {
+  for (Artifact part = 0; part < ARTIFACT_COUNT; part++) {
     Text line = {0};
-    whole &= entry->folder.size && cache_read_file(entry->paths[part].data, &binary->parts[part]);
+    whole &=
+        entry->folder.size && cache_read_file(entry->paths[part].data, &binary->artifacts[part]);
     append_part_line(&line, binary, part);
     whole = whole && !line.failed && strstr(manifest->data, line.data);
     text_free(&line);
@@ -176,8 +177,8 @@ static Status append_header_line(Text *manifest, const char *path, int64_t compi
 static Status write_manifest(const CacheEntry *entry, const Binary *binary, int64_t compiled_from,
                              Text *manifest) {
   text_printf(manifest, "%s", text_string(&entry->header));
-  append_part_line(manifest, binary, PART_PTX);
-  append_part_line(manifest, binary, PART_CUBIN);
+  append_part_line(manifest, binary, ARTIFACT_PTX);
+  append_part_line(manifest, binary, ARTIFACT_CUBIN);
   Resources resources = binary->resources;
   for (size_t i = 0; i < LENGTH(resource_lines); i++)
     text_printf(manifest, "\n%s %u", resource_lines[i].label, *resource(&resources, i));
@@ -194,8 +195,8 @@ static Status write_manifest(const CacheEntry *entry, const Binary *binary, int6
 // The manifest goes last. If racing writers mix their files, it does not match them: a miss.
 static Status publish(const CacheEntry *entry, const Binary *binary, const Text *manifest) {
   int error = folder_create(entry->folder.data);
-  for (Part part = 0; !error && part < PART_COUNT; part++)
-    error = file_publish(entry->paths[part].data, &binary->parts[part]);
+  for (Artifact part = 0; !error && part < ARTIFACT_COUNT; part++)
+    error = file_publish(entry->paths[part].data, &binary->artifacts[part]);
   if (!error)
     error = file_publish(entry->manifest_path.data, manifest);
   return error ? FAIL(FAILED,

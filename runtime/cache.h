@@ -12,7 +12,7 @@ typedef struct {
   Text folder; // empty if the environment names none
   Text header; // the manifest's first lines: with the source, they are the key
   Text manifest_path;
-  Text paths[PART_COUNT];
+  Text paths[ARTIFACT_COUNT];
 } CacheEntry;
 
 // Appends nothing if the environment names no folder.

@@ -9,7 +9,7 @@
 
 typedef struct {
   char stem[NAME_MAX + 1]; // KERNEL-sm_XX-KEY
-  Strings files;           // drafts too
+  Strings files;           // temporary ones too
   uint64_t bytes;
   int64_t last_use; // by the file_clock
 } ListedEntry;

@@ -140,7 +140,7 @@ static Status build(const Nvrtc *nvrtc, nvrtcProgram program, const CompilerInpu
     TRY(text_check(&binary->symbol));
   }
   binary->resources = read_resources(log->data, binary_symbol(binary));
-  Text *ptx = &binary->parts[PART_PTX];
+  Text *ptx = &binary->artifacts[ARTIFACT_PTX];
   TRY(FETCH(nvrtc, program, PTX, ptx));
   ptx->size = strlen(text_string(ptx));
   return OK;
@@ -151,7 +151,7 @@ Status compile(const Nvrtc *nvrtc, const CompilerInput *input, bool allow_ptx_on
   int target;
   nvrtcProgram program;
   TRY(choose_target(nvrtc, binary->architecture, allow_ptx_only, &target));
-  TRY(NVRTC(nvrtc, CreateProgram, &program, text_string(&binary->parts[PART_SOURCE]),
+  TRY(NVRTC(nvrtc, CreateProgram, &program, text_string(&binary->artifacts[ARTIFACT_SOURCE]),
             input->path ? input->path : binary->name, (int)input->header_names.count,
             (const char *const *)input->header_texts.items,
             (const char *const *)input->header_names.items));
@@ -161,7 +161,7 @@ Status compile(const Nvrtc *nvrtc, const CompilerInput *input, bool allow_ptx_on
   gather_options(nvrtc, input, target, native, &chosen);
   Status status = build(nvrtc, program, input, &chosen, binary, &log);
   if (status == OK && native)
-    status = FETCH(nvrtc, program, CUBIN, &binary->parts[PART_CUBIN]);
+    status = FETCH(nvrtc, program, CUBIN, &binary->artifacts[ARTIFACT_CUBIN]);
   strings_free(&chosen);
   text_free(&log);
   return nvrtc_check(nvrtc, status, nvrtc->DestroyProgram(&program), "nvrtcDestroyProgram");

@@ -51,30 +51,30 @@ static int write_fully(int descriptor, const char *bytes, size_t size) {
   return 0;
 }
 
-int file_open_draft(const char *path, char draft[PATH_MAX], int *descriptor) {
+int file_open_temporary(const char *path, char temporary[PATH_MAX], int *descriptor) {
   // Not mkstemp: its mode 0600 would lock others out of a shared folder.
   unsigned long long salt;
   *descriptor = -1;
   if (getrandom(&salt, sizeof salt, 0) != sizeof salt)
     return errno;
-  if (snprintf(draft, PATH_MAX, "%s.%016llx.tmp", path, salt) >= PATH_MAX)
+  if (snprintf(temporary, PATH_MAX, "%s.%016llx.tmp", path, salt) >= PATH_MAX)
     return ENAMETOOLONG;
-  *descriptor = open(draft, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  *descriptor = open(temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   return *descriptor < 0 ? errno : 0;
 }
 
 int file_publish(const char *path, const Text *content) {
-  char draft[PATH_MAX] = "";
-  int descriptor, error = file_open_draft(path, draft, &descriptor);
+  char temporary[PATH_MAX] = "";
+  int descriptor, error = file_open_temporary(path, temporary, &descriptor);
   if (error)
     return error;
   error = write_fully(descriptor, content->data, content->size);
   if (close(descriptor) != 0 && !error)
     error = errno;
-  if (!error && rename(draft, path) != 0)
+  if (!error && rename(temporary, path) != 0)
     error = errno;
   if (error)
-    unlink(draft);
+    unlink(temporary);
   return error;
 }
 

@@ -77,9 +77,10 @@ Status kernel_obtain(Kernel *kernel, const Device *device) {
     TRY(text_check(&binary->symbol));
     return ready_code_read(kernel->user.path, binary);
   }
-  text_printf(&binary->parts[PART_SOURCE], "%s%s", text_string(&kernel->macros), kernel->source);
+  text_printf(&binary->artifacts[ARTIFACT_SOURCE], "%s%s", text_string(&kernel->macros),
+              kernel->source);
   TRY(text_check(&kernel->macros));
-  TRY(text_check(&binary->parts[PART_SOURCE]));
+  TRY(text_check(&binary->artifacts[ARTIFACT_SOURCE]));
   NvrtcFile nvrtc;
   if (nvrtc_find(device->driver_version, &nvrtc) != OK)
     return obtain_without_nvrtc(kernel);
@@ -95,14 +96,14 @@ static bool blames_the_code(CUresult result) {
 
 // The driver takes no length, so it gets only bytes that were checked or just compiled.
 static Status load_function(Kernel *kernel, const Device *device) {
-  const Text *parts = kernel->binary.parts;
+  const Text *artifacts = kernel->binary.artifacts;
   const char *symbol = binary_symbol(&kernel->binary);
   char log[2048] = "";
   CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
   CUmodule module;
-  CUresult result =
-      driver.ModuleLoadDataEx(&module, parts[parts[PART_CUBIN].size ? PART_CUBIN : PART_PTX].data,
-                              LENGTH(options), options, (void *[]){log, (void *)sizeof log});
+  CUresult result = driver.ModuleLoadDataEx(
+      &module, artifacts[artifacts[ARTIFACT_CUBIN].size ? ARTIFACT_CUBIN : ARTIFACT_PTX].data,
+      LENGTH(options), options, (void *[]){log, (void *)sizeof log});
   Status status = driver_check(OK, result, "cuModuleLoadDataEx");
   if (is_ready(kernel) && blames_the_code(result))
     return FAIL(INVALID, "%s does not load on %s (sm_%d): %s%s%s", kernel->user.path, device->name,
@@ -178,7 +179,8 @@ Status kernel_parameter_bytes(const Kernel *kernel, size_t index, size_t *bytes)
 // compute-sanitizer reports the call that fails past the last, so only a bare cubin is asked.
 Status kernel_parameter_count(const Kernel *kernel, size_t *count) {
   const Binary *binary = &kernel->binary;
-  if (ptx_count_parameters(text_string(&binary->parts[PART_PTX]), binary_symbol(binary), count))
+  if (ptx_count_parameters(text_string(&binary->artifacts[ARTIFACT_PTX]), binary_symbol(binary),
+                           count))
     return OK;
   size_t bytes;
   *count = 0;

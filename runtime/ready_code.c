@@ -37,17 +37,17 @@ static bool takes_room(const Elf64_Shdr *section) {
 static bool is_whole_elf(const Text *file) {
   Elf64_Ehdr header;
   Elf64_Shdr section;
-  Elf64_Phdr segment;
+  Elf64_Phdr part;
   bool whole = copy_row(file, 0, 0, sizeof header, &header) &&
                header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_shstrndx < header.e_shnum &&
                header.e_shentsize == sizeof section &&
-               (!header.e_phnum || header.e_phentsize == sizeof segment);
+               (!header.e_phnum || header.e_phentsize == sizeof part);
   for (size_t i = 0; whole && i < header.e_shnum; i++)
     whole = copy_row(file, header.e_shoff, i, sizeof section, &section) &&
             (!takes_room(&section) || holds(file, section.sh_offset, section.sh_size));
   for (size_t i = 0; whole && i < header.e_phnum; i++)
-    whole = copy_row(file, header.e_phoff, i, sizeof segment, &segment) &&
-            holds(file, segment.p_offset, segment.p_filesz);
+    whole = copy_row(file, header.e_phoff, i, sizeof part, &part) &&
+            holds(file, part.p_offset, part.p_filesz);
   return whole;
 }
 
@@ -70,7 +70,7 @@ static Status check_ptx(const char *path, Text *file) {
 
 Status ready_code_read(const char *path, Binary *binary) {
   bool is_ptx = has_extension(path, "ptx");
-  Text *file = &binary->parts[is_ptx ? PART_PTX : PART_CUBIN];
+  Text *file = &binary->artifacts[is_ptx ? ARTIFACT_PTX : ARTIFACT_CUBIN];
   int error = file_read(path, LARGEST_CODE, file);
   if (error)
     return FAIL(error == ENOMEM ? FAILED : INVALID, "cannot read %s: %s", path, strerror(error));

@@ -1,5 +1,5 @@
 // [scan]: the running sum of unsigned integers, modulo 2^64. docs/design.md says where this goes.
-#include "host/primitives/primitive.h"
+#include "host/engine/op.h"
 
 static const Option options[] = {{0}};
 
@@ -21,14 +21,14 @@ static Status specialise(const Job *job, const Config *config, Launcher *launche
   return OK;
 }
 
-static Status launch(const Job *job, Launcher *launcher, Chunk chunk, CUstream stream) {
+static Status launch(const Job *job, Launcher *launcher, Batch chunk, CUstream stream) {
   uint64_t blocks = launcher_blocks(launcher->kernels, job, chunk.count, 1);
   for (unsigned is_second = 0; is_second < 2; is_second++)
     TRY(kernel_launch(launcher->kernels, blocks, stream, (void *[]){&chunk, &is_second}));
   return OK;
 }
 
-static void reference(const Job *job, Chunk chunk) {
+static void reference(const Job *job, Batch chunk) {
   uint64_t *total = chunk.state, *sums = chunk.emitted;
   for (size_t i = 0; i < chunk.count; i++)
     sums[i] = *total += bits_at(job->type, chunk.data, i);
@@ -39,7 +39,7 @@ static Status finish(const Job *job, const void *state, Result *result) {
   return result_add_count(result, "total", *(const uint64_t *)state);
 }
 
-const Primitive scan_primitive = {
+const Op scan_primitive = {
     .section = {.name = "scan", options},
     .algorithms = (const char *const[]){"auto", NULL},
     .has_plain_launch = true,

@@ -1,7 +1,7 @@
 // A prefix sum in two launches: each block adds up its share, then scans it from the total of the
 // shares before. It is written to be short, not fast.
-#include "chunk.h"
-#include "lib/block.cuh"
+#include "kernels/common/batch.h"
+#include "kernels/lib/block.cuh"
 
 DEVICE u64 scan_block(u64 value, u64 *sums) {
   sums[threadIdx.x] = value;
@@ -15,12 +15,12 @@ DEVICE u64 scan_block(u64 value, u64 *sums) {
   return value;
 }
 
-extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) scan(Chunk chunk, u32 is_second) {
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) scan(Batch batch, u32 is_second) {
   __shared__ u64 sums[BLOCK_THREADS];
-  const auto *data = static_cast<const TYPE *>(chunk.data);
-  u64 *total = static_cast<u64 *>(chunk.state), *of_block = static_cast<u64 *>(chunk.scratch);
-  const u32 begin = u64(chunk.count) * blockIdx.x / gridDim.x,
-            end = u64(chunk.count) * (blockIdx.x + 1) / gridDim.x;
+  const auto *data = static_cast<const TYPE *>(batch.data);
+  u64 *total = static_cast<u64 *>(batch.state), *of_block = static_cast<u64 *>(batch.scratch);
+  const u32 begin = u64(batch.count) * blockIdx.x / gridDim.x,
+            end = u64(batch.count) * (blockIdx.x + 1) / gridDim.x;
   // of_block[0] is the total of earlier chunks, and of_block[1 + i] that of block i.
   u64 carry = 0;
   for (u32 i = 0; is_second && i <= blockIdx.x; i++)
@@ -29,7 +29,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) scan(Chunk chunk, u3
     const u32 at = first + threadIdx.x;
     const u64 sum = carry + scan_block(at < end ? u64(data[at]) : 0, sums);
     if (is_second && at < end)
-      static_cast<u64 *>(chunk.emitted)[at] = sum;
+      static_cast<u64 *>(batch.emitted)[at] = sum;
     carry += sums[BLOCK_THREADS - 1];
     __syncthreads();
   }
@@ -38,7 +38,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) scan(Chunk chunk, u3
   if (!is_second)
     of_block[1 + blockIdx.x] = carry;
   if (!is_second && blockIdx.x == 0)
-    of_block[0] = chunk.fresh ? 0 : *total;
+    of_block[0] = batch.fresh ? 0 : *total;
   if (is_second && blockIdx.x == gridDim.x - 1)
     *total = carry;
 }

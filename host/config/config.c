@@ -1,6 +1,6 @@
 #include "host/config/config.h"
 
-#include "host/api.h"
+#include "host/base/public.h"
 #include "runtime/text.h"
 
 #include <assert.h>

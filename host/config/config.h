@@ -2,8 +2,8 @@
 #ifndef GPUPRIM_HOST_CONFIG_CONFIG_H
 #define GPUPRIM_HOST_CONFIG_CONFIG_H
 
+#include "host/base/warnings.h"
 #include "host/config/sections.h"
-#include "host/warnings.h"
 
 enum { LARGEST_CONFIG = 16 << 20, MOST_SETTINGS = 4096 };
 

@@ -1,6 +1,6 @@
 #include "host/config/defines.h"
 
-#include "host/config/names.h"
+#include "host/base/names.h"
 
 #include <stdlib.h>
 

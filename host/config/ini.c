@@ -1,6 +1,6 @@
 // Reads a config file through inih. Left alone, inih cuts long lines, takes an indented key for a
 // continuation and is silent about an empty section, so it is fed one prepared line at a time.
-#include "host/api.h"
+#include "host/base/public.h"
 #include "host/config/config.h"
 #include "runtime/files.h"
 
@@ -37,7 +37,7 @@ static char *closing_quote(char *value) {
 }
 
 // Text pasted from a web page has no-break spaces, which nobody can see. Quotes keep them.
-// inih would take a line that begins with a form feed for a continuation.
+// inih would take a line that begins with a form staging for a continuation.
 static void plain_spaces(char *line) {
   char *to = line;
   for (bool quoted = false; *line; line++) {

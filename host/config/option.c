@@ -1,6 +1,6 @@
 #include "host/config/option.h"
 
-#include "host/config/names.h"
+#include "host/base/names.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef GPUPRIM_HOST_CONFIG_OPTION_H
 #define GPUPRIM_HOST_CONFIG_OPTION_H
 
-#include "host/number.h"
+#include "host/base/number.h"
 #include "runtime/error.h"
 
 enum { LONGEST_KEY = 63 };

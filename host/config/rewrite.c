@@ -1,6 +1,6 @@
 // Changes values in a config's file. Comments, spacing and line endings stay as they are.
+#include "host/base/temporary_file.h"
 #include "host/config/config.h"
-#include "host/output/draft.h"
 #include "runtime/files.h"
 
 #include <stdlib.h>
@@ -86,7 +86,7 @@ static Status write_lines(FILE *file, const char *text, Change *changes, Change 
 }
 
 static Status rewrite(const Config *config, Change *changes, size_t count, Text *text,
-                      Draft *draft) {
+                      TemporaryFile *temporary) {
   bool any = false;
   for (size_t i = 0; i < count; i++)
     any |= changes[i].value != NULL;
@@ -95,9 +95,9 @@ static Status rewrite(const Config *config, Change *changes, size_t count, Text 
   int error = file_read(config->path, LARGEST_CONFIG, text);
   if (error)
     return FAIL(FAILED, "%s: cannot read the config: %s", config->path, strerror(error));
-  TRY(draft_open(draft, config->path));
-  TRY(write_lines(draft->file, text->data, changes, changes + count));
-  return draft_publish(draft);
+  TRY(temporary_open(temporary, config->path));
+  TRY(write_lines(temporary->file, text->data, changes, changes + count));
+  return temporary_publish(temporary);
 }
 
 // The file is read again: it may have been edited since, and --set hides where its values stand.
@@ -110,10 +110,10 @@ Status config_rewrite(const char *path, const char *const *names, const char *co
   for (size_t i = 0; status == OK && i < count; i++)
     status = plan_change(config, names[i], values[i], &changes[i]);
   Text text = {0};
-  Draft draft = {0};
+  TemporaryFile temporary = {0};
   if (status == OK)
-    status = rewrite(config, changes, count, &text, &draft);
-  draft_close(&draft);
+    status = rewrite(config, changes, count, &text, &temporary);
+  temporary_close(&temporary);
   text_free(&text);
   free(changes);
   gpuprim_config_destroy(config);

@@ -1,11 +1,11 @@
 #include "host/config/sections.h"
 
-#include "host/api.h"
-#include "host/config/names.h"
+#include "host/base/names.h"
+#include "host/base/public.h"
 #include "host/custom/argument.h"
+#include "host/engine/op.h"
 #include "host/io/input.h"
-#include "host/output/plot.h"
-#include "host/primitives/primitive.h"
+#include "host/io/output/plot.h"
 #include "host/tuner/space.h"
 
 #include <ctype.h>

@@ -129,14 +129,14 @@ static Status convert_text(const Argument *argument, Values *values) {
 static Status read_as_stated(const Argument *argument, const Input *input, Values *values,
                              Strings *files, Warnings *warnings) {
   TRY(read_values(input, values));
-  const Segment *first = input->parts.items;
+  const Part *first = input->parts.items;
   TRY(input_describe(input, files, warnings));
   if (argument->type == TYPE_COUNT || argument->type == values->type)
     return OK;
   if (first->is_text)
     return convert_text(argument, values);
-  warn(warnings, "%s holds %s, so %s is that and not %s", segment_name(first),
-       type_name(values->type), argument->name, type_name(argument->type));
+  warn(warnings, "%s holds %s, so %s is that and not %s", part_name(first), type_name(values->type),
+       argument->name, type_name(argument->type));
   return OK;
 }
 

@@ -1,8 +1,8 @@
 #include "host/custom/custom.h"
 
+#include "host/base/names.h"
 #include "host/config/defines.h"
-#include "host/config/names.h"
-#include "host/primitives/primitive.h"
+#include "host/engine/op.h"
 #include "runtime/includes.h"
 #include "runtime/ready_code.h"
 
@@ -297,7 +297,7 @@ static Status specialise(const Job *job, const Config *original, Launcher *launc
   return launcher->device->context ? check_parameters(custom, kernel) : OK;
 }
 
-const Primitive custom_primitive = {
+const Op custom_primitive = {
     .section = {.name = "custom", options},
     .algorithms = (const char *const[]){"auto", NULL},
     .is_users = true,

@@ -2,9 +2,9 @@
 #ifndef GPUPRIM_HOST_CUSTOM_CUSTOM_H
 #define GPUPRIM_HOST_CUSTOM_CUSTOM_H
 
+#include "host/config/source_file.h"
 #include "host/custom/argument.h"
-#include "host/custom/source_file.h"
-#include "host/plan.h"
+#include "host/engine/plan.h"
 
 typedef struct {
   Config *config; // a copy, since files are read and expressions evaluated for each run
@@ -18,16 +18,16 @@ typedef struct {
 // The host's copies of the arguments, which one run can leave for the next. Start from {0}.
 typedef struct {
   Values initial[MOST_ARGUMENTS], outcomes[MOST_ARGUMENTS], expected[MOST_ARGUMENTS];
-} Stock;
+} HostBuffers;
 
-void stock_free(Stock *stock);
+void host_free(HostBuffers *host);
 
 // Up to three expressions between commas; what is left out is 1.
 Status custom_grid(const Setting *setting, const Constants *constants, unsigned grid[3]);
 bool custom_has_expectations(const Config *config);
 
-// Fills the stock's outcomes. It neither checks nor saves them.
-Status custom_launch(Plan *plan, Stock *stock, unsigned repeat, Result **result);
+// Fills the host's outcomes. It neither checks nor saves them.
+Status custom_launch(Plan *plan, HostBuffers *host, unsigned repeat, Result **result);
 Status custom_run(Plan *plan, const gpuprim_run_options *options, Result **result);
 
 #endif

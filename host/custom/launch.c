@@ -1,13 +1,13 @@
 // Runs a custom kernel: reads its arguments, and gives it the same buffers at every launch.
-#include "host/custom/outcome.h"
-#include "host/stopwatch.h"
+#include "host/custom/outputs.h"
+#include "host/engine/stopwatch.h"
 
 #include <inttypes.h>
 
 typedef struct {
   Plan *plan;
   const Custom *custom;
-  Stock *stock;
+  HostBuffers *host;
   Constants constants;
   Strings files;
   Warnings warnings;
@@ -28,10 +28,10 @@ static Status load_arguments(Run *run) {
       const Argument *argument = &run->custom->arguments[i];
       if (stage_of(argument) != stage)
         continue;
-      TRY(argument_load(argument, &run->constants, &run->stock->initial[i], &run->files,
+      TRY(argument_load(argument, &run->constants, &run->host->initial[i], &run->files,
                         &run->warnings));
       if (argument->is_buffer)
-        constants_add(&run->constants, argument->name, "_count", run->stock->initial[i].count);
+        constants_add(&run->constants, argument->name, "_count", run->host->initial[i].count);
     }
   return OK;
 }
@@ -64,7 +64,7 @@ static Status choose_grid(Run *run) {
 // Repeats restore a buffer from a copy on the device.
 static Status allocate_buffers(Run *run, bool repeats) {
   for (size_t i = 0; i < run->custom->argument_count; i++) {
-    const Values *initial = &run->stock->initial[i];
+    const Values *initial = &run->host->initial[i];
     size_t bytes = values_bytes(initial);
     if (!run->custom->arguments[i].is_buffer)
       continue;
@@ -79,7 +79,7 @@ static Status allocate_buffers(Run *run, bool repeats) {
 }
 
 static Status restore(const Run *run, size_t index) {
-  const Values *initial = &run->stock->initial[index];
+  const Values *initial = &run->host->initial[index];
   CUdeviceptr buffer = device_address(run->buffers[index]);
   CUstream stream = run->plan->launcher.stream;
   size_t bytes = values_bytes(initial);
@@ -97,7 +97,7 @@ static Status launch_once(void *context) {
   void *values[MOST_ARGUMENTS];
   for (size_t i = 0; i < run->custom->argument_count; i++) {
     TRY(restore(run, i));
-    values[i] = run->buffers[i] ? (void *)&run->buffers[i] : run->stock->initial[i].elements.data;
+    values[i] = run->buffers[i] ? (void *)&run->buffers[i] : run->host->initial[i].elements.data;
   }
   TRY(stopwatch_start(&run->stopwatch));
   TRY(kernel_launch_grid(launcher->kernels, run->grid, launcher->stream, values));
@@ -111,8 +111,8 @@ static Status fetch_outcomes(const Run *run) {
   for (size_t i = 0; i < run->custom->argument_count; i++) {
     if (!outcome_is_wanted(run->custom, i))
       continue;
-    Values *outcome = &run->stock->outcomes[i];
-    *outcome = (Values){run->stock->initial[i].type, run->stock->initial[i].count, true,
+    Values *outcome = &run->host->outcomes[i];
+    *outcome = (Values){run->host->initial[i].type, run->host->initial[i].count, true,
                         .elements = outcome->elements};
     outcome->elements.size = 0;
     if (!text_extend(&outcome->elements, values_bytes(outcome)))
@@ -133,7 +133,7 @@ static Status describe(Run *run, Result **result) {
     const Argument *argument = &run->custom->arguments[i];
     if (!argument->is_buffer)
       continue;
-    const Values *initial = &run->stock->initial[i];
+    const Values *initial = &run->host->initial[i];
     info->type = type_name(initial->type);
     info->elements += initial->count;
     info->bytes += values_bytes(initial) * (1 + (initial->is_there && argument->is_output));
@@ -142,7 +142,7 @@ static Status describe(Run *run, Result **result) {
   warnings_add_all(&(*result)->warnings, &run->warnings);
   (*result)->files = run->files;
   run->files = (Strings){0};
-  return outcomes_show(run->custom, run->stock, *result);
+  return outcomes_show(run->custom, run->host, *result);
 }
 
 static Status execute(Run *run, unsigned repeat, Result **result) {
@@ -156,8 +156,8 @@ static Status execute(Run *run, unsigned repeat, Result **result) {
   return describe(run, result);
 }
 
-Status custom_launch(Plan *plan, Stock *stock, unsigned repeat, Result **result) {
-  Run run = {plan, plan->job.options, stock, .stopwatch.plan = plan};
+Status custom_launch(Plan *plan, HostBuffers *host, unsigned repeat, Result **result) {
+  Run run = {plan, plan->job.options, host, .stopwatch.plan = plan};
   Status status = stopwatch_close(&run.stopwatch, execute(&run, repeat, result));
   for (size_t i = 0; i < run.custom->argument_count; i++)
     status = memory_free(plan->device, run.originals[i],
@@ -174,12 +174,12 @@ Status custom_run(Plan *plan, const gpuprim_run_options *options, Result **resul
   if (options->verify && !custom_has_expectations(custom->config))
     return REFUSE_SECTION(custom->config, "custom",
                           "there is nothing to verify against: give a buffer expect = FILE");
-  Stock stock = {0};
-  Status status = custom_launch(plan, &stock, options->repeat, result);
+  HostBuffers host = {0};
+  Status status = custom_launch(plan, &host, options->repeat, result);
   if (status == OK && options->verify)
-    status = outcomes_verify(custom, &stock);
+    status = outcomes_verify(custom, &host);
   if (status == OK)
-    status = outcomes_save(custom, &stock);
-  stock_free(&stock);
+    status = outcomes_save(custom, &host);
+  host_free(&host);
   return status;
 }

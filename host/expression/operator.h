@@ -2,7 +2,7 @@
 #ifndef GPUPRIM_HOST_EXPRESSION_OPERATOR_H
 #define GPUPRIM_HOST_EXPRESSION_OPERATOR_H
 
-#include "host/types.h"
+#include "host/base/types.h"
 
 #include <float.h>
 

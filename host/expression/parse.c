@@ -1,5 +1,5 @@
 // The grammar, with Python's precedence and C's spelling.
-#include "host/config/names.h"
+#include "host/base/names.h"
 #include "host/expression/term.h"
 
 #include <ctype.h>

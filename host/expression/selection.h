@@ -20,7 +20,7 @@ typedef struct {
 Status selection_parse(Selection *selection, Type element, const Setting *where,
                        const Setting *map);
 void selection_free(Selection *selection);
-// The macros that kernels/lib/selection.cuh reads.
+// The macros that kernels/load/loader.cuh reads.
 void selection_define(const Selection *selection, Kernel *kernel);
 
 // False if `where` drops element `i`.

@@ -1,6 +1,6 @@
 #include "host/io/generator.h"
 
-#include "kernels/generate.h"
+#include "kernels/common/generate.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -29,7 +29,7 @@ static Status read_integer(const Setting *setting, Type type, int beyond, Wide *
   return OK;
 }
 
-static Status constant_recipe(const Config *config, Type type, Recipe *recipe) {
+static Status constant_recipe(const Config *config, Type type, Generator *recipe) {
   const Setting *value = config_find(config, "input.value");
   if (!value)
     return REFUSE(config_find(config, "input.generate"),
@@ -47,7 +47,8 @@ static Status constant_recipe(const Config *config, Type type, Recipe *recipe) {
   return OK;
 }
 
-static Status integer_recipe(const Setting *low, const Setting *high, Type type, Recipe *recipe) {
+static Status integer_recipe(const Setting *low, const Setting *high, Type type,
+                             Generator *recipe) {
   Wide from = 0, to = integer_greatest(type) + 1;
   TRY(read_integer(low, type, 0, &from));
   TRY(read_integer(high, type, 1, &to));
@@ -59,7 +60,7 @@ static Status integer_recipe(const Setting *low, const Setting *high, Type type,
   return OK;
 }
 
-static Status real_recipe(const Setting *low, const Setting *high, Type type, Recipe *recipe) {
+static Status real_recipe(const Setting *low, const Setting *high, Type type, Generator *recipe) {
   double largest = real_from_bits(type, real_to_bits(type, INFINITY) - 1);
   const Setting *ends[] = {low, high};
   for (size_t i = 0; i < LENGTH(ends); i++)
@@ -84,9 +85,9 @@ static Status real_recipe(const Setting *low, const Setting *high, Type type, Re
   return OK;
 }
 
-static Status recipe_from_config(const Config *config, Type type, Recipe *recipe) {
-  *recipe = (Recipe){.mode = (int)config_count(config, "input.generate", 0),
-                     .key = random_word(config_count(config, "input.seed", 0), 0)};
+static Status recipe_from_config(const Config *config, Type type, Generator *recipe) {
+  *recipe = (Generator){.mode = (int)config_count(config, "input.generate", 0),
+                        .key = random_word(config_count(config, "input.seed", 0), 0)};
   if (recipe->mode == GENERATE_CONSTANT)
     return constant_recipe(config, type, recipe);
   const Setting *low = config_find(config, "input.low"), *high = config_find(config, "input.high");
@@ -94,7 +95,7 @@ static Status recipe_from_config(const Config *config, Type type, Recipe *recipe
                             : integer_recipe(low, high, type, recipe);
 }
 
-static uint64_t element_bits(const Recipe *recipe, Type type, uint64_t position) {
+static uint64_t element_bits(const Generator *recipe, Type type, uint64_t position) {
   if (recipe->mode == GENERATE_CONSTANT)
     return recipe->base;
   uint64_t step;
@@ -114,10 +115,10 @@ static uint64_t element_bits(const Recipe *recipe, Type type, uint64_t position)
 }
 
 // The same values as kernels/generate.cu.
-static Status generate(const Segment *segment, Tap *tap, Sink *sink) {
-  (void)tap;
-  const Recipe recipe = *(const Recipe *)segment->details;
-  Type type = segment->type;
+static Status generate(const Part *part, Cursor *cursor, Sink *sink) {
+  (void)cursor;
+  const Generator recipe = *(const Generator *)part->details;
+  Type type = part->type;
   for (uint64_t position = sink->skip / type_size(type); sink->wanted;) {
     size_t size;
     TRY(sink_reserve(sink, &size));
@@ -129,10 +130,10 @@ static Status generate(const Segment *segment, Tap *tap, Sink *sink) {
   return OK;
 }
 
-Status generator_open(SegmentList *parts, const Config *config, Type type, uint64_t count) {
-  Recipe *recipe = calloc(1, sizeof *recipe);
+Status generator_open(PartList *parts, const Config *config, Type type, uint64_t count) {
+  Generator *recipe = calloc(1, sizeof *recipe);
   if (!recipe)
     return OUT_OF_MEMORY();
-  TRY(segment_add(parts, (Segment){NULL, generate, true, type, count, .details = recipe}));
+  TRY(part_add(parts, (Part){NULL, generate, true, type, count, .details = recipe}));
   return recipe_from_config(config, type, recipe);
 }

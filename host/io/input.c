@@ -1,11 +1,11 @@
 #include "host/io/input.h"
 
-#include "host/api.h"
-#include "host/formats/format.h"
+#include "host/base/public.h"
+#include "host/engine/op.h"
+#include "host/io/formats/format.h"
 #include "host/io/generator.h"
 #include "host/io/input_keys.h"
 #include "host/io/reader.h"
-#include "host/primitives/primitive.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -134,16 +134,16 @@ static Status open_any(Input *input, const Config *config, const char *const *pa
   return OK;
 }
 
-static uint64_t count_of(const Segment *segments, size_t segment_count) {
+static uint64_t count_of(const Part *parts, size_t part_count) {
   uint64_t count = 0;
-  for (size_t i = 0; i < segment_count; i++)
-    if (__builtin_add_overflow(count, segments[i].count, &count))
+  for (size_t i = 0; i < part_count; i++)
+    if (__builtin_add_overflow(count, parts[i].count, &count))
       return UNKNOWN_COUNT;
   return count;
 }
 
-static void choose(Input *input, Segment *segments, size_t segment_count) {
-  input->chosen = (Span){segments, segment_count, 0, count_of(segments, segment_count)};
+static void choose(Input *input, Part *parts, size_t part_count) {
+  input->chosen = (Span){parts, part_count, 0, count_of(parts, part_count)};
 }
 
 Status gpuprim_input_open(Input **input, const Config *config, const char *const *paths,
@@ -180,9 +180,9 @@ Status gpuprim_input_get_part(const Input *input, size_t index, gpuprim_part_inf
   REQUIRE(input);
   REQUIRE(info);
   TRY(check_part(input, index));
-  const Segment *part = &input->parts.items[index];
+  const Part *part = &input->parts.items[index];
   return copy_sized(info, &(gpuprim_part_info){.size = sizeof *info,
-                                               .name = segment_name(part),
+                                               .name = part_name(part),
                                                .type = part->unread ? NULL : type_name(part->type),
                                                .unread = part->unread,
                                                .channels = part->channels,
@@ -201,23 +201,22 @@ Status gpuprim_input_select(Input *input, size_t index) {
 }
 
 #define EACH_CHOSEN(part, input)                                                                   \
-  for (Segment * (part) = (input)->chosen.segments;                                                \
-       (part) && (part) != (input)->chosen.segments + (input)->chosen.segment_count; (part)++)
+  for (Part * (part) = (input)->chosen.parts;                                                      \
+       (part) && (part) != (input)->chosen.parts + (input)->chosen.part_count; (part)++)
 
 Status input_type(const Input *input, Type *type) {
-  const Segment *first = input->chosen.segments;
+  const Part *first = input->chosen.parts;
   if (!first)
     return FAIL(INVALID, "the input was opened for a primitive that reads none");
   EACH_CHOSEN(part, input) {
     if (part->unread)
-      return FAIL(INVALID, "%s: %s: leave it out with --each or input.tensor", segment_name(part),
+      return FAIL(INVALID, "%s: %s: leave it out with --each or input.tensor", part_name(part),
                   part->unread);
     if (part->type != first->type)
       return FAIL(INVALID,
                   "%s holds %s but %s holds %s: inputs run together must have one type, and "
                   "--each runs them one by one",
-                  segment_name(part), type_name(part->type), segment_name(first),
-                  type_name(first->type));
+                  part_name(part), type_name(part->type), part_name(first), type_name(first->type));
   }
   *type = first->type;
   return OK;
@@ -237,7 +236,7 @@ Status input_check_channels(const Input *input, unsigned channels) {
       return FAIL(INVALID,
                   "%s has %u channels where %u are expected: images run together must be alike, "
                   "and --each runs them one by one",
-                  segment_name(part), part->channels, channels);
+                  part_name(part), part->channels, channels);
   }
   return OK;
 }
@@ -248,7 +247,7 @@ Status input_check_order(const Input *input) {
       return FAIL(INVALID,
                   "%s: it is in Fortran order, and positions and channels need C order: save "
                   "numpy.ascontiguousarray of it",
-                  segment_name(part));
+                  part_name(part));
   }
   return OK;
 }
@@ -264,7 +263,7 @@ Status input_check_spared(const Input *input, const char *path) {
 
 const char *input_pipe(const Input *input) {
   EACH_CHOSEN(part, input) {
-    if (segment_is_piped(part))
+    if (part_is_piped(part))
       return part->source->name;
   }
   return NULL;
@@ -302,7 +301,7 @@ static Status read_span(Span span, Text *content, uint64_t *total) {
   return status;
 }
 
-static Status measure(Segment *part) {
+static Status measure(Part *part) {
   uint64_t total;
   TRY(read_span((Span){part, 1, 0, UNKNOWN_COUNT}, NULL, &total));
   part->count = total / type_size(part->type);
@@ -315,7 +314,7 @@ Status input_load(const Input *input, uint64_t most, Text *elements) {
   if (span.count != UNKNOWN_COUNT) {
     span.count = MIN(span.count, most);
     // What cannot fit is refused now, not once it has filled the memory.
-    size_t bytes = MIN(span.count, SIZE_MAX / 8) * type_size(span.segments->type);
+    size_t bytes = MIN(span.count, SIZE_MAX / 8) * type_size(span.parts->type);
     if (!text_extend(elements, bytes))
       return FAIL(FAILED, "out of host memory for %zu bytes", bytes);
     elements->size -= bytes;
@@ -328,7 +327,7 @@ Status input_measure(Input *input) {
     if (part->count == UNKNOWN_COUNT)
       TRY(measure(part));
   }
-  choose(input, input->chosen.segments, input->chosen.segment_count);
+  choose(input, input->chosen.parts, input->chosen.part_count);
   return OK;
 }
 
@@ -336,7 +335,7 @@ void gpuprim_input_close(Input *input) {
   if (!input)
     return;
   for (size_t i = 0; i < input->parts.count; i++)
-    segment_free(&input->parts.items[i]);
+    part_free(&input->parts.items[i]);
   for (Source *source; (source = input->sources); free(source)) {
     input->sources = source->next;
     source_close(source);

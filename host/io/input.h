@@ -3,17 +3,17 @@
 #define GPUPRIM_HOST_IO_INPUT_H
 
 #include "host/config/config.h"
-#include "host/io/segment.h"
+#include "host/io/part.h"
 
 extern const Section input_section;
 
 typedef struct gpuprim_input {
   Source *sources;
-  SegmentList parts; // none if the primitive reads no input
-  uint64_t count;    // in all parts; UNKNOWN_COUNT if that of one is
-  Span chosen;       // all parts, or one
+  PartList parts; // none if the primitive reads no input
+  uint64_t count; // in all parts; UNKNOWN_COUNT if that of one is
+  Span chosen;    // all parts, or one
   bool is_one_part;
-  uint64_t chunk_bytes;  // 0: the feed chooses
+  uint64_t chunk_bytes;  // 0: the staging chooses
   const char *generated; // the word of input.generate; NULL for files
   Warnings warnings;     // about the keys of [input]
 } Input;

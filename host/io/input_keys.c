@@ -1,7 +1,7 @@
 #include "host/io/input_keys.h"
 
-#include "host/config/names.h"
-#include "host/formats/format.h"
+#include "host/base/names.h"
+#include "host/io/formats/format.h"
 
 #define EACH_KEY(key, config)                                                                      \
   for (const Setting *(key) = (config)->settings; (key); (key) = (key)->next)                      \

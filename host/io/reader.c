@@ -2,7 +2,7 @@
 // tickets that it will fill; if it cannot know how many, nobody claims until it is done.
 #include "host/io/reader.h"
 
-#include "host/parallel.h"
+#include "host/base/pool.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -30,7 +30,7 @@ typedef struct {
   Sink sink; // first, so that the sink's address is the worker's
   Reader *reader;
   pthread_t thread;
-  Tap tap;
+  Cursor cursor;
   uint64_t ticket;
   bool has_slot;
   uint64_t spare_free_from[SPARES]; // once so many slots are released
@@ -53,9 +53,9 @@ struct Reader {
 
 Ring ring_for(Span span) {
   uint64_t largest = 0, pieces = 0;
-  for (size_t i = 0; i < span.segment_count; i++) {
-    uint64_t count = MIN(span.segments[i].count, (uint64_t)MOST_SLOTS * MOST_SLOT_BYTES);
-    uint64_t bytes = count * type_size(span.segments[i].type);
+  for (size_t i = 0; i < span.part_count; i++) {
+    uint64_t count = MIN(span.parts[i].count, (uint64_t)MOST_SLOTS * MOST_SLOT_BYTES);
+    uint64_t bytes = count * type_size(span.parts[i].type);
     largest = MAX(largest, bytes);
     pieces += bytes / MOST_SLOT_BYTES + 1;
   }
@@ -126,51 +126,51 @@ static Status turn_slot(Sink *sink) {
   return OK;
 }
 
-static void next_segment(Span *left) {
-  left->segments++;
-  left->segment_count--;
+static void next_part(Span *left) {
+  left->parts++;
+  left->part_count--;
 }
 
 // Takes the next task off the span and sets the worker's sink to it.
-static const Segment *claim(Worker *worker, bool *open_ended) {
+static const Part *claim(Worker *worker, bool *open_ended) {
   Reader *reader = worker->reader;
   Span *left = &reader->left;
-  const Segment *segment = left->segments;
-  size_t size = type_size(segment->type), slot_bytes = reader->ring.slot_bytes;
-  uint64_t count = MIN(segment->count - left->first, left->count);
-  if (segment->seeks)
+  const Part *part = left->parts;
+  size_t size = type_size(part->type), slot_bytes = reader->ring.slot_bytes;
+  uint64_t count = MIN(part->count - left->first, left->count);
+  if (part->seeks)
     count = MIN(count, slot_bytes / size);
   worker->sink = (Sink){left->first * size, count == UNKNOWN_COUNT ? count : count * size,
                         .make_room = turn_slot};
   worker->ticket = reader->issued;
-  *open_ended = reader->open_ended = count == UNKNOWN_COUNT || segment_is_piped(segment);
+  *open_ended = reader->open_ended = count == UNKNOWN_COUNT || part_is_piped(part);
   if (!*open_ended)
     reader->issued += MAX((count * size + slot_bytes - 1) / slot_bytes, 1);
 
   left->first += count;
   left->count -= left->count == UNKNOWN_COUNT ? 0 : count;
-  if (left->first == segment->count) {
+  if (left->first == part->count) {
     left->first = 0;
-    next_segment(left);
+    next_part(left);
   }
   if (!left->count)
-    left->segment_count = 0;
-  return segment;
+    left->part_count = 0;
+  return part;
 }
 
-static void perform(Worker *worker, const Segment *segment) {
-  if (worker->tap.source != segment->source) {
-    tap_close(&worker->tap);
-    worker->tap.source = segment->source;
+static void perform(Worker *worker, const Part *part) {
+  if (worker->cursor.source != part->source) {
+    cursor_close(&worker->cursor);
+    worker->cursor.source = part->source;
   }
   Status status = turn_slot(&worker->sink);
   if (status == OK)
-    status = segment->read(segment, &worker->tap, &worker->sink);
+    status = part->read(part, &worker->cursor, &worker->sink);
   // A change is also the likelier cause of any damage that the format found.
-  Status change = segment->source ? tap_check_unchanged(&worker->tap) : OK;
+  Status change = part->source ? cursor_check_unchanged(&worker->cursor) : OK;
   status = change != OK ? change : status;
-  if (status == OK && segment->count != UNKNOWN_COUNT && worker->sink.wanted)
-    status = FAIL(INVALID, "%s: it changed while being read", segment_name(segment));
+  if (status == OK && part->count != UNKNOWN_COUNT && worker->sink.wanted)
+    status = FAIL(INVALID, "%s: it changed while being read", part_name(part));
   if (worker->has_slot)
     publish(worker, status);
 }
@@ -179,15 +179,15 @@ static void *work(void *argument) {
   Worker *worker = argument;
   Reader *reader = worker->reader;
   pthread_mutex_lock(&reader->lock);
-  while (!reader->stopping && reader->left.segment_count) {
+  while (!reader->stopping && reader->left.part_count) {
     if (reader->open_ended) {
       pthread_cond_wait(&reader->claimable, &reader->lock);
       continue;
     }
     bool open_ended;
-    const Segment *segment = claim(worker, &open_ended);
+    const Part *part = claim(worker, &open_ended);
     pthread_mutex_unlock(&reader->lock);
-    perform(worker, segment);
+    perform(worker, part);
     pthread_mutex_lock(&reader->lock);
     if (open_ended) {
       reader->issued = worker->ticket;
@@ -197,7 +197,7 @@ static void *work(void *argument) {
     }
   }
   pthread_mutex_unlock(&reader->lock);
-  tap_close(&worker->tap);
+  cursor_close(&worker->cursor);
   return NULL;
 }
 
@@ -208,9 +208,8 @@ Status reader_start(Reader **started, Span span, Ring ring) {
   // Two cores are left for the thread that takes the slots, and for the driver.
   size_t threads = MAX(parallel_parts(MOST_THREADS + 2, 1), LEAST_THREADS + 2) - 2;
   threads = MIN(threads, ring_for(span).slot_count - 1);
-  for (; span.segment_count && span.first && span.first >= span.segments->count;
-       next_segment(&span))
-    span.first -= span.segments->count;
+  for (; span.part_count && span.first && span.first >= span.parts->count; next_part(&span))
+    span.first -= span.parts->count;
   reader->left = span;
   reader->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
   reader->filled = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
@@ -223,7 +222,7 @@ Status reader_start(Reader **started, Span span, Ring ring) {
   int error = 0;
   while (!error && reader->worker_count < threads) {
     Worker *worker = &reader->workers[reader->worker_count];
-    *worker = (Worker){.reader = reader, .tap.cancelled = &reader->stopping};
+    *worker = (Worker){.reader = reader, .cursor.cancelled = &reader->stopping};
     error = pthread_create(&worker->thread, NULL, work, worker);
     reader->worker_count += !error;
   }
@@ -242,7 +241,7 @@ Status reader_take(Reader *reader, const char **bytes, size_t *size) {
   Slot *slot = slot_of(reader, reader->taken);
   pthread_mutex_lock(&reader->lock);
   while (!slot->is_full &&
-         (reader->left.segment_count || reader->open_ended || reader->taken < reader->issued))
+         (reader->left.part_count || reader->open_ended || reader->taken < reader->issued))
     pthread_cond_wait(&reader->filled, &reader->lock);
   *bytes = slot->is_full ? slot->bytes : NULL;
   for (*size = 0; *bytes; slot++) {

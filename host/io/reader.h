@@ -2,7 +2,7 @@
 #ifndef GPUPRIM_HOST_IO_READER_H
 #define GPUPRIM_HOST_IO_READER_H
 
-#include "host/io/segment.h"
+#include "host/io/part.h"
 
 enum { MOST_SLOTS = 64 };
 

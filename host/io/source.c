@@ -48,11 +48,11 @@ static bool can_show_change(const Source *source) {
          source->head.size < source->size;
 }
 
-static Status hash_ends(Tap *tap, uint64_t *hash) {
+static Status hash_ends(Cursor *cursor, uint64_t *hash) {
   char ends[2 * HASHED_BYTES];
-  size_t size = MIN(tap->source->size, HASHED_BYTES);
-  TRY(tap_read_all(tap, 0, ends, size, "its start"));
-  TRY(tap_read_all(tap, tap->source->size - size, ends + size, size, "its end"));
+  size_t size = MIN(cursor->source->size, HASHED_BYTES);
+  TRY(cursor_read_all(cursor, 0, ends, size, "its start"));
+  TRY(cursor_read_all(cursor, cursor->source->size - size, ends + size, size, "its end"));
   *hash = XXH3_64bits(ends, 2 * size);
   return OK;
 }
@@ -76,7 +76,7 @@ Status source_open(Source *source, const char *path) {
   // A second write within one tick of the clock would leave the file's times as they are.
   if (file_time(facts->st_ctim) == file_clock())
     file_clock_next();
-  return hash_ends(&(Tap){.source = source}, &source->ends_hash);
+  return hash_ends(&(Cursor){.source = source}, &source->ends_hash);
 }
 
 void source_settle(Source *source) {
@@ -107,28 +107,28 @@ void source_close(Source *source) {
   free(source->name);
 }
 
-static Status check_wanted(const Tap *tap) {
-  return tap->cancelled && *tap->cancelled ? FAIL(FAILED, "the reading was cancelled") : OK;
+static Status check_wanted(const Cursor *cursor) {
+  return cursor->cancelled && *cursor->cancelled ? FAIL(FAILED, "the reading was cancelled") : OK;
 }
 
-static Status reopen(Tap *tap) {
+static Status reopen(Cursor *cursor) {
   struct stat facts;
-  tap->descriptor = open(tap->source->path, O_RDONLY | O_CLOEXEC);
-  tap->is_open = tap->descriptor >= 0;
-  if (!tap->is_open || fstat(tap->descriptor, &facts) != 0)
-    return cannot_read(tap->source, errno);
-  if (!source_is_file(tap->source, &facts))
-    return FAIL(INVALID, "%s: it was replaced while being read", tap->source->name);
+  cursor->descriptor = open(cursor->source->path, O_RDONLY | O_CLOEXEC);
+  cursor->is_open = cursor->descriptor >= 0;
+  if (!cursor->is_open || fstat(cursor->descriptor, &facts) != 0)
+    return cannot_read(cursor->source, errno);
+  if (!source_is_file(cursor->source, &facts))
+    return FAIL(INVALID, "%s: it was replaced while being read", cursor->source->name);
   return OK;
 }
 
-static Status read_file(Tap *tap, uint64_t at, char *bytes, size_t size, size_t *got) {
-  const Source *source = tap->source;
-  if (source->descriptor < 0 && !tap->is_open)
-    TRY(reopen(tap));
-  TRY(check_wanted(tap));
+static Status read_file(Cursor *cursor, uint64_t at, char *bytes, size_t size, size_t *got) {
+  const Source *source = cursor->source;
+  if (source->descriptor < 0 && !cursor->is_open)
+    TRY(reopen(cursor));
+  TRY(check_wanted(cursor));
   while (*got < size) {
-    ssize_t step = pread(tap->is_open ? tap->descriptor : source->descriptor, bytes + *got,
+    ssize_t step = pread(cursor->is_open ? cursor->descriptor : source->descriptor, bytes + *got,
                          size - *got, (off_t)(source->origin + at + *got));
     if (step == 0)
       return FAIL(INVALID, "%s: it was cut short while being read: byte %" PRIu64 " is gone",
@@ -141,10 +141,10 @@ static Status read_file(Tap *tap, uint64_t at, char *bytes, size_t size, size_t 
 }
 
 // Waits in steps, so that a silent writer cannot hold up a run that has failed.
-static Status draw(Tap *tap, char *bytes, size_t size, size_t *got) {
-  Source *source = tap->source;
+static Status draw(Cursor *cursor, char *bytes, size_t size, size_t *got) {
+  Source *source = cursor->source;
   for (*got = 0; !source->drained;) {
-    TRY(check_wanted(tap));
+    TRY(check_wanted(cursor));
     int ready = poll(&(struct pollfd){source->descriptor, POLLIN, 0}, 1, PATIENCE_MS);
     ssize_t step = ready > 0 ? read(source->descriptor, bytes, size) : -1;
     if (step >= 0) {
@@ -161,34 +161,34 @@ static Status draw(Tap *tap, char *bytes, size_t size, size_t *got) {
   return OK;
 }
 
-static Status read_pipe(Tap *tap, uint64_t at, char *bytes, size_t size, size_t *got) {
-  Source *source = tap->source;
+static Status read_pipe(Cursor *cursor, uint64_t at, char *bytes, size_t size, size_t *got) {
+  Source *source = cursor->source;
   if (*got < size && at + *got < source->drawn)
     return FAIL(INVALID, "%s: a pipe cannot be read twice", source->name);
   size_t step = 1;
   for (char skipped[1 << 16]; step && source->drawn < at;)
-    TRY(draw(tap, skipped, MIN(at - source->drawn, sizeof skipped), &step));
+    TRY(draw(cursor, skipped, MIN(at - source->drawn, sizeof skipped), &step));
   for (; step && *got < size; *got += step)
-    TRY(draw(tap, bytes + *got, size - *got, &step));
+    TRY(draw(cursor, bytes + *got, size - *got, &step));
   return OK;
 }
 
-Status tap_read(Tap *tap, uint64_t at, void *bytes, size_t size, size_t *got) {
-  const Source *source = tap->source;
+Status cursor_read(Cursor *cursor, uint64_t at, void *bytes, size_t size, size_t *got) {
+  const Source *source = cursor->source;
   size = at < source->size ? MIN(size, source->size - at) : 0;
   *got = at < source->head.size ? MIN(size, source->head.size - at) : 0;
   if (*got)
     memcpy(bytes, source->head.data + at, *got);
   if (source_is_pipe(source))
-    return read_pipe(tap, at, bytes, size, got);
-  return *got < size ? read_file(tap, at, bytes, size, got) : OK;
+    return read_pipe(cursor, at, bytes, size, got);
+  return *got < size ? read_file(cursor, at, bytes, size, got) : OK;
 }
 
-Status tap_read_all(Tap *tap, uint64_t at, void *bytes, size_t size, const char *what) {
+Status cursor_read_all(Cursor *cursor, uint64_t at, void *bytes, size_t size, const char *what) {
   size_t got;
-  TRY(tap_read(tap, at, bytes, size, &got));
+  TRY(cursor_read(cursor, at, bytes, size, &got));
   if (got < size)
-    return FAIL(INVALID, "%s: cut short at byte %" PRIu64 ", inside %s", tap->source->name,
+    return FAIL(INVALID, "%s: cut short at byte %" PRIu64 ", inside %s", cursor->source->name,
                 at + got, what);
   return OK;
 }
@@ -202,9 +202,9 @@ static bool was_written(const struct stat *then, const struct stat *now) {
           then->st_gid == now->st_gid);
 }
 
-Status tap_check_unchanged(Tap *tap) {
-  Source *source = tap->source;
-  int descriptor = tap->is_open ? tap->descriptor : source->descriptor;
+Status cursor_check_unchanged(Cursor *cursor) {
+  Source *source = cursor->source;
+  int descriptor = cursor->is_open ? cursor->descriptor : source->descriptor;
   struct stat now;
   if (descriptor < 0 || !can_show_change(source))
     return OK;
@@ -215,7 +215,7 @@ Status tap_check_unchanged(Tap *tap) {
   // A log or a capture that is still being recorded keeps the bytes that it had.
   uint64_t hash = ~source->ends_hash;
   if (now.st_size > source->facts.st_size)
-    TRY(hash_ends(tap, &hash));
+    TRY(hash_ends(cursor, &hash));
   if (hash != source->ends_hash)
     return FAIL(INVALID, "%s: it was %s while being read: run again once its writer is done",
                 source->name, now.st_size < source->facts.st_size ? "cut short" : "changed");
@@ -223,8 +223,8 @@ Status tap_check_unchanged(Tap *tap) {
   return OK;
 }
 
-void tap_close(Tap *tap) {
-  if (tap->is_open)
-    close(tap->descriptor);
-  tap->is_open = false;
+void cursor_close(Cursor *cursor) {
+  if (cursor->is_open)
+    close(cursor->descriptor);
+  cursor->is_open = false;
 }

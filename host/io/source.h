@@ -2,7 +2,7 @@
 #ifndef GPUPRIM_HOST_IO_SOURCE_H
 #define GPUPRIM_HOST_IO_SOURCE_H
 
-#include "host/warnings.h"
+#include "host/base/warnings.h"
 
 #include <stdatomic.h>
 #include <stdint.h>
@@ -46,15 +46,15 @@ typedef struct {
   const atomic_bool *cancelled; // optional; reading fails once it is set
   bool is_open;
   int descriptor;
-} Tap;
+} Cursor;
 
 // Gives fewer than `size` bytes only at the end.
-Status tap_read(Tap *tap, uint64_t at, void *bytes, size_t size, size_t *got);
+Status cursor_read(Cursor *cursor, uint64_t at, void *bytes, size_t size, size_t *got);
 // An error that names `what` unless all the bytes are there.
-Status tap_read_all(Tap *tap, uint64_t at, void *bytes, size_t size, const char *what);
+Status cursor_read_all(Cursor *cursor, uint64_t at, void *bytes, size_t size, const char *what);
 // An error if the file was written to since it was opened, other than at its end: what was read
 // before this call is then of one version.
-Status tap_check_unchanged(Tap *tap);
-void tap_close(Tap *tap);
+Status cursor_check_unchanged(Cursor *cursor);
+void cursor_close(Cursor *cursor);
 
 #endif

@@ -1,8 +1,8 @@
 #include "host/tuner/space.h"
 
-#include "host/config/names.h"
+#include "host/base/names.h"
+#include "host/engine/op.h"
 #include "host/expression/expression.h"
-#include "host/primitives/primitive.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -68,7 +68,7 @@ static Status add_written_axes(Space *space, const Config *config, Config *scrat
   return OK;
 }
 
-static Status add_own_axes(Space *space, const Primitive *primitive, int multiprocessors,
+static Status add_own_axes(Space *space, const Op *primitive, int multiprocessors,
                            Config *scratch) {
   char list[256] = "";
   for (const char *const *word = primitive->algorithms; *word; word++)
@@ -149,7 +149,7 @@ static Status add_combination(Space *space, Config *scratch, size_t number, bool
 }
 
 static Status fill(Space *space, const Config *config, int multiprocessors, Config *scratch) {
-  const Primitive *primitive = primitive_of(config_primitive(config)->section);
+  const Op *primitive = primitive_of(config_primitive(config)->section);
   TRY(add_written_axes(space, config, scratch));
   bool is_written = space->keys.count;
   if (!is_written && primitive->is_users)

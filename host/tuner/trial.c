@@ -1,9 +1,9 @@
 #include "host/tuner/trial.h"
 
-#include "host/custom/outcome.h"
-#include "host/emission.h"
-#include "host/primitives/primitive.h"
-#include "host/stopwatch.h"
+#include "host/custom/outputs.h"
+#include "host/engine/array_output.h"
+#include "host/engine/op.h"
+#include "host/engine/stopwatch.h"
 
 enum { MOST_INPUT_BYTES = 1 << 30, REPEATS = 11, PATIENCE_US = 10000 };
 
@@ -34,7 +34,7 @@ static Status judge_by_cpu(Bench *bench, const Config *config, Input *input) {
   Plan *plan;
   Text elements = {0};
   TRY(gpuprim_plan_create(&plan, config, NULL, input));
-  Emission emission = {.tally = &plan->tally};
+  Emission emission = {.accumulator = &plan->accumulator};
   Status status = judge_input(bench, plan, input, &elements, &emission);
   status = plan_destroy(plan, emission_close(&emission, status));
   text_free(&elements);
@@ -62,8 +62,8 @@ static Status judge_by_defaults(Bench *bench, const Config *config) {
 
 static Status adopt_outcomes(Bench *bench, Plan *plan) {
   TRY(plan_enter(plan));
-  TRY(device_leave(bench->device, custom_launch(plan, &bench->stock, 0, &bench->reference)));
-  outcomes_adopt(&bench->stock);
+  TRY(device_leave(bench->device, custom_launch(plan, &bench->host, 0, &bench->reference)));
+  outcomes_adopt(&bench->host);
   return OK;
 }
 
@@ -79,7 +79,7 @@ static Status judge_custom(Bench *bench, const Config *config) {
 
 Status bench_open(Bench *bench, Device *device, const Config *config, Input *input) {
   *bench = (Bench){device, .judge = "cpu"};
-  const Primitive *primitive = primitive_of(config_primitive(config)->section);
+  const Op *primitive = primitive_of(config_primitive(config)->section);
   return primitive->is_users   ? judge_custom(bench, config)
          : primitive->generate ? OK
          : primitive->run      ? judge_by_defaults(bench, config)
@@ -94,23 +94,24 @@ typedef struct {
 static Status pass_once(void *context) {
   Pass *pass = context;
   Plan *plan = pass->stopwatch.plan;
-  tally_reset(&plan->tally);
-  TRY(launcher_poison(&plan->launcher, plan->tally.state, plan->job.state_bytes));
+  accumulator_reset(&plan->accumulator);
+  TRY(launcher_poison(&plan->launcher, plan->accumulator.state, plan->job.state_bytes));
   TRY(stopwatch_start(&pass->stopwatch));
-  TRY(tally_add_all(&plan->tally, pass->bench->data, pass->bench->count, plan->launcher.stream));
+  TRY(accumulator_add_all(&plan->accumulator, pass->bench->data, pass->bench->count,
+                          plan->launcher.stream));
   return stopwatch_stop(&pass->stopwatch);
 }
 
 static Status try_on_input(const Bench *bench, Plan *plan, Result **result) {
   Pass pass = {.bench = bench};
-  Emission emission = {.tally = &plan->tally};
+  Emission emission = {.accumulator = &plan->accumulator};
   Status status = stopwatch_open(&pass.stopwatch, plan);
   if (status == OK)
     status = emission_reserve(&emission, bench->count);
   if (status == OK)
     status = stopwatch_finish(&pass.stopwatch, REPEATS, pass_once, &pass);
   if (status == OK)
-    status = tally_finish(&plan->tally, plan->launcher.stream, result);
+    status = accumulator_finish(&plan->accumulator, plan->launcher.stream, result);
   if (status == OK)
     (*result)->info.kernel_us = pass.stopwatch.microseconds;
   if (status == OK)
@@ -129,19 +130,19 @@ static Status try_by_running(const Bench *bench, Plan *plan, Result **result) {
     TRY(gpuprim_plan_run(plan, NULL, &options, result));
     gpuprim_result_destroy(*result);
   }
-  TRY(launcher_poison(&plan->launcher, plan->tally.state, plan->job.state_bytes));
+  TRY(launcher_poison(&plan->launcher, plan->accumulator.state, plan->job.state_bytes));
   options = (gpuprim_run_options){sizeof options, .repeat = REPEATS};
   TRY(gpuprim_plan_run(plan, NULL, &options, result));
   return bench->reference ? gpuprim_result_compare(*result, bench->reference) : OK;
 }
 
 static Status try_custom(Bench *bench, Plan *plan, Result **result) {
-  TRY(custom_launch(plan, &bench->stock, REPEATS, result));
-  return outcomes_verify(plan->job.options, &bench->stock);
+  TRY(custom_launch(plan, &bench->host, REPEATS, result));
+  return outcomes_verify(plan->job.options, &bench->host);
 }
 
 static Status measure(Bench *bench, Plan *plan, gpuprim_trial *trial, Result **result) {
-  const Primitive *primitive = plan->job.primitive;
+  const Op *primitive = plan->job.primitive;
   plan->patience_us = PATIENCE_US;
   TRY(primitive->is_users ? try_custom(bench, plan, result)
       : primitive->run    ? try_by_running(bench, plan, result)
@@ -174,7 +175,7 @@ Status bench_try(Bench *bench, Plan *plan, gpuprim_trial *trial) {
 Status bench_close(Bench *bench, Status so_far) {
   gpuprim_result_destroy(bench->reference);
   text_free(&bench->emitted);
-  stock_free(&bench->stock);
+  host_free(&bench->host);
   if (bench->data && device_enter_finally(bench->device, &so_far))
     so_far = device_leave(bench->device, memory_free(bench->device, bench->data, so_far));
   *bench = (Bench){0};

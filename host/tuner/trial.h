@@ -10,8 +10,8 @@ typedef struct {
   uint64_t count;
   const char *judge; // as in gpuprim_trial
   Result *reference;
-  Text emitted; // by the reference
-  Stock stock;  // for [custom]
+  Text emitted;     // by the reference
+  HostBuffers host; // for [custom]
   uint64_t ceiling_bytes;
   double ceiling_us;
 } Bench;

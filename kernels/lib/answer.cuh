@@ -2,8 +2,8 @@
 #ifndef GPUPRIM_ANSWER_CUH
 #define GPUPRIM_ANSWER_CUH
 
-#include "answer.h"
-#include "lib/types.cuh"
+#include "kernels/common/outputs.h"
+#include "kernels/lib/types.cuh"
 
 template <class T> DEVICE void put(const Answer &answer, u32 field, T value, u64 at = 0) {
   if (answer.fields[field])

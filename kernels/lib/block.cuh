@@ -4,7 +4,7 @@
 #ifndef GPUPRIM_BLOCK_CUH
 #define GPUPRIM_BLOCK_CUH
 
-#include "lib/types.cuh"
+#include "kernels/lib/types.cuh"
 
 constexpr u32 WARPS = BLOCK_THREADS / WARP;
 

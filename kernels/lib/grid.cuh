@@ -2,9 +2,9 @@
 #ifndef GPUPRIM_GRID_CUH
 #define GPUPRIM_GRID_CUH
 
-#include "chunk.h"
-#include "lib/ptx.cuh"
-#include "lib/types.cuh"
+#include "kernels/common/batch.h"
+#include "kernels/lib/ptx.cuh"
+#include "kernels/lib/types.cuh"
 
 // A barrier in two halves, so that a block can work between arriving and waiting. It needs a
 // cooperative launch, where all blocks are resident. Every thread calls both halves.
@@ -41,10 +41,10 @@ struct StateClearing {
   GridBarrier barrier;
   bool needed;
 
-  DEVICE StateClearing(const Chunk &chunk, u32 words)
-      : barrier{chunk.sync}, needed(chunk.fresh && (COOPERATIVE || gridDim.x == 1)) {
+  DEVICE StateClearing(const Batch &batch, u32 words)
+      : barrier{batch.sync}, needed(batch.fresh && (COOPERATIVE || gridDim.x == 1)) {
     if (needed)
-      clear_words(chunk.state, words);
+      clear_words(batch.state, words);
     if (needed && COOPERATIVE)
       barrier.arrive();
   }
@@ -60,7 +60,7 @@ struct StateClearing {
 // Chooses one block to close the launch: the first of a cooperative grid, after a barrier, or else
 // the last to finish its share. A block can work between arriving and asking. If ORDERED, the
 // closer sees what any block wrote before a __syncthreads ahead of its arrival.
-template <bool ORDERED> struct Closing {
+template <bool ORDERED> struct LastBlock {
   GridBarrier barrier;
   u32 ticket = 0;
 

@@ -1,5 +1,5 @@
 // Ranges, uneven edges and channels.
-#include "host/number.h"
+#include "host/base/number.h"
 #include "tests/support/backend.h"
 #include "tests/support/shell.h"
 

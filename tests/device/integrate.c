@@ -1,4 +1,4 @@
-#include "host/sobol/student.h"
+#include "host/ops/integrate/student.h"
 #include "tests/support/backend.h"
 #include "tests/support/shell.h"
 

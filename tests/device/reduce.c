@@ -1,4 +1,4 @@
-#include "host/number.h"
+#include "host/base/number.h"
 #include "tests/support/backend.h"
 #include "tests/support/shell.h"
 

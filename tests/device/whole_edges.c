@@ -1,5 +1,5 @@
 // Edges that are whole numbers too large for f64, and edges that are rounded as the config states.
-#include "host/result.h"
+#include "host/array/result.h"
 #include "tests/support/backend.h"
 #include "tests/support/shell.h"
 

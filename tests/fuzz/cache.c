@@ -8,9 +8,9 @@ static const char source[] = "#define A 1\n#line 1\n", ptx[] = "ptx", cubin[] = 
 
 static Binary made(void) {
   Binary binary = {.name = "k", .architecture = 90};
-  const char *const parts[PART_COUNT] = {source, ptx, cubin};
-  for (Part part = 0; part < PART_COUNT; part++)
-    text_printf(&binary.parts[part], "%s", parts[part]);
+  const char *const parts[ARTIFACT_COUNT] = {source, ptx, cubin};
+  for (Artifact part = 0; part < ARTIFACT_COUNT; part++)
+    text_printf(&binary.artifacts[part], "%s", parts[part]);
   return binary;
 }
 
@@ -22,7 +22,7 @@ static void read_every_way(const CacheEntry *entry, const void *manifest, size_t
   gpuprim_entry_info info = {.size = sizeof info};
   INSIST(gpuprim_cache_open(&cache) == OK && gpuprim_cache_get_entry(cache, 0, &info) == OK);
   if (cache_load(entry, false, &loaded))
-    INSIST(info.is_whole && strcmp(loaded.parts[PART_CUBIN].data, cubin) == 0);
+    INSIST(info.is_whole && strcmp(loaded.parts[ARTIFACT_CUBIN].data, cubin) == 0);
   INSIST(cache_find_builds(&loaded, &builds) == OK);
   gpuprim_cache_close(cache);
   strings_free(&builds);

@@ -1,8 +1,8 @@
 // A config's syntax and values, then what each primitive and the tuner make of them.
 #include "tests/fuzz/target.h"
 
+#include "host/engine/job.h"
 #include "host/io/generator.h"
-#include "host/job.h"
 #include "host/tuner/space.h"
 
 enum { MOST_SEARCH_BYTES = 60 }; // more may be a legal 100,000 combinations, which take seconds

@@ -8,7 +8,7 @@ static void read_named(const char *path, const uint8_t *bytes, size_t size) {
   Binary binary = {0};
   put_file(path, bytes, size);
   accepted(ready_code_read(path, &binary));
-  ptx_count_parameters(text_string(&binary.parts[PART_PTX]), "saxpy", &(size_t){0});
+  ptx_count_parameters(text_string(&binary.artifacts[ARTIFACT_PTX]), "saxpy", &(size_t){0});
   binary_free(&binary);
 }
 

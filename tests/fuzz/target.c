@@ -22,8 +22,8 @@ void put_file(const char *path, const void *bytes, size_t size) {
 static void read_part(Input *input) {
   Span *span = &input->chosen;
   Text whole = {0}, half = {0};
-  if (!span->segments->unread && accepted(input_load(input, UNKNOWN_COUNT, &whole))) {
-    size_t size = type_size(span->segments->type), count = whole.size / size;
+  if (!span->parts->unread && accepted(input_load(input, UNKNOWN_COUNT, &whole))) {
+    size_t size = type_size(span->parts->type), count = whole.size / size;
     INSIST(accepted(input_measure(input)) && span->count * size == whole.size);
     span->first = count / 2;
     span->count = count - span->first;

@@ -37,7 +37,7 @@ TEST(a_prefix_sum_takes_two_files_and_a_row) {
   succeed("cp -Rp \"$ROOT/build/obj\" \"$ROOT/build/dependencies.mk\" source/build");
   succeed(
       "cd source && cp docs/examples/scan.cu kernels && cp docs/examples/scan.c host/primitives && "
-      "sed -i 's/ROW(count)/& ROW(scan)/' host/primitives/table.c && " MAKE);
+      "sed -i 's/ROW(count)/& ROW(scan)/' host/ops/table.c && " MAKE);
   write_text("scan.ini", "[input]\ntype = u8\n[scan]\n[search]\nblock_threads = 64, 96\n");
   check_runs(EXTENDED "gpuprim-run scan.ini --backend cpu");
   check_runs(EXTENDED "gpuprim-run scan.ini --backend cuda");

@@ -2,7 +2,7 @@
 #ifndef GPUPRIM_TESTS_SUPPORT_BACKEND_H
 #define GPUPRIM_TESTS_SUPPORT_BACKEND_H
 
-#include "host/types.h"
+#include "host/base/types.h"
 #include "tests/support/harness.h"
 
 const char *backend_name(void);

@@ -1,8 +1,8 @@
 #include "tests/support/oracle.h"
 
+#include "host/array/result.h"
 #include "host/expression/selection.h"
 #include "host/io/input.h"
-#include "host/result.h"
 #include "tests/support/backend.h"
 
 #include <float.h>

@@ -1,4 +1,4 @@
-#include "host/output/output.h"
+#include "host/io/output/output.h"
 #include "tests/support/harness.h"
 
 static gpuprim_result *histogram_of(const char *bins, const char *bytes) {

@@ -1,4 +1,4 @@
-#include "host/number.h"
+#include "host/base/number.h"
 #include "tests/support/harness.h"
 
 #include <math.h>

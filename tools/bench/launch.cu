@@ -1,4 +1,4 @@
-#include "kernels/chunk.h"
+#include "kernels/common/batch.h"
 #include "tools/bench/common.cuh"
 #include "tools/bench/launch.h"
 
@@ -44,7 +44,7 @@ void time_launches(Work *work, const Data *data, void *context, const gpuprim_ke
   const size_t bytes = 3 * ROOM + data->count * element_bytes(data);
   REQUIRE(cudaMalloc(&zeros, bytes));
   REQUIRE(cudaMemset(zeros, 0, bytes));
-  Chunk chunk{};
+  Batch chunk{};
   chunk.data = zeros + 3 * ROOM;
   chunk.state = zeros;
   chunk.sync = reinterpret_cast<GridSync *>(zeros + ROOM);

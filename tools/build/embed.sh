@@ -1,17 +1,16 @@
 #!/bin/sh
 # Usage: embed.sh kernels/NAME.cu...
-# Prints the C file behind host/sources.h. Each kernel's includes are put in place, once, so that
+# Prints the C file behind host/engine/sources.h. Each kernel's includes are put in place, once, so that
 # the cached source stands alone and is the whole of the cache key.
 set -eu
 
 flatten() {
-  awk -v root="$(dirname "$1")" '
-    function copy(name,    path, line, number, status, parts) {
+  awk '
+    function copy(name,    line, number, status, parts) {
       if (name in seen) return
       seen[name] = 1
-      path = root "/" name
       print "#line 1 \"" name "\""
-      while ((status = getline line < path) > 0) {
+      while ((status = getline line < name) > 0) {
         number++
         if (line ~ /^#include "/) {
           split(line, parts, "\"")
@@ -19,12 +18,12 @@ flatten() {
           print "#line " number + 1 " \"" name "\""
         } else print line
       }
-      if (status < 0) { print "embed.sh: cannot read " path > "/dev/stderr"; exit 1 }
+      if (status < 0) { print "embed.sh: cannot read " name > "/dev/stderr"; exit 1 }
     }
-    BEGIN { copy(ARGV[1]) }' "$(basename "$1")"
+    BEGIN { copy(ARGV[1]) }' "$1"
 }
 
-echo '#include "host/sources.h"'
+echo '#include "host/engine/sources.h"'
 echo 'const KernelSource kernel_sources[] = {'
 for file in "$@"; do
   text=$(flatten "$file")

@@ -18,7 +18,7 @@ $(BUILD)/man/%.1: $(BUILD)/bin/% tools/build/manual.sh
 
 # Libraries that were fetched go along, into a folder of gpuprim's own, with their licences.
 install_fetched = $(if $(filter $2,$(FETCHED)),install -D -m 644 -t '$1/lib/gpuprim' $(filter $2,$(FETCHED)))
-install_licenses = install -D -m 644 -t '$1' LICENSE host/sobol/direction_numbers.LICENSE $(FETCHED_LICENSES)
+install_licenses = install -D -m 644 -t '$1' LICENSE host/ops/sobol/direction_numbers.LICENSE $(FETCHED_LICENSES)
 
 install: all $(MANUALS)
 	install -D -t '$(TO)/bin' $(PROGRAMS)

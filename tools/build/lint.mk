@@ -42,5 +42,5 @@ KERNEL_MACROS = -DTYPE=f32 -DCHANNELS=3 -DBINNING=BY_EXTENT -DSTEP_DIGITS=11 -DE
   -DALGORITHM=COUNT_TREE -DMULTI_PASS=0 -DANSWERS=1 -DSUM=SUM_DIGITS -DMOMENTS=1 -DLEAST_VALUE=1 -DGREATEST_VALUE=1 \
   -DNAN_COUNT=1 -DOMIT_NAN=1 '-DWHERE=return v0 > 0' '-DCOMBINE=return v0 + v1' -DIDENTITY=0.0
 $(filter %.cu,$(TIDY)): tidy/%:
-	@$(call tidy,$* --checks=-misc-redundant-expression$(comma)-bugprone-macro-parentheses -- -x c++ -std=c++17 -Ikernels -include tests/standin/abi.hpp \
+	@$(call tidy,$* --checks=-misc-redundant-expression$(comma)-bugprone-macro-parentheses -- -x c++ -std=c++17 -I. -include tests/standin/abi.hpp \
 	  -include tests/standin/prelude.hpp $(KERNEL_MACROS))

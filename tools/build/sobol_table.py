@@ -1,4 +1,4 @@
-"""Packs Joe and Kuo's direction numbers, as SciPy ships them, for host/sobol/directions.c.
+"""Packs Joe and Kuo's direction numbers, as SciPy ships them, for host/ops/sobol/directions.c.
 
 Usage: sobol_table.py .../scipy/stats/_sobol_direction_numbers.npz > direction_numbers.bin
 

@@ -41,7 +41,7 @@ typedef struct {
   gpuprim_plan *plan;
   double compile_ms; // reported so far
   bool has_run;
-} Fitting;
+} KeptPlan;
 
 typedef struct {
   const Command *command;
@@ -52,8 +52,8 @@ typedef struct {
   gpuprim_device *device;
   char no_gpu[512]; // why `auto` chose the CPU, until that has been said
   double driver_ms, kernel_us;
-  Fitting fittings[MOST_PLANS];
-  size_t fitting_count;
+  KeptPlan kepts[MOST_PLANS];
+  size_t kept_count;
   bool cache_warned, any_mismatch;
   Progress progress;
   Table table;
@@ -141,39 +141,38 @@ static gpuprim_status note_headers(const Runner *runner, const gpuprim_plan *pla
   return GPUPRIM_OK;
 }
 
-static gpuprim_status find_plan(Runner *runner, const gpuprim_part_info *part, Fitting **found) {
-  Fitting *fitting = runner->fittings, *end = fitting + runner->fitting_count;
-  while (fitting < end &&
-         (strcmp(fitting->type, part->type) != 0 || fitting->channels != part->channels))
-    fitting++;
-  *found = fitting;
-  if (fitting < end)
+static gpuprim_status find_plan(Runner *runner, const gpuprim_part_info *part, KeptPlan **found) {
+  KeptPlan *kept = runner->kepts, *end = kept + runner->kept_count;
+  while (kept < end && (strcmp(kept->type, part->type) != 0 || kept->channels != part->channels))
+    kept++;
+  *found = kept;
+  if (kept < end)
     return GPUPRIM_OK;
-  *fitting = (Fitting){.type = part->type, part->channels};
+  *kept = (KeptPlan){.type = part->type, part->channels};
   gpuprim_status status =
-      gpuprim_plan_create(&fitting->plan, runner->command->config, runner->device, runner->input);
+      gpuprim_plan_create(&kept->plan, runner->command->config, runner->device, runner->input);
   if (status == GPUPRIM_NO_GPU && *runner->no_gpu)
     return CLI_FAIL(status, "%s (%s)", gpuprim_error_message(), runner->no_gpu);
   CHECK(status == GPUPRIM_NO_GPU ? GPUPRIM_INVALID : status);
-  runner->fitting_count++;
+  runner->kept_count++;
   if (*runner->no_gpu)
     cli_say("running on the CPU (%s)", runner->no_gpu);
   *runner->no_gpu = '\0';
-  return runner->setup->note_header ? note_headers(runner, fitting->plan) : GPUPRIM_OK;
+  return runner->setup->note_header ? note_headers(runner, kept->plan) : GPUPRIM_OK;
 }
 
-static gpuprim_status present(Runner *runner, Report *report, Fitting *fitting) {
+static gpuprim_status present(Runner *runner, Report *report, KeptPlan *kept) {
   FILE *out = runner->command->out;
   double compile_ms;
   CHECK(gpuprim_result_get_info(report->result, &report->info));
   cli_warn(report->info.warning);
-  CLI_TRY(summary_cache(fitting->plan, &compile_ms, &runner->cache_warned));
-  report->compile_ms = compile_ms - fitting->compile_ms;
+  CLI_TRY(summary_cache(kept->plan, &compile_ms, &runner->cache_warned));
+  report->compile_ms = compile_ms - kept->compile_ms;
   report->previous_us = flags.each ? 0 : runner->setup->previous_us;
   runner->kernel_us = report->info.kernel_us;
-  report->reuses_plan = fitting->has_run;
-  fitting->compile_ms = compile_ms;
-  fitting->has_run = true;
+  report->reuses_plan = kept->has_run;
+  kept->compile_ms = compile_ms;
+  kept->has_run = true;
   if (runner->command->json)
     return report_json(out, report);
   return flags.each ? table_add(&runner->table, out, report) : report_summary(out, report);
@@ -181,10 +180,10 @@ static gpuprim_status present(Runner *runner, Report *report, Fitting *fitting) 
 
 // `part` has no name unless one is selected.
 static gpuprim_status run_selected(Runner *runner, const gpuprim_part_info *part) {
-  Fitting *fitting;
-  CLI_TRY(find_plan(runner, part, &fitting));
+  KeptPlan *kept;
+  CLI_TRY(find_plan(runner, part, &kept));
   gpuprim_result *result;
-  gpuprim_status status = gpuprim_plan_run(fitting->plan, runner->input, &runner->options, &result);
+  gpuprim_status status = gpuprim_plan_run(kept->plan, runner->input, &runner->options, &result);
   if (status == GPUPRIM_MISMATCH && runner->leads)
     cli_say("%s%s%s", part->name ? part->name : "", part->name ? ": " : "",
             gpuprim_error_message());
@@ -193,14 +192,14 @@ static gpuprim_status run_selected(Runner *runner, const gpuprim_part_info *part
   runner->any_mismatch |= status == GPUPRIM_MISMATCH;
   Report report = {part->name,
                    runner->device,
-                   fitting->plan,
+                   kept->plan,
                    &runner->options,
                    result,
                    .info.size = sizeof report.info,
                    .agrees = status == GPUPRIM_OK,
                    .driver_ms = runner->driver_ms,
                    .total_ms = cli_elapsed_ms()};
-  status = runner->leads ? present(runner, &report, fitting) : GPUPRIM_OK;
+  status = runner->leads ? present(runner, &report, kept) : GPUPRIM_OK;
   gpuprim_result_destroy(result);
   return status;
 }
@@ -231,8 +230,8 @@ static gpuprim_status finish(Runner *runner, gpuprim_status status) {
   cli_erase_line();
   table_free(&runner->table);
   gpuprim_input_close(runner->input);
-  for (size_t i = 0; i < runner->fitting_count; i++)
-    status = cli_check(status, gpuprim_plan_destroy(runner->fittings[i].plan));
+  for (size_t i = 0; i < runner->kept_count; i++)
+    status = cli_check(status, gpuprim_plan_destroy(runner->kepts[i].plan));
   status = cli_check(status, gpuprim_device_close(runner->device));
   if (output && status == GPUPRIM_OK)
     status = cli_check(status, gpuprim_output_commit(output));

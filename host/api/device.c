@@ -1,0 +1,76 @@
+// The public calls that only hand on to runtime/.
+#include "host/base/public.h"
+
+#include "runtime/device.h"
+#include "runtime/nvrtc_library.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+_Static_assert((int)GPUPRIM_OK == OK && (int)GPUPRIM_MISMATCH == MISMATCH &&
+                   (int)GPUPRIM_INVALID == INVALID && (int)GPUPRIM_FAILED == FAILED &&
+                   (int)GPUPRIM_NO_GPU == NO_GPU,
+               "statuses cross the public boundary unchanged");
+
+const char *gpuprim_version(void) { return GPUPRIM_VERSION; }
+
+const char *gpuprim_error_message(void) { return error_message(); }
+
+Status gpuprim_nvrtc_prefer(const char *folders) {
+  REQUIRE(folders);
+  return nvrtc_prefer(folders);
+}
+
+Status copy_sized(void *to, const void *from) {
+  size_t size = MIN(*(size_t *)to, *(const size_t *)from);
+  if (size < sizeof size)
+    return FAIL(INVALID, "a struct's `size` is not set: set it to the struct's sizeof");
+  memcpy((size_t *)to + 1, (const size_t *)from + 1, size - sizeof size);
+  return OK;
+}
+
+static Status keep_device(Device **kept, Device *device) {
+  if (!(*kept = malloc(sizeof *device)))
+    return device_close(device, OUT_OF_MEMORY());
+  **kept = *device;
+  return OK;
+}
+
+Status gpuprim_device_count(int *count) {
+  REQUIRE(count);
+  return device_count(count);
+}
+
+Status gpuprim_device_open(Device **device, int index) {
+  REQUIRE(device);
+  *device = NULL;
+  Device opened;
+  TRY(device_open(&opened, index));
+  return keep_device(device, &opened);
+}
+
+Status gpuprim_device_describe(Device **device, const char *architecture) {
+  REQUIRE(device);
+  *device = NULL;
+  REQUIRE(architecture);
+  Device described;
+  TRY(device_describe(&described, architecture));
+  return keep_device(device, &described);
+}
+
+const char *gpuprim_device_name(const Device *device) { return device ? device->name : "CPU"; }
+
+Status gpuprim_device_get_info(const Device *device, gpuprim_device_info *info) {
+  REQUIRE(device);
+  REQUIRE(info);
+  gpuprim_device_info found = {sizeof found, .architecture = device->architecture,
+                               device->multiprocessors};
+  memcpy(found.name, device->name, sizeof found.name);
+  return copy_sized(info, &found);
+}
+
+Status gpuprim_device_close(Device *device) {
+  Status status = device ? device_close(device, OK) : OK;
+  free(device);
+  return status;
+}

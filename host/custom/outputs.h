@@ -1,0 +1,18 @@
+// What becomes of a custom kernel's outputs: they are shown, checked and saved.
+#ifndef GPUPRIM_HOST_CUSTOM_OUTPUTS_H
+#define GPUPRIM_HOST_CUSTOM_OUTPUTS_H
+
+#include "host/custom/custom.h"
+
+// The buffers that are saved or checked; or all, if none is.
+bool outcome_is_wanted(const Custom *custom, size_t index);
+// A field for each, with its first few values.
+Status outcomes_show(const Custom *custom, const HostBuffers *host, Result *result);
+// Compares them with their `expect`, or with what was adopted.
+Status outcomes_verify(const Custom *custom, HostBuffers *host);
+// Makes them what later runs are expected to give.
+void outcomes_adopt(HostBuffers *host);
+// None is written unless all can be.
+Status outcomes_save(const Custom *custom, const HostBuffers *host);
+
+#endif

@@ -1,0 +1,55 @@
+// Brings a span into a backend's memory, a block at a time. On a GPU, threads read into pinned
+// slots, a stream of its own copies those to one block, and kernels work on the other.
+#ifndef GPUPRIM_HOST_ENGINE_STAGING_H
+#define GPUPRIM_HOST_ENGINE_STAGING_H
+
+#include "host/engine/accumulator.h"
+#include "host/io/reader.h"
+
+enum { MOST_COPIES = 2 };
+
+typedef struct Block {
+  struct Block *next;
+  void *elements;
+  uint64_t count;
+} Block;
+
+typedef struct {
+  Span span;
+  uint64_t chunk_bytes;   // 0: the staging chooses
+  bool keeps_all;         // every block stays, so that the span can be gone over again
+  Accumulator *reference; // if not NULL, a CPU accumulator that is given the same elements
+  AccumulatorStep *step;  // by this
+} Delivery;
+
+// Start from {launcher}. The buffers serve one run after another.
+typedef struct {
+  Launcher *launcher; // NULL on the CPU
+  Block *blocks;
+  uint64_t block_bytes;
+  Ring pinned;
+  CUstream copy_stream;
+  CUevent handover, copied[MOST_COPIES];
+
+  Delivery delivery;
+  Reader *reader;
+  Kernel *generate;
+  Block **link;            // to the block that is filled next
+  uint64_t capacity, done; // elements in a block, and so far
+  bool ended;              // the last block has been given
+  const char *piece;       // what is left of the newest piece
+  size_t piece_bytes;
+  uint64_t taken, released; // pieces
+  size_t most_held;
+} Staging;
+
+// Starts a pass. Call staging_stop in the end, even if this fails.
+Status staging_start(Staging *staging, Delivery delivery);
+// The block is ready for work that is queued on the launcher's stream before the next call.
+Status staging_next(Staging *staging, const Block **filled);
+Status staging_stop(Staging *staging, Status so_far);
+Status staging_close(Staging *staging, Status so_far);
+// The host's part of closing, for when the device cannot be reached.
+void staging_abandon(Staging *staging);
+
+#endif

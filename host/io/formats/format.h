@@ -1,0 +1,40 @@
+// File formats. Each reads a source's header and adds the parts that it holds.
+#ifndef GPUPRIM_HOST_IO_FORMATS_FORMAT_H
+#define GPUPRIM_HOST_IO_FORMATS_FORMAT_H
+
+#include "host/config/config.h"
+#include "host/io/part.h"
+
+typedef enum {
+  FORMAT_RAW,
+  FORMAT_NPY,
+  FORMAT_SAFETENSORS,
+  FORMAT_PNG,
+  FORMAT_TEXT,
+  FORMAT_COUNT
+} Format;
+
+// The words of input.format, input.separator and input.decimal.
+extern const char *const format_words[], *const separator_words[], *const decimal_words[];
+
+// The one format that reads this key of [input]; FORMAT_COUNT if there is no such one.
+Format format_of_key(const char *key);
+
+typedef Status FormatOpen(PartList *parts, Source *source, const Config *config);
+FormatOpen raw_open, npy_open, safetensors_open, png_open, text_open;
+
+// Chooses the format by the config, or else by the file's name, or else by its first bytes.
+Status format_open(PartList *parts, Source *source, const Config *config, Format *format);
+
+// Text is read as integers only if all the parts can be. The rest is f64.
+void text_unify(PartList *parts);
+
+// Drops the tensors that the setting does not name. An error if there were some, and none is left.
+Status safetensors_pick(PartList *parts, const Setting *tensor);
+
+// For elements that are stored as they are. Checks their count against the file's size, or takes it
+// from that.
+Status stored_add(PartList *parts, Part part);
+Status stored_read(const Part *part, Cursor *cursor, Sink *sink);
+
+#endif

@@ -1,0 +1,194 @@
+// safetensors: a length, a JSON header of that length, then the tensors with no gap between them.
+#include "host/base/names.h"
+#include "host/io/formats/format.h"
+
+#include <cjson/cJSON.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+// The limit is the format's own.
+enum { LARGEST_HEADER = 100000000, LENGTH_BYTES = 8, HEADER_STEP = 1 << 16 };
+
+#define DAMAGED(name, format, ...)                                                                 \
+  FAIL(INVALID, "%s: the header is damaged: " format, name, __VA_ARGS__)
+
+// It grows as bytes come, since a pipe's claim cannot be checked ahead.
+static Status read_header(Source *source, Text *header) {
+  Cursor cursor = {.source = source};
+  uint64_t size;
+  TRY(cursor_read_all(&cursor, 0, &size, LENGTH_BYTES, "the length of its safetensors header"));
+  char first = 0;
+  TRY(cursor_read(&cursor, LENGTH_BYTES, &first, 1, &(size_t){0}));
+  if (size > LARGEST_HEADER && size <= source->size - LENGTH_BYTES && first == '{')
+    return FAIL(INVALID,
+                "%s: its header has %" PRIu64 " bytes, and the format's limit is 100 MB: save it "
+                "in several shards, or with less metadata",
+                source->name, size);
+  if (size > MIN(source->size - LENGTH_BYTES, LARGEST_HEADER))
+    return FAIL(
+        INVALID,
+        "%s: cut short, or no safetensors file: its first 8 bytes claim a header of %" PRIu64
+        " bytes",
+        source->name, size);
+  while (header->size < size) {
+    size_t at = header->size, step = MIN(size - at, HEADER_STEP);
+    char *room = text_extend(header, step);
+    TRY(text_check(header));
+    TRY(cursor_read_all(&cursor, LENGTH_BYTES + at, room, step, "its safetensors header"));
+  }
+  return OK;
+}
+
+static bool read_whole(const cJSON *item, uint64_t *value) {
+  double number = cJSON_GetNumberValue(item);
+  if (!(number >= 0 && number < 0x1p53 && number == floor(number)))
+    return false;
+  *value = (uint64_t)number;
+  return true;
+}
+
+static bool read_shape(const cJSON *shape, uint64_t *count) {
+  const cJSON *axis;
+  *count = 1;
+  cJSON_ArrayForEach(axis, shape) {
+    uint64_t length;
+    if (!read_whole(axis, &length) || __builtin_mul_overflow(*count, length, count))
+      return false;
+  }
+  return cJSON_IsArray(shape);
+}
+
+static bool read_type(const char *dtype, Part *tensor) {
+  static const char *const names[TYPE_COUNT] = {"U8",  "I8",  "U16",  "I16", "U32", "I32", "U64",
+                                                "I64", "F16", "BF16", "F32", "F64", "BOOL"};
+  Type type = 0;
+  while (type < TYPE_COUNT && strcmp(dtype, names[type]) != 0)
+    type++;
+  tensor->holds_bools = type == BOOL;
+  tensor->type = type == BOOL || type == TYPE_COUNT ? U8 : type;
+  return type < TYPE_COUNT;
+}
+
+static Status copy_printed(char **copy, const char *first, const char *second, const char *third) {
+  Text text = {0};
+  text_printf(&text, "%s%s%s", first, second, third);
+  *copy = text.failed ? NULL : utf8_copy(text.data);
+  text_free(&text);
+  return *copy ? OK : OUT_OF_MEMORY();
+}
+
+// A tensor that is not read stands in the list as its bytes, so that its place is checked too.
+static Status describe(Part *tensor, const cJSON *entry) {
+  TRY(copy_printed(&tensor->name, tensor->source->name, ":", entry->string));
+  const char *dtype = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(entry, "dtype"));
+  const cJSON *offsets = cJSON_GetObjectItemCaseSensitive(entry, "data_offsets");
+  uint64_t begin, end;
+  if (!dtype)
+    return DAMAGED(tensor->name, "it has no %s", "dtype");
+  if (!read_shape(cJSON_GetObjectItemCaseSensitive(entry, "shape"), &tensor->count))
+    return DAMAGED(tensor->name, "it has no possible %s", "shape");
+  if (cJSON_GetArraySize(offsets) != 2 || !read_whole(cJSON_GetArrayItem(offsets, 0), &begin) ||
+      !read_whole(cJSON_GetArrayItem(offsets, 1), &end) || end < begin)
+    return DAMAGED(tensor->name, "it has no possible %s", "data_offsets");
+  tensor->start += begin;
+  if (!read_type(dtype, tensor)) {
+    tensor->count = end - begin;
+    return copy_printed(&tensor->unread, "its type ", dtype, " is not read");
+  }
+  if ((Wide)tensor->count * type_size(tensor->type) != end - begin)
+    return DAMAGED(tensor->name,
+                   "its shape has %" PRIu64 " of %s, but its offsets %" PRIu64 " bytes",
+                   tensor->count, dtype, end - begin);
+  return OK;
+}
+
+static int by_place(const void *left, const void *right) {
+  const Part *a = left, *b = right;
+  if (a->start != b->start)
+    return a->start < b->start ? -1 : 1;
+  return a->count != b->count ? a->count < b->count ? -1 : 1 : strcmp(a->name, b->name);
+}
+
+static Status check_places(Source *source, Part *tensors, size_t count, uint64_t end) {
+  for (size_t i = 0; i < count; i++) {
+    Part *tensor = &tensors[i];
+    if (tensor->start != end)
+      return DAMAGED(tensor->name,
+                     "it begins at byte %" PRIu64 ", but what is before it ends at %" PRIu64,
+                     tensor->start, end);
+    end += tensor->count * type_size(tensor->type);
+    if (end > source->size)
+      return FAIL(INVALID,
+                  "%s: cut short: it should end at byte %" PRIu64 ", but the file has %" PRIu64,
+                  tensor->name, end, source->size);
+    tensor->ends_file = i + 1 == count;
+  }
+  if (!source_is_pipe(source) && end < source->size)
+    return FAIL(INVALID, "%s: bytes are left over from byte %" PRIu64 ", after its last tensor",
+                source->name, end);
+  return OK;
+}
+
+static Status add_tensors(PartList *parts, Source *source, const cJSON *entries, uint64_t start) {
+  size_t first = parts->count;
+  const cJSON *entry;
+  cJSON_ArrayForEach(entry, entries) {
+    if (strcmp(entry->string, "__metadata__") == 0)
+      continue;
+    TRY(part_add(parts, (Part){source, stored_read, !source_is_pipe(source), .start = start}));
+    TRY(describe(&parts->items[parts->count - 1], entry));
+  }
+  if (parts->count == first)
+    return check_places(source, NULL, 0, start);
+  qsort(parts->items + first, parts->count - first, sizeof *parts->items, by_place);
+  return check_places(source, parts->items + first, parts->count - first, start);
+}
+
+Status safetensors_open(PartList *parts, Source *source, const Config *config) {
+  (void)config;
+  Text header = {0};
+  Status status = read_header(source, &header);
+  const char *text = text_string(&header), *stop = text;
+  cJSON *entries = status == OK ? cJSON_ParseWithOpts(text, &stop, true) : NULL;
+  bool is_all_read = entries && stop == text + header.size; // the parser stops at a NUL
+  if (status == OK && !(is_all_read && cJSON_IsObject(entries)))
+    status = DAMAGED(source->name, "it is no JSON object at byte %zu",
+                     LENGTH_BYTES + (is_all_read ? 0 : (size_t)(stop - text)));
+  if (status == OK)
+    status = add_tensors(parts, source, entries, LENGTH_BYTES + header.size);
+  cJSON_Delete(entries);
+  text_free(&header);
+  return status;
+}
+
+// NULL for a part that is no tensor.
+static const char *tensor_name(const Part *part) {
+  return part->name ? part->name + strlen(part->source->name) + 1 : NULL;
+}
+
+Status safetensors_pick(PartList *parts, const Setting *tensor) {
+  NameSearch search = name_search(tensor->text, strlen(tensor->text));
+  bool found = false;
+  for (size_t i = 0; i < parts->count && !found; i++) {
+    const char *name = tensor_name(&parts->items[i]);
+    if (name)
+      name_offer(&search, name);
+    found = name && strcmp(name, tensor->text) == 0;
+  }
+  if (!found && *search.choices) {
+    name_unknown(&search, "tensor");
+    return REFUSE(tensor, "%s: %s", parts->items->source->name, error_message());
+  }
+  size_t kept = 0;
+  for (size_t i = 0; i < parts->count; i++) {
+    Part *part = &parts->items[i];
+    if (tensor_name(part) && strcmp(tensor_name(part), tensor->text) != 0)
+      part_free(part);
+    else
+      parts->items[kept++] = *part;
+  }
+  parts->count = kept;
+  return OK;
+}

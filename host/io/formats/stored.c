@@ -1,0 +1,83 @@
+// Elements that stand in a file as they do in memory, but perhaps for their byte order.
+#include "host/io/formats/format.h"
+
+#include <inttypes.h>
+
+// `bytes` follow the part's start.
+static Status check_length(const Part *part, uint64_t bytes) {
+  const char *name = part_name(part);
+  size_t size = type_size(part->type);
+  if (part->count == UNKNOWN_COUNT)
+    return bytes % size ? FAIL(INVALID,
+                               "%s: %" PRIu64 " bytes are left over after %" PRIu64
+                               " elements of %s: check input.type and input.offset",
+                               name, bytes % size, bytes / size, type_name(part->type))
+                        : OK;
+  if (bytes < part->count * size)
+    return FAIL(INVALID,
+                "%s: cut short: it should hold %" PRIu64 " bytes of data from byte %" PRIu64
+                ", but has %" PRIu64,
+                name, part->count * size, part->start, bytes);
+  if (part->ends_file && bytes > part->count * size)
+    return FAIL(INVALID,
+                "%s: bytes are left over from byte %" PRIu64 ", after the %" PRIu64
+                " elements it should hold",
+                name, part->start + part->count * size, part->count);
+  return OK;
+}
+
+Status stored_add(PartList *parts, Part part) {
+  const Source *source = part.source;
+  part.read = part.read ? part.read : stored_read;
+  part.seeks = !source_is_pipe(source);
+  TRY(part_add(parts, part));
+  if (!part.seeks)
+    return OK;
+  uint64_t bytes = source->size - MIN(part.start, source->size);
+  TRY(check_length(&part, bytes));
+  if (part.count == UNKNOWN_COUNT)
+    parts->items[parts->count - 1].count = bytes / type_size(part.type);
+  return OK;
+}
+
+// Eight bytes at a time: the sink's room is a multiple of that.
+static void swap_bytes(size_t size, char *elements, size_t bytes) {
+  const uint64_t even = 0x00ff00ff00ff00ff;
+  for (size_t at = 0; at < bytes; at += sizeof(uint64_t)) {
+    uint64_t word;
+    memcpy(&word, elements + at, sizeof word);
+    word = size == 2 ? (word & even) << 8 | (word >> 8 & even) : __builtin_bswap64(word);
+    word = size == 4 ? word << 32 | word >> 32 : word;
+    memcpy(elements + at, &word, sizeof word);
+  }
+}
+
+// Eight bytes at a time, as above.
+static void make_bools(char *elements, size_t bytes) {
+  const uint64_t ones = 0x0101010101010101, low_bits = 0x7f * ones;
+  for (size_t at = 0; at < bytes; at += sizeof(uint64_t)) {
+    uint64_t word;
+    memcpy(&word, elements + at, sizeof word);
+    word = (((word & low_bits) + low_bits) | word) >> 7 & ones;
+    memcpy(elements + at, &word, sizeof word);
+  }
+}
+
+Status stored_read(const Part *part, Cursor *cursor, Sink *sink) {
+  uint64_t at = sink->skip;
+  for (size_t size = 0, got = 0; sink->wanted && got == size; at += got) {
+    TRY(sink_reserve(sink, &size));
+    TRY(cursor_read(cursor, part->start + at, sink->next, size, &got));
+    if (part->big_endian && type_size(part->type) > 1)
+      swap_bytes(type_size(part->type), sink->next, got);
+    if (part->holds_bools)
+      make_bools(sink->next, got);
+    sink_advance(sink, got);
+  }
+  if (part->seeks)
+    return OK;
+  size_t more = 0;
+  if (part->ends_file && !sink->wanted)
+    TRY(cursor_read(cursor, part->start + at, &(char){0}, 1, &more));
+  return check_length(part, at + more);
+}

@@ -1,0 +1,210 @@
+// One column of a table in text, as f64 or as 64-bit integers.
+#include "host/io/formats/format.h"
+#include "host/io/formats/text_layout.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+// A layout in one allocation, as a part's details are.
+typedef struct {
+  Layout layout;
+  char header[];
+} Details;
+
+typedef struct {
+  uint64_t line; // 0: there is none
+  Excerpt cell;
+} Place;
+
+typedef struct {
+  Layout layout;
+  Totals totals;
+  Marks nearby; // of the other columns, while the column's own is a guess
+  bool has_data;
+  // The first of each.
+  Place two_way, rounded, skipped, comment_with_digits;
+  uint64_t skipped_count;
+} Column;
+
+static void note(Place *place, const Row *row, const char *cell) {
+  if (!place->line)
+    *place = (Place){row->line, cell_excerpt(cell)};
+}
+
+static Status check_width(const Layout *layout, const Row *row) {
+  bool exact = layout->dialect.separator == BY_BLANKS;
+  if (row->filled <= layout->width && row->count > layout->column &&
+      (!exact || row->count == layout->width))
+    return OK;
+  return FAIL(INVALID, "the row that begins '%s' has %zu cells, but the table has %zu columns%s",
+              cell_excerpt(row_cell(row, 0)).text, row->count, layout->width,
+              row->count > layout->width ? ": quote a cell that holds the separator" : "");
+}
+
+static Status read_value(Column *column, const Row *row, CellValue *value) {
+  Layout *layout = &column->layout;
+  TRY(check_width(layout, row));
+  const char *cell = row_cell(row, layout->column);
+  CellKind kind = cell_read(cell, &layout->marks, value);
+  if (kind == CELL_WORD)
+    return FAIL(INVALID,
+                "'%s' in column %zu is not a number: a missing one is an empty cell or NA, and "
+                "other lines begin with #",
+                cell_excerpt(cell).text, layout->column + 1);
+  if (value->is_two_way)
+    note(&column->two_way, row, cell);
+  Type type = column->totals.type;
+  if (type == F64 && value->is_rounded)
+    note(&column->rounded, row, cell);
+  if (type != F64 && !(value->is_whole && value->whole >= integer_least(type) &&
+                       value->whole <= integer_greatest(type)))
+    return FAIL(INVALID, "'%s' is no %s: set input.integers = no to read the column as f64",
+                cell_excerpt(cell).text, type_name(type));
+  return OK;
+}
+
+static bool is_contradicted_nearby(const Column *column) {
+  const Marks *own = &column->layout.marks;
+  return own->is_guessed && (own->point ? column->nearby.comma : column->nearby.point);
+}
+
+// A cell far down the file can show that one above it was not as plain as it seemed.
+static Status check_marks(Column *column, const Row *row) {
+  const Marks *own = &column->layout.marks;
+  char other = own->point ? ',' : '.';
+  if (own->is_guessed && !is_contradicted_nearby(column))
+    EACH_CELL(cell, row) {
+      if (strchr(cell, other))
+        marks_learn(&column->nearby, cell);
+    }
+  if (!column->two_way.line || (own->point != own->comma && !(own->comma_is_usual && own->point &&
+                                                              is_contradicted_nearby(column))))
+    return OK;
+  return FAIL(INVALID, "%s:%" PRIu64 ": '%s' is ambiguous: set input.decimal to point or comma",
+              column->totals.name, column->two_way.line, column->two_way.cell.text);
+}
+
+// A comment, or a title above the header.
+static void pass_over(Column *column, const Row *row) {
+  const Layout *layout = &column->layout;
+  if (row->line == layout->header_line ||
+      (row->is_comment ? layout->comments_are_given : layout->header_is_given))
+    return;
+  // A row may leave out its last cells, but a title with a year in it should not pass for one.
+  size_t least = row->is_comment ? MIN(layout->width, 2) : layout->width;
+  const char *cell =
+      row->count >= least && row->filled <= layout->width ? row_cell(row, layout->column) : NULL;
+  if (cell && cell_kind(cell) == CELL_NUMBER) {
+    note(&column->skipped, row, cell);
+    column->skipped_count++;
+  }
+  if (row->is_comment && strpbrk(text_string(&row->cells), DIGITS))
+    note(&column->comment_with_digits, row, "");
+}
+
+static Status take_row(Column *column, const Row *row) {
+  const Layout *layout = &column->layout;
+  if (row->is_comment || row->line < layout->first_line) {
+    pass_over(column, row);
+    return OK;
+  }
+  if (row->cells.size == layout->header.size &&
+      memcmp(row->cells.data, layout->header.data, layout->header.size) == 0)
+    return OK;
+  CellValue value;
+  column->has_data = true;
+  if (read_value(column, row, &value) != OK) {
+    error_format("%s:%" PRIu64 ": %s", column->totals.name, row->line, error_message());
+    return totals_take_fault(&column->totals, row);
+  }
+  TRY(check_marks(column, row));
+  return totals_take(&column->totals, row, value);
+}
+
+static void warn_of_doubts(const Column *column) {
+  Warnings *warnings = column->totals.warnings;
+  const char *name = column->totals.name;
+  if (column->skipped.line)
+    warn(warnings,
+         "%s:%" PRIu64
+         ": the line with '%s' has the shape of a row, but is skipped as a comment or "
+         "a title (%" PRIu64 " in all): input.comments or input.header_line settles it",
+         name, column->skipped.line, column->skipped.cell.text, column->skipped_count);
+  else if (!column->has_data && column->comment_with_digits.line)
+    warn(warnings, "%s: there is no row but comments: input.comments = no reads them as rows",
+         name);
+  if (column->rounded.line && !column->layout.type_is_given)
+    warn(warnings,
+         "%s:%" PRIu64 ": %s is rounded, since the column is read as f64: input.integers = yes "
+         "reads whole numbers exactly",
+         name, column->rounded.line, column->rounded.cell.text);
+  if (is_contradicted_nearby(column))
+    warn(warnings,
+         "%s:%" PRIu64 ": '%s' is read with a decimal %s, though another column has the other "
+         "mark: input.decimal settles it",
+         name, column->two_way.line, column->two_way.cell.text,
+         column->layout.marks.point ? "point" : "comma");
+}
+
+static Status read_column(const Part *part, Cursor *cursor, Sink *sink, Warnings *warnings) {
+  const Layout *layout = &((const Details *)part->details)->layout;
+  Column column = {*layout, .totals = {layout->totals, part->type, sink, cursor->source->name,
+                                       .warnings = warnings}};
+  Rows rows;
+  Status status;
+  rows_open(&rows, cursor, layout->dialect);
+  while ((status = rows_next(&rows)) == OK && rows.row.line &&
+         (status = take_row(&column, &rows.row)) == OK)
+    continue;
+  rows_close(&rows);
+  TRY(totals_finish(&column.totals, status));
+  warn_of_doubts(&column);
+  return OK;
+}
+
+static Status decode(const Part *part, Cursor *cursor, Sink *sink) {
+  return read_column(part, cursor, sink, &cursor->source->warnings);
+}
+
+// The first rows may be whole numbers where a later one is not. Only a file can be asked.
+static Type confirmed_type(const Part *part, Source *source) {
+  const Layout *layout = &((const Details *)part->details)->layout;
+  if (part->type == F64 || layout->type_is_given || source_is_pipe(source))
+    return part->type;
+  Warnings unheard = {0};
+  Status status = read_column(part, &(Cursor){.source = source}, &(Sink){0}, &unheard);
+  warnings_free(&unheard);
+  return status == OK ? part->type : F64;
+}
+
+static Status pack(Layout layout, void **packed) {
+  Details *details = *packed = malloc(sizeof *details + layout.header.size);
+  if (!details)
+    return OUT_OF_MEMORY();
+  layout.header.data = memcpy(details->header, text_string(&layout.header), layout.header.size);
+  details->layout = layout;
+  return OK;
+}
+
+Status text_open(PartList *parts, Source *source, const Config *config) {
+  Layout layout;
+  Part part = {source, decode, .count = UNKNOWN_COUNT, .is_text = true};
+  Status status = layout_find(&layout, source, config);
+  if (status == OK)
+    status = pack(layout, &part.details);
+  text_free(&layout.header);
+  TRY(status);
+  part.type = layout.type;
+  part.type = confirmed_type(&part, source);
+  return part_add(parts, part);
+}
+
+void text_unify(PartList *parts) {
+  bool differ = false;
+  for (size_t i = 0; i < parts->count; i++)
+    differ |= parts->items[i].type != parts->items->type;
+  for (Part *part = parts->items; differ && part < parts->items + parts->count; part++)
+    if (part->is_text && !((const Details *)part->details)->layout.type_is_given)
+      part->type = F64;
+}

@@ -1,0 +1,173 @@
+#include "host/io/formats/text_totals.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <strings.h>
+
+#define SHOWN_PRECISION 1e-6 // a spreadsheet saves a total as it shows it
+enum { LEAST_TERMS = 3 };    // of a sum under any other name: 10, 20, 30 is no total
+
+static const struct {
+  const char *word;
+  size_t length;
+  Label alone, in_phrase;
+} words[] = {
+#define WORD(text) text, sizeof(text) - 1
+    {WORD("total"), LABEL_TOTAL, LABEL_LIKELY},     {WORD("totals"), LABEL_TOTAL, LABEL_LIKELY},
+    {WORD("grand total"), LABEL_TOTAL, LABEL_NONE}, {WORD("sum"), LABEL_TOTAL, LABEL_MAYBE},
+    {WORD("subtotal"), LABEL_LIKELY, LABEL_LIKELY}, {WORD("sub-total"), LABEL_LIKELY, LABEL_LIKELY},
+    {WORD("all"), LABEL_LIKELY, LABEL_MAYBE},       {WORD("overall"), LABEL_LIKELY, LABEL_MAYBE},
+    {WORD("average"), LABEL_LIKELY, LABEL_NONE},    {WORD("mean"), LABEL_LIKELY, LABEL_NONE},
+    {WORD("world"), LABEL_MAYBE, LABEL_NONE},       {WORD("gesamt"), LABEL_LIKELY, LABEL_MAYBE},
+    {WORD("insgesamt"), LABEL_LIKELY, LABEL_MAYBE}, {WORD("summe"), LABEL_LIKELY, LABEL_MAYBE},
+    {WORD("somme"), LABEL_MAYBE, LABEL_MAYBE},      {WORD("suma"), LABEL_MAYBE, LABEL_MAYBE},
+    {WORD("totale"), LABEL_LIKELY, LABEL_MAYBE},    {WORD("totaal"), LABEL_LIKELY, LABEL_MAYBE},
+    {WORD("Итого"), LABEL_LIKELY, LABEL_MAYBE},     {WORD("合計"), LABEL_LIKELY, LABEL_MAYBE},
+    {WORD("合计"), LABEL_LIKELY, LABEL_MAYBE},
+#undef WORD
+};
+
+// The first cell that may be a word, since an index may stand before it; "" if there is none.
+static const char *label_cell(const Row *row) {
+  EACH_CELL(cell, row) {
+    if (*cell && !isdigit((unsigned char)*cell) && !strchr("+-.", *cell))
+      return cell;
+  }
+  return "";
+}
+
+Label label_of(const Row *row) {
+  const char *cell = label_cell(row);
+  size_t length = strcspn(cell, ":"), first = strcspn(cell, ": ");
+  const char *blank = memrchr(cell, ' ', length), *last = blank ? blank + 1 : cell;
+  Label label = LABEL_NONE;
+  for (size_t i = 0; length && i < LENGTH(words); i++) {
+    size_t size = words[i].length;
+    if (size == length && strncasecmp(cell, words[i].word, size) == 0)
+      return words[i].alone;
+    if ((size == first && strncasecmp(cell, words[i].word, size) == 0) ||
+        (last + size == cell + length && strncasecmp(last, words[i].word, size) == 0))
+      label = MAX(label, words[i].in_phrase);
+  }
+  return label;
+}
+
+static bool is_sum_of(const Subtotal *rows, double value, double precision) {
+  return isfinite(rows->magnitude) && fabs(value - rows->sum) <= precision * rows->magnitude;
+}
+
+static void add_to(Subtotal *rows, double value) {
+  if (fabs(value) > 0)
+    *rows = (Subtotal){rows->sum + value, rows->magnitude + fabs(value), rows->terms + 1};
+}
+
+static Status put(Totals *totals, CellValue value) {
+  add_to(&totals->all, value.real);
+  add_to(&totals->part, value.real);
+  uint64_t bits = totals->type == F64 ? real_to_bits(F64, value.real) : (uint64_t)value.whole;
+  return sink_put(totals->sink, &bits, sizeof bits);
+}
+
+static void warn_of_data(Totals *totals, uint64_t line, Excerpt label) {
+  if (!totals->has_warned_of_data)
+    warn(totals->warnings,
+         "%s:%" PRIu64 ": the row '%s' may sum up others, but is read as data: input.totals = keep "
+         "or skip settles it",
+         totals->name, line, label.text);
+  totals->has_warned_of_data = true;
+}
+
+// Another number has come, so what was held back is data.
+static Status release(Totals *totals) {
+  TRY(text_check(&totals->fault));
+  if (totals->fault.size)
+    return FAIL(INVALID, "%s", totals->fault.data);
+  if (totals->held.line) {
+    totals->is_category[LABEL_TOTAL] = true;
+    warn_of_data(totals, totals->held.line, totals->held.label);
+    TRY(put(totals, totals->held.value));
+  }
+  for (; totals->missing; totals->missing--)
+    TRY(put(totals, (CellValue){.real = NAN}));
+  totals->is_after_label = false;
+  totals->held.line = totals->footer_line = 0;
+  return OK;
+}
+
+static void leave_out(Totals *totals, const Row *row) {
+  if (totals->rule == TOTALS_AUTO && !totals->has_warned_of_sum)
+    warn(totals->warnings,
+         "%s:%" PRIu64 ": the row '%s' is the sum of rows above it, and is left out: input.totals "
+         "= keep or skip settles it",
+         totals->name, row->line, cell_excerpt(label_cell(row)).text);
+  totals->has_warned_of_sum = totals->is_after_label = true;
+  totals->part = (Subtotal){0};
+  totals->sum_line = 0;
+}
+
+Status totals_take(Totals *totals, const Row *row, CellValue value) {
+  if (totals->rule == TOTALS_KEEP)
+    return put(totals, value);
+  if (totals->is_after_label && isnan(value.real)) {
+    totals->footer_line = totals->footer_line ? totals->footer_line : row->line;
+    totals->missing++;
+    return OK;
+  }
+  if (totals->is_after_label)
+    TRY(release(totals));
+  Label label = label_of(row);
+  label = totals->is_category[label] ? LABEL_NONE : label;
+  bool is_sum = (totals->all.terms && is_sum_of(&totals->all, value.real, SHOWN_PRECISION)) ||
+                (totals->part.terms && is_sum_of(&totals->part, value.real, SHOWN_PRECISION));
+  if (label && (is_sum || (totals->rule == TOTALS_SKIP && label >= LABEL_LIKELY))) {
+    leave_out(totals, row);
+    return OK;
+  }
+  if (label == LABEL_TOTAL) {
+    totals->is_after_label = true;
+    totals->held.line = row->line;
+    totals->held.value = value;
+    totals->held.label = cell_excerpt(label_cell(row));
+    return OK;
+  }
+  totals->is_category[label] = true;
+  if (label == LABEL_LIKELY)
+    warn_of_data(totals, row->line, cell_excerpt(label_cell(row)));
+  uint64_t least_terms = *text_string(&row->cells) ? LEAST_TERMS : 2;
+  if (!isnan(value.real))
+    totals->sum_line =
+        totals->all.terms >= least_terms && is_sum_of(&totals->all, value.real, 1e-12) ? row->line
+                                                                                       : 0;
+  return put(totals, value);
+}
+
+Status totals_take_fault(Totals *totals, const Row *row) {
+  if (!totals->is_after_label)
+    return INVALID;
+  totals->footer_line = totals->footer_line ? totals->footer_line : row->line;
+  if (!totals->fault.size)
+    text_printf(&totals->fault, "%s", error_message());
+  return OK;
+}
+
+Status totals_finish(Totals *totals, Status so_far) {
+  text_free(&totals->fault);
+  TRY(so_far);
+  double held = totals->held.value.real;
+  if (totals->held.line && !isnan(held) && held != totals->all.sum &&
+      !is_sum_of(&totals->all, held, SHOWN_PRECISION))
+    return FAIL(INVALID,
+                "%s:%" PRIu64 ": the last row is labelled as a total, but is not the column's sum: "
+                "set input.totals to skip, or to keep if it is data",
+                totals->name, totals->held.line);
+  if (totals->footer_line && totals->rule == TOTALS_AUTO)
+    warn(totals->warnings, "%s:%" PRIu64 ": the lines from here on are taken for a footer",
+         totals->name, totals->footer_line);
+  if (totals->sum_line)
+    warn(totals->warnings,
+         "%s:%" PRIu64 ": the last number is the sum of those above it, but is read as data: if it "
+         "is a total, remove it; if not, set input.totals = keep",
+         totals->name, totals->sum_line);
+  return OK;
+}

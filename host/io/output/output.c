@@ -1,0 +1,188 @@
+#include "host/io/output/output.h"
+
+#include "host/base/names.h"
+#include "host/base/public.h"
+#include "host/engine/op.h"
+#include "host/io/output/plot.h"
+#include "runtime/files.h"
+
+#include <stdlib.h>
+
+static const struct {
+  const char *extensions;
+  Status (*add)(Output *, const Entry *);
+  Status (*finish)(Output *);
+} formats[] = {
+    [AS_NPY] = {"npy", array_add, array_finish},
+    [AS_CSV] = {"csv", sheet_add, sheet_finish},
+    [AS_BIN] = {"bin|raw", array_add, array_finish},
+    [AS_SVG] = {"svg", plot_add, plot_finish},
+};
+
+static Status find_format(Output *output, const char *path, const Config *config) {
+  const char *extension = file_extension(path);
+  while (!name_is_among(extension, strlen(extension), formats[output->format].extensions))
+    if (++output->format == LENGTH(formats))
+      return FAIL(INVALID, "%s: name the output .npy, .csv, .bin for raw bytes, or .svg for a plot",
+                  path);
+  const Setting *heading = config_primitive(config);
+  if (heading && primitive_of(heading->section)->is_users)
+    return FAIL(INVALID, "%s: [custom] writes each buffer by itself: use --set arg.NAME.save=%s",
+                path, path);
+  if (output->format == AS_SVG && heading && strcmp(heading->section->name, "histogram") != 0)
+    return FAIL(INVALID, "%s: only a histogram is plotted: write [%s] to .npy, .csv or .bin", path,
+                heading->section->name);
+  return OK;
+}
+
+static Status note_input(Output *output, const char *path, const Input *input) {
+  TRY(input_check_spared(input, path));
+  for (size_t i = 0; i < input->parts.count; i++) {
+    const Part *part = &input->parts.items[i];
+    output->longest_name = MAX(output->longest_name, strlen(part_name(part)));
+    if (part->unread)
+      text_printf(&output->unread, "%s%c%s%c", part_name(part), '\0', part->unread, '\0');
+  }
+  return text_check(&output->unread);
+}
+
+static Status prepare(Output *output, const char *path, const Config *config, const Input *input) {
+  TRY(find_format(output, path, config));
+  TRY(plot_configure(output, config));
+  if (input)
+    TRY(note_input(output, path, input));
+  return temporary_open(&output->temporary, path);
+}
+
+Status gpuprim_output_open(Output **output, const char *path, const Config *config,
+                           const Input *input) {
+  REQUIRE(output);
+  *output = NULL;
+  REQUIRE(path);
+  REQUIRE(config);
+  // Set before the file exists, for a signal handler that abandons it.
+  Output *opened = *output = calloc(1, sizeof *opened);
+  Status status = opened ? prepare(opened, path, config, input) : OUT_OF_MEMORY();
+  if (status != OK) {
+    *output = NULL;
+    gpuprim_output_close(opened);
+  }
+  return status;
+}
+
+Status gpuprim_output_add_file(Output *output, const char *path, const Config *config,
+                               const Input *input) {
+  REQUIRE(output);
+  if (output->entries || !output->temporary.file)
+    return FAIL(INVALID, "%s: it has results already, which a further file would lack",
+                output->temporary.path);
+  while (output->next)
+    output = output->next;
+  return gpuprim_output_open(&output->next, path, config, input);
+}
+
+static Status check_open(const Output *output) {
+  return output->temporary.file && !output->is_spoiled
+             ? OK
+             : FAIL(INVALID, "%s: the output is already committed, or a run failed to write it",
+                    output->temporary.path);
+}
+
+Status output_begin(Output *output, bool is_series) {
+  TRY(check_open(output));
+  if (output->entries && !(output->is_series && is_series))
+    return FAIL(INVALID, "%s: an output takes one run, or one for each selected part",
+                output->temporary.path);
+  output->is_series = is_series;
+  output->is_spoiled = true;
+  return OK;
+}
+
+Status output_end(Output *output, Status so_far) {
+  TRY(so_far);
+  TRY(temporary_check(&output->temporary));
+  output->is_spoiled = false;
+  output->entries++;
+  return OK;
+}
+
+Status output_settle_layout(Output *output, Text *layout, Text *shape) {
+  Status status = layout->failed || shape->failed ? OUT_OF_MEMORY() : OK;
+  if (!output->entries) {
+    output->layout = *layout;
+    output->shape = *shape;
+    return status;
+  }
+  if (status == OK && (strcmp(text_string(layout), text_string(&output->layout)) != 0 ||
+                       strcmp(text_string(shape), text_string(&output->shape)) != 0))
+    status = FAIL(INVALID,
+                  "%s: the results differ in shape, so they make no array: histograms can go to "
+                  ".csv or .svg",
+                  output->temporary.path);
+  text_free(layout);
+  text_free(shape);
+  return status;
+}
+
+const char *entry_channel_name(const Entry *entry, unsigned channel) {
+  static const char *const numbered[] = {"channel_0", "channel_1", "channel_2", "channel_3"},
+                           *const grey[] = {"grey", "alpha"},
+                           *const colour[] = {"red", "green", "blue", "alpha"};
+  if (entry->is_image)
+    return (entry->channels > 2 ? colour : grey)[channel];
+  return entry->channels > 1 ? numbered[channel] : "count";
+}
+
+Status output_add(Output *output, const Result *result, const Input *input) {
+  Entry entry = {result, .counts = result_field(result, "counts")};
+  if (input && input->chosen.part_count == 1)
+    entry.name = part_name(input->chosen.parts);
+  entry.is_image = input && input_channels(input);
+  if (entry.counts) {
+    entry.edges = result_field(result, "edges");
+    entry.bins = entry.edges->length - 1;
+    entry.channels = (unsigned)(entry.counts->length / entry.bins);
+  }
+  for (; output; output = output->next) {
+    TRY(output_begin(output, input && input->is_one_part));
+    TRY(output_end(output, formats[output->format].add(output, &entry)));
+  }
+  return OK;
+}
+
+static Status complete(Output *output) {
+  TRY(check_open(output));
+  if (!output->entries)
+    return FAIL(INVALID, "%s: there is no result to write", output->temporary.path);
+  output->is_spoiled = true;
+  TRY(formats[output->format].finish(output));
+  return temporary_check(&output->temporary);
+}
+
+// No file gets its name before all are written.
+Status gpuprim_output_commit(Output *output) {
+  REQUIRE(output);
+  for (Output *each = output; each; each = each->next)
+    TRY(complete(each));
+  for (Output *each = output; each; each = each->next)
+    TRY(temporary_publish(&each->temporary));
+  return OK;
+}
+
+void gpuprim_output_abandon(Output *output) {
+  for (; output; output = output->next)
+    temporary_unlink(&output->temporary);
+}
+
+void gpuprim_output_close(Output *output) {
+  if (!output)
+    return;
+  gpuprim_output_close(output->next);
+  temporary_close(&output->temporary);
+  text_free(&output->unread);
+  text_free(&output->layout);
+  text_free(&output->shape);
+  free(output->title);
+  free(output->map);
+  free(output);
+}

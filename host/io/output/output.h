@@ -1,0 +1,55 @@
+// The file that results go to: one result, or a series with one for each part of an input.
+#ifndef GPUPRIM_HOST_IO_OUTPUT_OUTPUT_H
+#define GPUPRIM_HOST_IO_OUTPUT_OUTPUT_H
+
+#include "host/array/result.h"
+#include "host/base/temporary_file.h"
+#include "host/io/input.h"
+
+typedef enum { AS_NPY, AS_CSV, AS_BIN, AS_SVG } OutputFormat;
+
+typedef struct gpuprim_output {
+  struct gpuprim_output *next; // a further file for the same results
+  TemporaryFile temporary;
+  OutputFormat format;
+  char *title, *map; // for a plot; each may be NULL
+  bool is_linear;
+  size_t longest_name; // of the input's parts
+  Text unread;         // of those that cannot be read: the name, NUL, the reason, NUL
+
+  uint64_t entries;
+  bool is_series, is_spoiled;
+  // What the first entry had, and so must all: the dtype and shape, or a CSV's header.
+  Text layout, shape;
+  size_t empty_cells; // in the CSV row of an unread part; 0 if it gets none
+} Output;
+
+// A result, as the writers see it.
+typedef struct {
+  const Result *result;
+  const char *name; // of the input; may be NULL
+  bool is_image;
+  // NULL unless it is a histogram.
+  const gpuprim_field *counts, *edges;
+  uint64_t bins;
+  unsigned channels;
+} Entry;
+
+// To each of its files. `input` may be NULL.
+Status output_add(Output *output, const Result *result, const Input *input);
+// For an entry that its maker writes. Until output_end, the output cannot be committed.
+Status output_begin(Output *output, bool is_series);
+Status output_end(Output *output, Status so_far);
+// Keeps the first entry's layout and shape, and refuses another. Frees both texts.
+Status output_settle_layout(Output *output, Text *layout, Text *shape);
+// As "red" or "channel 2"; "count" if there is one channel.
+const char *entry_channel_name(const Entry *entry, unsigned channel);
+
+// The writers. Each `finish` completes the file after its last entry.
+Status array_add(Output *output, const Entry *entry);
+Status array_begin(Output *output, Text *dtype, Text *shape);
+Status array_finish(Output *output);
+Status sheet_add(Output *output, const Entry *entry);
+Status sheet_finish(Output *output);
+
+#endif

@@ -1,0 +1,13 @@
+// The [plot] section, and histograms as SVG: a panel for each.
+#ifndef GPUPRIM_HOST_IO_OUTPUT_PLOT_H
+#define GPUPRIM_HOST_IO_OUTPUT_PLOT_H
+
+#include "host/io/output/output.h"
+
+extern const Section plot_section;
+
+Status plot_configure(Output *output, const Config *config);
+Status plot_add(Output *output, const Entry *entry);
+Status plot_finish(Output *output);
+
+#endif

@@ -1,0 +1,106 @@
+// Results as CSV: a row for each bin of a histogram, or one for any other result.
+#include "host/io/output/output.h"
+
+#include <csv.h>
+#include <inttypes.h>
+
+// A spreadsheet would run a cell that begins like a formula; after a ' it is text.
+static Status write_name(FILE *file, const char *name) {
+  Text cell = {0};
+  text_printf(&cell, "%s%s", *name && strchr("=+-@\t\r", *name) ? "'" : "", name);
+  if (!cell.failed)
+    csv_fwrite(file, text_string(&cell), cell.size);
+  Status status = text_check(&cell);
+  text_free(&cell);
+  return status;
+}
+
+static Status begin(Output *output, Text *header) {
+  TRY(output_settle_layout(output, header, &(Text){0}));
+  if (!output->entries)
+    fprintf(output->temporary.file, "%s\n", text_string(&output->layout));
+  return OK;
+}
+
+// The counts of `channels` channels from `first` on.
+static void write_bin(FILE *file, const Entry *entry, uint64_t bin, unsigned first,
+                      unsigned channels) {
+  const uint64_t *counts = entry->counts->values;
+  fprintf(file, "%s,%s", field_numeral(entry->edges, bin).text,
+          field_numeral(entry->edges, bin + 1).text);
+  for (unsigned channel = first; channel < first + channels; channel++)
+    fprintf(file, ",%" PRIu64, counts[channel * entry->bins + bin]);
+  fputc('\n', file);
+}
+
+static Status add_histogram(Output *output, const Entry *entry) {
+  Text header = {0};
+  text_printf(&header, "low,high");
+  for (unsigned channel = 0; channel < entry->channels; channel++)
+    text_printf(&header, ",%s", entry_channel_name(entry, channel));
+  TRY(begin(output, &header));
+  for (uint64_t bin = 0; bin < entry->bins && !ferror(output->temporary.file); bin++)
+    write_bin(output->temporary.file, entry, bin, 0, entry->channels);
+  return OK;
+}
+
+// A channel after another, since the parts may differ in how many they have.
+static Status add_histogram_to_series(Output *output, const Entry *entry) {
+  FILE *file = output->temporary.file;
+  Text header = {0};
+  text_printf(&header, "input,channel,low,high,count");
+  TRY(begin(output, &header));
+  for (unsigned channel = 0; channel < entry->channels; channel++)
+    for (uint64_t bin = 0; bin < entry->bins && !ferror(file); bin++) {
+      TRY(write_name(file, entry->name));
+      fprintf(file, ",%u,", channel);
+      write_bin(file, entry, bin, channel, 1);
+    }
+  return OK;
+}
+
+static Status add_row(Output *output, const Entry *entry) {
+  const Result *result = entry->result;
+  const gpuprim_field *end = result->fields + result->info.field_count;
+  FILE *file = output->temporary.file;
+  Text header = {0};
+  text_printf(&header, "%sn", output->is_series ? "input,type," : "");
+  output->empty_cells = 2;
+  for (const gpuprim_field *field = result->fields; field < end; field++)
+    for (uint64_t at = 0; at < field->length; at++, output->empty_cells++)
+      text_printf(&header, field->rank ? ",%s_%" PRIu64 : ",%s", field->name, at);
+  text_printf(&header, "%s", output->is_series ? ",note" : "");
+  TRY(begin(output, &header));
+
+  if (output->is_series) {
+    TRY(write_name(file, entry->name));
+    fprintf(file, ",%s,", result->info.type);
+  }
+  fprintf(file, "%" PRIu64, result->info.elements);
+  for (const gpuprim_field *field = result->fields; field < end; field++)
+    for (uint64_t at = 0; at < field->length; at++)
+      fprintf(file, ",%s", field->type == GPUPRIM_FIELD_NULL ? "" : field_numeral(field, at).text);
+  fputs(output->is_series ? ",\n" : "\n", file);
+  return OK;
+}
+
+Status sheet_add(Output *output, const Entry *entry) {
+  return (!entry->counts      ? add_row
+          : output->is_series ? add_histogram_to_series
+                              : add_histogram)(output, entry);
+}
+
+Status sheet_finish(Output *output) {
+  FILE *file = output->temporary.file;
+  const char *name = text_string(&output->unread), *end = name + output->unread.size;
+  while (output->is_series && output->empty_cells && name < end) {
+    const char *reason = name + strlen(name) + 1;
+    TRY(write_name(file, name));
+    for (size_t i = 0; i <= output->empty_cells; i++)
+      fputc(',', file);
+    TRY(write_name(file, reason));
+    fputc('\n', file);
+    name = reason + strlen(reason) + 1;
+  }
+  return OK;
+}

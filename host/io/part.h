@@ -1,0 +1,67 @@
+// A run of elements of one type: a file, a tensor in one, or generated data.
+#ifndef GPUPRIM_HOST_IO_PART_H
+#define GPUPRIM_HOST_IO_PART_H
+
+#include "host/base/types.h"
+#include "host/io/source.h"
+
+// Where a part's elements go, in the host's byte order.
+typedef struct Sink {
+  uint64_t skip;   // bytes to pass over first
+  uint64_t wanted; // bytes to take after those; near UNKNOWN_COUNT if all are
+  char *next;
+  size_t room;                        // bytes free at `next`
+  Status (*make_room)(struct Sink *); // gives a multiple of 8 bytes
+} Sink;
+
+// Makes sure of room at sink->next, and gives how many bytes to write there.
+Status sink_reserve(Sink *sink, size_t *size);
+void sink_advance(Sink *sink, size_t size);
+// For decoders, which give all their bytes: copies those that are wanted.
+Status sink_put(Sink *sink, const void *bytes, size_t size);
+
+typedef struct Part {
+  Source *source; // NULL for generated data
+  Status (*read)(const struct Part *, Cursor *, Sink *);
+  bool seeks; // `read` is cheap from any element, so threads can share the part
+  Type type;
+  uint64_t count;    // UNKNOWN_COUNT: until the data ends
+  unsigned channels; // 0 unless the file states them
+  bool is_text;      // its type is ours, not the file's
+
+  // For elements that are stored as they are.
+  uint64_t start;
+  bool big_endian;
+  bool holds_bools;   // they are read as u8: any byte but 0 is 1
+  bool fortran_order; // and more than one axis is longer than 1
+  bool ends_file;     // no byte may follow them
+
+  // The list owns these. Each may be NULL.
+  char *name;    // FILE:TENSOR
+  char *unread;  // why it cannot be read
+  void *details; // the format's own
+} Part;
+
+const char *part_name(const Part *part);
+static inline bool part_is_piped(const Part *part) {
+  return part->source && source_is_pipe(part->source);
+}
+void part_free(Part *part);
+
+typedef struct {
+  Part *items;
+  size_t count, capacity;
+} PartList;
+
+// Takes over what `part` owns, even if it fails.
+Status part_add(PartList *list, Part part);
+
+// Elements `first` to `first + count` of some parts taken as one. A count of UNKNOWN_COUNT goes
+// to the end; any other needs every part's.
+typedef struct {
+  Part *parts;
+  size_t part_count;
+  uint64_t first, count;
+} Span;
+
+#endif

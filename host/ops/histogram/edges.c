@@ -1,0 +1,121 @@
+// From the numbers of a range or a list of edges to a rule that is exact for the samples.
+#include "host/ops/histogram/histogram.h"
+
+#include <stdlib.h>
+
+static const double *table_reals(const Histogram *histogram) {
+  return (const double *)histogram->table + histogram->binning.bins + 1;
+}
+
+static const Wide *table_wholes(const Histogram *histogram) {
+  return (const Wide *)histogram->table + histogram->binning.bins + 1;
+}
+
+Edge histogram_edge(const Histogram *histogram, const Rule *rule, unsigned i) {
+  const Binning *binning = &histogram->binning;
+  if (histogram->table)
+    return (Edge){table_reals(histogram)[i],
+                  binning->method == BY_WHOLE_TABLE ? table_wholes(histogram)[i] : NULL_WHOLE};
+  if (!rule->is_whole)
+    return (Edge){binning->method == BY_VALUE ? i : rule_edge(rule, i, binning->bins), NULL_WHOLE};
+  Wide whole = i < binning->bins
+                   ? whole_of_code(binning, rule->first + rule_offset(rule, i, binning->bins))
+                   : whole_of_code(binning, rule->last) + rule->overshoots;
+  return (Edge){(double)whole, whole};
+}
+
+// Their differences must fit in a Wide too.
+static bool is_whole_edge(const Binning *binning, Number number) {
+  return binning->samples >= SIGNED_SAMPLES && number.is_whole && fabs(number.real) < 0x1p125;
+}
+
+// That of an edge rounded up or down; it may lie beyond the 64 bits.
+static Wide code_of_edge(const Binning *binning, Number edge, bool up) {
+  double real = fmax(fmin(up ? ceil(edge.real) : floor(edge.real), 0x1p65), -0x1p65);
+  return (is_whole_edge(binning, edge) ? edge.whole : (Wide)real) + code_of_zero(binning->samples);
+}
+
+static uint64_t clamped(Wide code) { return (uint64_t)MIN(MAX(code, 0), (Wide)UINT64_MAX); }
+
+static void fill_whole_table(Histogram *histogram, const Number *edges) {
+  const Binning *binning = &histogram->binning;
+  Wide last = code_of_edge(binning, edges[binning->bins], false);
+  histogram->rule = (Rule){
+      .last = clamped(last), .least_bin = last < 0 ? (int)binning->bins : -1, .greatest_bin = -1};
+  for (unsigned i = 0; i <= binning->bins; i++) {
+    Wide code = code_of_edge(binning, edges[i], true);
+    histogram->rule.greatest_bin += code <= UINT64_MAX;
+    ((uint64_t *)histogram->table)[i] = clamped(code);
+    ((double *)table_reals(histogram))[i] = edges[i].real;
+    ((Wide *)table_wholes(histogram))[i] =
+        is_whole_edge(binning, edges[i]) ? edges[i].whole : NULL_WHOLE;
+  }
+}
+
+static void fill_real_table(Histogram *histogram, const Number *edges) {
+  const Binning *binning = &histogram->binning;
+  Type sample = binning->samples == F32_SAMPLES ? F32 : F64;
+  for (unsigned i = 0; i <= binning->bins; i++) {
+    double edge = ((double *)table_reals(histogram))[i] =
+        rounded_to(edges[i].real, binning->rounding.edges);
+    set_bits_at(sample, histogram->table, i,
+                real_to_bits(sample, -sample_below(-edge, binning->samples)));
+    histogram->rule.top = sample_below(edge, binning->samples);
+  }
+}
+
+Status histogram_set_edges(Histogram *histogram, const Number *edges) {
+  Binning *binning = &histogram->binning;
+  bool is_whole = false;
+  for (unsigned i = 0; i <= binning->bins; i++)
+    is_whole |= is_whole_edge(binning, edges[i]) && !whole_fits_f64(edges[i].whole);
+  binning->method = is_whole ? BY_WHOLE_TABLE : BY_TABLE;
+  histogram->table_bytes = (binning->bins + 1) * (is_whole ? 4 : 2) * sizeof(uint64_t);
+  if (!(histogram->table = calloc(1, histogram->table_bytes)))
+    return OUT_OF_MEMORY();
+  (is_whole ? fill_whole_table : fill_real_table)(histogram, edges);
+  return OK;
+}
+
+// Small numbers do; so do large ones, if the edges are all multiples of a large power of two.
+static bool range_suits_f64(Wide low, Wide high, unsigned bins) {
+  Wide width = high - low, size = MAX(MAX(-low, high), width);
+  for (Wide digits = width % bins ? 1 : low | width / bins; digits % 2 == 0; digits /= 2)
+    size /= 2;
+  return size <= (Wide)1 << F64_DIGITS;
+}
+
+// For a range that reaches far beyond the samples' type.
+static Status set_listed_range(Histogram *histogram, Wide low, Wide width) {
+  unsigned bins = histogram->binning.bins;
+  Number *edges = calloc(bins + 1, sizeof *edges);
+  if (!edges)
+    return OUT_OF_MEMORY();
+  for (unsigned i = 0; i <= bins; i++) {
+    Wide edge = low + width / bins * i + (width % bins * i + bins - 1) / bins;
+    edges[i] = (Number){true, edge, (double)edge};
+  }
+  Status status = histogram_set_edges(histogram, edges);
+  free(edges);
+  return status;
+}
+
+Status histogram_set_range(Histogram *histogram, Number low, Number high) {
+  Binning *binning = &histogram->binning;
+  if (!is_whole_edge(binning, low) || !is_whole_edge(binning, high) ||
+      range_suits_f64(low.whole, high.whole, binning->bins)) {
+    if (!(low.real < high.real))
+      return FAIL(INVALID, "f64 cannot tell the ends apart");
+    histogram->rule = rule_of_range(low.real, high.real, *binning);
+    binning->rounding = histogram->rule.rounding;
+    binning->method = histogram->rule.reach ? BY_SEARCH : BY_NEAREST_EDGE;
+    return OK;
+  }
+  Wide first = code_of_edge(binning, low, true), last = code_of_edge(binning, high, false);
+  // With steps under 1, an edge before the last could overshoot too.
+  if (first < 0 || last > (Wide)UINT64_MAX + (last - first >= binning->bins))
+    return set_listed_range(histogram, low.whole, high.whole - low.whole);
+  histogram->rule = rule_of_codes((uint64_t)first, clamped(last), last > UINT64_MAX, binning->bins);
+  binning->method = BY_WHOLE_STEPS;
+  return OK;
+}

@@ -1,0 +1,160 @@
+#include "host/ops/histogram/histogram.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum { MOST_BINS = 1 << 26 };
+
+static const char *const real_words[] = {"f16|float16", "f32|float32", "f64|float64", NULL};
+
+static const Option options[] = {
+    {"bins", OPTION_COUNT, "how many; auto is one for each value of u8 or u16", true, .least = 1,
+     .most = MOST_BINS},
+    {"range", OPTION_TEXT, "LO, HI; or auto, the default for reals", .replaces = {"edges"}},
+    {"edges", OPTION_TEXT, "the edges of uneven bins, in order", .replaces = {"range"}},
+    {"edge_type", OPTION_WORD,
+     "f16, f32 or f64: what edges are rounded to; by default as the samples", true,
+     .words = real_words, .is_incidental = true},
+    {"step_type", OPTION_WORD, "f16, f32 or f64 (default): what a range's edges are worked out in",
+     true, .words = real_words, .is_incidental = true},
+    {"channels", OPTION_COUNT, "interleaved channels: 1 to 4; a PNG states its own", .least = 1,
+     .most = 4},
+    WHERE_OPTION,
+    MAP_OPTION,
+    {0},
+};
+
+static bool is_below(Number a, Number b) {
+  return a.is_whole && b.is_whole ? a.whole < b.whole : a.real < b.real;
+}
+
+static Status use_range(Histogram *histogram, const Number *ends, size_t count) {
+  if (count != 2)
+    return FAIL(INVALID, "give two numbers, as in 0, 2.5, or auto");
+  if (!isfinite(ends[0].real) || !isfinite(ends[1].real) || !is_below(ends[0], ends[1]))
+    return FAIL(INVALID, "the ends must be finite, and the first below the second");
+  return histogram_set_range(histogram, ends[0], ends[1]);
+}
+
+static Numeral numeral_of_edge(Number edge) {
+  return edge.is_whole && !whole_fits_f64(edge.whole) ? numeral_of_whole(edge.whole)
+                                                      : numeral_of_real(edge.real);
+}
+
+static Status use_edges(Histogram *histogram, const Number *edges, size_t count) {
+  if (count < 2 || count - 1 > MOST_BINS)
+    return FAIL(INVALID, "give from 2 to %d edges, as in 1, 10, 100", MOST_BINS + 1);
+  for (size_t i = 1; i < count; i++)
+    if (isnan(edges[i - 1].real) || isnan(edges[i].real) || is_below(edges[i], edges[i - 1]))
+      return FAIL(INVALID, "edges must be in increasing order, but %s follows %s",
+                  numeral_of_edge(edges[i]).text, numeral_of_edge(edges[i - 1]).text);
+  histogram->binning.bins = (unsigned)count - 1;
+  return histogram_set_edges(histogram, edges);
+}
+
+static Status read_numbers(Histogram *histogram, const Setting *setting,
+                           Status (*use)(Histogram *, const Number *, size_t)) {
+  Number *numbers;
+  size_t count;
+  Status status = option_parse_list(setting->text, &numbers, &count);
+  if (status == OK)
+    status = use(histogram, numbers, count);
+  free(numbers);
+  if (status == INVALID)
+    setting_blame(setting);
+  return status;
+}
+
+static Status read_edges(Histogram *histogram, const Setting *setting, const Setting *bins) {
+  TRY(read_numbers(histogram, setting, use_edges));
+  bool overridden = bins && bins->line && !setting->line;
+  if (bins && !overridden && bins->value.count != histogram->binning.bins)
+    return REFUSE(bins, "the edges make %u bins: remove this key", histogram->binning.bins);
+  return OK;
+}
+
+static void read_rounding(Histogram *histogram, const Config *config) {
+  static const int digits[] = {F16_DIGITS, F32_DIGITS, F64_DIGITS};
+  const Setting *steps = config_find(config, "histogram.step_type"),
+                *edges = config_find(config, "histogram.edge_type");
+  Binning *binning = &histogram->binning;
+  Type value = histogram->selection.value;
+  binning->samples = value == F32   ? F32_SAMPLES
+                     : value == F64 ? F64_SAMPLES
+                     : value == U64 ? UNSIGNED_SAMPLES
+                                    : SIGNED_SAMPLES;
+  binning->rounding.steps = steps ? digits[steps->value.count] : F64_DIGITS;
+  binning->rounding.edges = edges          ? digits[edges->value.count]
+                            : value == F32 ? F32_DIGITS
+                                           : F64_DIGITS;
+  binning->is_stated = steps || edges;
+}
+
+static Status read_bins(Histogram *histogram, Type type, const Config *config) {
+  const Setting *bins = config_find(config, "histogram.bins");
+  const Setting *range = config_find(config, "histogram.range");
+  const Setting *edges = config_find(config, "histogram.edges");
+  if (edges)
+    return read_edges(histogram, edges, bins);
+  const Setting *any_bins = config_find_even_auto(config, "histogram.bins");
+  if (!any_bins)
+    return REFUSE_SECTION(config, "histogram", "how many bins? Add a line such as bins = 256");
+  if (!bins && type != U8 && type != U16 && type != BOOL)
+    return REFUSE(any_bins, "auto is a bin for each value of u8 or u16: give a number for %s",
+                  type_name(type));
+  histogram->binning.bins =
+      bins ? (unsigned)bins->value.count : (unsigned)integer_greatest(type) + 1;
+  if (range && strcasecmp(range->text, "auto") != 0)
+    return read_numbers(histogram, range, use_range);
+  histogram->binning.method =
+      range || type_is_real(histogram->selection.value) ? BY_EXTENT : BY_VALUE;
+  return OK;
+}
+
+static Status configure(Job *job, const Config *config) {
+  Histogram *histogram = job->options;
+  histogram->binning.channels = job->channels =
+      job->stated_channels ? job->stated_channels
+                           : (unsigned)config_count(config, "histogram.channels", 1);
+  TRY(selection_parse(&histogram->selection, job->type, config_find(config, "histogram.where"),
+                      config_find(config, "histogram.map")));
+  read_rounding(histogram, config);
+  TRY(read_bins(histogram, job->type, config));
+  job->state_bytes = histogram_counters(histogram) * sizeof(uint64_t) + sizeof(Extent);
+  job->needs_order = histogram->binning.channels > 1;
+  int method = histogram->binning.method;
+  bool may_be_whole = method == BY_WHOLE_STEPS || method == BY_WHOLE_TABLE ||
+                      (method == BY_EXTENT && histogram->binning.samples >= SIGNED_SAMPLES);
+  job->absent_fields = (unsigned)!may_be_whole << FIELD_EXACT_EDGES;
+  if (config_count(config, "histogram.channels", job->channels) != job->channels)
+    setting_warn_if_set(config_find(config, "histogram.channels"), &job->warnings,
+                        "the image states its own");
+  if (method == BY_EXTENT)
+    job->pre_pass_reason = "range = auto takes two passes over the data; range = LO, HI takes one";
+  return OK;
+}
+
+static void release(Job *job) {
+  Histogram *histogram = job->options;
+  selection_free(&histogram->selection);
+  free(histogram->table);
+}
+
+const Op histogram_primitive = {
+    .section = {.name = "histogram", options},
+    .algorithms =
+        (const char *const[]){[ALGORITHM_ATOMIC] = "atomic", [ALGORITHM_SORT] = "sort", NULL},
+    .options_bytes = sizeof(Histogram),
+    .configure = configure,
+    .release = release,
+    .specialise = histogram_specialise,
+    .launch = histogram_launch,
+    .reference = histogram_reference,
+    .merge = histogram_merge,
+    .finish = histogram_finish,
+    .fields =
+        (const char *const[]){"counts", "edges", "below", "above", "nan", "exact_edges", NULL},
+    .answer = histogram_answer,
+    .answer_kernel = "histogram_finish",
+};

@@ -1,0 +1,50 @@
+// A scrambled Sobol sequence: its options, its table for the kernels, and its points on the CPU.
+#ifndef GPUPRIM_HOST_OPS_SOBOL_SEQUENCE_H
+#define GPUPRIM_HOST_OPS_SOBOL_SEQUENCE_H
+
+#include "host/engine/launcher.h"
+#include "host/ops/sobol/directions.h"
+#include "kernels/common/sobol.h"
+
+extern const char *const scramble_words[], *const distribution_words[];
+
+#define SEQUENCE_OPTIONS(most_dimensions, scramble_default)                                        \
+  {"dimensions", OPTION_COUNT, "coordinates of a point", .least = 1, .most = (most_dimensions)},   \
+      {"scramble", OPTION_WORD, "none, shift, lms or owen; default " scramble_default,             \
+       .words = scramble_words},                                                                   \
+      {"seed", OPTION_COUNT, .help = "of the scramble; default 0", .is_incidental = true,          \
+       .is_seed = true},                                                                           \
+  {                                                                                                \
+    "distribution", OPTION_WORD, "uniform, normal or brownian", .words = distribution_words        \
+  }
+
+typedef struct {
+  unsigned dimensions, bits, replicates;
+  int scramble, distribution;
+  uint64_t seed;
+  Type type;
+  uint64_t *rows; // for each replicate and dimension: the directions, then the EXTRA_ROWS
+  void *table;    // the same as kernels/common/sobol.h lays it out
+} Sequence;
+
+// Reads the SEQUENCE_OPTIONS of the job's primitive. The other members, and the default scramble,
+// are set.
+Status sequence_configure(Sequence *sequence, Job *job, const Config *config);
+Status sequence_prepare(Sequence *sequence);
+void sequence_free(Sequence *sequence);
+
+Status sequence_upload(Sequence *sequence, Launcher *launcher);
+void sequence_define(const Sequence *sequence, Kernel *kernel);
+
+// Gives points in order. `words` and `values` have room for a point.
+typedef struct {
+  const Sequence *sequence;
+  unsigned replicate;
+  uint64_t *words;
+  Scalar *values;
+  uint64_t code; // the Gray code that `words` are at; start from 0, with the words 0
+} Walk;
+
+void walk_to(Walk *walk, uint64_t point);
+
+#endif

@@ -1,0 +1,81 @@
+// The operators of expressions where they differ from C++'s. T is i64, u64, f32 or f64.
+#ifndef GPUPRIM_KERNELS_LOAD_OPERATORS_CUH
+#define GPUPRIM_KERNELS_LOAD_OPERATORS_CUH
+
+#include "kernels/lib/types.cuh"
+
+template <class T> DEVICE Either<is_real<T>, T, u64> wrapping(T a) { return a; }
+template <class T> DEVICE bool is_negative(T a) { return is_signed<T> && i64(a) < 0; }
+template <class T> DEVICE bool has_sign_bit(T a) {
+  return bit_cast<Bits<T>>(a) >> (8 * sizeof a - 1);
+}
+
+// An i64 and a u64 are compared by their values.
+template <class A, class B> DEVICE bool less(A a, B b) {
+  if constexpr (is_same<A, B>)
+    return a < b;
+  else
+    return is_negative(a) || (!is_negative(b) && u64(a) < u64(b));
+}
+
+template <class A, class B> DEVICE bool equal(A a, B b) {
+  if constexpr (is_same<A, B>)
+    return a == b;
+  else
+    return u64(a) == u64(b) && i64(a) >= 0;
+}
+
+template <class A, class B> DEVICE bool at_most(A a, B b) {
+  return is_real<A> ? a <= A(b) : !less(b, a);
+}
+
+template <class T> DEVICE T magnitude(T a) {
+  if constexpr (is_real<T>)
+    return fabs(a);
+  else
+    return is_negative(a) ? -u64(a) : a;
+}
+
+// A NaN wins, and -0 is below +0, so that the order of the operands never matters.
+template <class T> DEVICE bool is_below(T a, T b) {
+  return a < b || (is_real<T> && a == b && has_sign_bit(a));
+}
+template <class T> DEVICE T minimum(T a, T b) { return is_nan(a) || is_below(a, b) ? a : b; }
+template <class T> DEVICE T maximum(T a, T b) { return is_nan(b) || is_below(a, b) ? b : a; }
+
+template <class T> DEVICE T floor_remainder(T a, T b) {
+  if constexpr (is_real<T>) {
+    const T rest = fmod(a, b);
+    return rest == 0 ? copysign(T(0), b) : (rest < 0) != (b < 0) ? rest + b : rest;
+  } else {
+    const T rest = b == 0 || (is_signed<T> && b == T(-1)) ? 0 : a % b;
+    return rest && is_negative(rest) != is_negative(b) ? rest + b : rest;
+  }
+}
+
+// For a real base the exponent is a small constant, so the loop folds away.
+template <class T> DEVICE T whole_power(T base, T exponent) {
+  Either<is_real<T>, f64, u64> power = 1, square = base;
+  if (is_negative(exponent) && magnitude(base) != 1)
+    return 0;
+  if (is_real<T> && exponent == 2)
+    return wrapping(base) * base;
+  for (u64 left = magnitude(exponent); left; left /= 2, square *= square)
+    if (left % 2)
+      power *= square;
+  if constexpr (is_real<T>)
+    return T(exponent < 0 ? 1 / power : power);
+  else
+    return power;
+}
+
+// In f32 the quick one is off by about what rounding its argument has already cost.
+DEVICE f32 exponential(f32 a) { return __expf(a); }
+DEVICE f64 exponential(f64 a) { return exp(a); }
+
+template <class T> DEVICE T shift_left(T a, T by) { return u64(by) < 64 ? u64(a) << by : 0; }
+template <class T> DEVICE T shift_right(T a, T by) {
+  return u64(by) < 64 ? a >> by : -T(is_negative(a));
+}
+
+#endif

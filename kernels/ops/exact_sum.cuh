@@ -1,0 +1,168 @@
+// Two ways for a block to add reals without rounding, each at one speed on any data. Every thread
+// makes an adder on the block's shared memory, adds its values, and drains it into an ExactSum.
+#ifndef GPUPRIM_KERNELS_OPS_EXACT_SUM_CUH
+#define GPUPRIM_KERNELS_OPS_EXACT_SUM_CUH
+
+#include "kernels/common/exact_sum.h"
+#include "kernels/lib/block.cuh"
+#include "kernels/lib/ptx.cuh"
+
+DEVICE void add_to_limb(ExactSum *sum, u32 limb, i64 units) {
+  if (units)
+    atomicAdd(reinterpret_cast<u64 *>(sum->limbs) + limb, u64(units));
+}
+
+// `rough` is a sum of the values that cannot overflow, so it is finite only if they all were.
+DEVICE void note_if_not_finite(ExactSum *sum, f64 rough) {
+  if (!is_finite(rough))
+    atomicOr(&sum->seen, u64(is_nan(rough) ? SEEN_NAN
+                             : rough > 0   ? SEEN_PLUS_INFINITY
+                                           : SEEN_MINUS_INFINITY));
+}
+
+// For f32. A thread has a double for each value of the exponent's top four bits. What goes into one
+// spans 24 + 15 bits, so 2^14 additions cannot round. SKIPS_UNUSED costs a register, and saves up
+// to a microsecond in draining.
+template <bool SKIPS_UNUSED> struct BucketAdder {
+  static constexpr i32 LEAST_BIT = -150, BUCKET_BITS = 16;
+  static constexpr u32 FIRST_LIMB = (LEAST_BIT + EXACT_BIAS) / 32, LIMBS = BUCKETS / 2 + 3;
+  f64 *buckets;
+  u32 used = SKIPS_UNUSED ? 0 : ~0U; // a bit for each bucket
+
+  DEVICE explicit BucketAdder(void *shared) : buckets(static_cast<f64 *>(shared)) {
+#pragma unroll
+    for (u32 i = 0; i < BUCKETS; i++)
+      buckets[i * BLOCK_THREADS + threadIdx.x] = 0;
+  }
+
+  DEVICE void add(f32 value) {
+    const u32 bucket = bit_cast<u32>(value) >> 27 & 15;
+    (buckets + threadIdx.x)[bucket * BLOCK_THREADS] += f64(value);
+    used |= 1U << bucket;
+  }
+
+  // A warp takes one bucket of all threads. In units of its least bit, they add up inside 63 bits.
+  DEVICE void drain(ExactSum *sum) const {
+    __shared__ u32 used_by_warp[WARPS];
+    const u32 lane = threadIdx.x % WARP,
+              used_here = warp_reduce(used, [](u32 a, u32 b) { return a | b; });
+    if (lane == 0)
+      used_by_warp[threadIdx.x / WARP] = used_here;
+    __syncthreads();
+    for (u32 bucket = threadIdx.x / WARP; bucket < BUCKETS; bucket += WARPS) {
+      if (!__any_sync(ALL_LANES, used_by_warp[lane % WARPS] >> bucket & 1))
+        continue;
+      const i32 least_bit = LEAST_BIT + BUCKET_BITS * i32(bucket);
+      const f64 to_units = bit_cast<f64>(u64(1023 - least_bit) << 52);
+      u64 own = 0;
+      f64 rough = 0;
+#pragma unroll 4
+      for (u32 warp = 0; warp < WARPS; warp++) {
+        const f64 part = buckets[bucket * BLOCK_THREADS + warp * WARP + lane];
+        own += __double2ll_rn(part * to_units);
+        rough += part;
+      }
+      note_if_not_finite(sum, rough);
+      const i64 units = i64(__shfl_sync(ALL_LANES, warp_reduce(own, Plus()), 0));
+      const u32 limb = (least_bit + EXACT_BIAS) / 32, shift = (least_bit + EXACT_BIAS) % 32;
+      if (lane < 3)
+        add_to_limb(sum, limb + lane,
+                    lane == 0   ? u32(u64(units) << shift)
+                    : lane == 1 ? u32(units >> (32 - shift))
+                                : units >> (64 - shift));
+    }
+    __syncthreads();
+  }
+};
+
+// For f64. The block has two long integers for each lane, one for each sign, in 32-bit digits,
+// since only those have a native shared atomic. A lane's digits all lie in its own bank.
+struct DigitAdder {
+  static constexpr u32 FIRST_LIMB = 0, LIMBS = EXACT_LIMBS;
+  static constexpr u32 NEGATIVES = EXACT_LIMBS * WARP, CARRIES = 2 * NEGATIVES;
+  u32 *digits;
+  f64 rough = 0;
+
+  DEVICE explicit DigitAdder(void *shared) : digits(static_cast<u32 *>(shared)) {
+    for (u32 i = threadIdx.x; i < DIGIT_BYTES_PER_BLOCK / 8; i += BLOCK_THREADS)
+      static_cast<u64 *>(shared)[i] = 0;
+    __syncthreads();
+  }
+
+  DEVICE void add(f64 value) {
+    rough = fma(value, 0x1p-64, rough);
+    const u32 low = u32(bit_cast<u64>(value)), top = bit_cast<u64>(value) >> 32;
+    // Lowering the exponent field to 1 leaves the mantissa with its leading bit, if it has one.
+    const u32 exponent = max(top >> 20 & 0x7ff, 1U), shift = exponent % 32;
+    const u32 high = (top & 0x7fffffff) - ((exponent - 1) << 20);
+    u32 *digit = digits + threadIdx.x % WARP + (exponent / 32 + (top >> 31) * EXACT_LIMBS) * WARP;
+    u64 rest = u64(__funnelshift_l(high, 0, shift)) << 32 | __funnelshift_l(low, high, shift);
+    rest = plus_carry(rest, atomicAdd(digit, low << shift), low << shift);
+    u32 last = plus_carry(rest >> 32, atomicAdd(digit + WARP, u32(rest)), u32(rest));
+    // This carry is rare. It is counted apart, where it cannot carry again: with a loop here, warps
+    // that split stayed split.
+    if (atomicAdd(digit + 2 * WARP, last) > ~last)
+      atomicAdd(digit + CARRIES + 3 * WARP, 1U);
+  }
+
+  DEVICE void drain(ExactSum *sum) const {
+    __syncthreads();
+#pragma unroll 1
+    for (u32 limb = threadIdx.x / WARP; limb < EXACT_LIMBS; limb += WARPS) {
+      const u32 *digit = digits + limb * WARP + threadIdx.x % WARP;
+      i64 units = i64(digit[0]) + digit[CARRIES] - digit[NEGATIVES] - digit[CARRIES + NEGATIVES];
+      if (!__any_sync(ALL_LANES, units != 0))
+        continue;
+      units = warp_reduce(u64(units), Plus());
+      if (threadIdx.x % WARP == 0)
+        add_to_limb(sum, limb, units);
+    }
+    note_if_not_finite(sum, rough);
+    __syncthreads();
+  }
+};
+
+// Limb i once each has handed its excess on to the next, which keeps them small.
+DEVICE i64 carried_limb(const ExactSum &sum, u32 i) {
+  return (i == EXACT_LIMBS - 1 ? sum.limbs[i] : i64(u32(sum.limbs[i]))) +
+         (i ? sum.limbs[i - 1] >> 32 : 0);
+}
+
+// One warp rounds a sum whose limbs are within 2^50, times 2^scale.
+DEVICE f64 round_exact_sum(const ExactSum *sum, i32 scale = 0) {
+  // Digits from about -2^31 to 2^31 need no chain of carries, and the highest that is not 0 gives
+  // the sign of all up to it.
+  const auto limb = [&](i32 i) { return u32(i) < EXACT_LIMBS ? sum->limbs[i] : 0; };
+  const auto carry = [&](i32 i) { return (limb(i) + (1LL << 31)) >> 32; };
+  const auto digit = [&](i32 i) { return limb(i) - carry(i) * (1LL << 32) + carry(i - 1); };
+  constexpr u32 ROUNDS = (EXACT_LIMBS + WARP) / WARP;
+  const u64 seen = sum->seen;
+  u32 used[ROUNDS];
+#pragma unroll
+  for (u32 i = 0; i < ROUNDS; i++)
+    used[i] = __ballot_sync(ALL_LANES, digit(i32(i * WARP + threadIdx.x % WARP)) != 0);
+  const auto highest_below = [&](i32 end) {
+    i32 found = -1;
+#pragma unroll
+    for (i32 i = 0, first = 0; i < i32(ROUNDS); i++, first += WARP)
+      if (const u32 below = used[i] & u32((1ULL << min(max(end - first, 0), i32(WARP))) - 1))
+        found = first + 31 - __clz(i32(below));
+    return found;
+  };
+
+  // Three digits, and a half for any below them, are added with one rounding.
+  const i32 top = highest_below(ROUNDS * WARP);
+  const i64 rest = digit(highest_below(top - 2));
+  const f64 high = f64(digit(top)) * 0x1p64, middle = f64(digit(top - 1)) * 0x1p32,
+            upper = high + middle;
+  const f64 units =
+      upper + ((middle - (upper - high)) + (f64(digit(top - 2)) + 0.5 * ((rest > 0) - (rest < 0))));
+  const i32 power = 32 * (top - 2) - EXACT_BIAS + scale;
+  const auto two_to = [](i32 exponent) { return bit_cast<f64>(u64(1023 + exponent) << 52); };
+  const f64 infinite = seen == SEEN_PLUS_INFINITY    ? infinity<f64>()
+                       : seen == SEEN_MINUS_INFINITY ? -infinity<f64>()
+                                                     : not_a_number();
+  return seen ? infinite : units * two_to(power / 2) * two_to(power - power / 2);
+}
+
+#endif
