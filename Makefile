@@ -49,7 +49,7 @@ WERROR ?= -Werror
 WARNINGS := -Wall -Wextra $(WERROR) -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -pthread $(SANITIZE) $(CPPFLAGS) $(CFLAGS)
 RPATH := $$ORIGIN/../lib/gpuprim:$$ORIGIN/../deps/lib:$$ORIGIN/../../deps/lib
-LIBRARY_LIBS := -L$(DEPS)/lib $(INIH_LIBS) $(XXHASH_LIBS) $(CJSON_LIBS) $(PNG_LIBS) $(CSV_LIBS) \
+LIBRARY_LIBS := -L$(DEPS)/lib $(XXHASH_LIBS) $(CJSON_LIBS) $(PNG_LIBS) $(CSV_LIBS) \
                 -lm -ldl -lpthread
 LINK = $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) -Wl,-rpath,'$(RPATH)' $(LIBRARY_LIBS)
 
@@ -94,9 +94,10 @@ $(LIBRARY): $(BUILD)/obj/gpuprim.o
 	@mkdir -p $(@D)
 	@rm -f $@
 	$(AR) qcs $@ $^
+# It is never unloaded: the pool's threads and a graph's destructor run its code.
 $(SHARED_LIBRARY): $(BUILD)/obj/gpuprim.o
 	@mkdir -p $(@D)
-	$(LINK) -shared -Wl,-soname,$(SONAME)
+	$(LINK) -shared -Wl,-soname,$(SONAME) -Wl,-z,nodelete
 
 $(BUILD)/bin/gpuprim-tune: $(call objects,tools/tune/*.c)
 $(BUILD)/bin/gpuprim-%: $(BUILD)/obj/tools/%.o $(call objects,tools/cli/*.c) $(LIBRARY)

@@ -199,6 +199,23 @@ void gpuprim_result_destroy(gpuprim_result *result);
 gpuprim_status gpuprim_field_format(const gpuprim_field *field, uint64_t index,
                                     char text[GPUPRIM_NUMBER_BYTES]);
 
+/* ---- Array: elements in memory, with a shape ---- */
+
+#define GPUPRIM_HOST (-1)
+
+typedef struct gpuprim_array {
+  size_t size;
+  const void *data; /* the element whose indices are all 0 */
+  const char *type; /* as in input.type, such as "f32" */
+  int device;       /* the number of the GPU that holds it, or GPUPRIM_HOST */
+  int rank;         /* 0 for one element */
+  const int64_t *shape;
+  const int64_t *strides; /* in elements, of any sign; NULL for C order without gaps */
+} gpuprim_array;
+
+/* `tensor` is a DLPack DLTensor. The array points to its elements, shape and strides. */
+gpuprim_status gpuprim_array_from_dlpack(gpuprim_array *array, const void *tensor);
+
 /* ---- Plan: a checked config with its kernels and running state ---- */
 
 typedef struct gpuprim_plan gpuprim_plan;
@@ -206,14 +223,24 @@ typedef struct gpuprim_plan gpuprim_plan;
 /* The element type is that of the selected parts of `input`, or input.type if `input` is NULL. */
 gpuprim_status gpuprim_plan_create(gpuprim_plan **plan, const gpuprim_config *config,
                                    gpuprim_device *device, const gpuprim_input *input);
-/* Waits for the work that is queued on its device. */
+/* Waits for the work that is queued on its device. If a captured graph uses the plan, its kernels
+ * and memory stay until the graph is gone. */
 gpuprim_status gpuprim_plan_destroy(gpuprim_plan *plan);
+
+/* Changes a number, as in ("define.LIMIT", "3.5") or ("histogram.range", "0, 2"). It compiles
+ * nothing and waits for nothing: work that is queued or captured keeps the old number, and later
+ * work has the new one. After a new range, edges or seed, reset the plan. A name that the plan does
+ * not use is an error, and so is a value that needs other kernels. A failure changes nothing. */
+gpuprim_status gpuprim_plan_set(gpuprim_plan *plan, const char *name, const char *value);
+/* The same for several numbers, all or none. */
+gpuprim_status gpuprim_plan_set_many(gpuprim_plan *plan, const char *const *names,
+                                     const char *const *values, size_t count);
 
 /* Empties the state. A new plan is empty. */
 gpuprim_status gpuprim_plan_reset(gpuprim_plan *plan);
 /* Adds `count` elements, aligned to their size, in the memory of the plan's device. On a GPU it
  * queues work on `stream` (a CUstream or cudaStream_t; NULL is the legacy default stream) and
- * allocates nothing; the caller keeps one plan's work in order, as by using one stream. After a
+ * does not wait; the caller keeps one plan's work in order, as by using one stream. After a
  * failure, reset the plan. For [integrate], `data` is NULL, and each replicate takes its next
  * `count` points. */
 gpuprim_status gpuprim_plan_update(gpuprim_plan *plan, const void *data, uint64_t count,
@@ -227,7 +254,7 @@ gpuprim_status gpuprim_plan_finish(gpuprim_plan *plan, void *stream, gpuprim_res
 
 /* For [histogram], [reduce] and [count]: puts fields of the result so far in the memory of the
  * plan's device, each where `outs` says, aligned to 8 bytes. Like an update it is queued, and
- * allocates nothing if the plan was made without an input. A null value is NaN, or UINT64_MAX, or
+ * it loads no kernel if the plan was made without an input. A null value is NaN, or UINT64_MAX, or
  * the least I128. Where edges may have a member `exact`, the name "exact_edges" gives that. */
 gpuprim_status gpuprim_plan_write_fields(gpuprim_plan *plan, const char *const *names,
                                          void *const *outs, size_t field_count, void *stream);
@@ -235,14 +262,23 @@ gpuprim_status gpuprim_plan_write_fields(gpuprim_plan *plan, const char *const *
 gpuprim_status gpuprim_plan_describe_field(const gpuprim_plan *plan, const char *name,
                                            gpuprim_field *field);
 /* Reset, survey, update and gpuprim_plan_write_fields in one call. It can be captured in a CUDA
- * graph, as each of those can; the plan must then outlive the graph. */
+ * graph, as each of those can. */
 gpuprim_status gpuprim_plan_compute(gpuprim_plan *plan, const void *data, uint64_t count,
                                     const char *const *names, void *const *outs, size_t field_count,
                                     void *stream);
 
+/* Update, survey and compute for an array of the plan's type, on the plan's device. Positions count
+ * in C order. A descriptor that is refused changes nothing. */
+gpuprim_status gpuprim_plan_update_array(gpuprim_plan *plan, const gpuprim_array *array,
+                                         void *stream);
+gpuprim_status gpuprim_plan_survey_array(gpuprim_plan *plan, const gpuprim_array *array,
+                                         void *stream);
+gpuprim_status gpuprim_plan_compute_array(gpuprim_plan *plan, const gpuprim_array *array,
+                                          const char *const *names, void *const *outs,
+                                          size_t field_count, void *stream);
+
 /* For [sobol], which has no state: writes `count` of its points, from number `first` after its
- * skip, as an array of their own in the plan's layout. Like an update, it is queued and allocates
- * nothing. */
+ * skip, as an array of their own in the plan's layout. Like an update, it is queued. */
 gpuprim_status gpuprim_plan_generate(gpuprim_plan *plan, uint64_t first, uint64_t count, void *out,
                                      void *stream);
 
@@ -289,7 +325,8 @@ gpuprim_status gpuprim_plan_get_kernel(const gpuprim_plan *plan, size_t index,
 /* What the user should know about the config, such as a name that nothing uses: a line each, or "".
  * The plan's results repeat it. */
 const char *gpuprim_plan_warning(const gpuprim_plan *plan);
-/* The device memory that the plan holds beside its state, for partial results. */
+/* The most device memory that the plan uses beside its state, for partial results. Nearly all of it
+ * is borrowed from the device while a kernel runs, and shared with other plans. */
 uint64_t gpuprim_plan_workspace_bytes(const gpuprim_plan *plan);
 
 /* A key of [kernel], as the plan's first kernel has it. A plan for the CPU has none. */

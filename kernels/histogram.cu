@@ -9,15 +9,16 @@
 constexpr u32 SLICE_KEYS = (KEYS + SLICES - 1) / SLICES;
 using SliceCounters = Counters<SLICE_KEYS, COPIES>;
 
-DEVICE void count_slice(const Batch &batch, const Binner &binner, SliceCounters counters,
-                        u32 first_key, Reader reader) {
-  for_each_run<SLICES == 1 ? ON_DEMAND : EVENLY_AND_KEPT>(
-      static_cast<const TYPE *>(batch.data), batch.count, reader,
-      [&](const auto &elements, u32 index) {
-        binner.for_each_key(elements, index, [&](u32, u32 key) {
-          counters.increment(SLICES == 1 ? key : min(key - first_key, SLICE_KEYS));
+DEVICE void count_slice(const KeyLoader &loader, u32 count, const Binner &binner,
+                        SliceCounters counters, u32 first_key, Reader reader) {
+  binner.with_search([&](auto search) {
+    for_each_items<SLICES == 1 ? ON_DEMAND : EVENLY_AND_KEPT>(
+        loader, count, reader, [&](const auto &items) {
+          binner.for_each_key(items, search, [&](u32, u32 key) {
+            counters.increment(SLICES == 1 ? key : min(key - first_key, SLICE_KEYS));
+          });
         });
-      });
+  });
 }
 
 #define MAY_USE_HALVES (SLICES == 2 && COPIES == 1)
@@ -25,7 +26,7 @@ DEVICE void count_slice(const Batch &batch, const Binner &binner, SliceCounters 
 // Two slices fit in one block as 16-bit halves of a word. That is faster than reading twice, unless
 // the lanes of a warp often want the same word. Every block takes the same sample, and so decides
 // alike; the choice changes only the speed.
-DEVICE bool suits_halves(const Batch &batch, const Binner &binner) {
+DEVICE bool suits_halves(const KeyLoader &loader, const Batch &batch, const Binner &binner) {
   constexpr u32 PLACES = 2 * WARPS, SPAN = WARP * PER_VECTOR<TYPE>;
   if (batch.count < SPAN)
     return false;
@@ -34,9 +35,11 @@ DEVICE bool suits_halves(const Batch &batch, const Binner &binner) {
   for (u32 i = 0; i < PLACES / WARPS; i++) {
     const u32 place = i * WARPS + threadIdx.x / WARP, lane = threadIdx.x % WARP;
     const u32 index = (batch.count - SPAN) / PLACES * place + lane * PER_VECTOR<TYPE>;
-    const TYPE elements[] = {static_cast<const TYPE *>(batch.data)[index]};
+
     u32 word = SLICE_KEYS + lane;
-    binner.for_each_key(elements, index, [&](u32, u32 key) { word = key / 2; });
+    binner.with_search([&](auto search) {
+      binner.for_each_key(loader.item(index), search, [&](u32, u32 key) { word = key / 2; });
+    });
     repeats += __popc(lanes_with_same<16>(word)) - 1;
   }
   repeats = block_reduce(repeats, Plus());
@@ -51,16 +54,17 @@ DEVICE void make_up_for_wrap(const Binner &binner, u32 key, u32 before) {
     binner.add_to_total(key + 1, before == ~0U ? 0xffff : -1);
 }
 
-DEVICE void count_in_halves(const Batch &batch, const Binner &binner, SliceCounters counters) {
+DEVICE void count_in_halves(const KeyLoader &loader, const Batch &batch, const Binner &binner,
+                            SliceCounters counters) {
   constexpr u32 TOP_BITS = 0x80008000;
-  const auto count_run = [&](const auto &elements, u32 index) {
-    constexpr u32 N = sizeof elements / sizeof(TYPE);
+  const auto count_items = [&](const auto &items, auto search) {
+    constexpr u32 N = sizeof items.selected;
     u32 keys[N] = {}, before[N] = {}, any_fallen = 0;
     // 1 in the key's half. This shift is modulo 32.
     const auto one = [&](u32 i) { return __funnelshift_l(0, 1, 16 * keys[i]); };
     // A half has wrapped if its top bit fell.
     const auto fallen = [&](u32 i) { return before[i] & ~(before[i] + one(i)); };
-    binner.for_each_key(elements, index, [&](u32 i, u32 key) {
+    binner.for_each_key(items, search, [&](u32 i, u32 key) {
       keys[i] = key;
       before[i] = counters.add(key / 2, one(i));
       any_fallen |= fallen(i);
@@ -72,25 +76,29 @@ DEVICE void count_in_halves(const Batch &batch, const Binner &binner, SliceCount
       if (fallen(i) & TOP_BITS)
         make_up_for_wrap(binner, keys[i], before[i]);
   };
-  for_each_run<ON_DEMAND>(static_cast<const TYPE *>(batch.data), batch.count, {batch.sync},
-                          count_run);
+  binner.with_search([&](auto search) {
+    for_each_items<ON_DEMAND>(loader, batch.count, {batch.sync},
+                              [&](const auto &items) { count_items(items, search); });
+  });
 }
 #endif
 
 // The 1 stops the compiler from saving registers, and loads in flight, for a second block.
-extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 1) histogram(Batch batch, Rule rule) {
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 1)
+    histogram(Batch batch, Rule rule, Numbers numbers) {
   extern __shared__ u32 shared[];
-  prefetch_start(batch);
+  const KeyLoader loader(batch.data, numbers);
+  prefetch_start(loader, batch.count);
   const SliceCounters counters{shared};
-  const Binner binner(batch, rule);
+  const Binner binner(batch, rule, numbers);
   const StateClearing clearing(batch, STATE_WORDS);
 
 #if MAY_USE_HALVES
-  if (suits_halves(batch, binner)) {
+  if (suits_halves(loader, batch, binner)) {
     counters.clear();
     clearing.wait();
     __syncthreads();
-    count_in_halves(batch, binner, counters);
+    count_in_halves(loader, batch, binner, counters);
     __syncthreads();
     for (u32 key = threadIdx.x; key < KEYS; key += BLOCK_THREADS)
       if (const u32 count = shared[counters.place(key / 2)] >> key % 2 * 16 & 0xffff)
@@ -106,7 +114,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 1) histogram(Batch b
     const u32 first_key = task % SLICES * SLICE_KEYS;
     counters.clear();
     __syncthreads();
-    count_slice(batch, binner, counters, first_key, {batch.sync, task / SLICES, readers});
+    count_slice(loader, batch.count, binner, counters, first_key,
+                {batch.sync, task / SLICES, readers});
     __syncthreads();
     clearing.wait();
     counters.drain([&](u32 i, u32 count) { binner.add_to_total(first_key + i, count); });

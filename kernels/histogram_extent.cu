@@ -22,15 +22,15 @@ DEVICE Extent outer_of(Extent a, Extent b) {
   return {max(a.least, b.least), max(a.greatest, b.greatest)};
 }
 
-extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) histogram_extent(Batch batch) {
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
+    histogram_extent(Batch batch, Numbers numbers) {
   if (batch.fresh)
     clear_words(batch.state, CHANNELS * SLOTS);
 
   // They start crossed over, and stay so if the thread finds nothing.
   Value least = outermost<Value>(true), greatest = outermost<Value>(false);
-  for_each(batch, [&](TYPE element, u32) {
-    const Value value = value_of(element);
-    if (is_selected(element) && can_be_an_end(value)) {
+  for_each(Loader(batch.data, numbers), batch, [&](Value value) {
+    if (can_be_an_end(value)) {
       least = min(least, value);
       greatest = max(greatest, value);
     }

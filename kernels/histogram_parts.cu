@@ -2,8 +2,8 @@
 // share of the work, so a part that holds most of the keys gets most of the blocks.
 #include "kernels/common/batch.h"
 #include "kernels/lib/block.cuh"
+#include "kernels/load/array.cuh"
 #include "kernels/ops/counters.cuh"
-#include "kernels/schedule/flat.cuh"
 
 using PartCounters = Counters<PART_KEYS, 1>;
 constexpr u32 PER = PER_VECTOR<u16>, LOADS = 4;

@@ -3,6 +3,7 @@
 #include "kernels/lib/block.cuh"
 #include "kernels/lib/grid.cuh"
 #include "kernels/ops/binning.cuh"
+#include "kernels/schedule/tile.cuh"
 
 constexpr u32 DIGIT_BITS = (KEY_BITS + PASSES - 1) / PASSES, DIGITS = 1 << DIGIT_BITS;
 // Among bytes there may be no value to spare, but there only a short tile has any absent keys.
@@ -36,10 +37,12 @@ DEVICE void sort_by_digit(const u32 (&keys)[ITEMS_PER_THREAD], u32 shift, u32 *d
   __syncthreads();
 }
 
-extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) histogram_sort(Batch batch, Rule rule) {
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
+    histogram_sort(Batch batch, Rule rule, Numbers numbers) {
   extern __shared__ u32 shared[];
   u32 *sorted = shared, *digit_counts = sorted + TILE, *counters = digit_counts + DIGITS * WARPS;
-  const Binner binner(batch, rule);
+  const KeyLoader loader(batch.data, numbers);
+  const Binner binner(batch, rule, numbers);
   const StateClearing clearing(batch, STATE_WORDS);
   for (u32 key = threadIdx.x; COUNTS_IN_SHARED && key <= KEYS; key += BLOCK_THREADS)
     counters[key] = 0;
@@ -55,7 +58,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) histogram_sort(Batch
 #pragma unroll 1
   for (u32 tile = blockIdx.x; tile < (batch.count + TILE - 1) / TILE; tile += gridDim.x) {
     u32 keys[ITEMS_PER_THREAD];
-    binner.load_tile(batch, tile, keys, ABSENT);
+    load_tile_keys(loader, binner, batch.count, tile, keys, ABSENT);
 #pragma unroll 1
     for (u32 pass = 0; pass < PASSES; pass++) {
 #pragma unroll

@@ -2,24 +2,26 @@
 // by their part, and writes them out in 16 bits each for histogram_parts.
 #include "kernels/lib/block.cuh"
 #include "kernels/ops/binning.cuh"
+#include "kernels/schedule/tile.cuh"
 
 // Elements that are not taken go to one more part, which nobody reads.
 constexpr u32 ABSENT = PARTS * PART_KEYS, CURSORS = (PARTS + 1) * COPIES;
 
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
-    histogram_split(Batch batch, Rule rule, Split split) {
+    histogram_split(Batch batch, Rule rule, Numbers numbers, Split split) {
   // Lanes have their own cursors into each part, so that equal keys do not queue for one.
   extern __shared__ u32 shared[];
   u32 *cursors = shared, *part_sizes = cursors + CURSORS, *pairs = part_sizes + PARTS;
   u32 *own_cursors = cursors + threadIdx.x % COPIES;
-  const Binner binner(batch, rule);
+  const KeyLoader loader(batch.data, numbers);
+  const Binner binner(batch, rule, numbers);
   for (u32 i = threadIdx.x; i < CURSORS + PARTS; i += BLOCK_THREADS)
     shared[i] = 0;
 
 #pragma unroll 1
   for (u32 tile = blockIdx.x; tile < split.tiles; tile += gridDim.x) {
     u32 keys[ITEMS_PER_THREAD];
-    binner.load_tile(batch, tile, keys, ABSENT);
+    load_tile_keys(loader, binner, batch.count, tile, keys, ABSENT);
     __syncthreads();
 #pragma unroll
     for (const u32 key : keys)

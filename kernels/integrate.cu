@@ -31,10 +31,10 @@ using Point = Real[DIMENSIONS];
 #endif
 
 #ifdef F
-using Precise = Real;
-DEVICE Real integrand(const Point &x) { F; }
+template <class T> DEVICE T precise(T value) { return value; }
+DEVICE Real integrand(const Point &x, [[maybe_unused]] const Numbers &numbers) { F; }
 #else
-DEVICE Real integrand(const Point &x) { return f(&x[0], DIMENSIONS); }
+DEVICE Real integrand(const Point &x, const Numbers &) { return f(&x[0], DIMENSIONS); }
 #endif
 
 using Quad = Pack<Word, 4>;
@@ -119,7 +119,7 @@ template <u32 STRIDE> DEVICE void bridge_from(Point &x) {
     bridge_from<STRIDE / 2>(x);
 }
 
-DEVICE Real evaluate(Walker &walker, [[maybe_unused]] const Batch &batch) {
+DEVICE Real evaluate(Walker &walker, [[maybe_unused]] const Batch &batch, const Numbers &numbers) {
 #if POINT_IN_SCRATCH
   Point x(batch.scratch);
 #pragma unroll 2
@@ -138,12 +138,12 @@ DEVICE Real evaluate(Walker &walker, [[maybe_unused]] const Batch &batch) {
   }
   if (DISTRIBUTION == BROWNIAN_POINTS)
     bridge_from<top_stride()>(x);
-  return integrand(x);
+  return integrand(x, numbers);
 }
 
 // A thread takes an aligned run of points, so all threads step by the same row.
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, ENOUGH_BLOCKS)
-    integrate(Batch batch, Points points, u32 replicates) {
+    integrate(Batch batch, Points points, u32 replicates, Numbers numbers) {
   extern __shared__ u32 shared[];
   const u32 run = 1U << points.log_stride, lead = points.first % run;
   const u32 runs = (lead + points.count + run - 1) / run;
@@ -161,7 +161,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, ENOUGH_BLOCKS)
                     u32(points.first) - lead + i * run, shared);
 #pragma unroll 1
       for (u32 step = 1; step <= run; step++) {
-        const Real value = evaluate(walker, batch);
+        const Real value = evaluate(walker, batch, numbers);
         adder.add(i * run + step - 1 - lead < points.count ? value : 0);
         walker.flip(first_bit(step) - 1);
       }

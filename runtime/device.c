@@ -17,6 +17,7 @@ static Status read_attributes(Device *device) {
       {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &device->multiprocessors},
       {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, &device->l2_bytes},
       {CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, &device->can_cooperate},
+      {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, &device->has_pools},
   };
   major = minor = 0;
   for (size_t i = 0; i < LENGTH(wanted); i++)
@@ -33,7 +34,7 @@ Status device_count(int *count) {
 }
 
 Status device_open(Device *device, int index) {
-  *device = (Device){0};
+  *device = (Device){.index = index};
   int count;
   TRY(device_count(&count));
   if (index < 0 || index >= count)
@@ -78,14 +79,28 @@ Status device_describe(Device *device, const char *architecture) {
 Status device_close(Device *device, Status so_far) {
   if (!device->context)
     return so_far;
+  if (device->pool && device_enter_finally(device, &so_far))
+    so_far = device_leave(device, CUDA_FINALLY(so_far, MemPoolDestroy, device->pool));
   device->context = NULL;
   return CUDA_FINALLY(so_far, DevicePrimaryCtxRelease, device->handle);
 }
 
+static _Thread_local unsigned depth;
+static _Thread_local CUstreamCaptureMode callers_mode;
+
 bool device_enter_finally(const Device *device, Status *so_far) {
-  CUresult result =
-      device && device->context ? driver.CtxPushCurrent(device->context) : CUDA_SUCCESS;
+  if (!device || !device->context)
+    return true;
+  CUresult result = driver.CtxPushCurrent(device->context);
   *so_far = driver_check(*so_far, result, "cuCtxPushCurrent");
+  if (result == CUDA_SUCCESS && !depth) {
+    callers_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    result = driver.ThreadExchangeStreamCaptureMode(&callers_mode);
+    *so_far = driver_check(*so_far, result, "cuThreadExchangeStreamCaptureMode");
+    if (result != CUDA_SUCCESS)
+      *so_far = CUDA_FINALLY(*so_far, CtxPopCurrent, &(CUcontext){NULL});
+  }
+  depth += result == CUDA_SUCCESS;
   return result == CUDA_SUCCESS;
 }
 
@@ -96,8 +111,11 @@ Status device_enter(const Device *device) {
 }
 
 Status device_leave(const Device *device, Status so_far) {
-  CUcontext popped;
-  return device && device->context ? CUDA_FINALLY(so_far, CtxPopCurrent, &popped) : so_far;
+  if (!device || !device->context)
+    return so_far;
+  if (!--depth)
+    so_far = CUDA_FINALLY(so_far, ThreadExchangeStreamCaptureMode, &callers_mode);
+  return CUDA_FINALLY(so_far, CtxPopCurrent, &(CUcontext){NULL});
 }
 
 Status memory_allocate(const Device *device, size_t bytes, void **memory) {
@@ -118,6 +136,16 @@ Status memory_fetch(const Device *device, void *copy, const void *memory, size_t
     return OK;
   }
   TRY(CUDA(MemcpyDtoHAsync, copy, device_address(memory), bytes, stream));
+  return CUDA(StreamSynchronize, stream);
+}
+
+Status memory_put(const Device *device, void *memory, const void *from, size_t bytes,
+                  CUstream stream) {
+  if (!device) {
+    memcpy(memory, from, bytes);
+    return OK;
+  }
+  TRY(CUDA(MemcpyHtoDAsync, device_address(memory), from, bytes, stream));
   return CUDA(StreamSynchronize, stream);
 }
 

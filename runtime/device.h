@@ -9,13 +9,15 @@
 typedef struct gpuprim_device {
   CUcontext context; // NULL when only compiling
   CUdevice handle;
+  int index;
   char name[256];
   int architecture;     // 90 for sm_90
   int shared_per_block; // bytes, after opting in
   int multiprocessors;
   int l2_bytes;
   int driver_version; // 13000 for CUDA 13.0; 0 when only compiling
-  int can_cooperate;
+  int can_cooperate, has_pools;
+  CUmemoryPool pool; // of scratch.h; made on first use
 } Device;
 
 Status device_count(int *count);
@@ -25,7 +27,8 @@ Status device_describe(Device *device, const char *architecture);
 Status device_close(Device *device, Status so_far);
 
 // Driver calls stand between these two, which leave the caller's current context as it was.
-// Both do nothing for a NULL device or one that only compiles.
+// Between them, no call spoils a graph that is being captured on another stream. Both do nothing
+// for a NULL device or one that only compiles.
 Status device_enter(const Device *device);
 Status device_leave(const Device *device, Status so_far);
 // device_enter for clean-up, where an earlier failure in `so_far` keeps its message.
@@ -36,6 +39,9 @@ Status memory_allocate(const Device *device, size_t bytes, void **memory);
 // Copies to the host, after what is queued on `stream`, and waits for that.
 Status memory_fetch(const Device *device, void *copy, const void *memory, size_t bytes,
                     CUstream stream);
+// Copies from the host likewise.
+Status memory_put(const Device *device, void *memory, const void *from, size_t bytes,
+                  CUstream stream);
 Status memory_free(const Device *device, void *memory, Status so_far);
 
 #endif

@@ -39,6 +39,12 @@ typedef CUresult (*PFN_cuFuncGetParamInfo_v12040)(CUfunction, size_t, size_t *, 
   X(LaunchCooperativeKernel, 9000)                                                                 \
   X(MemAlloc, 3020)                                                                                \
   X(MemFree, 3020)                                                                                 \
+  X(MemPoolCreate, 11020)                                                                          \
+  X(MemPoolDestroy, 11020)                                                                         \
+  X(MemPoolSetAttribute, 11020)                                                                    \
+  X(MemPoolTrimTo, 11020)                                                                          \
+  X(MemAllocFromPoolAsync, 11020)                                                                  \
+  X(MemFreeAsync, 11020)                                                                           \
   X(MemHostAlloc, 2020)                                                                            \
   X(MemFreeHost, 2000)                                                                             \
   X(MemcpyHtoDAsync, 3020)                                                                         \
@@ -49,6 +55,10 @@ typedef CUresult (*PFN_cuFuncGetParamInfo_v12040)(CUfunction, size_t, size_t *, 
   X(StreamDestroy, 4000)                                                                           \
   X(StreamSynchronize, 2000)                                                                       \
   X(StreamWaitEvent, 3020)                                                                         \
+  X(StreamGetCaptureInfo, 11030)                                                                   \
+  X(ThreadExchangeStreamCaptureMode, 10010)                                                        \
+  X(UserObjectCreate, 11030)                                                                       \
+  X(GraphRetainUserObject, 11030)                                                                  \
   X(EventCreate, 2000)                                                                             \
   X(EventDestroy, 4000)                                                                            \
   X(EventRecord, 2000)                                                                             \

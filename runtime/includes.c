@@ -14,8 +14,6 @@ __asm__(".pushsection .rodata\n"
         ".popsection");
 extern __attribute__((visibility("hidden"))) const char c_library[];
 
-enum { LARGEST_HEADER = 16 << 20 };
-
 static const char *const c_headers[] = {
     "assert.h", "cassert",  "cfloat",     "climits",  "cstddef", "cstdint",
     "cstdio",   "float.h",  "inttypes.h", "limits.h", "math.h",  "stdbool.h",
@@ -107,41 +105,6 @@ void includes_add_c_library(CompilerInput *input, const Strings *folders) {
   }
 }
 
-// Headers of another major version than NVRTC's do not compile.
-static bool is_toolkit(const char *home, const char *subfolder, int major, char folder[PATH_MAX]) {
-  static const char line[] = "#define CUDART_VERSION";
-  char path[PATH_MAX];
-  Text header = {0};
-  bool is_there = home && snprintf(path, sizeof path, "%s/%s", home, subfolder) < PATH_MAX &&
-                  realpath(path, folder) && has_file(folder, "cuda_fp16.h");
-  if (is_there && snprintf(path, sizeof path, "%s/cuda_runtime_api.h", folder) < PATH_MAX)
-    file_read(path, LARGEST_HEADER, &header); // without it, the version is not known
-  const char *version = strstr(text_string(&header), line);
-  bool suits = is_there && (!version || strtol(version + strlen(line), NULL, 10) / 1000 == major);
-  text_free(&header);
-  return suits;
-}
-
-// The headers that came with this NVRTC suit it best. For CUDA 12, pip keeps them in a folder
-// apart.
-static bool find_toolkit(const NvrtcFile *nvrtc, int major, char folder[PATH_MAX]) {
-  char beside[PATH_MAX], versioned[32];
-  snprintf(beside, sizeof beside, "%s", nvrtc->path);
-  snprintf(versioned, sizeof versioned, "/usr/local/cuda-%d", major);
-  char *slash = strrchr(beside, '/');
-  *(slash ? slash : beside) = '\0';
-  const char *const places[][2] = {{beside, "../include"},
-                                   {beside, "../../include"},
-                                   {beside, "../../cuda_runtime/include"},
-                                   {getenv("CUDA_HOME"), "include"},
-                                   {"/usr/local/cuda", "include"},
-                                   {versioned, "include"}};
-  for (size_t i = 0; i < LENGTH(places); i++)
-    if (is_toolkit(places[i][0], places[i][1], major, folder))
-      return true;
-  return false;
-}
-
 // CUB has parameters named BLOCK_THREADS and N, and NVRTC has no push_macro. So each header that a
 // user may include is wrapped in one that takes the macros away and defines them again.
 static void add_wrapper(CompilerInput *input, const char *name, const char *include_lines) {
@@ -184,7 +147,7 @@ static void add_toolkit_folder(CompilerInput *input, const char *folder) {
 void includes_add_toolkit(CompilerInput *input, const NvrtcFile *nvrtc, int major,
                           const char *macros) {
   char folder[PATH_MAX];
-  if (!find_toolkit(nvrtc, major, folder))
+  if (!toolkit_find_headers(nvrtc, major, folder))
     return;
   Text hide = {0}, show = {0};
   text_printf(&hide, "#define GPUPRIM_HIDING\n");

@@ -21,7 +21,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) scan(Batch batch, u3
   u64 *total = static_cast<u64 *>(batch.state), *of_block = static_cast<u64 *>(batch.scratch);
   const u32 begin = u64(batch.count) * blockIdx.x / gridDim.x,
             end = u64(batch.count) * (blockIdx.x + 1) / gridDim.x;
-  // of_block[0] is the total of earlier chunks, and of_block[1 + i] that of block i.
+  // of_block[0] is the total of earlier batches, and of_block[1 + i] that of block i.
   u64 carry = 0;
   for (u32 i = 0; is_second && i <= blockIdx.x; i++)
     carry += of_block[i];
@@ -29,7 +29,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) scan(Batch batch, u3
     const u32 at = first + threadIdx.x;
     const u64 sum = carry + scan_block(at < end ? u64(data[at]) : 0, sums);
     if (is_second && at < end)
-      static_cast<u64 *>(batch.emitted)[at] = sum;
+      static_cast<u64 *>(batch.out)[at] = sum;
     carry += sums[BLOCK_THREADS - 1];
     __syncthreads();
   }

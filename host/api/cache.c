@@ -1,15 +1,12 @@
 // The public calls that look after the cache.
-#include "host/engine/cache_limit.h"
 
-#include "host/base/public.h"
-#include "host/config/option.h"
+#include "host/api/api.h"
+#include "host/engine/launcher.h"
 #include "host/engine/tuning_record.h"
 #include "runtime/cache_folder.h"
 #include "runtime/files.h"
 
 #include <stdlib.h>
-
-enum { DEFAULT_LIMIT = 512 << 20 };
 
 typedef struct {
   CacheEntry entry;
@@ -22,15 +19,6 @@ typedef struct gpuprim_cache {
   Strings records;
   OpenEntry open;
 } Cache;
-
-Status cache_limit(uint64_t *bytes) {
-  const char *text = getenv("GPUPRIM_CACHE_LIMIT");
-  Value value = {.count = DEFAULT_LIMIT};
-  if (text && *text && option_parse(&(Option){.kind = OPTION_COUNT}, text, &value) != OK)
-    return FAIL(INVALID, "GPUPRIM_CACHE_LIMIT=%s: %s", text, error_message());
-  *bytes = value.count;
-  return OK;
-}
 
 static void close_entry(OpenEntry *open) {
   cache_entry_free(&open->entry);
@@ -55,7 +43,7 @@ Status gpuprim_cache_open(Cache **cache) {
     return OUT_OF_MEMORY();
   Status status = cache_list(&(*cache)->listing);
   if (status == OK)
-    status = record_list((*cache)->listing.folder.data, &(*cache)->records);
+    status = record_list(all_sections, (*cache)->listing.folder.data, &(*cache)->records);
   if (status != OK) {
     gpuprim_cache_close(*cache);
     *cache = NULL;

@@ -1,149 +1,222 @@
-// The public calls that leave a result's fields in the caller's memory.
-#include "host/base/public.h"
+// The public calls that work on the caller's memory.
+#include "host/api/api.h"
+#include "host/engine/finish.h"
 #include "host/engine/op.h"
 #include "host/engine/plan.h"
 
-#include <math.h>
-#include <stdlib.h>
+#include <inttypes.h>
 
-static Status find_slot(const Job *job, const char *name, size_t *slot) {
-  REQUIRE(name);
-  if (!job->primitive->answer)
-    return FAIL(INVALID, "[%s] gives its result only on the host", job->primitive->section.name);
-  for (*slot = 0; job->primitive->fields[*slot]; ++*slot)
-    if (!(job->absent_fields >> *slot & 1) && strcmp(job->primitive->fields[*slot], name) == 0)
-      return OK;
-  return FAIL(INVALID, "the result has no field '%s'", name);
+Status gpuprim_array_from_dlpack(gpuprim_array *array, const void *tensor) {
+  REQUIRE(array);
+  REQUIRE(tensor);
+  gpuprim_array found;
+  TRY(array_from_dlpack(&found, tensor));
+  return copy_sized(array, &found);
 }
 
-// "exact_NAME" is the member `exact` of the field NAME. Its values may be NULL.
-static Status find_field(const Result *result, const char *name, gpuprim_field *field) {
-  static const char prefix[] = "exact_";
-  bool is_exact = strncmp(name, prefix, strlen(prefix)) == 0;
-  TRY(gpuprim_result_find_field(result, name + (is_exact ? strlen(prefix) : 0), field));
-  if (is_exact) {
-    field->type = GPUPRIM_FIELD_I128;
-    field->values = field->exact;
-  }
-  field->name = name;
-  field->exact = NULL;
+Status gpuprim_plan_reset(Plan *plan) {
+  REQUIRE(plan);
+  accumulator_reset(&plan->accumulator);
   return OK;
 }
 
-// From an empty state that claims to have seen something, so that no field is null.
-static Status describe(const Job *job, const char *name, gpuprim_field *field) {
-  Result *result = NULL;
-  void *state = calloc(1, job->state_bytes);
-  Status status = state ? result_create(job, MAX(job->channels, 1), &result) : OUT_OF_MEMORY();
-  if (status == OK)
-    status = job->primitive->finish(job, state, result);
-  if (status == OK)
-    status = find_field(result, name, field);
-  gpuprim_result_destroy(result);
-  free(state);
-  return status;
+static Status check_has_state(const Job *job) {
+  return job->state_bytes ? OK
+                          : FAIL(INVALID, "[%s] has no state: call gpuprim_plan_%s",
+                                 job->op->section.name, job->array.name ? "generate" : "run");
+}
+
+static Status check_alignment(const Job *job, const void *elements) {
+  size_t size = type_size(job->type);
+  return (uintptr_t)elements % size
+             ? FAIL(INVALID, "%s elements must be aligned to %zu bytes", type_name(job->type), size)
+             : OK;
+}
+
+static Status read_flat(const Plan *plan, const void *data, uint64_t count, Array *array) {
+  REQUIRE(plan);
+  const Job *job = &plan->job;
+  TRY(check_has_state(job));
+  if (count && job->op->reads == READS_INPUT)
+    REQUIRE(data);
+  TRY(check_alignment(job, data));
+  if (count > (UINTPTR_MAX - (uintptr_t)data) / type_size(job->type))
+    return FAIL(INVALID, "%" PRIu64 " elements are more than memory can hold", count);
+  array_flat(array, job->type, data, count);
+  return OK;
+}
+
+static Status refuse_device(int given, int wanted) {
+  return FAIL(INVALID, "the array is on %s%s, but the plan is for %s%s",
+              given == GPUPRIM_HOST ? "the CPU" : "GPU ",
+              given == GPUPRIM_HOST ? "" : numeral_of_whole(given).text,
+              wanted == GPUPRIM_HOST ? "the CPU" : "GPU ",
+              wanted == GPUPRIM_HOST ? "" : numeral_of_whole(wanted).text);
+}
+
+static Status read_described(const Plan *plan, const gpuprim_array *array, Array *checked) {
+  REQUIRE(plan);
+  REQUIRE(array);
+  const Job *job = &plan->job;
+  if (job->op->reads != READS_INPUT)
+    return FAIL(INVALID, "[%s] reads no array", job->op->section.name);
+  gpuprim_array given = {.size = sizeof given};
+  TRY(copy_sized(&given, array));
+  TRY(array_describe(checked, &given, job->needs_order));
+  if (checked->type != job->type)
+    return FAIL(INVALID, "the array holds %s, but the plan is for %s", type_name(checked->type),
+                type_name(job->type));
+  int device = plan->device ? plan->device->index : GPUPRIM_HOST;
+  return given.device == device ? check_alignment(job, checked->data)
+                                : refuse_device(given.device, device);
+}
+
+// A survey is the pass before the last, if there is one.
+static Status add(Plan *plan, bool is_survey, const Array *array, CUstream stream) {
+  if (array->count > UINT64_MAX / type_size(array->type) - plan->accumulator.count)
+    return FAIL(INVALID, "%" PRIu64 " more elements are more than a plan can count", array->count);
+  TRY(plan_enter(plan, stream));
+  unsigned passes = plan->job.passes;
+  return device_leave(
+      plan->device,
+      is_survey && passes == 1
+          ? OK
+          : accumulator_add_array(&plan->accumulator, passes - 1 - is_survey, array, stream));
+}
+
+Status gpuprim_plan_survey(Plan *plan, const void *data, uint64_t count, void *stream) {
+  Array array;
+  TRY(read_flat(plan, data, count, &array));
+  return add(plan, true, &array, stream);
+}
+
+Status gpuprim_plan_survey_array(Plan *plan, const gpuprim_array *array, void *stream) {
+  Array checked;
+  TRY(read_described(plan, array, &checked));
+  return add(plan, true, &checked, stream);
+}
+
+Status gpuprim_plan_update(Plan *plan, const void *data, uint64_t count, void *stream) {
+  Array array;
+  TRY(read_flat(plan, data, count, &array));
+  return add(plan, false, &array, stream);
+}
+
+Status gpuprim_plan_update_array(Plan *plan, const gpuprim_array *array, void *stream) {
+  Array checked;
+  TRY(read_described(plan, array, &checked));
+  return add(plan, false, &checked, stream);
+}
+
+Status gpuprim_plan_finish(Plan *plan, void *stream, Result **result) {
+  REQUIRE(result);
+  *result = NULL;
+  REQUIRE(plan);
+  TRY(check_has_state(&plan->job));
+  TRY(plan_enter(plan, stream));
+  return result_keep_if_sound(
+      result,
+      device_leave(plan->device, finish_to_result(&plan->accumulator, NULL, stream, result)));
+}
+
+Status gpuprim_plan_generate(Plan *plan, uint64_t first, uint64_t count, void *out, void *stream) {
+  REQUIRE(plan);
+  REQUIRE(out);
+  const Job *job = &plan->job;
+  if (job->op->reads != READS_INDICES || !job->array.name)
+    return FAIL(INVALID, "[%s] generates nothing", job->op->section.name);
+  TRY(check_alignment(job, out));
+  if (first > job->index_count || count > job->index_count - first || count > BATCH_MAX_COUNT)
+    return FAIL(INVALID, "the plan has %" PRIu64 " %s, and one call makes at most 2^31",
+                job->index_count, job->array.name);
+  TRY(plan_enter(plan, stream));
+  return device_leave(plan->device,
+                      accumulator_generate(&plan->accumulator, first, count, out, stream));
+}
+
+static Status find_slot(const Job *job, const char *name, size_t *slot) {
+  REQUIRE(name);
+  if (!job->op->launch_finish)
+    return FAIL(INVALID, "[%s] gives its result only on the host", job->op->section.name);
+  for (*slot = 0; *slot < MOST_FIELDS; ++*slot)
+    if (job->fields[*slot].name && strcmp(job->fields[*slot].name, name) == 0)
+      return OK;
+  return FAIL(INVALID, "the result has no field '%s'", name);
 }
 
 Status gpuprim_plan_describe_field(const Plan *plan, const char *name, gpuprim_field *field) {
   REQUIRE(plan);
   REQUIRE(field);
   size_t slot;
-  gpuprim_field found = {.size = sizeof found};
   TRY(find_slot(&plan->job, name, &slot));
-  TRY(describe(&plan->job, name, &found));
-  found.name = plan->job.primitive->fields[slot];
-  found.values = NULL;
+  gpuprim_field found = field_describe(&plan->job.fields[slot]);
   return copy_sized(field, &found);
 }
 
-static Status write_field(const Job *job, const Result *result, const char *name, void *out) {
-  gpuprim_field field = {.size = sizeof field};
-  TRY(find_field(result, name, &field));
-  if (field.type != GPUPRIM_FIELD_NULL && field.values) {
-    memcpy(out, field.values, field_bytes(&field));
-    return OK;
+// The fields that a caller wants, and where.
+typedef struct {
+  const char *const *names;
+  void *const *outs;
+  size_t count;
+} Request;
+
+static Status read_request(const Job *job, Request request, Outputs *outputs) {
+  REQUIRE(request.names);
+  REQUIRE(request.outs);
+  for (size_t i = 0, slot = 0; i < request.count; i++) {
+    TRY(find_slot(job, request.names[i], &slot));
+    if (!request.outs[i] || (uintptr_t)request.outs[i] % sizeof(uint64_t) || outputs->fields[slot])
+      return FAIL(INVALID, "field '%s' needs one place, aligned to 8 bytes", request.names[i]);
+    outputs->fields[slot] = request.outs[i];
   }
-  gpuprim_field defined = {.size = sizeof defined};
-  TRY(describe(job, name, &defined));
-  uint64_t words[] = {defined.type == GPUPRIM_FIELD_F64   ? real_to_bits(F64, NAN)
-                      : defined.type == GPUPRIM_FIELD_U64 ? UINT64_MAX
-                                                          : 0,
-                      NULL_HIGH_HALF};
-  size_t size = field_bytes(&defined) / defined.length;
-  for (uint64_t i = 0; i < defined.length; i++)
-    memcpy((char *)out + i * size, words, size);
-  return OK;
-}
-
-static Status write_on_cpu(Plan *plan, const Answer *answer) {
-  const char *const *names = plan->job.primitive->fields;
-  Result *result;
-  Status status = accumulator_finish(&plan->accumulator, NULL, &result);
-  for (size_t slot = 0; status == OK && names[slot]; slot++)
-    if (answer->fields[slot])
-      status = write_field(&plan->job, result, names[slot], answer->fields[slot]);
-  gpuprim_result_destroy(result);
-  return status;
-}
-
-static Status read_wishes(const Plan *plan, const char *const *names, void *const *outs,
-                          size_t count, Answer *answer) {
-  REQUIRE(plan);
-  REQUIRE(names);
-  REQUIRE(outs);
-  *answer = (Answer){.state = plan->accumulator.state};
-  size_t slot = 0;
-  for (size_t i = 0; i < count; i++) {
-    TRY(find_slot(&plan->job, names[i], &slot));
-    if (!outs[i] || (uintptr_t)outs[i] % sizeof(uint64_t) || answer->fields[slot])
-      return FAIL(INVALID, "field '%s' needs one place, aligned to 8 bytes", names[i]);
-    answer->fields[slot] = outs[i];
-  }
-  return count ? OK : FAIL(INVALID, "name at least one field");
-}
-
-static Status write_answer(Plan *plan, Answer answer, CUstream stream) {
-  if (!plan->device)
-    return write_on_cpu(plan, &answer);
-  // Only a launch empties a fresh state.
-  if (plan->accumulator.fresh)
-    TRY(accumulator_add_all(&plan->accumulator, NULL, 0, stream));
-  answer.count = plan->accumulator.count;
-  return plan->job.primitive->answer(&plan->job, &plan->launcher, answer, stream);
+  return request.count ? OK : FAIL(INVALID, "name at least one field");
 }
 
 Status gpuprim_plan_write_fields(Plan *plan, const char *const *names, void *const *outs,
                                  size_t field_count, void *stream) {
-  Answer answer;
-  TRY(read_wishes(plan, names, outs, field_count, &answer));
-  TRY(plan_enter(plan));
-  return device_leave(plan->device, write_answer(plan, answer, stream));
+  REQUIRE(plan);
+  Outputs outputs = {0};
+  TRY(read_request(&plan->job, (Request){names, outs, field_count}, &outputs));
+  TRY(plan_enter(plan, stream));
+  return device_leave(plan->device, finish_in_place(&plan->accumulator, &outputs, stream));
 }
 
-static Status check_emitted_wish(const Job *job, const char *const *names, void *const *outs,
-                                 size_t count) {
-  const char *name = job->primitive->emits;
-  bool is_sound = count == 1 && names && *names && strcmp(*names, name) == 0 && outs && *outs &&
-                  (uintptr_t)*outs % sizeof(uint64_t) == 0;
+static Status check_array_request(const char *name, Request request) {
+  bool is_sound = request.count == 1 && request.names && *request.names &&
+                  strcmp(*request.names, name) == 0 && request.outs && *request.outs &&
+                  (uintptr_t)*request.outs % sizeof(uint64_t) == 0;
   return is_sound ? OK : FAIL(INVALID, "name '%s' alone, with a place aligned to 8 bytes", name);
+}
+
+static Status compute(Plan *plan, const Array *array, Request request, CUstream stream) {
+  const char *array_name = plan->job.array.name;
+  Outputs outputs = {0};
+  TRY(array_name ? check_array_request(array_name, request)
+                 : read_request(&plan->job, request, &outputs));
+  TRY(plan_enter(plan, stream));
+  Accumulator *accumulator = &plan->accumulator;
+  accumulator_reset(accumulator);
+  accumulator->out = array_name ? *request.outs : NULL;
+  accumulator->result = plan->launcher.finishes ? *request.outs : NULL;
+  Status status = OK;
+  for (unsigned pass = 0; status == OK && pass < plan->job.passes; pass++)
+    status = accumulator_add_array(accumulator, pass, array, stream);
+  if (status == OK && !accumulator->result && !array_name)
+    status = finish_in_place(accumulator, &outputs, stream);
+  accumulator->result = accumulator->out = NULL;
+  return device_leave(plan->device, status);
 }
 
 Status gpuprim_plan_compute(Plan *plan, const void *data, uint64_t count, const char *const *names,
                             void *const *outs, size_t field_count, void *stream) {
-  Answer answer = {0};
-  REQUIRE(plan);
-  Accumulator *accumulator = &plan->accumulator;
-  bool emits = plan->job.primitive->emits;
-  TRY(emits ? check_emitted_wish(&plan->job, names, outs, field_count)
-            : read_wishes(plan, names, outs, field_count, &answer));
-  accumulator_reset(accumulator);
-  TRY(plan_check_data(plan, data, count));
-  TRY(plan_enter(plan));
-  accumulator->emitted = emits ? outs[0] : NULL;
-  accumulator->answer = plan->launcher.answers ? outs[0] : NULL;
-  Status status = accumulator_add_all(accumulator, data, count, stream);
-  if (status == OK && !accumulator->answer && !emits)
-    status = write_answer(plan, answer, stream);
-  accumulator->answer = accumulator->emitted = NULL;
-  return device_leave(plan->device, status);
+  Array array;
+  TRY(read_flat(plan, data, count, &array));
+  return compute(plan, &array, (Request){names, outs, field_count}, stream);
+}
+
+Status gpuprim_plan_compute_array(Plan *plan, const gpuprim_array *array, const char *const *names,
+                                  void *const *outs, size_t field_count, void *stream) {
+  Array checked;
+  TRY(read_described(plan, array, &checked));
+  return compute(plan, &checked, (Request){names, outs, field_count}, stream);
 }

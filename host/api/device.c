@@ -1,7 +1,7 @@
-// The public calls that only hand on to runtime/.
-#include "host/base/public.h"
+// The public calls about the library and its devices.
+#include "host/api/api.h"
 
-#include "runtime/device.h"
+#include "host/engine/plan.h"
 #include "runtime/nvrtc_library.h"
 
 #include <stdlib.h>
@@ -70,7 +70,12 @@ Status gpuprim_device_get_info(const Device *device, gpuprim_device_info *info) 
 }
 
 Status gpuprim_device_close(Device *device) {
-  Status status = device ? device_close(device, OK) : OK;
+  bool is_in_use = false;
+  Status status = device ? plan_free_destroyed(device, &is_in_use, OK) : OK;
+  // While a graph uses one of its plans, it stays open.
+  if (!device || is_in_use)
+    return status;
+  status = device_close(device, status);
   free(device);
   return status;
 }

@@ -1,5 +1,5 @@
 // The public calls of a search.
-#include "host/base/public.h"
+#include "host/api/api.h"
 #include "host/engine/op.h"
 #include "host/engine/tuning_record.h"
 #include "host/tuner/space.h"
@@ -151,7 +151,7 @@ Status gpuprim_search_write(const Search *search, size_t candidate) {
   if (!search->config->path)
     return FAIL(INVALID, "the config was not read from a file");
   const Space *space = &search->space;
-  return config_rewrite(search->config->path, (const char *const *)space->keys.items,
+  return config_rewrite(search->config, (const char *const *)space->keys.items,
                         space->candidates[candidate].values, space->keys.count);
 }
 
@@ -159,7 +159,7 @@ Status gpuprim_search_remember(Search *search, size_t candidate, const char **pa
   REQUIRE(path);
   *path = NULL;
   TRY(check_candidate(search, candidate));
-  if (primitive_of(config_primitive(search->config)->section)->is_users)
+  if (op_of(search->config)->reads == READS_ARGUMENTS)
     return OK;
   Config *config;
   Job job = {0};
@@ -168,7 +168,7 @@ Status gpuprim_search_remember(Search *search, size_t candidate, const char **pa
   if (status == OK)
     status = job_create(&job, config, search->input, search->device.name);
   if (status == OK)
-    status = record_write(&job, config, search->device.name, &search->record_path);
+    status = record_write(&job, search->device.name, &search->record_path);
   *path = status == OK ? search->record_path.data : NULL;
   job_free(&job);
   gpuprim_config_destroy(config);

@@ -1,8 +1,5 @@
 #include "host/array/result.h"
 
-#include "host/base/public.h"
-#include "host/engine/op.h"
-
 #include <assert.h>
 #include <inttypes.h>
 #include <math.h>
@@ -20,34 +17,19 @@ static const void *value_at(const gpuprim_field *field, uint64_t index) {
   return (const char *)field->values + index * value_bytes(field->type);
 }
 
-Status result_create(const Job *job, uint64_t elements, Result **result) {
-  if (!(*result = calloc(1, sizeof **result)))
-    return OUT_OF_MEMORY();
-  (*result)->info = (gpuprim_result_info){.size = sizeof(gpuprim_result_info),
-                                          .primitive = job->primitive->section.name,
-                                          .type = type_name(job->type),
-                                          .elements = elements,
-                                          .bytes = elements * type_size(job->type),
-                                          .left_out = UINT64_MAX};
-  warnings_add_all(&(*result)->warnings, &job->warnings);
-  return OK;
+gpuprim_field field_describe(const Field *declared) {
+  gpuprim_field field = {sizeof field, declared->name, declared->type, .length = 1, declared->rank};
+  for (unsigned axis = 0; axis < field.rank; axis++)
+    field.length *= field.shape[axis] = declared->shape[axis];
+  return field;
 }
 
-Status result_add(Result *result, gpuprim_field field, void **values) {
+Status result_add(Result *result, Field declared, void **values) {
   assert(result->info.field_count < MOST_FIELDS);
-  field.size = sizeof field;
-  field.length = 1;
-  for (unsigned axis = 0; axis < field.rank; axis++)
-    field.length *= field.shape[axis];
+  gpuprim_field field = field_describe(&declared);
   size_t bytes = field_bytes(&field);
-  void *copy = malloc(MAX(bytes, 1));
-  if (!copy)
+  if (!(field.values = *values = calloc(MAX(bytes, 1), 1)))
     return OUT_OF_MEMORY();
-  if (field.values)
-    memcpy(copy, field.values, bytes);
-  if (values)
-    *values = copy;
-  field.values = copy;
   char *name = result->names[result->info.field_count];
   snprintf(name, sizeof(Key), "%s", field.name);
   field.name = name;
@@ -55,19 +37,16 @@ Status result_add(Result *result, gpuprim_field field, void **values) {
   return OK;
 }
 
-Status result_add_scalar(Result *result, const char *name, Type type, const Scalar *value,
-                         double tolerance) {
-  gpuprim_field field = {.name = name, .type = GPUPRIM_FIELD_NULL, .values = value};
-  if (value)
-    field.type = type_is_real(type) ? GPUPRIM_FIELD_F64 : GPUPRIM_FIELD_I128;
-  if (field.type == GPUPRIM_FIELD_F64 && isfinite(value->real) && isfinite(tolerance))
-    field.tolerance = tolerance;
-  return result_add(result, field, NULL);
+void result_tolerate(Result *result, const char *name, double tolerance) {
+  gpuprim_field *field = (gpuprim_field *)result_field(result, name);
+  if (field && field->type == GPUPRIM_FIELD_F64 && isfinite(*(const double *)field->values) &&
+      isfinite(tolerance))
+    field->tolerance = tolerance;
 }
 
-Status result_add_count(Result *result, const char *name, uint64_t count) {
-  return result_add(
-      result, (gpuprim_field){.name = name, .type = GPUPRIM_FIELD_U64, .values = &count}, NULL);
+double result_real(const Result *result, const char *name) {
+  const gpuprim_field *field = result_field(result, name);
+  return field && field->type == GPUPRIM_FIELD_F64 ? *(const double *)field->values : NAN;
 }
 
 const gpuprim_field *result_field(const Result *result, const char *name) {
@@ -125,9 +104,8 @@ static bool same_layout(const Result *a, const Result *b) {
   return same;
 }
 
-Status gpuprim_result_compare(const Result *result, const Result *reference) {
-  REQUIRE(result);
-  REQUIRE(reference);
+Status result_compare(const Result *result, const Result *reference) {
+
   if (!same_layout(result, reference))
     return FAIL(MISMATCH, "verification failed: the results have different fields");
   for (size_t i = 0; i < reference->info.field_count; i++) {
@@ -146,45 +124,15 @@ Status gpuprim_result_compare(const Result *result, const Result *reference) {
   return OK;
 }
 
-Status gpuprim_result_get_info(const Result *result, gpuprim_result_info *info) {
-  REQUIRE(result);
-  REQUIRE(info);
-  TRY(warnings_check(&result->warnings));
-  gpuprim_result_info found = result->info;
-  found.warning = text_string(&result->warnings.lines);
-  found.files = (const char *const *)result->files.items;
-  found.file_count = result->files.count;
-  return copy_sized(info, &found);
+Status result_keep_if_sound(Result **result, Status so_far) {
+  if (so_far != OK && so_far != MISMATCH) {
+    result_destroy(*result);
+    *result = NULL;
+  }
+  return so_far;
 }
 
-Status gpuprim_result_get_field(const Result *result, size_t index, gpuprim_field *field) {
-  REQUIRE(result);
-  REQUIRE(field);
-  if (index >= result->info.field_count)
-    return FAIL(INVALID, "no field %zu: the result has %zu", index, result->info.field_count);
-  return copy_sized(field, &result->fields[index]);
-}
-
-Status gpuprim_result_find_field(const Result *result, const char *name, gpuprim_field *field) {
-  REQUIRE(result);
-  REQUIRE(name);
-  REQUIRE(field);
-  const gpuprim_field *found = result_field(result, name);
-  return found ? copy_sized(field, found) : FAIL(INVALID, "the result has no field '%s'", name);
-}
-
-Status gpuprim_field_format(const gpuprim_field *field, uint64_t index,
-                            char text[GPUPRIM_NUMBER_BYTES]) {
-  REQUIRE(field);
-  REQUIRE(text);
-  if (index >= field->length)
-    return FAIL(INVALID, "no value %" PRIu64 ": the field has %" PRIu64, index, field->length);
-  Numeral numeral = field_numeral(field, index);
-  memcpy(text, numeral.text, strlen(numeral.text) + 1);
-  return OK;
-}
-
-void gpuprim_result_destroy(Result *result) {
+void result_destroy(Result *result) {
   if (!result)
     return;
   for (size_t i = 0; i < result->info.field_count; i++) {

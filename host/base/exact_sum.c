@@ -1,24 +1,6 @@
 #include "host/base/exact_sum.h"
 
-#include "runtime/error.h"
-
-#include <float.h>
-#include <math.h>
-#include <stdbool.h>
-#include <stdint.h>
-
-void exact_add(ExactSum *sum, double value) {
-  if (!isfinite(value)) {
-    sum->seen |= isnan(value) ? SEEN_NAN : value > 0 ? SEEN_PLUS_INFINITY : SEEN_MINUS_INFINITY;
-    return;
-  }
-  int exponent;
-  uint64_t mantissa = (uint64_t)(frexp(fabs(value), &exponent) * 0x1p53);
-  int bit = exponent - DBL_MANT_DIG + EXACT_BIAS;
-  unsigned __int128 units = bit < 0 ? mantissa >> -bit : (unsigned __int128)mantissa << bit % 32;
-  for (int limb = MAX(bit, 0) / 32; units; limb++, units >>= 32)
-    sum->limbs[limb] += value < 0 ? -(long long)(uint32_t)units : (long long)(uint32_t)units;
-}
+enum { FRACTION_BITS = 52, COUNT_SHIFT = 90, NOT_FINITE = 0x7ff };
 
 // Leaves every limb but the last in [0, 2^32).
 static void carry(ExactSum *sum) {
@@ -35,36 +17,42 @@ void exact_merge(ExactSum *sum, const ExactSum *other) {
   carry(sum);
 }
 
-static bool bit_of(const ExactSum *sum, int bit) { return sum->limbs[bit / 32] >> bit % 32 & 1; }
+void exact_adder_add(ExactAdder *adder, const Lane *values, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    adder->by_exponent[values[i].bits >> FRACTION_BITS] +=
+        (unsigned __int128)1 << COUNT_SHIFT | values[i].bits % (1ULL << FRACTION_BITS);
+}
 
-static double scaled_and_rounded(const ExactSum *sum, int scale) {
-  if (sum->seen)
-    return sum->seen == SEEN_PLUS_INFINITY    ? INFINITY
-           : sum->seen == SEEN_MINUS_INFINITY ? -INFINITY
-                                              : NAN;
-  ExactSum size = *sum;
-  carry(&size);
-  bool negative = size.limbs[EXACT_LIMBS - 1] < 0;
-  for (int i = 0; negative && i < EXACT_LIMBS; i++)
-    size.limbs[i] = -size.limbs[i];
-  carry(&size);
+void exact_adder_drain(ExactAdder *adder, ExactSum *sum) {
+  for (unsigned top = 0; top < 1 << 12; top++) {
+    if (!adder->by_exponent[top])
+      continue;
+    unsigned __int128 count = adder->by_exponent[top] >> COUNT_SHIFT,
+                      fractions = adder->by_exponent[top] - (count << COUNT_SHIFT);
+    unsigned exponent = top & NOT_FINITE, negative = top > NOT_FINITE;
+    adder->by_exponent[top] = 0;
+    if (exponent == NOT_FINITE) {
+      sum->seen |= fractions ? SEEN_NAN : negative ? SEEN_MINUS_INFINITY : SEEN_PLUS_INFINITY;
+      continue;
+    }
+    // A subnormal has no leading 1, and counts in the units of the least exponent.
+    unsigned bit = exponent ? exponent : 1;
+    unsigned __int128 units = (fractions + (exponent ? count << FRACTION_BITS : 0)) << bit % 32;
+    for (unsigned limb = bit / 32; units; limb++, units >>= 32)
+      sum->limbs[limb] += negative ? -(long long)(uint32_t)units : (long long)(uint32_t)units;
+  }
+  carry(sum);
+}
 
-  int top = 32 * EXACT_LIMBS - 1;
-  while (top > 0 && !bit_of(&size, top))
-    top--;
-  int least = MAX(top - (DBL_MANT_DIG - 1), 1);
-  uint64_t mantissa = 0;
-  for (int bit = top; bit >= least; bit--)
-    mantissa = 2 * mantissa + bit_of(&size, bit);
-  bool past_half = false;
-  for (int bit = 0; bit < least - 1; bit++)
-    past_half |= bit_of(&size, bit);
-  mantissa += bit_of(&size, least - 1) && (past_half || mantissa % 2);
-  return ldexp(negative ? -(double)mantissa : (double)mantissa, least - EXACT_BIAS + scale);
+UsedDigits exact_used_digits(const ExactSum *sum) {
+  UsedDigits used = {0};
+  for (int i = 0; i <= EXACT_LIMBS; i++)
+    used.words[i / 32] |= (unsigned)(exact_digit(sum, i) != 0) << i % 32;
+  return used;
 }
 
 double exact_mean(const ExactSum *sum, double count) {
-  enum { SCALE = 64 };
-  double total = scaled_and_rounded(sum, 0);
-  return isinf(total) ? ldexp(scaled_and_rounded(sum, -SCALE) / count, SCALE) : total / count;
+  ExactSum carried = *sum;
+  carry(&carried);
+  return exact_quotient(&carried, exact_used_digits(&carried), count);
 }

@@ -2,12 +2,23 @@
 #ifndef GPUPRIM_HOST_BASE_EXACT_SUM_H
 #define GPUPRIM_HOST_BASE_EXACT_SUM_H
 
+#include "host/base/types.h"
 #include "kernels/common/exact_sum.h"
 
-// Up to 2^30 of these may follow a merge.
-void exact_add(ExactSum *sum, double value);
+// An integer for each sign and exponent of an f64, which adds up the fractions of such values and
+// counts them. All zeros is empty. It takes up to 2^38 values between drains.
+typedef struct {
+  unsigned __int128 by_exponent[1 << 12];
+} ExactAdder;
+
+void exact_adder_add(ExactAdder *adder, const Lane *values, size_t count);
+// Adds its total to `sum`, and leaves it empty.
+void exact_adder_drain(ExactAdder *adder, ExactSum *sum);
+
 void exact_merge(ExactSum *sum, const ExactSum *other);
-// The sum, rounded once to nearest even, then divided; right also if only the quotient is finite.
+// For a sum that a merge has made.
+UsedDigits exact_used_digits(const ExactSum *sum);
+// exact_quotient, for any sum.
 double exact_mean(const ExactSum *sum, double count);
 
 #endif

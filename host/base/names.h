@@ -4,6 +4,8 @@
 
 #include "runtime/text.h"
 
+#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
 // Offer the valid names one by one. `spellings` is a name, then any others, joined by '|'.
 typedef struct {
   const char *typed;

@@ -1,4 +1,4 @@
-// Shares a range of elements among the CPU's cores.
+// One pool of threads for the process, which shares a range of elements among the CPU's cores.
 #ifndef GPUPRIM_HOST_BASE_POOL_H
 #define GPUPRIM_HOST_BASE_POOL_H
 
@@ -6,13 +6,12 @@
 
 #include <stdint.h>
 
-typedef void Work(void *context, size_t part, uint64_t begin, uint64_t end);
+typedef Status Work(void *context, size_t share, uint64_t begin, uint64_t end);
 
-// How many parts of at least `grain` elements are worth a thread each: 1 or more.
-size_t parallel_parts(uint64_t count, uint64_t grain);
-// Returns when all parts are done. A part that gets no thread runs on the caller's.
-void parallel_run(size_t parts, uint64_t count, Work *work, void *context);
-// Shares tasks that can fail. Gives the failure, and the message, of the lowest index that had one.
-Status parallel_each(size_t count, Status (*task)(void *context, size_t index), void *context);
+// How many shares of at least `grain` elements are worth a thread each: 1 or more.
+size_t pool_shares(uint64_t count, uint64_t grain);
+// Returns when all shares are done, and works on them meanwhile. Gives the failure, and the
+// message, of the first share that had one.
+Status pool_run(size_t shares, uint64_t count, Work *work, void *context);
 
 #endif

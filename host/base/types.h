@@ -2,6 +2,7 @@
 #ifndef GPUPRIM_HOST_BASE_TYPES_H
 #define GPUPRIM_HOST_BASE_TYPES_H
 
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -9,20 +10,54 @@
 
 typedef __int128 Wide; // holds any element of any integer type
 
-// A BOOL is a byte that is 1 unless it is 0.
-typedef enum { U8, I8, U16, I16, U32, I32, U64, I64, F16, BF16, F32, F64, BOOL, TYPE_COUNT } Type;
+typedef enum { UNSIGNED_TYPE, SIGNED_TYPE, REAL_TYPE } TypeKind;
+
+// The enumerator, its name and other spellings, bytes, kind, the exponent's bits, and what NumPy,
+// safetensors and DLPack call it. Tuning records hold the enumerators' values, so new types go
+// last. A BOOL is a byte that is 1 unless it is 0. An F8E4M3 has no infinities, and one NaN of each
+// sign.
+// clang-format off
+#define TYPES(X)                                                                                   \
+  X(U8,     "u8",     "uint8",          1, UNSIGNED_TYPE, 0,  "u1", "U8",      1)                  \
+  X(I8,     "i8",     "int8",           1, SIGNED_TYPE,   0,  "i1", "I8",      0)                  \
+  X(U16,    "u16",    "uint16",         2, UNSIGNED_TYPE, 0,  "u2", "U16",     1)                  \
+  X(I16,    "i16",    "int16",          2, SIGNED_TYPE,   0,  "i2", "I16",     0)                  \
+  X(U32,    "u32",    "uint32",         4, UNSIGNED_TYPE, 0,  "u4", "U32",     1)                  \
+  X(I32,    "i32",    "int32",          4, SIGNED_TYPE,   0,  "i4", "I32",     0)                  \
+  X(U64,    "u64",    "uint64",         8, UNSIGNED_TYPE, 0,  "u8", "U64",     1)                  \
+  X(I64,    "i64",    "int64",          8, SIGNED_TYPE,   0,  "i8", "I64",     0)                  \
+  X(F16,    "f16",    "float16|half",   2, REAL_TYPE,     5,  "f2", "F16",     2)                  \
+  X(BF16,   "bf16",   "bfloat16",       2, REAL_TYPE,     8,  "",   "BF16",    4)                  \
+  X(F32,    "f32",    "float32",        4, REAL_TYPE,     8,  "f4", "F32",     2)                  \
+  X(F64,    "f64",    "float64|double", 8, REAL_TYPE,     11, "f8", "F64",     2)                  \
+  X(BOOL,   "bool",   "boolean",        1, UNSIGNED_TYPE, 0,  "b1", "BOOL",    6)                  \
+  X(F8E4M3, "f8e4m3", "float8_e4m3fn",  1, REAL_TYPE,     4,  "",   "F8_E4M3", 10)                 \
+  X(F8E5M2, "f8e5m2", "float8_e5m2",    1, REAL_TYPE,     5,  "",   "F8_E5M2", 12)
+// clang-format on
+
+#define TYPE_ENUMERATOR(type, ...) type,
+typedef enum { TYPES(TYPE_ENUMERATOR) TYPE_COUNT } Type;
+
+typedef struct {
+  const char *name;
+  size_t size;
+  TypeKind kind;
+  int exponent_bits;
+  const char *numpy, *safetensors; // "" if it has no such type
+  int dlpack;
+} TypeTraits;
+
+// It stands here so that loops over a known type are compiled for that type.
+#define TYPE_TRAITS(type, name, spellings, ...) {name, __VA_ARGS__},
+static const TypeTraits type_traits[TYPE_COUNT] = {TYPES(TYPE_TRAITS)};
 
 // By Type, as the words of an option: the name, then other spellings.
 extern const char *const type_words[TYPE_COUNT + 1];
-const char *type_name(Type type);
 
-static inline bool type_is_real(Type type) { return type >= F16 && type <= F64; }
-static inline bool type_is_signed(Type type) { return type < F16 && type % 2; }
-static inline size_t type_size(Type type) {
-  static const uint8_t sizes[TYPE_COUNT] = {1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 8, 1};
-  return sizes[type];
-}
-
+static inline const char *type_name(Type type) { return type_traits[type].name; }
+static inline size_t type_size(Type type) { return type_traits[type].size; }
+static inline bool type_is_real(Type type) { return type_traits[type].kind == REAL_TYPE; }
+static inline bool type_is_signed(Type type) { return type_traits[type].kind == SIGNED_TYPE; }
 // The type of real arithmetic on such elements.
 static inline Type type_real(Type type) { return type_is_real(type) && type != F64 ? F32 : F64; }
 
@@ -71,17 +106,45 @@ static inline bool whole_fits_f64(Wide whole) {
   return near < 0x1p127 && (Wide)near == whole;
 }
 
-double half_from_bits(uint64_t bits);
+// 64 bits of a value that is worked on: a real of any type as an f64, or an i64, or a u64.
+typedef union {
+  double real;
+  int64_t whole;
+  uint64_t bits;
+} Lane;
+
+static inline int fraction_bits(Type type) {
+  return 8 * (int)type_size(type) - 1 - type_traits[type].exponent_bits;
+}
+static inline int exponent_bias(Type type) {
+  return (1 << type_traits[type].exponent_bits) / 2 - 1;
+}
+// The least bits that are not finite: those of infinity, or else of NaN.
+static inline uint64_t overflow_bits(Type type) {
+  return type == F8E4M3 ? 0x7f : (2 * (uint64_t)exponent_bias(type) + 1) << fraction_bits(type);
+}
 
 static inline double real_from_bits(Type type, uint64_t bits) {
-  if (type == F16)
-    return half_from_bits(bits);
-  uint32_t narrow = (uint32_t)(type == BF16 ? bits << 16 : bits);
-  float single;
-  double full;
-  memcpy(&single, &narrow, sizeof single);
-  memcpy(&full, &bits, sizeof full);
-  return type == F64 ? full : single;
+  if (type == F64)
+    return (Lane){.bits = bits}.real;
+  if (type_traits[type].exponent_bits == 8) {
+    union {
+      uint32_t bits;
+      float real;
+    } single = {(uint32_t)bits << (23 - fraction_bits(type))};
+    return single.real;
+  }
+  // The exponent and the fraction move to their places in an f64. A subnormal is read as if it had
+  // the least exponent, and then loses the leading 1.
+  int fraction = fraction_bits(type), width = 8 * (int)type_size(type);
+  uint64_t size = bits & ~(UINT64_MAX << (width - 1)), is_subnormal = size >> fraction == 0;
+  uint64_t offset = (1023 - (uint64_t)exponent_bias(type) + is_subnormal) << 52;
+  Lane value = {.bits = (size << (52 - fraction)) + offset};
+  value.real -= (Lane){.bits = offset & -is_subnormal}.real;
+  if (size >= overflow_bits(type))
+    value.real = size == overflow_bits(type) && type != F8E4M3 ? INFINITY : NAN;
+  value.bits |= bits >> (width - 1) << 63;
+  return value.real;
 }
 
 // A value of any type.
@@ -95,7 +158,17 @@ static inline Scalar scalar_at(Type type, const void *data, size_t i) {
                             : (Scalar){.whole = integer_at(type, data, i)};
 }
 
-// The nearest value of a real type; f16 and bf16 are rounded by way of f32.
+static inline Scalar scalar_of_lane(Type type, Lane lane) {
+  return type_is_real(type)
+             ? (Scalar){.real = lane.real}
+             : (Scalar){.whole = type_is_signed(type) ? lane.whole : (Wide)lane.bits};
+}
+static inline Lane lane_of_scalar(Type type, Scalar value) {
+  return type_is_real(type) ? (Lane){.real = value.real} : (Lane){.bits = (uint64_t)value.whole};
+}
+void lanes_read(Type type, const void *elements, size_t count, Lane *restrict lanes);
+
+// The nearest value of a real type; those under 32 bits are rounded by way of f32.
 uint64_t real_to_bits(Type type, double value);
 // The type's next value above or below `value`, which must be one of its finite values.
 double real_next(Type type, double value, bool upward);

@@ -1,6 +1,5 @@
 #include "host/config/config.h"
 
-#include "host/base/public.h"
 #include "runtime/text.h"
 
 #include <assert.h>
@@ -74,7 +73,7 @@ Status config_adopt(Config *config, Setting setting) {
 }
 
 Status config_copy(const Config *config, Config **copy) {
-  TRY(gpuprim_config_create(copy));
+  TRY(config_create(config->schema, copy));
   if (config->path && !((*copy)->path = strdup(config->path)))
     return OUT_OF_MEMORY();
   for (const Setting *setting = config->settings; setting; setting = setting->next)
@@ -106,9 +105,9 @@ void config_blame(const Config *config, const char *section) {
   put_place(config, line);
 }
 
-const Setting *config_primitive(const Config *config) {
+const Setting *config_op(const Config *config) {
   for (const Setting *setting = config->settings; setting; setting = setting->next)
-    if (section_is_primitive(setting->section))
+    if (setting->section->is_op)
       return setting;
   return NULL;
 }
@@ -116,13 +115,13 @@ const Setting *config_primitive(const Config *config) {
 Status config_add_section(Config *config, const Heading *heading, unsigned line) {
   const Section *section = heading->section;
   Setting added = setting_under(config, heading, line);
-  const Setting *earlier = find(config, heading, ""), *primitive = config_primitive(config);
+  const Setting *earlier = find(config, heading, ""), *primitive = config_op(config);
   if (earlier && line)
     return REFUSE(&added, "[%s] already began on line %u: move these keys there", heading->title,
                   earlier->line);
   if (earlier)
     return OK;
-  if (primitive && section_is_primitive(section))
+  if (primitive && section->is_op)
     return REFUSE(&added, "[%s] cannot stand beside [%s]: a config runs one primitive",
                   section->name, primitive->section->name);
   return append(config, added);
@@ -158,7 +157,7 @@ static Status check(const Config *config, Setting *setting) {
 Status config_add(Config *config, const Heading *heading, const char *key, const char *text,
                   unsigned line) {
   Setting setting = setting_under(config, heading, line);
-  if (option_find(heading->section, key, setting.key, &setting.option) != OK) {
+  if (option_find(config->schema, heading->section, key, setting.key, &setting.option) != OK) {
     put_place(config, line);
     return INVALID;
   }
@@ -187,15 +186,20 @@ Status config_add(Config *config, const Heading *heading, const char *key, const
   return append(config, setting);
 }
 
+// The name is ours, and so is spelt exactly.
 const Setting *config_find_even_auto(const Config *config, const char *name) {
-  Heading heading;
-  const char *typed;
-  const Option *option;
-  Key key;
-  bool known = heading_split(name, &heading, &typed) == OK && typed &&
-               option_find(heading.section, typed, key, &option) == OK;
-  assert(known);
-  return known ? find(config, &heading, key) : NULL;
+  size_t length = strcspn(name, ".");
+  Schema at = config->schema;
+  while (*at && (strncmp((*at)->name, name, length) != 0 || (*at)->name[length]))
+    at++;
+  assert(*at && name[length]);
+  return find(config, &(Heading){*at, ""}, name + length + 1);
+}
+
+const Setting *config_find_op_key(const Config *config, const char *key) {
+  const Setting *op = config_op(config);
+  const Setting *setting = op ? find(config, &(Heading){op->section, ""}, key) : NULL;
+  return setting && !setting->value.is_auto ? setting : NULL;
 }
 
 const Setting *config_find(const Config *config, const char *name) {
@@ -213,35 +217,35 @@ void setting_warn_if_set(const Setting *setting, Warnings *warnings, const char 
     warn(warnings, "%s.%s has no effect: %s", setting->title, setting->key, why);
 }
 
-Status gpuprim_config_create(Config **config) {
-  REQUIRE(config);
-  return (*config = calloc(1, sizeof **config)) ? OK : OUT_OF_MEMORY();
+Status config_create(Schema schema, Config **config) {
+  if (!(*config = calloc(1, sizeof **config)))
+    return OUT_OF_MEMORY();
+  (*config)->schema = schema;
+  return OK;
 }
 
-Status gpuprim_config_set(Config *config, const char *name, const char *value) {
-  REQUIRE(config);
-  REQUIRE(name);
-  const Section *section = section_with_key(name);
+Status config_set(Config *config, const char *name, const char *value) {
+  const Section *section = section_with_key(config->schema, name);
   if (value && !strchr(name, '.'))
     return FAIL(INVALID, "'%s' lacks its section: write %s.%s", name,
                 section ? section->name : "section", section ? name : "key");
   Heading heading;
   const char *key;
-  TRY(heading_split(name, &heading, &key));
+  TRY(heading_split(config->schema, name, &heading, &key));
   if (value && !key)
     return FAIL(INVALID, "'%s' lacks its key: write %s.NAME.key", name, heading.section->name);
   return key ? config_add(config, &heading, key, value, 0)
              : config_add_section(config, &heading, 0);
 }
 
-const char *gpuprim_config_file(const Config *config, size_t index) {
+const char *config_file(const Config *config, size_t index) {
   for (const Setting *each = config ? config->settings : NULL; each; each = each->next)
     if (each->option && each->option->kind == OPTION_PATH && !each->option->is_output && !index--)
       return each->text;
   return NULL;
 }
 
-void gpuprim_config_destroy(Config *config) {
+void config_destroy(Config *config) {
   if (!config)
     return;
   for (Setting *setting = config->settings, *next; setting; setting = next) {

@@ -22,9 +22,20 @@ typedef struct Setting {
 } Setting;
 
 struct gpuprim_config {
+  Schema schema;
   char *path; // NULL if not read from a file
   Setting *settings;
 };
+
+Status config_create(Schema schema, Config **config);
+// Fills an empty config from a file.
+Status config_read(Config *config, const char *path);
+// As gpuprim_config_set.
+Status config_set(Config *config, const char *name, const char *value);
+// As gpuprim_config_file.
+const char *config_file(const Config *config, size_t index);
+// `config` may be NULL.
+void config_destroy(Config *config);
 
 // With a `line`, what is already there is an error; without, it is replaced.
 Status config_add_section(Config *config, const Heading *heading, unsigned line);
@@ -36,18 +47,20 @@ Status config_copy(const Config *config, Config **copy);
 // Appends a copy of a setting, unchecked.
 Status config_adopt(Config *config, Setting setting);
 // Puts new values, by their names, in the config's file, and leaves all else there as it is.
-Status config_rewrite(const char *path, const char *const *names, const char *const *values,
+Status config_rewrite(const Config *read, const char *const *names, const char *const *values,
                       size_t count);
 
 // `name` is "section.key". NULL if it is not set, or set to auto.
 const Setting *config_find(const Config *config, const char *name);
 const Setting *config_find_even_auto(const Config *config, const char *name);
+// `key` is of the section that names the primitive, and is found as by config_find.
+const Setting *config_find_op_key(const Config *config, const char *key);
 // The key "" finds the heading.
 const Setting *config_find_under(const Config *config, const Heading *heading, const char *key);
 // A count, or the index of a word.
 uint64_t config_count(const Config *config, const char *name, uint64_t otherwise);
 // The heading of the section that names the primitive, or NULL.
-const Setting *config_primitive(const Config *config);
+const Setting *config_op(const Config *config);
 
 // Puts "FILE:LINE: section.key = value: " before the current message.
 void setting_blame(const Setting *setting);

@@ -4,8 +4,6 @@
 
 #include <stdlib.h>
 
-#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
-
 typedef struct {
   const Setting *setting;
   bool is_used;
@@ -33,8 +31,8 @@ static bool is_hidden(const Setting *expression, const char *word, size_t length
 
 static void mark_used(Names *names, const char *text, const Setting *expression) {
   Setting sought = {0};
-  for (size_t length; *(text += strcspn(text, LETTERS)); text += length) {
-    length = strspn(text, LETTERS);
+  for (size_t length; *(text += strcspn(text, NAME_LETTERS)); text += length) {
+    length = strspn(text, NAME_LETTERS);
     if (length > LONGEST_KEY || (expression && is_hidden(expression, text, length)))
       continue;
     *(char *)mempcpy(sought.key, text, length) = '\0';
@@ -55,23 +53,45 @@ static Status check_unused(const Names *names, const Setting *unused, Warnings *
   return OK;
 }
 
-Status defines_check(const Config *config, const char *code, Warnings *warnings) {
-  Names names = {calloc(MOST_SETTINGS, sizeof(Name)), 0};
-  if (!names.items)
+static Status list_names(const Config *config, const char *code, Names *names) {
+  size_t settings = 1;
+  for (const Setting *each = config->settings; each; each = each->next)
+    settings++;
+  if (!(names->items = calloc(settings, sizeof(Name))))
     return OUT_OF_MEMORY();
   for (const Setting *each = config->settings; each; each = each->next)
     if (each->section == &define_section && each->option)
-      names.items[names.count++].setting = each;
-  qsort(names.items, names.count, sizeof(Name), by_key);
-  for (const Setting *each = config->settings; each && names.count; each = each->next)
+      names->items[names->count++].setting = each;
+  qsort(names->items, names->count, sizeof(Name), by_key);
+  for (const Setting *each = config->settings; each && names->count; each = each->next)
     if (each->option && each->option->kind == OPTION_TEXT &&
-        (section_is_primitive(each->section) || each->section->is_named))
-      mark_used(&names, each->text, each);
-  mark_used(&names, names.count ? code : "", NULL);
-  Status status = OK;
+        (each->section->is_op || each->section->is_named))
+      mark_used(names, each->text, each);
+  mark_used(names, names->count ? code : "", NULL);
+  return OK;
+}
+
+Status defines_check(const Config *config, const char *code, Warnings *warnings) {
+  Names names = {0};
+  Status status = list_names(config, code, &names);
   for (size_t i = 0; i < names.count && status == OK; i++)
     if (!names.items[i].is_used)
       status = check_unused(&names, names.items[i].setting, warnings);
   free(names.items);
   return status;
+}
+
+Status define_check_used(const Config *config, const char *name) {
+  Names names = {0};
+  TRY(list_names(config, "", &names));
+  NameSearch search = name_search(name, strlen(name));
+  bool is_used = false;
+  for (const Name *each = names.items; each < names.items + names.count; each++)
+    is_used |= each->is_used && name_offer(&search, each->setting->key) &&
+               strcmp(each->setting->key, name) == 0;
+  free(names.items);
+  if (is_used)
+    return OK;
+  return FAIL(INVALID, "the plan does not use define.%s: it uses %s", name,
+              *search.choices ? search.choices : "no name of [define]");
 }

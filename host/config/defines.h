@@ -8,4 +8,7 @@
 // text in which the names are macros, or "".
 Status defines_check(const Config *config, const char *code, Warnings *warnings);
 
+// An error unless the config has this name of [define], and its expressions use it.
+Status define_check_used(const Config *config, const char *name);
+
 #endif

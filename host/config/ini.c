@@ -1,25 +1,11 @@
-// Reads a config file through inih. Left alone, inih cuts long lines, takes an indented key for a
-// continuation and is silent about an empty section, so it is fed one prepared line at a time.
-#include "host/base/public.h"
+// Reads a config file. INI libraries cut long lines, are silent about an empty section, and know
+// neither quotes nor titles, so none is used.
 #include "host/config/config.h"
 #include "runtime/files.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <ini.h>
-#include <stdlib.h>
 #include <string.h>
-
-typedef struct {
-  Config *config;
-  char *rest;      // the text after the current line
-  char *line;      // the current line whole, without indentation or comment
-  unsigned number; // its number
-  bool probed;     // it is a heading, and the key that makes inih report it has been sent
-  bool understood; // inih has reported it
-  Heading heading;
-  Status status;
-} Reader;
 
 static char *trim(char *text) {
   text += strspn(text, " \t");
@@ -37,7 +23,6 @@ static char *closing_quote(char *value) {
 }
 
 // Text pasted from a web page has no-break spaces, which nobody can see. Quotes keep them.
-// inih would take a line that begins with a form staging for a continuation.
 static void plain_spaces(char *line) {
   char *to = line;
   for (bool quoted = false; *line; line++) {
@@ -67,79 +52,62 @@ static char *without_comment(char *line) {
   return trim(line);
 }
 
-static bool advance(Reader *reader) {
-  while (*reader->rest) {
-    char *line = reader->rest, *end = line + strcspn(line, "\r\n");
-    reader->rest = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
-    *end = '\0';
-    reader->number++;
-    reader->line = without_comment(line);
-    if (*reader->line)
-      return true;
+static Status at_line(const Config *config, unsigned number) {
+  return FAIL(INVALID, "%s:%u: %s", config->path, number, error_message());
+}
+
+static Status take_heading(Config *config, char *line, unsigned number, Heading *heading) {
+  char *close = strchr(line, ']');
+  if (!close || close[1]) {
+    error_format("a section heading stands alone on its line, as in [input]");
+    return at_line(config, number);
   }
-  return false;
-}
-
-static Status at_line(const Reader *reader, Status status) {
-  error_format("%s:%u: %s", reader->config->path, reader->number, error_message());
-  return status;
-}
-
-static Status take_heading(Reader *reader) {
-  char *close = strchr(reader->line, ']');
-  if (!close || close[1])
-    return at_line(reader,
-                   FAIL(INVALID, "a section heading stands alone on its line, as in [input]"));
   *close = '\0';
-  const char *name = trim(reader->line + 1);
-  if (heading_find(name, strlen(name), &reader->heading) != OK)
-    return at_line(reader, INVALID);
-  *close = ']';
-  return config_add_section(reader->config, &reader->heading, reader->number);
+  const char *name = trim(line + 1);
+  return heading_find(config->schema, name, strlen(name), heading) == OK
+             ? config_add_section(config, heading, number)
+             : at_line(config, number);
 }
 
-static Status take_key(Reader *reader, const char *key) {
-  char *separator = strpbrk(reader->line, "=:"), *value = trim(separator + 1);
-  if (!reader->heading.section) {
-    const Section *home = section_with_key(key);
-    if (!home && *separator == ':')
-      return OK; // a title
-    return at_line(reader, FAIL(INVALID, "'%s' stands before any section: put [%s] above it", key,
-                                home ? home->name : "a section"));
+// Before the first section, a line of plain words is a title, with a colon or without.
+static Status take_key(Config *config, char *line, unsigned number, const Heading *heading) {
+  char *separator = strpbrk(line, "=:");
+  if (!separator) {
+    if (!heading->section)
+      return OK;
+    error_format("this line is neither key = value nor [section]: start a comment with ; or #");
+    return at_line(config, number);
   }
-  char *quote = closing_quote(value);
+  bool has_colon = *separator == ':';
+  *separator = '\0';
+  char *key = trim(line), *value = trim(separator + 1), *quote = closing_quote(value);
+  if (!heading->section) {
+    const Section *home = section_with_key(config->schema, key);
+    if (!home && has_colon)
+      return OK;
+    error_format("'%s' stands before any section: put [%s] above it", key,
+                 home ? home->name : "a section");
+    return at_line(config, number);
+  }
   if (quote && !quote[1]) {
     *quote = '\0';
     value++;
   }
-  return config_add(reader->config, &reader->heading, key, value, reader->number);
+  return config_add(config, heading, key, value, number);
 }
 
-// inih saw only the start of a long line, so the heading and the value come from our copy.
-static int on_key(void *context, const char *section, const char *key, const char *value) {
-  (void)section, (void)value;
-  Reader *reader = context;
-  reader->understood = true;
-  reader->status = reader->probed ? take_heading(reader) : take_key(reader, key);
-  return reader->status == OK;
-}
-
-static char *next_line(char *buffer, int size, void *context) {
-  Reader *reader = context;
-  if (!reader->understood && *reader->line == '[') {
-    reader->probed = true;
-    return strncpy(buffer, "probe=", (size_t)size);
+static Status take_lines(Config *config, char *rest) {
+  Heading heading = {0};
+  for (unsigned number = 1; *rest; number++) {
+    char *line = rest, *end = line + strcspn(line, "\r\n");
+    rest = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
+    *end = '\0';
+    line = without_comment(line);
+    if (*line)
+      TRY(*line == '[' ? take_heading(config, line, number, &heading)
+                       : take_key(config, line, number, &heading));
   }
-  // Before the first section, a line of plain words is a title.
-  if (!reader->understood && reader->heading.section)
-    reader->status =
-        at_line(reader, FAIL(INVALID, "this line is neither key = value nor [section]: "
-                                      "start a comment with ; or #"));
-  if (reader->status != OK || !advance(reader))
-    return NULL;
-  reader->probed = reader->understood = false;
-  snprintf(buffer, (size_t)size - 1, "%s", reader->line);
-  return buffer;
+  return OK;
 }
 
 static Status parse(Config *config, Text *content) {
@@ -153,24 +121,13 @@ static Status parse(Config *config, Text *content) {
   if (strlen(content->data) != content->size)
     return FAIL(INVALID, "%s:1: this is binary data or UTF-16: save the config as UTF-8 text",
                 config->path);
-  Reader reader = {config, content->data, .understood = true};
-  if (strncmp(reader.rest, "\xef\xbb\xbf", 3) == 0)
-    reader.rest += 3;
-  return ini_parse_stream(next_line, &reader, on_key, &reader) < 0 ? OUT_OF_MEMORY()
-                                                                   : reader.status;
+  bool has_mark = strncmp(content->data, "\xef\xbb\xbf", 3) == 0;
+  return take_lines(config, content->data + (has_mark ? 3 : 0));
 }
 
-Status gpuprim_config_read(Config **config, const char *path) {
-  REQUIRE(config);
-  *config = NULL;
-  REQUIRE(path);
-  TRY(gpuprim_config_create(config));
+Status config_read(Config *config, const char *path) {
   Text content = {0};
-  Status status = ((*config)->path = strdup(path)) ? parse(*config, &content) : OUT_OF_MEMORY();
+  Status status = (config->path = strdup(path)) ? parse(config, &content) : OUT_OF_MEMORY();
   text_free(&content);
-  if (status != OK) {
-    gpuprim_config_destroy(*config);
-    *config = NULL;
-  }
   return status;
 }

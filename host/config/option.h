@@ -16,6 +16,13 @@ typedef enum {
   OPTION_TEXT
 } OptionKind;
 
+// Whether gpuprim_plan_set takes the key.
+typedef enum {
+  CHANGES_NEVER,
+  CHANGES_FREELY,
+  CHANGES_STATE, // the table changes, and a state that was made before means nothing
+} OptionChange;
+
 typedef struct {
   const char *name;
   OptionKind kind;
@@ -24,9 +31,10 @@ typedef struct {
   uint64_t least, most, step; // a count's limits; `most` and `step` may be left out
   const char *const *words;   // as word_find takes them
   const char *replaces[2];    // keys of the section that cannot stand beside this one
-  bool is_incidental;         // it has no bearing on which kernel settings are fastest
-  bool is_seed;               // a count of any size, which is hashed if it has over 64 bits
-  bool is_output;             // the path is written, not read
+  OptionChange change;
+  bool is_incidental; // it has no bearing on which kernel settings are fastest
+  bool is_seed;       // a count of any size, which is hashed if it has over 64 bits
+  bool is_output;     // the path is written, not read
 } Option;
 
 // Room for a name, with its section before it.
@@ -38,14 +46,19 @@ typedef struct Section {
   // Optional: for keys that the user names, in place of a search of the options.
   Status (*find_key)(const char *typed, Key key, const Option **option);
   const struct Section *lender; // it also has that section's options
+  bool is_op;                   // it begins an Op, and a config has one such
   bool is_named;                // it is written [section.NAME], and there may be many
 } Section;
 
 typedef struct {
   bool is_auto;
-  uint64_t count; // also the index of a word, or a bit for each of several
+  bool stays_real; // it replaced a real in a live plan, so it is one even if it is whole
+  uint64_t count;  // also the index of a word, or a bit for each of several
   Number number;
 } Value;
+
+// The sections that a config may have. It ends with NULL.
+typedef const Section *const *Schema;
 
 // "no" is word 0 and "yes" word 1.
 extern const char *const switch_words[];

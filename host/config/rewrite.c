@@ -23,7 +23,7 @@ static unsigned last_line_under(const Config *config, const Section *section) {
 // Leaves no value in a change that would say what the file already says.
 static Status plan_change(const Config *config, const char *name, const char *value,
                           Change *change) {
-  TRY(heading_split(name, &change->heading, &change->key));
+  TRY(heading_split(config->schema, name, &change->heading, &change->key));
   change->old = config_find_even_auto(config, name);
   change->line = change->old ? change->old->line : last_line_under(config, change->heading.section);
   change->value = strcasecmp(change->old ? change->old->text : "auto", value) == 0 ? NULL : value;
@@ -101,12 +101,12 @@ static Status rewrite(const Config *config, Change *changes, size_t count, Text 
 }
 
 // The file is read again: it may have been edited since, and --set hides where its values stand.
-Status config_rewrite(const char *path, const char *const *names, const char *const *values,
+Status config_rewrite(const Config *read, const char *const *names, const char *const *values,
                       size_t count) {
   Config *config;
-  TRY(gpuprim_config_read(&config, path));
+  TRY(config_create(read->schema, &config));
   Change *changes = calloc(count, sizeof *changes);
-  Status status = changes ? OK : OUT_OF_MEMORY();
+  Status status = changes ? config_read(config, read->path) : OUT_OF_MEMORY();
   for (size_t i = 0; status == OK && i < count; i++)
     status = plan_change(config, names[i], values[i], &changes[i]);
   Text text = {0};
@@ -116,6 +116,6 @@ Status config_rewrite(const char *path, const char *const *names, const char *co
   temporary_close(&temporary);
   text_free(&text);
   free(changes);
-  gpuprim_config_destroy(config);
+  config_destroy(config);
   return status;
 }

@@ -1,12 +1,6 @@
 #include "host/config/sections.h"
 
 #include "host/base/names.h"
-#include "host/base/public.h"
-#include "host/custom/argument.h"
-#include "host/engine/op.h"
-#include "host/io/input.h"
-#include "host/io/output/plot.h"
-#include "host/tuner/space.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -17,7 +11,7 @@ static const Option format_options[] = {
     {"version", OPTION_COUNT, "the config format; 1 if left out", .least = 1, .most = 1},
     {0},
 };
-static const Section format_section = {.name = "gpuprim", format_options};
+const Section format_section = {.name = "gpuprim", format_options};
 
 static Status check_name(const char *name, size_t length) {
   size_t valid = 0;
@@ -30,7 +24,8 @@ static Status check_name(const char *name, size_t length) {
 }
 
 static const Option define_options[] = {
-    {"NAME", OPTION_NUMBER, .help = "a number: a name in expressions, and a macro in [custom]"},
+    {"NAME", OPTION_NUMBER, "a number: a name in expressions, and a macro in [custom]",
+     .change = CHANGES_FREELY},
     {0},
 };
 
@@ -42,25 +37,12 @@ static Status find_define(const char *typed, Key key, const Option **option) {
 
 const Section define_section = {"define", define_options, .find_key = find_define};
 
-static const Section *const shared[] = {&format_section,  &input_section, &kernel_section,
-                                        &define_section,  &plot_section,  &search_section,
-                                        &argument_section};
-
-const Section *section_at(size_t index) {
-  if (index < LENGTH(shared))
-    return shared[index];
-  index -= LENGTH(shared);
-  return index < primitive_count ? &primitives[index]->section : NULL;
-}
-
-bool section_is_primitive(const Section *section) { return primitive_of(section) != NULL; }
-
-Status heading_find(const char *text, size_t length, Heading *heading) {
+Status heading_find(Schema schema, const char *text, size_t length, Heading *heading) {
   size_t word = MIN(strcspn(text, ". \t"), length);
   size_t name = MIN(word + strspn(text + word, ". \t"), length);
   const Section *section;
   NameSearch search = name_search(text, length);
-  for (size_t i = 0; (section = section_at(i)); i++)
+  for (size_t i = 0; (section = schema[i]); i++)
     if (name_offer(&search, section->name) ||
         (section->is_named && name_is_among(text, word, section->name)))
       break;
@@ -74,26 +56,27 @@ Status heading_find(const char *text, size_t length, Heading *heading) {
   return section->is_named ? check_name(text + name, length - name) : OK;
 }
 
-Status heading_split(const char *name, Heading *heading, const char **key) {
+Status heading_split(Schema schema, const char *name, Heading *heading, const char **key) {
   const char *end = strchrnul(name, '.');
   const Section *section;
-  for (size_t i = 0; *end && (section = section_at(i)); i++)
+  for (size_t i = 0; *end && (section = schema[i]); i++)
     if (section->is_named && name_is_among(name, (size_t)(end - name), section->name))
       end = strchrnul(end + 1, '.');
   *key = *end ? end + 1 : NULL;
-  return heading_find(name, (size_t)(end - name), heading);
+  return heading_find(schema, name, (size_t)(end - name), heading);
 }
 
-const Section *section_with_key(const char *key) {
+const Section *section_with_key(Schema schema, const char *key) {
   const Section *section;
-  for (size_t i = 0; (section = section_at(i)); i++)
+  for (size_t i = 0; (section = schema[i]); i++)
     for (const Option *option = section->options; option->name; option++)
       if (!section->find_key && !section->is_named && strcasecmp(option->name, key) == 0)
         return section;
   return NULL;
 }
 
-Status option_find(const Section *section, const char *typed, Key key, const Option **option) {
+Status option_find(Schema schema, const Section *section, const char *typed, Key key,
+                   const Option **option) {
   if (section->find_key)
     return section->find_key(typed, key, option);
   NameSearch search = name_search(typed, strlen(typed));
@@ -103,30 +86,9 @@ Status option_find(const Section *section, const char *typed, Key key, const Opt
         snprintf(key, sizeof(Key), "%s", (*option)->name);
         return OK;
       }
-  const Section *other = section_with_key(typed);
+  const Section *other = section_with_key(schema, typed);
   if (other)
     return FAIL(INVALID, "'%s' is a key of [%s], not of [%s] (which has %s)", typed, other->name,
                 section->name, search.choices);
   return name_unknown(&search, "key");
-}
-
-// Counts the options, and describes the one at `index` on the way.
-static size_t walk_options(size_t index, gpuprim_option_info *info) {
-  size_t count = 0;
-  const Section *section;
-  for (size_t i = 0; (section = section_at(i)); i++)
-    for (const Option *option = section->options; option->name; option++)
-      if (count++ == index)
-        *info = (gpuprim_option_info){sizeof *info, section->name, option->name, option->help};
-  return count;
-}
-
-size_t gpuprim_option_count(void) { return walk_options(0, &(gpuprim_option_info){0}); }
-
-Status gpuprim_option_get(size_t index, gpuprim_option_info *info) {
-  REQUIRE(info);
-  gpuprim_option_info found = {0};
-  if (index >= walk_options(index, &found))
-    return FAIL(INVALID, "there is no option %zu", index);
-  return copy_sized(info, &found);
 }

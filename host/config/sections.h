@@ -1,10 +1,10 @@
-// Every section a config may have: the shared ones, then one for each primitive.
+// Finding sections and keys in a schema, by what was typed.
 #ifndef GPUPRIM_HOST_CONFIG_SECTIONS_H
 #define GPUPRIM_HOST_CONFIG_SECTIONS_H
 
 #include "host/config/option.h"
 
-extern const Section define_section;
+extern const Section format_section, define_section;
 
 // A section as it is written: with its name, if it takes one.
 typedef struct {
@@ -12,16 +12,13 @@ typedef struct {
   Key title;
 } Heading;
 
-// NULL past the last.
-const Section *section_at(size_t index);
-bool section_is_primitive(const Section *section);
-
-Status heading_find(const char *text, size_t length, Heading *heading);
+Status heading_find(Schema schema, const char *text, size_t length, Heading *heading);
 // Splits section.key or section.NAME.key. Without a key, `*key` is NULL.
-Status heading_split(const char *name, Heading *heading, const char **key);
+Status heading_split(Schema schema, const char *name, Heading *heading, const char **key);
 // `key` gets the proper spelling.
-Status option_find(const Section *section, const char *typed, Key key, const Option **option);
+Status option_find(Schema schema, const Section *section, const char *typed, Key key,
+                   const Option **option);
 // The first section that has this key, or NULL.
-const Section *section_with_key(const char *key);
+const Section *section_with_key(Schema schema, const char *key);
 
 #endif

@@ -64,7 +64,8 @@ Status argument_configure(Argument *argument, const Setting *heading, const Cons
 static Status adopt_as_input(Config *input, Setting setting, const Constants *constants) {
   const Option *written = setting.option;
   setting.section = &input_section;
-  if (written && option_find(&input_section, written->name, setting.key, &setting.option) != OK)
+  if (written &&
+      option_find(input->schema, &input_section, written->name, setting.key, &setting.option) != OK)
     return OK;
   if (setting.option != written) {
     Number number;
@@ -89,9 +90,9 @@ static Status describe_as_input(const Argument *argument, const Constants *const
     if (each == own(argument, each->key))
       TRY(adopt_as_input(input, *each, constants));
   if (!argument->is_buffer)
-    TRY(gpuprim_config_set(input, "input.count", "1"));
+    TRY(config_set(input, "input.count", "1"));
   if (own(argument, "value") && !own(argument, "generate"))
-    TRY(gpuprim_config_set(input, "input.generate", "constant"));
+    TRY(config_set(input, "input.generate", "constant"));
   return OK;
 }
 
@@ -146,9 +147,9 @@ static Status make_values(const Argument *argument, const Config *config, Values
   if (!argument->file && !config_find(config, "input.generate"))
     return OK;
   Input *input;
-  TRY(gpuprim_input_open(&input, config, NULL, 0));
+  TRY(input_open(&input, config, NULL, 0));
   Status status = read_as_stated(argument, input, values, files, warnings);
-  gpuprim_input_close(input);
+  input_close(input);
   return status;
 }
 
@@ -163,7 +164,7 @@ Status argument_load(const Argument *argument, const Constants *constants, Value
                      Strings *files, Warnings *warnings) {
   Config *input;
   Text recipe = {0};
-  TRY(gpuprim_config_create(&input));
+  TRY(config_create(argument->heading->config->schema, &input));
   Status status = describe_as_input(argument, constants, input);
   if (status == OK)
     status = write_recipe(input, &recipe);
@@ -173,22 +174,22 @@ Status argument_load(const Argument *argument, const Constants *constants, Value
   }
   text_free(status == OK ? &values->recipe : &recipe);
   values->recipe = status == OK ? recipe : values->recipe;
-  gpuprim_config_destroy(input);
+  config_destroy(input);
   return status;
 }
 
 Status argument_load_expected(const Argument *argument, Type type, Values *expected) {
   Config *config;
   Input *input = NULL;
-  TRY(gpuprim_config_create(&config));
-  Status status = gpuprim_config_set(config, "input.type", type_name(type));
+  TRY(config_create(argument->heading->config->schema, &config));
+  Status status = config_set(config, "input.type", type_name(type));
   if (status == OK)
-    status = gpuprim_input_open(&input, config, (const char *[]){argument->expect->text}, 1);
+    status = input_open(&input, config, (const char *[]){argument->expect->text}, 1);
   values_free(expected);
   if (status == OK)
     status = read_values(input, expected);
-  gpuprim_input_close(input);
-  gpuprim_config_destroy(config);
+  input_close(input);
+  config_destroy(config);
   if (status == INVALID)
     setting_blame(argument->expect);
   return status;

@@ -172,11 +172,30 @@ static Status check_defines(Job *job) {
   return status;
 }
 
-static Status configure(Job *job, const Config *original) {
+// Unless [kernel] sets BLOCK_THREADS, it is what the block comes to.
+static Status read_block(Job *job) {
+  Custom *custom = job->options;
+  unsigned *shape = custom->block;
+  const Setting *block = config_find(custom->config, "custom.block");
+  uint64_t *threads = &custom->constants.items[0].value;
+  if (!block) {
+    memcpy(shape, (unsigned[]){(unsigned)*threads, 1, 1}, 3 * sizeof *shape);
+    return OK;
+  }
+  TRY(read_dimensions(block, &custom->constants, (unsigned[]){MOST_THREADS, MOST_THREADS, 64},
+                      shape));
+  unsigned total = shape[0] * shape[1] * shape[2];
+  if (total > MOST_THREADS)
+    return REFUSE(block, "that is %u threads, and a block has %d at most", total, MOST_THREADS);
+  if (job->tuning.block_threads == AUTO && !strstr(block->text, "BLOCK_THREADS"))
+    *threads = total;
+  return OK;
+}
+
+static Status configure(Job *job) {
   Custom *custom = job->options;
   job->gpu_only_reason = "[custom] runs your CUDA kernel, so it needs a GPU";
-  TRY(config_copy(original, &custom->config));
-  const Config *config = custom->config;
+  const Config *config = custom->config = job->config;
   const Setting *source = config_find(config, "custom.source"),
                 *kernel = config_find(config, "custom.kernel");
   if (!source || !kernel)
@@ -194,16 +213,13 @@ static Status configure(Job *job, const Config *original) {
   constants_add(&custom->constants, "ITEMS_PER_THREAD", "",
                 (uint64_t)MAX(tuning->items_per_thread, 1));
   TRY(configure_arguments(custom));
+  TRY(read_block(job));
   if (!ready_code_is_named(source->text))
     TRY(source_file_read(&custom->source, source));
   return check_defines(job);
 }
 
-static void release(Job *job) {
-  Custom *custom = job->options;
-  source_file_free(&custom->source);
-  gpuprim_config_destroy(custom->config);
-}
+static void release(Job *job) { source_file_free(&((Custom *)job->options)->source); }
 
 // A whole number is an int where it fits, as it would be in C.
 static void define_number(Kernel *kernel, const Setting *define) {
@@ -247,31 +263,10 @@ static Status check_parameters(const Custom *custom, const Kernel *kernel) {
   return OK;
 }
 
-// Unless [kernel] sets BLOCK_THREADS, it is what the block comes to.
-static Status read_block(const Job *job, unsigned shape[3]) {
-  Custom *custom = job->options;
-  const Setting *block = config_find(custom->config, "custom.block");
-  uint64_t *threads = &custom->constants.items[0].value;
-  if (!block) {
-    memcpy(shape, (unsigned[]){(unsigned)*threads, 1, 1}, 3 * sizeof *shape);
-    return OK;
-  }
-  TRY(read_dimensions(block, &custom->constants, (unsigned[]){MOST_THREADS, MOST_THREADS, 64},
-                      shape));
-  unsigned total = shape[0] * shape[1] * shape[2];
-  if (total > MOST_THREADS)
-    return REFUSE(block, "that is %u threads, and a block has %d at most", total, MOST_THREADS);
-  if (job->tuning.block_threads == AUTO && !strstr(block->text, "BLOCK_THREADS"))
-    *threads = total;
-  return OK;
-}
-
-static Status specialise(const Job *job, const Config *original, Launcher *launcher) {
-  (void)original;
-  Custom *custom = job->options;
-  const Config *config = custom->config;
-  unsigned shape[3];
-  TRY(read_block(job, shape));
+static Status specialise(const Job *job, Launcher *launcher) {
+  const Custom *custom = job->options;
+  const Config *config = job->config;
+  const unsigned *shape = custom->block;
   // Unless it needs a file or a GPU, a wrong grid shows before anything is compiled.
   const Setting *grid = config_find(config, "custom.grid");
   if (grid && !strstr(grid->text, "_count") && !strstr(grid->text, "RESIDENT_BLOCKS"))
@@ -279,7 +274,7 @@ static Status specialise(const Job *job, const Config *original, Launcher *launc
   Kernel *kernel = launcher_add(
       launcher, job, custom->name,
       (Tuning){.block_threads = (int)custom->constants.items[0].value, .items_per_thread = 1});
-  memcpy(kernel->block_shape, shape, sizeof shape);
+  memcpy(kernel->block_shape, shape, sizeof custom->block);
   kernel->block_threads = shape[0] * shape[1] * shape[2];
   const Setting *shared = config_find(config, "custom.shared_bytes");
   if (shared)
@@ -297,13 +292,19 @@ static Status specialise(const Job *job, const Config *original, Launcher *launc
   return launcher->device->context ? check_parameters(custom, kernel) : OK;
 }
 
-const Op custom_primitive = {
-    .section = {.name = "custom", options},
+static Status launch(const Job *job, Launcher *launcher, Batch batch, CUstream stream) {
+  (void)job;
+  CustomLaunch *given = (CustomLaunch *)batch.data;
+  return kernel_launch_grid(launcher->kernels, given->grid, stream, given->arguments);
+}
+
+const Op custom_op = {
+    .section = {"custom", options, .is_op = true},
     .algorithms = (const char *const[]){"auto", NULL},
-    .is_users = true,
+    .reads = READS_ARGUMENTS,
     .options_bytes = sizeof(Custom),
     .configure = configure,
     .release = release,
     .specialise = specialise,
-    .run = custom_run,
+    .launch = launch,
 };

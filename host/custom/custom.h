@@ -7,26 +7,33 @@
 #include "host/engine/plan.h"
 
 typedef struct {
-  Config *config; // a copy, since files are read and expressions evaluated for each run
+  const Config *config;
   SourceFile source;
   Key name;
   Constants constants; // those known before any file is read
   Argument arguments[MOST_ARGUMENTS];
   size_t argument_count;
+  unsigned block[3];
 } Custom;
+
+// The data of its one batch.
+typedef struct {
+  unsigned grid[3];
+  void *arguments[MOST_ARGUMENTS];
+} CustomLaunch;
 
 // The host's copies of the arguments, which one run can leave for the next. Start from {0}.
 typedef struct {
-  Values initial[MOST_ARGUMENTS], outcomes[MOST_ARGUMENTS], expected[MOST_ARGUMENTS];
+  Values initial[MOST_ARGUMENTS], final[MOST_ARGUMENTS], expected[MOST_ARGUMENTS];
 } HostBuffers;
 
-void host_free(HostBuffers *host);
+void buffers_free(HostBuffers *host);
 
 // Up to three expressions between commas; what is left out is 1.
 Status custom_grid(const Setting *setting, const Constants *constants, unsigned grid[3]);
 bool custom_has_expectations(const Config *config);
 
-// Fills the host's outcomes. It neither checks nor saves them.
+// Fills host->final. It neither checks nor saves them.
 Status custom_launch(Plan *plan, HostBuffers *host, unsigned repeat, Result **result);
 Status custom_run(Plan *plan, const gpuprim_run_options *options, Result **result);
 

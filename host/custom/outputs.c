@@ -8,10 +8,10 @@
 
 enum { SHOWN_VALUES = 8 };
 
-void host_free(HostBuffers *host) {
+void buffers_free(HostBuffers *host) {
   for (size_t i = 0; i < MOST_ARGUMENTS; i++) {
     values_free(&host->initial[i]);
-    values_free(&host->outcomes[i]);
+    values_free(&host->final[i]);
     values_free(&host->expected[i]);
   }
 }
@@ -23,7 +23,7 @@ bool custom_has_expectations(const Config *config) {
   return false;
 }
 
-bool outcome_is_wanted(const Custom *custom, size_t index) {
+bool buffer_is_fetched(const Custom *custom, size_t index) {
   for (size_t i = 0; i < custom->argument_count; i++)
     if (custom->arguments[i].is_output)
       return custom->arguments[index].is_output;
@@ -34,39 +34,32 @@ static Scalar value_at(const Values *values, uint64_t i) {
   return scalar_at(values->type, values->elements.data, i);
 }
 
-static Status show(const Argument *argument, const Values *outcome, Result *result) {
-  bool is_real = type_is_real(outcome->type);
-  uint64_t count = MIN(outcome->count, SHOWN_VALUES);
-  double reals[SHOWN_VALUES];
-  Wide wholes[SHOWN_VALUES];
+static Status show(const Argument *argument, const Values *final, Result *result) {
+  uint64_t count = MIN(final->count, SHOWN_VALUES);
+  void *shown;
+  TRY(result_add(result, (Field){argument->name, field_type_of(final->type), 1, .shape = {count}},
+                 &shown));
+  result->fields[result->info.field_count - 1].tolerance = argument->tolerance;
   for (uint64_t i = 0; i < count; i++) {
-    Scalar value = value_at(outcome, i);
-    if (is_real)
-      reals[i] = value.real;
+    if (type_is_real(final->type))
+      ((double *)shown)[i] = value_at(final, i).real;
     else
-      wholes[i] = value.whole;
+      ((Wide *)shown)[i] = value_at(final, i).whole;
   }
-  return result_add(result,
-                    (gpuprim_field){.name = argument->name,
-                                    .type = is_real ? GPUPRIM_FIELD_F64 : GPUPRIM_FIELD_I128,
-                                    .rank = 1,
-                                    .shape = {count},
-                                    .values = is_real ? (void *)reals : wholes,
-                                    .tolerance = argument->tolerance},
-                    NULL);
+  return OK;
 }
 
-Status outcomes_show(const Custom *custom, const HostBuffers *host, Result *result) {
+Status buffers_show(const Custom *custom, const HostBuffers *host, Result *result) {
   for (size_t i = 0; i < custom->argument_count && result->info.field_count < MOST_FIELDS; i++)
-    if (outcome_is_wanted(custom, i))
-      TRY(show(&custom->arguments[i], &host->outcomes[i], result));
+    if (buffer_is_fetched(custom, i))
+      TRY(show(&custom->arguments[i], &host->final[i], result));
   return OK;
 }
 
 // What is expected is first rounded to the buffer's type, so that text or f64 can describe f32.
-static bool agrees(const Values *outcome, const Values *expected, uint64_t i, double tolerance) {
-  Type type = outcome->type;
-  Scalar got = value_at(outcome, i), wanted = value_at(expected, i);
+static bool agrees(const Values *final, const Values *expected, uint64_t i, double tolerance) {
+  Type type = final->type;
+  Scalar got = value_at(final, i), wanted = value_at(expected, i);
   if (!type_is_real(type) && !type_is_real(expected->type) &&
       (got.whole == wanted.whole || tolerance == 0))
     return got.whole == wanted.whole;
@@ -78,47 +71,47 @@ static bool agrees(const Values *outcome, const Values *expected, uint64_t i, do
          (isfinite(b) && fabs(a - b) <= tolerance * fmax(1, fabs(b)));
 }
 
-static Status compare(const Argument *argument, const Values *outcome, const Values *expected) {
-  if (outcome->count != expected->count && argument->expect)
+static Status compare(const Argument *argument, const Values *final, const Values *expected) {
+  if (final->count != expected->count && argument->expect)
     return REFUSE(argument->expect, "it has %" PRIu64 " values, and the buffer %" PRIu64,
-                  expected->count, outcome->count);
-  if (outcome->count != expected->count)
+                  expected->count, final->count);
+  if (final->count != expected->count)
     return FAIL(MISMATCH, "%s changes in length: give the true outputs a save or a tolerance",
                 argument->name);
-  if (outcome->type == expected->type &&
-      memcmp(text_string(&outcome->elements), text_string(&expected->elements),
-             values_bytes(outcome)) == 0)
+  if (final->type == expected->type &&
+      memcmp(text_string(&final->elements), text_string(&expected->elements),
+             values_bytes(final)) == 0)
     return OK;
   uint64_t wrong = 0, first = 0;
-  for (uint64_t i = 0; i < outcome->count; i++)
-    if (!agrees(outcome, expected, i, argument->tolerance))
+  for (uint64_t i = 0; i < final->count; i++)
+    if (!agrees(final, expected, i, argument->tolerance))
       first = wrong++ ? first : i;
   if (!wrong)
     return OK;
   return FAIL(MISMATCH,
               "verification failed: %s[%" PRIu64 "] is %s, but %s has %s; %" PRIu64 " of %" PRIu64
               " differ",
-              argument->name, first, numeral_of(outcome->type, value_at(outcome, first)).text,
+              argument->name, first, numeral_of(final->type, value_at(final, first)).text,
               argument->expect ? argument->expect->text : "the start",
-              numeral_of(expected->type, value_at(expected, first)).text, wrong, outcome->count);
+              numeral_of(expected->type, value_at(expected, first)).text, wrong, final->count);
 }
 
-Status outcomes_verify(const Custom *custom, HostBuffers *host) {
+Status buffers_verify(const Custom *custom, HostBuffers *host) {
   for (size_t i = 0; i < custom->argument_count; i++) {
     const Argument *argument = &custom->arguments[i];
     if (argument->expect && !host->expected[i].is_there)
-      TRY(argument_load_expected(argument, host->outcomes[i].type, &host->expected[i]));
+      TRY(argument_load_expected(argument, host->final[i].type, &host->expected[i]));
     if (host->expected[i].is_there)
-      TRY(compare(argument, &host->outcomes[i], &host->expected[i]));
+      TRY(compare(argument, &host->final[i], &host->expected[i]));
   }
   return OK;
 }
 
-void outcomes_adopt(HostBuffers *host) {
+void buffers_adopt(HostBuffers *host) {
   for (size_t i = 0; i < MOST_ARGUMENTS; i++) {
     values_free(&host->expected[i]);
-    host->expected[i] = host->outcomes[i];
-    host->outcomes[i] = (Values){0};
+    host->expected[i] = host->final[i];
+    host->final[i] = (Values){0};
   }
 }
 
@@ -137,27 +130,27 @@ static Status check_nothing_is_lost(const Custom *custom, const Setting *save) {
   return OK;
 }
 
-static Status write_temporary(const Custom *custom, const Argument *argument, const Values *outcome,
+static Status write_temporary(const Custom *custom, const Argument *argument, const Values *final,
                               Output **output) {
   TRY(check_nothing_is_lost(custom, argument->save));
-  TRY(gpuprim_output_open(output, argument->save->text, &(Config){0}, NULL));
-  MatrixFile file = {*output, outcome->type, outcome->count, 1, .is_vector = true};
+  TRY(output_open(output, argument->save->text, custom->config, NULL));
+  MatrixFile file = {*output, final->type, final->count, 1, .is_vector = true};
   Status status = matrix_file_open(&file);
   if (status == OK)
-    status = matrix_file_write(&file, 0, outcome->elements.data, outcome->count);
+    status = matrix_file_write(&file, 0, final->elements.data, final->count);
   return matrix_file_close(&file, status);
 }
 
-Status outcomes_save(const Custom *custom, const HostBuffers *host) {
+Status buffers_save(const Custom *custom, const HostBuffers *host) {
   Output *outputs[MOST_ARGUMENTS] = {0};
   Status status = OK;
   for (size_t i = 0; status == OK && i < custom->argument_count; i++)
     if (custom->arguments[i].save)
-      status = write_temporary(custom, &custom->arguments[i], &host->outcomes[i], &outputs[i]);
+      status = write_temporary(custom, &custom->arguments[i], &host->final[i], &outputs[i]);
   for (size_t i = 0; i < custom->argument_count; i++) {
     if (status == OK && outputs[i])
-      status = gpuprim_output_commit(outputs[i]);
-    gpuprim_output_close(outputs[i]);
+      status = output_commit(outputs[i]);
+    output_close(outputs[i]);
   }
   return status;
 }

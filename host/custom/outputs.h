@@ -5,14 +5,14 @@
 #include "host/custom/custom.h"
 
 // The buffers that are saved or checked; or all, if none is.
-bool outcome_is_wanted(const Custom *custom, size_t index);
+bool buffer_is_fetched(const Custom *custom, size_t index);
 // A field for each, with its first few values.
-Status outcomes_show(const Custom *custom, const HostBuffers *host, Result *result);
+Status buffers_show(const Custom *custom, const HostBuffers *host, Result *result);
 // Compares them with their `expect`, or with what was adopted.
-Status outcomes_verify(const Custom *custom, HostBuffers *host);
+Status buffers_verify(const Custom *custom, HostBuffers *host);
 // Makes them what later runs are expected to give.
-void outcomes_adopt(HostBuffers *host);
+void buffers_adopt(HostBuffers *host);
 // None is written unless all can be.
-Status outcomes_save(const Custom *custom, const HostBuffers *host);
+Status buffers_save(const Custom *custom, const HostBuffers *host);
 
 #endif

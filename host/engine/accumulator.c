@@ -2,11 +2,11 @@
 
 #include "host/base/pool.h"
 #include "host/engine/op.h"
+#include "host/engine/workspace.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-enum { ELEMENTS_WORTH_A_THREAD = 1 << 16 };
+enum { ELEMENTS_WORTH_A_THREAD = 1 << 16, GATHERED_BYTES = 32 << 20 };
 
 Status accumulator_create(Accumulator *accumulator, const Job *job, Launcher *launcher) {
   *accumulator = (Accumulator){job, launcher, .fresh = true};
@@ -15,187 +15,148 @@ Status accumulator_create(Accumulator *accumulator, const Job *job, Launcher *la
   return memory_allocate(accumulator_device(accumulator), job->state_bytes, &accumulator->state);
 }
 
-void accumulator_reset(Accumulator *accumulator) { accumulator_join(accumulator, NULL, 0); }
-
-void accumulator_join(Accumulator *accumulator, const Team *team, uint64_t position) {
-  accumulator->count = 0;
-  accumulator->position = position;
-  accumulator->team = team;
+void accumulator_reset(Accumulator *accumulator) {
+  accumulator->count = accumulator->position = 0;
   accumulator->fresh = true;
-}
-
-static void *element_at(Type type, const void *data, uint64_t i) {
-  return data ? (char *)data + i * type_size(type) : NULL;
+  accumulator->is_stale = false;
 }
 
 typedef struct {
   const Job *job;
-  Batch whole;
-  char *states; // for each part but the first
-} Division;
+  const Batch *batch;
+  char *states; // for each share but the first
+} Shares;
 
-static void reference_part(void *context, size_t part, uint64_t begin, uint64_t end) {
-  const Division *division = context;
-  const Job *job = division->job;
-  job->primitive->reference(job,
-                            (Batch){.data = element_at(job->type, division->whole.data, begin),
-                                    .emitted = division->whole.emitted,
-                                    .state = part ? division->states + (part - 1) * job->state_bytes
-                                                  : division->whole.state,
-                                    .surveyed = division->whole.state,
-                                    .is_pre_pass = division->whole.is_pre_pass,
-                                    .first = division->whole.first + begin,
-                                    .count = (unsigned)(end - begin)});
+static Status add_share(void *context, size_t share, uint64_t begin, uint64_t end) {
+  const Shares *shares = context;
+  const Job *job = shares->job;
+  return job->op->reference(
+      job, shares->batch,
+      share ? shares->states + (share - 1) * job->state_bytes : shares->batch->state, begin, end);
 }
 
-static Status update_on_cpu(const Job *job, Batch chunk) {
-  if (chunk.fresh)
-    memset(chunk.state, 0, job->state_bytes);
-  uint64_t worth_a_thread =
-      MAX(ELEMENTS_WORTH_A_THREAD, job->state_bytes / 16) / MAX(job->element_cost, 1) + 1;
-  size_t parts = chunk.emitted ? 1 : parallel_parts(chunk.count, worth_a_thread);
-  Division division = {job, chunk, parts > 1 ? calloc(parts - 1, job->state_bytes) : NULL};
-  if (parts > 1 && !division.states)
+static Status add_on_cpu(const Job *job, const Batch *batch) {
+  if (batch->fresh)
+    memset(batch->state, 0, job->state_bytes);
+  uint64_t grain = MAX(ELEMENTS_WORTH_A_THREAD, job->state_bytes / 16) / job->item_cost + 1;
+  size_t count = job->op->merge || !job->state_bytes ? pool_shares(batch->count, grain) : 1;
+  Shares shares = {job, batch, count > 1 ? calloc(count - 1, MAX(job->state_bytes, 1)) : NULL};
+  if (count > 1 && !shares.states)
     return OUT_OF_MEMORY();
-  parallel_run(parts, chunk.count, reference_part, &division);
-  for (size_t part = 1; part < parts; part++)
-    job->primitive->merge(job, chunk.state, division.states + (part - 1) * job->state_bytes);
-  free(division.states);
+  Status status = pool_run(count, batch->count, add_share, &shares);
+  for (size_t i = 0; job->op->merge && i + 1 < count; i++)
+    job->op->merge(job, batch->state, shares.states + i * job->state_bytes);
+  free(shares.states);
+  return status;
+}
+
+static Status add_on_gpu(const Job *job, Launcher *launcher, Batch batch, CUstream stream) {
+  TRY(workspace_update_table(launcher, job, stream));
+  TRY(workspace_borrow(launcher, &launcher->scratch,
+                       workspace_scratch_bytes(launcher, job, batch.count), stream));
+  batch.sync = launcher->sync;
+  batch.mailboxes = launcher->mailboxes;
+  batch.scratch = launcher->scratch.memory;
+  return workspace_return(&launcher->scratch, stream,
+                          job->op->launch(job, launcher, batch, stream));
+}
+
+Status accumulator_check(const Accumulator *accumulator) {
+  return accumulator->is_stale ? FAIL(INVALID, "the plan's state is from before gpuprim_plan_set "
+                                               "changed its meaning: reset the plan first")
+                               : OK;
+}
+
+static Status check_turn(const Accumulator *accumulator, unsigned pass, uint64_t count) {
+  const Job *job = accumulator->job;
+  TRY(accumulator_check(accumulator));
+  if (pass + 1 < job->passes && accumulator->count)
+    return FAIL(INVALID, "a survey cannot follow an update: reset the plan first");
+  if (pass && accumulator->fresh)
+    return FAIL(INVALID, "call gpuprim_plan_survey first: %s", job->passes_reason);
+  if (job->array.name && count && !accumulator->out)
+    return FAIL(INVALID, "call gpuprim_plan_compute with a place for '%s'", job->array.name);
+  if (count > job->most_items - accumulator->position)
+    return FAIL(INVALID, "that runs past the end of the sequence");
   return OK;
 }
 
-static Status add(Accumulator *accumulator, bool is_pre_pass, const void *data, uint64_t count,
-                  CUstream stream) {
+Status accumulator_add(Accumulator *accumulator, unsigned pass, const void *data, uint64_t count,
+                       CUstream stream) {
   const Job *job = accumulator->job;
   Launcher *launcher = accumulator->launcher;
-  uint64_t most = launcher && launcher->most_per_launch
-                      ? MIN(launcher->most_per_launch, BATCH_MAX_COUNT)
-                      : BATCH_MAX_COUNT;
-  // An empty update still launches when fresh, so that a captured graph empties the state too.
+  bool is_last = pass + 1 == job->passes;
+  TRY(check_turn(accumulator, pass, count));
+  // No items still make a batch when fresh, so that a captured graph empties the state too.
   for (uint64_t done = 0; done < count || accumulator->fresh;) {
-    Batch chunk = {.data = element_at(job->type, data, done),
-                   .emitted = element_at(job->emitted_type, accumulator->emitted, done),
+    Batch batch = {.data = data ? (const char *)data + done * type_size(job->type) : NULL,
+                   .out = accumulator->out,
                    .state = accumulator->state,
-                   .sync = launcher ? launcher->sync : NULL,
-                   .scratch = launcher ? launcher->scratch : NULL,
-                   .answer = accumulator->answer,
+                   .result = accumulator->result,
                    .first = accumulator->position,
-                   .count = (unsigned)MIN(count - done, most),
-                   .is_pre_pass = is_pre_pass,
+                   .count = (unsigned)MIN(count - done,
+                                          launcher ? launcher->most_per_launch : BATCH_MAX_COUNT),
+                   .pass = pass,
                    .fresh = accumulator->fresh};
-    TRY(launcher ? job->primitive->launch(job, launcher, chunk, stream)
-                 : update_on_cpu(job, chunk));
-    done += chunk.count;
-    accumulator->count += is_pre_pass ? 0 : chunk.count;
-    accumulator->position += is_pre_pass ? 0 : chunk.count;
+    TRY(launcher ? add_on_gpu(job, launcher, batch, stream) : add_on_cpu(job, &batch));
+    done += batch.count;
     accumulator->fresh = false;
+    accumulator->count += is_last ? batch.count : 0;
+    accumulator->position += is_last ? batch.count : 0;
+    if (is_last && batch.out)
+      accumulator->out = (char *)batch.out + batch.count * job_row_bytes(job);
   }
   return OK;
 }
 
-Status accumulator_survey(Accumulator *accumulator, const void *data, uint64_t count,
-                          CUstream stream) {
-  if (!accumulator->job->pre_pass_reason)
-    return OK;
-  if (accumulator->count)
-    return FAIL(INVALID, "a survey cannot follow an update: reset the plan first");
-  return add(accumulator, true, data, count, stream);
+Status accumulator_generate(Accumulator *accumulator, uint64_t first, uint64_t count, void *out,
+                            CUstream stream) {
+  accumulator_reset(accumulator);
+  accumulator->position = first;
+  accumulator->out = out;
+  Status status = accumulator_add(accumulator, 0, NULL, count, stream);
+  accumulator->out = NULL;
+  return status;
 }
 
-Status accumulator_update(Accumulator *accumulator, const void *data, uint64_t count,
-                          CUstream stream) {
-  if (accumulator->job->pre_pass_reason && accumulator->fresh)
-    return FAIL(INVALID, "call gpuprim_plan_survey first: %s", accumulator->job->pre_pass_reason);
-  if (accumulator->job->primitive->emits && count && !accumulator->emitted)
-    return FAIL(INVALID, "call gpuprim_plan_compute with a place for '%s'",
-                accumulator->job->primitive->emits);
-  if (accumulator->job->most_elements &&
-      count > accumulator->job->most_elements - accumulator->position)
-    return FAIL(INVALID, "that runs past the end of the sequence");
-  return add(accumulator, false, data, count, stream);
-}
-
-Status accumulator_add_all(Accumulator *accumulator, const void *data, uint64_t count,
-                           CUstream stream) {
-  TRY(accumulator_survey(accumulator, data, count, stream));
-  return accumulator_update(accumulator, data, count, stream);
-}
-
-static Status copy_state(const Accumulator *accumulator, CUstream stream, void *copy) {
-  return accumulator->fresh
-             ? OK
-             : memory_fetch(accumulator_device(accumulator), copy, accumulator->state,
-                            accumulator->job->state_bytes, stream);
-}
-
-// A state on the host, as ranks exchange it.
-typedef struct {
-  uint64_t count;
-  _Alignas(max_align_t) char state[];
-} Snapshot;
-
-static void merge_snapshots(const void *context, void *into, const void *other) {
-  const Job *job = context;
-  ((Snapshot *)into)->count += ((const Snapshot *)other)->count;
-  job->primitive->merge(job, ((Snapshot *)into)->state, ((const Snapshot *)other)->state);
-}
-
-// That of the whole team. Free it even if this fails.
-static Status take_snapshot(const Accumulator *accumulator, CUstream stream, Snapshot **snapshot) {
-  size_t bytes = sizeof **snapshot + accumulator->job->state_bytes;
-  if (!(*snapshot = calloc(1, bytes)))
-    return OUT_OF_MEMORY();
-  (*snapshot)->count = accumulator->count;
-  TRY(copy_state(accumulator, stream, (*snapshot)->state));
-  return team_combine(accumulator->team, *snapshot, bytes, merge_snapshots, accumulator->job);
-}
-
-static Status restore_state(Accumulator *accumulator, CUstream stream, const void *copy) {
-  if (!accumulator->launcher) {
-    memcpy(accumulator->state, copy, accumulator->job->state_bytes);
+static Status gather(Launcher *launcher, const Array *array, uint64_t first, unsigned count,
+                     void *out, CUstream stream) {
+  if (!launcher) {
+    array_gather(array, first, count, out);
     return OK;
   }
-  TRY(CUDA(MemcpyHtoDAsync, device_address(accumulator->state), copy, accumulator->job->state_bytes,
-           stream));
-  return CUDA(StreamSynchronize, stream);
+  Kernel *kernel;
+  TRY(launcher_helper(launcher, "gather", array->type, &kernel));
+  return kernel_launch(
+      kernel, count / kernel->block_threads + 1, stream,
+      (void *[]){(void *)&array->layout, (void *)&array->data, &first, &count, &out});
 }
 
-Status accumulator_share_survey(Accumulator *accumulator, CUstream stream) {
-  if (!accumulator->team)
-    return OK;
-  Snapshot *snapshot;
-  Status status = take_snapshot(accumulator, stream, &snapshot);
-  if (status == OK)
-    status = restore_state(accumulator, stream, snapshot->state);
-  free(snapshot);
-  return status;
-}
-
-Status accumulator_finish(const Accumulator *accumulator, CUstream stream, Result **result) {
-  const Job *job = accumulator->job;
-  Snapshot *snapshot;
-  *result = NULL;
-  Status status = take_snapshot(accumulator, stream, &snapshot);
-  if (status == OK)
-    status = result_create(job, snapshot->count, result);
-  if (status == OK)
-    status = job->primitive->finish(job, snapshot->state, *result);
-  free(snapshot);
-  if (status != OK) {
-    gpuprim_result_destroy(*result);
-    *result = NULL;
+static Status add_gathered(Accumulator *accumulator, unsigned pass, const Array *array,
+                           void *buffer, CUstream stream) {
+  for (uint64_t first = 0, count; first < array->count; first += count) {
+    count = MIN(array->count - first, GATHERED_BYTES / type_size(array->type));
+    TRY(gather(accumulator->launcher, array, first, (unsigned)count, buffer, stream));
+    TRY(accumulator_add(accumulator, pass, buffer, count, stream));
   }
-  return status;
+  return OK;
 }
 
-Status accumulator_verify(const Accumulator *on_cpu, Result *result) {
-  Result *reference;
-  TRY(accumulator_finish(on_cpu, NULL, &reference));
-  Status status = gpuprim_result_compare(result, reference);
-  for (size_t i = 0; i < reference->info.field_count; i++)
-    result->fields[i].tolerance = reference->fields[i].tolerance;
-  gpuprim_result_destroy(reference);
-  return status;
+Status accumulator_add_array(Accumulator *accumulator, unsigned pass, const Array *array,
+                             CUstream stream) {
+  if (array_is_dense(array))
+    return accumulator_add(accumulator, pass, array->data, array->count, stream);
+  Launcher *launcher = accumulator->launcher;
+  size_t bytes = MIN(array->count * type_size(array->type), GATHERED_BYTES);
+  if (!launcher) {
+    void *buffer;
+    TRY(memory_allocate(NULL, bytes, &buffer));
+    return memory_free(NULL, buffer, add_gathered(accumulator, pass, array, buffer, NULL));
+  }
+  TRY(workspace_borrow(launcher, &launcher->gathered, bytes, stream));
+  return workspace_return(
+      &launcher->gathered, stream,
+      add_gathered(accumulator, pass, array, launcher->gathered.memory, stream));
 }
 
 Status accumulator_destroy(Accumulator *accumulator, Status so_far) {

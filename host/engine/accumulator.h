@@ -1,20 +1,19 @@
-// A job's running state on one backend: reset, update, finish.
-#ifndef GPUPRIM_HOST_ENGINE_ACCUMULATOR_H
-#define GPUPRIM_HOST_ENGINE_ACCUMULATOR_H
+// A job's running state on one backend, and the batches that are added to it.
+#ifndef GPUPRIM_ENGINE_ACCUMULATOR_H
+#define GPUPRIM_ENGINE_ACCUMULATOR_H
 
-#include "host/array/result.h"
+#include "host/array/array.h"
 #include "host/engine/launcher.h"
-#include "host/engine/team.h"
 
 typedef struct {
   const Job *job;
   Launcher *launcher; // NULL on the CPU
   void *state;
-  uint64_t count;
-  uint64_t position;      // of the next element in the whole input
-  const Team *team;       // whose states are merged with this one for a result
-  void *answer, *emitted; // as in Batch, for the next update
-  bool fresh;             // the next update empties the state, which saves a launch
+  uint64_t count;     // the items that the last pass has taken
+  uint64_t position;  // of the next item in the whole input
+  void *out, *result; // as in Batch, for the next items
+  bool fresh;         // the next batch empties the state, which saves a launch
+  bool is_stale;      // the job's numbers have changed so that the state means nothing
 } Accumulator;
 
 static inline const Device *accumulator_device(const Accumulator *accumulator) {
@@ -23,19 +22,17 @@ static inline const Device *accumulator_device(const Accumulator *accumulator) {
 
 Status accumulator_create(Accumulator *accumulator, const Job *job, Launcher *launcher);
 void accumulator_reset(Accumulator *accumulator);
-// Resets it to take a rank's share, which begins at `position`.
-void accumulator_join(Accumulator *accumulator, const Team *team, uint64_t position);
-typedef Status AccumulatorStep(Accumulator *accumulator, const void *data, uint64_t count,
-                               CUstream stream);
-// A job with a pre_pass_reason gives all its data to the first before any goes to the second.
-AccumulatorStep accumulator_survey, accumulator_update;
-// Between the two: gives every rank the findings of all.
-Status accumulator_share_survey(Accumulator *accumulator, CUstream stream);
-// Both, for data that comes in one piece.
-AccumulatorStep accumulator_add_all;
-Status accumulator_finish(const Accumulator *accumulator, CUstream stream, Result **result);
-// Compares `result` with that of a CPU accumulator, and gives it the tolerances.
-Status accumulator_verify(const Accumulator *reference, Result *result);
+// Each pass takes all the items before the next takes any. Only the last moves the position on.
+Status accumulator_add(Accumulator *accumulator, unsigned pass, const void *data, uint64_t count,
+                       CUstream stream);
+// The same for an array with any strides.
+Status accumulator_add_array(Accumulator *accumulator, unsigned pass, const Array *array,
+                             CUstream stream);
+// For a job that makes an array of indices alone: its rows from `first` on.
+Status accumulator_generate(Accumulator *accumulator, uint64_t first, uint64_t count, void *out,
+                            CUstream stream);
+// An error if the state is stale.
+Status accumulator_check(const Accumulator *accumulator);
 Status accumulator_destroy(Accumulator *accumulator, Status so_far);
 
 #endif

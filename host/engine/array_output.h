@@ -1,23 +1,42 @@
-// The array of a primitive that writes a value for each element, a chunk at a time. For any other
-// primitive, these do nothing.
-#ifndef GPUPRIM_HOST_ENGINE_ARRAY_OUTPUT_H
-#define GPUPRIM_HOST_ENGINE_ARRAY_OUTPUT_H
+// A job's array in a run, a chunk at a time: made on the backend, checked, gathered from the ranks,
+// and written. For a job without an array, these do nothing.
+#ifndef GPUPRIM_ENGINE_ARRAY_OUTPUT_H
+#define GPUPRIM_ENGINE_ARRAY_OUTPUT_H
 
-#include "host/engine/accumulator.h"
+#include "host/engine/plan.h"
+#include "host/engine/team.h"
+#include "host/io/output/matrix_file.h"
 
-// Lets the accumulator's updates of up to `count` elements emit, into memory of the emission's own.
-// Start from {accumulator}, and close it even if this fails.
+// What ranks merge of their checks.
 typedef struct {
-  Accumulator *accumulator;
-  uint64_t capacity;
-  Text fetched;
-} Emission;
+  double total_error;
+  char mismatch[248]; // the first
+} Findings;
 
-Status emission_reserve(Emission *emission, uint64_t count);
-// Waits for the last update, of `count` elements, and puts its values in `fetched`.
-Status emission_fetch(Emission *emission, uint64_t count, CUstream stream);
-// Bit for bit. MISMATCH names the first difference; the values began at position `first`.
-Status emission_compare(const Emission *emission, const Text *reference, uint64_t first);
-Status emission_close(Emission *emission, Status so_far);
+// Start from {0}.
+typedef struct {
+  Plan *plan; // NULL without an array
+  const Team *team;
+  bool is_checked, is_written;   // by some rank
+  uint64_t row_count, most_rows; // in all, and in a chunk if the feed can choose
+  MatrixFile file;
+  Findings findings;
+
+  uint64_t capacity;     // rows
+  void *rows, *expected; // where the backend and the reference put a chunk's
+  void *copy, *gathered; // on the host, each chunk's after its Share
+} ArrayOutput;
+
+// `row_count` is known if there is an output. Close it even if this fails.
+Status array_output_open(ArrayOutput *array, Plan *plan, const gpuprim_run_options *options,
+                         uint64_t row_count);
+// Makes room for so many rows.
+Status array_output_reserve(ArrayOutput *array, uint64_t count);
+// Waits for a chunk's rows, if they are to be checked or written. Every rank calls it equally
+// often.
+Status array_output_deliver(ArrayOutput *array, Share chunk);
+// Adds the mean error of a checked array. MISMATCH names the first value that was wrong.
+Status array_output_describe(ArrayOutput *array, Result *result);
+Status array_output_close(ArrayOutput *array, Status so_far);
 
 #endif

@@ -39,15 +39,15 @@ static Status read_tuning(const Job *job, const Config *config, Tuning *tuning) 
                      .max_blocks = chosen(config, "kernel.max_blocks"),
                      .cooperative = chosen(config, "kernel.cooperative")};
   const Setting *algorithm = config_find(config, "kernel.algorithm");
-  if (algorithm && word_find(job->primitive->algorithms, algorithm->text, strlen(algorithm->text),
+  if (algorithm && word_find(job->op->algorithms, algorithm->text, strlen(algorithm->text),
                              "algorithm", &tuning->algorithm) != OK)
     return REFUSE(algorithm, "%s", error_message());
   return OK;
 }
 
 // Settings are tuned together, so a record that the config contradicts is not used at all.
-static void apply_record(Job *job, const Config *config, const char *device) {
-  Config *record = record_read(job, config, device);
+static void apply_record(Job *job, const char *device) {
+  Config *record = record_read(job, device);
   Tuning tuned;
   bool applies = record && read_tuning(job, record, &tuned) == OK;
   for (size_t i = 0; applies && i < TUNING_KEYS; i++)
@@ -55,7 +55,7 @@ static void apply_record(Job *job, const Config *config, const char *device) {
         tuning_at(&job->tuning, i) == AUTO || tuning_at(&job->tuning, i) == tuning_at(&tuned, i);
   if (applies)
     job->tuning = tuned;
-  gpuprim_config_destroy(record);
+  config_destroy(record);
 }
 
 static void note_origins(Job *job, const Config *config) {
@@ -70,7 +70,7 @@ static void note_origins(Job *job, const Config *config) {
 }
 
 Numeral job_tuning_text(const Job *job, size_t index, int value) {
-  const char *const *words = index == 0 ? job->primitive->algorithms : options[index].words;
+  const char *const *words = index == 0 ? job->op->algorithms : options[index].words;
   if (value != AUTO && !words)
     return numeral_of_whole(value);
   const char *word = value == AUTO ? "auto" : words[value];
@@ -87,49 +87,80 @@ static Status refuse_arguments(const Config *config) {
   return OK;
 }
 
-static Status no_primitive(const Config *config) {
+static Status no_op(const Config *config) {
   error_format("no section names a primitive: add one of");
-  for (size_t i = 0; i < primitive_count; i++)
-    error_format("%s [%s]", error_message(), primitives[i]->section.name);
+  for (Schema at = config->schema; *at; at++)
+    if ((*at)->is_op)
+      error_format("%s [%s]", error_message(), (*at)->name);
   config_blame(config, "");
   return INVALID;
 }
 
-Status job_create(Job *job, const Config *config, const Input *input, const char *device) {
-  const Setting *heading = config_primitive(config);
-  *job = (Job){.stated_channels = input ? input_channels(input) : 0,
-               .has_input = input != NULL,
-               .input_is_generated = input && input->parts.count && !input->sources};
-  if (!heading)
-    return no_primitive(config);
-  job->primitive = primitive_of(heading->section);
-  if (!job->primitive->run)
-    TRY(input ? input_type(input, &job->type) : input_configured_type(config, &job->type));
-  uint64_t chunk = config_count(config, "input.chunk", UINT64_MAX) / type_size(job->type);
-  job->largest_chunk = MAX(MIN(chunk, input ? input->count : UNKNOWN_COUNT), 1);
-  uint64_t count = input ? input->chosen.count : config_count(config, "input.count", UNKNOWN_COUNT);
-  job->work_bytes = MIN(count, UINT64_MAX / 8) * type_size(job->type);
-  if (!job->primitive->is_users)
-    TRY(refuse_arguments(config));
-  TRY(read_tuning(job, config, &job->tuning));
-  if (!(job->options = calloc(1, MAX(job->primitive->options_bytes, 1))))
+static Status learn_input(Job *job, const Input *input) {
+  if (!input) {
+    job->input.count = config_count(job->config, "input.count", UNKNOWN_COUNT);
+    return input_configured_type(job->config, &job->input.type);
+  }
+  job->input = (InputFacts){true, input->generated != NULL, .channels = input_channels(input),
+                            input->chosen.count};
+  return input_type(input, &job->input.type);
+}
+
+// The op, the config, the input and the tuning are set.
+static Status configure(Job *job) {
+  job->type = job->input.type;
+  job->passes = 1;
+  job->most_items = UINT64_MAX;
+  job->elements_per_item = job->item_cost = 1;
+  job->work_bytes = MIN(job->input.count, UINT64_MAX / 8) * type_size(job->type);
+  if (!(job->options = calloc(1, MAX(job->op->options_bytes, 1))))
     return OUT_OF_MEMORY();
-  TRY(job->primitive->configure(job, config));
-  if (!job->primitive->is_users)
-    TRY(defines_check(config, "", &job->warnings));
-  if (job->primitive->has_plain_launch)
-    setting_warn_if_set(config_find(config, "kernel.items_per_thread"), &job->warnings,
+  TRY(job->op->configure(job));
+  if (job->op->reads != READS_ARGUMENTS)
+    TRY(defines_check(job->config, "", &job->warnings));
+  if (job->op->reads == READS_INDICES)
+    setting_warn_if_set(config_find(job->config, "kernel.items_per_thread"), &job->warnings,
                         "this primitive reads no input");
-  job->needs_order |= job->primitive->emits != NULL;
-  if (device && !job->primitive->is_users && config_count(config, "kernel.tuned", true))
-    apply_record(job, config, device);
-  note_origins(job, config);
+  job->needs_order |= job->array.name != NULL;
+  TRY(text_check(&job->code.macros));
   return warnings_check(&job->warnings);
 }
 
+Status job_create(Job *job, const Config *config, const Input *input, const char *device) {
+  *job = (Job){.op = op_of(config), config};
+  if (!job->op)
+    return no_op(config);
+  bool is_built_in = job->op->reads != READS_ARGUMENTS;
+  if (job->op->reads == READS_INPUT)
+    TRY(learn_input(job, input));
+  if (is_built_in)
+    TRY(refuse_arguments(config));
+  TRY(read_tuning(job, config, &job->tuning));
+  TRY(configure(job));
+  if (device && is_built_in && config_count(config, "kernel.tuned", true))
+    apply_record(job, device);
+  note_origins(job, config);
+  return OK;
+}
+
+Status job_renew(Job *job, const Job *old, const Config *config) {
+  *job = (Job){.op = old->op, config, old->input, old->tuning};
+  memcpy(job->origins, old->origins, sizeof job->origins);
+  TRY(configure(job));
+  if (job->state_bytes != old->state_bytes || job->table_bytes != old->table_bytes ||
+      strcmp(text_string(&job->code.macros), text_string(&old->code.macros)) != 0)
+    return FAIL(
+        INVALID,
+        "that needs other kernels, and so a new plan: the number of bins, the form of an "
+        "expression, "
+        "its exponents and integer divisors, and whether it works on integers are compiled in");
+  return OK;
+}
+
 void job_free(Job *job) {
-  if (job->options && job->primitive->release)
-    job->primitive->release(job);
+  if (job->options && job->op->release)
+    job->op->release(job);
   free(job->options);
+  text_free(&job->code.macros);
   warnings_free(&job->warnings);
 }

@@ -2,7 +2,8 @@
 #ifndef GPUPRIM_HOST_ENGINE_JOB_H
 #define GPUPRIM_HOST_ENGINE_JOB_H
 
-#include "host/config/config.h"
+#include "host/array/result.h"
+#include "host/expression/code.h"
 
 typedef struct Op Op;
 
@@ -23,32 +24,62 @@ static inline int tuning_at(const Tuning *tuning, size_t index) {
   return ((const int *)tuning)[index];
 }
 
+// What is known of the input when a plan is made.
 typedef struct {
-  const Op *primitive;
-  Type type, emitted_type;
+  bool is_given, is_generated;
+  Type type;
+  unsigned channels; // 0 unless a file states them
+  uint64_t count;
+} InputFacts;
+
+// A result with a row of values for each item. It goes to Batch.out, a batch at a time.
+typedef struct {
+  const char *name; // NULL if the job has none
+  Type type;
+  uint64_t width;    // values in a row; 0 for one, without an axis of its own
+  bool is_by_column; // a batch, and a file, hold one column after another
+  double tolerance;  // against the reference: relative, and absolute below 1
+} ArrayField;
+
+typedef struct {
+  const Op *op;
+  const Config *config; // it outlives the job
+  InputFacts input;
   Tuning tuning;
   const char *origins[TUNING_KEYS]; // "config", "set", "tuned" or "default"
-  uint64_t work_bytes;              // read or made in one run, as far as is known
-  size_t state_bytes;
-  unsigned stated_channels; // by the input; 0 if it does not
-  bool has_input, input_is_generated;
-  unsigned absent_fields;      // a bit for each of the primitive's fields that this result lacks
-  unsigned channels;           // that the primitive tells apart; 0 if it does not
+
+  // The op's `configure` sets those of the rest that it needs.
+  Type type; // of the elements; the input's, if it reads one
+  Code code;
+  Field fields[MOST_FIELDS]; // by their slots in Outputs; without a name where a slot is unused
+  ArrayField array;
+  size_t state_bytes, table_bytes;
+  unsigned passes;             // over all the items
+  const char *passes_reason;   // why there is more than one
+  unsigned channels;           // that it tells apart; 0 if it does not
   bool needs_order;            // the result depends on where each element stands
-  const char *pre_pass_reason; // why it needs a first pass over all the data; NULL if it does not
-  uint64_t largest_chunk; // elements in one update, as far as is known; scratch need hold no more
-  const char *gpu_only_reason;
-  uint64_t most_elements; // 0: no limit
-  uint64_t element_cost;  // on the CPU, in elements of a plain histogram; 0 is 1
-  Warnings warnings;      // about the config
-  void *options;          // the primitive's own
+  uint64_t index_count;        // that a run takes, or takes first
+  uint64_t most_items;         // that there are
+  bool is_adaptive;            // a run goes on while Op.extend asks for more
+  uint64_t elements_per_item;  // as a point has coordinates
+  uint64_t item_cost;          // on the CPU, in elements of a plain histogram
+  uint64_t work_bytes;         // read or made in one run, as far as is known
+  const char *gpu_only_reason; // NULL if the CPU can run it
+  Warnings warnings;           // about the config
+  void *options;               // the op's own
 } Job;
 
 // Without an input, the type is the config's. What was tuned for the device of that name, if any,
 // fills in the tuning. Free the job even if this fails.
 Status job_create(Job *job, const Config *config, const gpuprim_input *input, const char *device);
+// A job like `old` for a config with other numbers. An error unless the same kernels serve it. Free
+// it even if this fails.
+Status job_renew(Job *job, const Job *old, const Config *config);
 // As a config would have it.
 Numeral job_tuning_text(const Job *job, size_t index, int value);
+static inline size_t job_row_bytes(const Job *job) {
+  return MAX(job->array.width, 1) * type_size(job->array.type);
+}
 void job_free(Job *job);
 
 #endif

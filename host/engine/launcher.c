@@ -1,16 +1,17 @@
 #include "host/engine/launcher.h"
 
 #include "host/base/pool.h"
-#include "host/engine/cache_limit.h"
 #include "host/engine/op.h"
 #include "host/engine/sources.h"
+#include "host/engine/workspace.h"
 #include "runtime/cache_folder.h"
 #include "runtime/files.h"
 
 #include <assert.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { HELPER_THREADS = 512, HELPER_LOADS = 4, VECTOR_BYTES = 16 };
+enum { HELPER_THREADS = 512, HELPER_LOADS = 4, VECTOR_BYTES = 16, DEFAULT_CACHE_LIMIT = 512 << 20 };
 
 static Kernel *add_kernel(Launcher *launcher, const char *name, unsigned threads) {
   assert(launcher->kernel_count < MOST_KERNELS);
@@ -26,7 +27,7 @@ static Kernel *with_built_in_source(Kernel *kernel, Type type) {
     source++;
   assert(source->name);
   kernel->source = (const char *)source->text;
-  kernel_define(kernel, "TYPE", "%s", type_name(type == BOOL ? U8 : type));
+  kernel_define(kernel, "TYPE", "%s", type == BOOL ? "bool8" : type_name(type));
   return kernel;
 }
 
@@ -51,12 +52,28 @@ Kernel *launcher_add(Launcher *launcher, const Job *job, const char *name, Tunin
       choose(tuning->cooperative, defaults.cooperative && launcher->device->can_cooperate);
   kernel_define(kernel, "ITEMS_PER_THREAD", "%u", kernel->items_per_thread);
   kernel_define(kernel, "COOPERATIVE", "%d", kernel->cooperative);
-  return job->primitive->is_users ? kernel : with_built_in_source(kernel, job->type);
+  text_printf(&kernel->macros, "%s", text_string(&job->code.macros));
+  if (job->op->reads == READS_ARGUMENTS)
+    return kernel;
+  kernel_define(kernel, "NUMBER_COUNT", "%u", MAX(job->code.number_count, 1));
+  return with_built_in_source(kernel, job->type);
 }
 
-static Status obtain(void *context, size_t index) {
+static Status obtain(void *context, size_t share, uint64_t begin, uint64_t end) {
+  (void)share;
   Launcher *launcher = context;
-  return kernel_obtain(&launcher->kernels[index], launcher->device);
+  for (; begin < end; begin++)
+    TRY(kernel_obtain(&launcher->kernels[begin], launcher->device));
+  return OK;
+}
+
+Status cache_limit(uint64_t *bytes) {
+  const char *text = getenv("GPUPRIM_CACHE_LIMIT");
+  Value value = {.count = DEFAULT_CACHE_LIMIT};
+  if (text && *text && option_parse(&(Option){.kind = OPTION_COUNT}, text, &value) != OK)
+    return FAIL(INVALID, "GPUPRIM_CACHE_LIMIT=%s: %s", text, error_message());
+  *bytes = value.count;
+  return OK;
 }
 
 // The cache grows only on a miss. What this plan uses stays, however small the limit.
@@ -73,16 +90,16 @@ static Status keep_cache_in_bounds(Launcher *launcher, int64_t started) {
 
 Status launcher_build(Launcher *launcher, const Job *job) {
   launcher->own_count = launcher->kernel_count;
-  if (job->input_is_generated)
+  if (job->input.is_generated)
     add_helper(launcher, "generate", job->type);
   // A caller with pointers of its own may want the result beside them, with nothing loaded then.
-  if (!job->has_input && job->primitive->answer_kernel)
-    add_helper(launcher, job->primitive->answer_kernel, U8);
+  if (!job->input.is_given && job->op->finish_kernel)
+    add_helper(launcher, job->op->finish_kernel, U8);
   // Compiling ahead leaves nothing for a timed run to compile.
   if (!launcher->device->context)
     add_helper(launcher, "evict", U32);
   int64_t started = file_clock();
-  TRY(parallel_each(launcher->kernel_count, obtain, launcher));
+  TRY(pool_run(launcher->kernel_count, launcher->kernel_count, obtain, launcher));
   TRY(keep_cache_in_bounds(launcher, started));
   for (size_t i = 0; i < launcher->kernel_count; i++)
     TRY(kernel_load(&launcher->kernels[i], launcher->device));
@@ -100,15 +117,11 @@ unsigned launcher_meeting_blocks(const Kernel *kernel, const Job *job, uint64_t 
   return is_alone ? 1 : kernel_grid(kernel, launcher_blocks(kernel, job, count, 1));
 }
 
-Status launcher_clear_state(const Job *job, Batch *chunk, CUstream stream) {
-  if (chunk->fresh)
-    TRY(CUDA(MemsetD8Async, device_address(chunk->state), 0, job->state_bytes, stream));
-  chunk->fresh = false;
+Status launcher_clear_state(const Job *job, Batch *batch, CUstream stream) {
+  if (batch->fresh)
+    TRY(CUDA(MemsetD8Async, device_address(batch->state), 0, job->state_bytes, stream));
+  batch->fresh = false;
   return OK;
-}
-
-Status launcher_poison(const Launcher *launcher, void *memory, size_t bytes) {
-  return CUDA(MemsetD8Async, device_address(memory), 0xa5, bytes, launcher->stream);
 }
 
 Status launcher_helper(Launcher *launcher, const char *name, Type type, Kernel **kernel) {
@@ -127,48 +140,30 @@ Status launcher_helper(Launcher *launcher, const char *name, Type type, Kernel *
   return status;
 }
 
-Status launcher_answer(Launcher *launcher, const Job *job, uint64_t threads, CUstream stream,
+Status launcher_finish(Launcher *launcher, const Job *job, uint64_t threads, CUstream stream,
                        void **arguments) {
   Kernel *kernel;
-  TRY(launcher_helper(launcher, job->primitive->answer_kernel, U8, &kernel));
+  TRY(launcher_helper(launcher, job->op->finish_kernel, U8, &kernel));
   return kernel_launch(kernel, (threads - 1) / kernel->block_threads + 1, stream, arguments);
 }
 
-Status launcher_allocate_zeros(const Launcher *launcher, size_t bytes, void **memory) {
-  TRY(memory_allocate(launcher->device, bytes, memory));
-  return CUDA(MemsetD8Async, device_address(*memory), 0, bytes, launcher->stream);
-}
-
-Status launcher_create(Launcher *launcher, const Device *device, const Job *job,
-                       const Config *config) {
+Status launcher_create(Launcher *launcher, Device *device, const Job *job) {
   launcher->device = device;
-  TRY(job->primitive->specialise(job, config, launcher));
-  if (!device->context)
-    return OK;
-  TRY(CUDA(StreamCreate, &launcher->stream, CU_STREAM_NON_BLOCKING));
-  TRY(launcher_allocate_zeros(launcher, sizeof(GridSync), &launcher->sync));
-  if (launcher->scratch_bytes)
-    TRY(launcher_allocate_zeros(launcher, launcher->scratch_bytes, &launcher->scratch));
-  if (launcher->table_bytes) {
-    TRY(memory_allocate(device, launcher->table_bytes, &launcher->table));
-    TRY(CUDA(MemcpyHtoDAsync, device_address(launcher->table), launcher->host_table,
-             launcher->table_bytes, launcher->stream));
-  }
-  return CUDA(StreamSynchronize, launcher->stream);
+  launcher->most_per_launch = BATCH_MAX_COUNT;
+  TRY(job->op->specialise(job, launcher));
+  launcher->most_per_launch = MIN(launcher->most_per_launch, BATCH_MAX_COUNT);
+  return device->context ? workspace_create(launcher, job) : OK;
 }
 
 Status launcher_unload(Launcher *launcher, Status so_far) {
-  so_far = memory_free(launcher->device, launcher->sync, so_far);
-  so_far = memory_free(launcher->device, launcher->scratch, so_far);
-  so_far = memory_free(launcher->device, launcher->table, so_far);
-  if (launcher->stream)
-    so_far = CUDA_FINALLY(so_far, StreamDestroy, launcher->stream);
+  so_far = workspace_destroy(launcher, so_far);
   for (size_t i = 0; i < launcher->kernel_count; i++)
     so_far = kernel_unload(&launcher->kernels[i], so_far);
   return so_far;
 }
 
 void launcher_free(Launcher *launcher) {
+  text_free(&launcher->retired);
   for (size_t i = 0; i < launcher->kernel_count; i++)
     kernel_free(&launcher->kernels[i]);
 }

@@ -1,56 +1,61 @@
-// What a primitive supplies. docs/design.md says how to add one.
-#ifndef GPUPRIM_HOST_ENGINE_OP_H
-#define GPUPRIM_HOST_ENGINE_OP_H
+// What a primitive supplies. docs/extending.md says how to add one.
+#ifndef GPUPRIM_ENGINE_OP_H
+#define GPUPRIM_ENGINE_OP_H
 
-#include "host/array/result.h"
-#include "host/engine/job.h"
-#include "host/engine/launcher.h"
-#include "kernels/common/outputs.h"
+#include "host/engine/accumulator.h"
+
+// Where the items of its batches come from.
+typedef enum {
+  READS_INPUT,     // the elements of [input], or of the caller's arrays
+  READS_INDICES,   // nothing but the numbers from 0 to Job.index_count
+  READS_ARGUMENTS, // one item: the arguments of a kernel of the user's
+} Reads;
 
 // A state is job->state_bytes of plain data, laid out alike on GPU and CPU. All zeros is empty.
 struct Op {
   Section section;
+  Reads reads;
   const char *const *algorithms; // the words of kernel.algorithm; auto is the first
-  bool has_plain_launch; // ITEMS_PER_THREAD and COOPERATIVE change nothing, so they are not tuned
-  bool is_users;         // its kernel and arguments are the user's
   size_t options_bytes;
 
-  // Fills job->options and job->state_bytes.
-  Status (*configure)(Job *job, const Config *config);
+  // Reads job->config into job->options, and declares the job's fields, state and code.
+  Status (*configure)(Job *job);
   // Optional: frees what job->options points to, also after a failed configure.
   void (*release)(Job *job);
 
-  // Adds its kernels to the launcher, builds them, and sets the size of their scratch.
-  Status (*specialise)(const Job *job, const Config *config, Launcher *launcher);
-  Status (*launch)(const Job *job, Launcher *launcher, Batch chunk, CUstream stream);
+  // Adds its kernels to the launcher, and builds them.
+  Status (*specialise)(const Job *job, Launcher *launcher);
+  // If job->table_bytes is not 0: writes the constants that its kernels find at launcher->table.
+  void (*write_table)(const Job *job, void *table);
+  // Optional: how much Batch.scratch a batch of so many items needs.
+  size_t (*scratch_bytes)(const Job *job, const Launcher *launcher, uint64_t count);
+  Status (*launch)(const Job *job, Launcher *launcher, Batch batch, CUstream stream);
 
-  // The CPU's answer, and the reference of the kernels: plain code that shares no shortcut with
-  // them.
-  void (*reference)(const Job *job, Batch chunk);
-  void (*merge)(const Job *job, void *state, const void *other); // not for one that emits
-  Status (*finish)(const Job *job, const void *state, Result *result);
+  // Adds items `begin` to `end` of the batch to `state`, which is the batch's own or an empty one.
+  // This is the CPU backend, and the reference of the kernels, so it shares no shortcut with them.
+  Status (*reference)(const Job *job, const Batch *batch, void *state, uint64_t begin,
+                      uint64_t end);
+  // Lets threads and ranks share the work. Without it, a state gets its items in order.
+  void (*merge)(const Job *job, void *state, const void *other);
 
-  // Optional: `finish` on the device, for the fields of these names, by a kernel of this name.
-  const char *const *fields;
-  Status (*answer)(const Job *job, Launcher *launcher, Answer answer, CUstream stream);
-  const char *answer_kernel;
+  // Writes the declared fields from a state. Gives a bit for each that is null.
+  unsigned (*finish)(const Job *job, const Outputs *outputs);
+  // Optional: a kernel that does the same on the device, by the same code.
+  const char *finish_kernel;
+  Status (*launch_finish)(const Job *job, Launcher *launcher, Outputs outputs, CUstream stream);
+  // Optional: adds what only a result on the host has, such as tolerances and warnings.
+  void (*annotate)(const Job *job, const void *state, Result *result);
 
-  // Only for those that also write a value for each element, to Batch.emitted, and set
-  // job->emitted_type: the name of that array. They get their chunks in order, in one pass.
-  const char *emits;
-
-  // Only for those that read no input, and set job->type themselves: the whole of gpuprim_plan_run.
-  Status (*run)(gpuprim_plan *plan, const gpuprim_run_options *options, Result **result);
-  // Only for those whose result is an array: part of it. They have no state, nor its four
-  // functions.
-  Status (*generate)(const Job *job, Launcher *launcher, uint64_t first, uint64_t count, void *out,
-                     CUstream stream);
+  // If job->is_adaptive: how many more indices a run with this result is to take.
+  uint64_t (*extend)(const Job *job, const Result *result);
+  // Optional: adds to the result of a whole run, with the backend that made it at hand.
+  Status (*describe)(Accumulator *accumulator, CUstream stream, Result *result);
 };
 
-extern const Op *const primitives[];
-extern const size_t primitive_count;
-
-// NULL for a section that is no primitive's.
-const Op *primitive_of(const Section *section);
+// NULL if the config names none. An Op begins with its section.
+static inline const Op *op_of(const Config *config) {
+  const Setting *heading = config_op(config);
+  return heading ? (const Op *)heading->section : NULL;
+}
 
 #endif

@@ -1,24 +1,30 @@
 // What stands behind a gpuprim_plan.
-#ifndef GPUPRIM_HOST_ENGINE_PLAN_H
-#define GPUPRIM_HOST_ENGINE_PLAN_H
+#ifndef GPUPRIM_ENGINE_PLAN_H
+#define GPUPRIM_ENGINE_PLAN_H
 
+#include "host/engine/accumulator.h"
 #include "host/engine/staging.h"
 
 typedef struct gpuprim_plan {
-  const Device *device; // NULL on the CPU
+  Device *device; // NULL on the CPU
+  Config *config;
   Job job;
   Launcher launcher;
   Accumulator accumulator;
   Staging staging;
-  double patience_us; // if not 0, timed runs stop early once they have taken this long
+  double patience_us;        // if not 0, timed runs stop early once they have taken this long
+  struct gpuprim_plan *next; // among the destroyed plans that graphs still use
 } Plan;
 
-// `plan` may be NULL.
+// As the public calls of these names, with sound arguments.
+Status plan_create(Plan **plan, const Config *config, Device *device, const gpuprim_input *input);
+Status plan_set(Plan *plan, const char *const *names, const char *const *values, size_t count);
+// `plan` may be NULL. One that a graph uses is freed by a later call, once the graph is gone.
 Status plan_destroy(Plan *plan, Status so_far);
-Status plan_check_data(const Plan *plan, const void *data, uint64_t count);
-// device_enter, or an error if the plan only compiles.
-Status plan_enter(const Plan *plan);
-// device_leave; on any failure but a mismatch it also takes back `*result`.
-Status plan_leave_with(const Plan *plan, Result **result, Status so_far);
+// Frees those whose graphs are gone, and tells whether any of `device` remains.
+Status plan_free_destroyed(const Device *device, bool *any_remains, Status so_far);
+
+// device_enter, for work on `stream`; an error if the plan only compiles.
+Status plan_enter(Plan *plan, CUstream stream);
 
 #endif

@@ -4,7 +4,6 @@
 
 enum {
   CPU_CHUNK_BYTES = 16 << 20,
-  FILE_CHUNK_BYTES = 128 << 20,
   GENERATED_CHUNK_BYTES = 1 << 30,
 };
 
@@ -81,14 +80,14 @@ static Status end_pass(Staging *staging, Status so_far) {
 }
 
 Status staging_start(Staging *staging, Delivery delivery) {
-  if (staging->delivery.step)
+  if (staging->delivery.span.parts)
     TRY(end_pass(staging, OK));
   const Part *first = delivery.span.parts;
   staging->delivery = delivery;
   staging->generate = NULL;
   staging->link = &staging->blocks;
   staging->done = staging->taken = staging->released = staging->piece_bytes = 0;
-  staging->ended = false;
+  staging->ended = staging->replays = false;
   staging->most_held = 1;
   if (staging->launcher && !first->source)
     TRY(launcher_helper(staging->launcher, "generate", first->type, &staging->generate));
@@ -97,7 +96,7 @@ Status staging_start(Staging *staging, Delivery delivery) {
     staging->block_bytes = staging->capacity * element_bytes(staging);
     TRY(free_blocks(staging, &staging->blocks, OK));
   }
-  if (staging->generate && !delivery.reference)
+  if (staging->generate && !delivery.observe)
     return OK;
   Ring ring = ring_for(delivery.span);
   if (staging->launcher && !staging->generate)
@@ -106,16 +105,6 @@ Status staging_start(Staging *staging, Delivery delivery) {
 }
 
 static bool copies(const Staging *staging) { return staging->launcher && !staging->generate; }
-
-// The reference gets the elements in two uneven parts, so that on the CPU backend too it works
-// differently from what it checks.
-static Status reference_piece(const Staging *staging) {
-  const Delivery *delivery = &staging->delivery;
-  uint64_t count = staging->piece_bytes / element_bytes(staging), head = count / 3;
-  TRY(delivery->step(delivery->reference, staging->piece, head, NULL));
-  return delivery->step(delivery->reference, staging->piece + head * element_bytes(staging),
-                        count - head, NULL);
-}
 
 // A piece goes back to the reader once its copy has run.
 static Status take_piece(Staging *staging) {
@@ -131,7 +120,11 @@ static Status take_piece(Staging *staging) {
   TRY(reader_take(staging->reader, &staging->piece, &staging->piece_bytes));
   staging->taken++;
   staging->ended = !staging->piece;
-  return staging->piece && staging->delivery.reference ? reference_piece(staging) : OK;
+  const Delivery *delivery = &staging->delivery;
+  return staging->piece && delivery->observe
+             ? delivery->observe(delivery->context, staging->piece,
+                                 staging->piece_bytes / element_bytes(staging))
+             : OK;
 }
 
 // Looks one piece ahead, so that the last block is known to be the last.
@@ -192,7 +185,17 @@ static Status add_block(Staging *staging) {
                                           : "lower input.chunk");
 }
 
+bool staging_replay(Staging *staging) {
+  staging->link = &staging->blocks;
+  return staging->replays = staging->delivery.keeps_all || staging->done <= staging->capacity;
+}
+
 Status staging_next(Staging *staging, const Block **filled) {
+  *filled = staging->replays && staging->link ? *staging->link : NULL;
+  if (*filled)
+    staging->link = staging->delivery.keeps_all ? &(*staging->link)->next : NULL;
+  if (staging->ended)
+    return OK;
   if (!*staging->link)
     TRY(add_block(staging));
   Block *block = *staging->link;

@@ -3,10 +3,10 @@
 #ifndef GPUPRIM_HOST_ENGINE_STAGING_H
 #define GPUPRIM_HOST_ENGINE_STAGING_H
 
-#include "host/engine/accumulator.h"
+#include "host/engine/launcher.h"
 #include "host/io/reader.h"
 
-enum { MOST_COPIES = 2 };
+enum { MOST_COPIES = 2, FILE_CHUNK_BYTES = 128 << 20 };
 
 typedef struct Block {
   struct Block *next;
@@ -16,10 +16,11 @@ typedef struct Block {
 
 typedef struct {
   Span span;
-  uint64_t chunk_bytes;   // 0: the staging chooses
-  bool keeps_all;         // every block stays, so that the span can be gone over again
-  Accumulator *reference; // if not NULL, a CPU accumulator that is given the same elements
-  AccumulatorStep *step;  // by this
+  uint64_t chunk_bytes; // 0: the staging chooses
+  bool keeps_all;       // every block stays, so that the span can be gone over again
+  // If not NULL, it is shown the same elements in the host's memory, in pieces of any size.
+  Status (*observe)(void *context, const void *elements, uint64_t count);
+  void *context;
 } Delivery;
 
 // Start from {launcher}. The buffers serve one run after another.
@@ -37,7 +38,8 @@ typedef struct {
   Block **link;            // to the block that is filled next
   uint64_t capacity, done; // elements in a block, and so far
   bool ended;              // the last block has been given
-  const char *piece;       // what is left of the newest piece
+  bool replays;
+  const char *piece; // what is left of the newest piece
   size_t piece_bytes;
   uint64_t taken, released; // pieces
   size_t most_held;
@@ -45,7 +47,10 @@ typedef struct {
 
 // Starts a pass. Call staging_stop in the end, even if this fails.
 Status staging_start(Staging *staging, Delivery delivery);
-// The block is ready for work that is queued on the launcher's stream before the next call.
+// Starts a pass over the blocks of the last one, if they are all still there.
+bool staging_replay(Staging *staging);
+// The block is ready for work that is queued on the launcher's stream before the next call. It is
+// NULL after the last.
 Status staging_next(Staging *staging, const Block **filled);
 Status staging_stop(Staging *staging, Status so_far);
 Status staging_close(Staging *staging, Status so_far);

@@ -1,4 +1,5 @@
 #include "host/engine/stopwatch.h"
+#include "host/engine/workspace.h"
 
 #include <stdlib.h>
 
@@ -10,11 +11,11 @@ Status stopwatch_open(Stopwatch *stopwatch, Plan *plan) {
 }
 
 static Status read_zeros(Launcher *launcher, const void *zeros, size_t bytes) {
-  Batch chunk = {zeros, .sync = launcher->sync, .count = (unsigned)(bytes / sizeof(uint32_t))};
+  Batch batch = {zeros, .sync = launcher->sync, .count = (unsigned)(bytes / sizeof(uint32_t))};
   Kernel *evict;
   TRY(launcher_helper(launcher, "evict", U32, &evict));
   return kernel_launch(evict, bytes / 16 / evict->block_threads, launcher->stream,
-                       (void *[]){&chunk});
+                       (void *[]){&batch});
 }
 
 // The evicting kernel also keeps the GPU busy while the timed work is queued, so that the host's
@@ -23,7 +24,7 @@ static Status evict_l2(Stopwatch *stopwatch) {
   Launcher *launcher = &stopwatch->plan->launcher;
   size_t bytes = (size_t)L2_SIZES_TO_EVICT * (size_t)launcher->device->l2_bytes;
   if (!stopwatch->zeros)
-    TRY(launcher_allocate_zeros(launcher, bytes, &stopwatch->zeros));
+    TRY(workspace_allocate_zeros(launcher, bytes, &stopwatch->zeros));
   return read_zeros(launcher, stopwatch->zeros, bytes);
 }
 
@@ -92,7 +93,7 @@ Status stopwatch_ceiling(Plan *plan, uint64_t bytes, bool writes, unsigned times
   Ceiling ceiling = {.bytes = MIN(bytes, LARGEST_CEILING_BYTES), writes};
   Status status = stopwatch_open(&ceiling.stopwatch, plan);
   if (status == OK)
-    status = launcher_allocate_zeros(&plan->launcher, ceiling.bytes, &ceiling.zeros);
+    status = workspace_allocate_zeros(&plan->launcher, ceiling.bytes, &ceiling.zeros);
   if (status == OK)
     status = stopwatch_finish(&ceiling.stopwatch, times, move_once, &ceiling);
   *microseconds = ceiling.stopwatch.microseconds * (double)bytes / (double)ceiling.bytes;

@@ -1,10 +1,12 @@
 #include "host/engine/tuning_record.h"
 
+#include "host/base/names.h"
 #include "host/engine/op.h"
 #include "host/engine/sources.h"
 #include "runtime/cache.h"
 #include "runtime/files.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -17,20 +19,34 @@ static void describe_size(uint64_t bytes, Text *work) {
   text_printf(work, "; size: from %" PRIu64 " KiB\n", least >> 10);
 }
 
-static void describe_options(const Job *job, const Config *config, Text *work) {
-  Heading heading = {&job->primitive->section, ""};
+// Numbers are arguments of the kernels, so one record serves them all: each stands as a #.
+static void describe_text(const char *text, Text *work) {
+  for (const char *at = text; *at;) {
+    size_t length = strspn(at, NAME_LETTERS ".");
+    bool is_number = length && (isdigit((unsigned char)*at) || *at == '.');
+    if (is_number && strchr("eE", at[length - 1]) && at[length] && strchr("+-", at[length]))
+      length += 1 + strspn(at + length + 1, NAME_LETTERS);
+    if (is_number || length)
+      text_append(work, is_number ? "#" : at, is_number ? 1 : length);
+    else
+      text_append(work, at, (unsigned char)*at > ' ' && *at != '-');
+    at += MAX(length, 1);
+  }
+}
+
+static void describe_options(const Job *job, Text *work) {
+  Heading heading = {&job->op->section, ""};
   text_printf(work, "; work: %s of %s, channels %u", heading.section->name, type_name(job->type),
               MAX(job->channels, 1));
   for (const Option *option = heading.section->options; option->name; option++) {
-    const Setting *setting = config_find_under(config, &heading, option->name);
+    const Setting *setting = config_find_under(job->config, &heading, option->name);
     if (!setting || option->is_incidental || setting->value.is_auto)
       continue;
     text_printf(work, ", %s ", option->name);
     if (option->kind == OPTION_COUNT || option->kind == OPTION_WORD || option->kind == OPTION_WORDS)
       text_printf(work, "%" PRIu64, setting->value.count);
     else
-      for (const char *at = setting->text; *at; at++)
-        text_append(work, at, (unsigned char)*at > ' ');
+      describe_text(setting->text, work);
   }
   text_printf(work, "\n");
 }
@@ -48,11 +64,10 @@ static void describe_kernels(const char *primitive, Text *work) {
 }
 
 // `work` gets the record's first lines, whose hash names its file.
-static Status locate(const Job *job, const Config *config, const char *device, Text *work,
-                     Text *path) {
-  const char *primitive = job->primitive->section.name;
+static Status locate(const Job *job, const char *device, Text *work, Text *path) {
+  const char *primitive = job->op->section.name;
   text_printf(work, "; device: %s\n", device);
-  describe_options(job, config, work);
+  describe_options(job, work);
   describe_size(job->work_bytes, work);
   describe_kernels(primitive, work);
   cache_find_folder(path);
@@ -66,11 +81,14 @@ static Status locate(const Job *job, const Config *config, const char *device, T
   return text_check(path);
 }
 
-Config *record_read(const Job *job, const Config *config, const char *device) {
+Config *record_read(const Job *job, const char *device) {
   Text work = {0}, path = {0};
   Config *record = NULL;
-  if (locate(job, config, device, &work, &path) == OK && access(path.data, F_OK) == 0)
-    gpuprim_config_read(&record, path.data);
+  if (locate(job, device, &work, &path) == OK && access(path.data, F_OK) == 0 &&
+      config_create(job->config->schema, &record) == OK && config_read(record, path.data) != OK) {
+    config_destroy(record);
+    record = NULL;
+  }
   text_free(&work);
   text_free(&path);
   return record;
@@ -91,19 +109,21 @@ static Status publish(const Job *job, Text *record, const Text *path) {
                : OK;
 }
 
-Status record_write(const Job *job, const Config *config, const char *device, Text *path) {
+Status record_write(const Job *job, const char *device, Text *path) {
   Text record = {0};
-  Status status = locate(job, config, device, &record, path);
+  Status status = locate(job, device, &record, path);
   if (status == OK)
     status = publish(job, &record, path);
   text_free(&record);
   return status;
 }
 
-Status record_list(const char *folder, Strings *paths) {
-  for (size_t i = 0; i < primitive_count; i++) {
+Status record_list(Schema schema, const char *folder, Strings *paths) {
+  for (; *schema; schema++) {
+    if (!(*schema)->is_op)
+      continue;
     Text pattern = {0};
-    text_printf(&pattern, "%s-", primitives[i]->section.name);
+    text_printf(&pattern, "%s-", (*schema)->name);
     for (int digit = 0; digit < HASH_DIGITS; digit++)
       text_printf(&pattern, "[0-9a-f]");
     text_printf(&pattern, ".tuning");

@@ -7,9 +7,9 @@
 #include "runtime/text.h"
 
 // NULL if there is none that can be read.
-Config *record_read(const Job *job, const Config *config, const char *device);
+Config *record_read(const Job *job, const char *device);
 // Stores the job's tuning, and appends the file's path.
-Status record_write(const Job *job, const Config *config, const char *device, Text *path);
-Status record_list(const char *folder, Strings *paths);
+Status record_write(const Job *job, const char *device, Text *path);
+Status record_list(Schema schema, const char *folder, Strings *paths);
 
 #endif

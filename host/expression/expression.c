@@ -1,6 +1,6 @@
 #include "host/expression/expression.h"
 
-#include <math.h>
+#include <float.h>
 #include <stdlib.h>
 
 Status expression_convert(Expression *expression, Type type) {
@@ -9,7 +9,10 @@ Status expression_convert(Expression *expression, Type type) {
   Step *steps = realloc(expression->steps, ((size_t)expression->length + 1) * sizeof *steps);
   if (!steps)
     return OUT_OF_MEMORY();
-  steps[expression->length] = (Step){CONVERT, type, .operands = {expression->length - 1}};
+  steps[expression->length] = (Step){CONVERT,
+                                     type,
+                                     {expression->length - 1},
+                                     .dependence = steps[expression->length - 1].dependence};
   *expression = (Expression){steps, expression->length + 1};
   return OK;
 }
@@ -19,117 +22,126 @@ void expression_free(Expression *expression) {
   *expression = (Expression){0};
 }
 
-Exactness expression_exactness(const Expression *expression) {
-  Exactness worst = EXACT;
-  for (int i = 0; i < expression->length; i++)
-    if (type_is_real(expression->steps[i].type))
-      worst = MAX(worst, operators[expression->steps[i].op].exactness);
-  return worst;
+double expression_noise(const Expression *expression, Exactness least) {
+  double noise = 0;
+  for (const Step *step = expression->steps; step && step < expression->steps + expression->length;
+       step++)
+    if (type_is_real(step->type) && operators[step->op].exactness >= least)
+      noise = MAX(noise, 16 * (step->type == F32 ? FLT_EPSILON : DBL_EPSILON));
+  return noise;
 }
 
-static Scalar apply(const Step *steps, const Step *step, const Scalar *values) {
-  Scalar operands[3];
-  Type types[3];
-  for (int k = 0; k < operators[step->op].arity; k++) {
-    operands[k] = values[step->operands[k]];
-    types[k] = steps[step->operands[k]].type;
+// Without `variables`, steps that depend on data are passed over.
+static Scalar evaluate(const Step *steps, int first, int last, const Scalar *variables, Scalar i) {
+  Scalar values[MOST_STEPS + 1];
+  for (int at = first; at <= last; at++) {
+    const Step *step = &steps[at];
+    Scalar operands[3] = {0};
+    Type types[3] = {0};
+    if (step->op == LOOP || (!variables && step->dependence == ON_DATA))
+      continue;
+    for (int k = 0; k < operators[step->op].arity; k++) {
+      operands[k] = steps[step->operands[k]].op == LOOP ? i : values[step->operands[k]];
+      types[k] = steps[step->operands[k]].type;
+    }
+    values[at] =
+        step->op == CONSTANT ? step->constant
+        : variables && step->op == VARIABLE
+            ? variables[step->operands[0]]
+            : scalar_fit(step->type, operator_apply(step->op, step->type, types, operands));
   }
-  return scalar_fit(step->type, operator_apply(step->op, step->type, types, operands));
+  return steps[last].op == LOOP ? i : values[last];
+}
+
+Scalar expression_evaluate(const Expression *expression, const Scalar *variables) {
+  return evaluate(expression->steps, 0, expression->length - 1, variables, (Scalar){0});
+}
+
+Scalar expression_evaluate_index(const Expression *expression, int first, int last, unsigned i) {
+  return evaluate(expression->steps, first, last, NULL, (Scalar){.whole = i});
+}
+
+// A strip is as many values as let the lanes of all steps stay in the first-level cache.
+enum { STRIP_LANES = 4096, WIDEST_STRIP = 256 };
+
+typedef struct {
+  const Step *steps;
+  const Lane *const *variables;
+  size_t first, count, width;
+  const Lane *values[MOST_STEPS + 1]; // of each step: its own lanes, or a variable's
+  Lane lanes[STRIP_LANES];
+} Strip;
+
+static Lane *lanes_of(Strip *strip, int step) { return strip->lanes + (size_t)step * strip->width; }
+
+static void fill(Lane *lanes, size_t count, Lane value) {
+  for (size_t i = 0; i < count; i++)
+    lanes[i].bits = value.bits;
 }
 
 // Takes the term into the total of the loop that ends at step `end`, and gives the step to go on
 // after.
-static int end_round(const Step *steps, int end, Scalar *values) {
-  const Step *step = &steps[end];
-  int term = step->operands[0], loop = step->operands[1];
-  Step update = {step->op == LOOP_SUM ? ADD : MULTIPLY, step->type, .operands = {end, term}};
-  values[end] = values[loop].whole ? apply(steps, &update, values) : values[term];
-  return ++values[loop].whole < steps[loop].operands[1] ? loop : end;
+static int end_round(Strip *strip, int end) {
+  const Step *step = &strip->steps[end];
+  int loop = step->operands[1];
+  Lane *total = lanes_of(strip, end), *counter = lanes_of(strip, loop), next[WIDEST_STRIP];
+  const Lane *term = strip->values[step->operands[0]];
+  if (counter->whole)
+    operator_apply_to_lanes(step->op == LOOP_SUM ? ADD : MULTIPLY, step->type,
+                            (Type[]){step->type, step->type}, (const Lane *[]){total, term},
+                            strip->count, next);
+  memcpy(total, counter->whole ? next : term, strip->count * sizeof *total);
+  fill(counter, strip->count, (Lane){.whole = counter->whole + 1});
+  return counter->whole < strip->steps[loop].operands[1] ? loop : end;
 }
 
-static Scalar evaluate(const Expression *expression, int first, const Scalar *variables,
-                       Scalar *values) {
-  const Step *steps = expression->steps;
-  for (int i = first; i < expression->length; i++) {
-    const Step *step = &steps[i];
-    if (step->op == CONSTANT || step->op == LOOP)
-      values[i] = step->constant;
-    else if (step->op == VARIABLE)
-      values[i] = variables[step->operands[0]];
-    else if (step->op == COORDINATE)
-      values[i] =
-          variables[type_is_real(steps[*step->operands].type) ? (int)values[*step->operands].real
-                                                              : (int)values[*step->operands].whole];
-    else if (step->op == LOOP_SUM || step->op == LOOP_PRODUCT)
-      i = end_round(steps, i, values);
-    else
-      values[i] = apply(steps, step, values);
+// Gives the step to go on after.
+static int evaluate_step(Strip *strip, int at) {
+  const Step *step = &strip->steps[at];
+  const Lane *operands[3] = {0};
+  Type types[3] = {0};
+  for (int k = 0; k < operators[step->op].arity; k++) {
+    operands[k] = strip->values[step->operands[k]];
+    types[k] = strip->steps[step->operands[k]].type;
   }
-  return values[expression->length - 1];
-}
-
-Scalar expression_evaluate(const Expression *expression, const Scalar *variables) {
-  Scalar values[MOST_STEPS + 1];
-  return evaluate(expression, 0, variables, values);
-}
-
-Scalar expression_evaluate_index(const Expression *expression, int first, int loop, unsigned i) {
-  Scalar values[MOST_STEPS + 1];
-  values[MAX(loop, 0)].whole = i;
-  return evaluate(expression, first, values, values);
-}
-
-void scalar_print(Type type, Scalar value, Text *text) {
-  text_printf(text, "%s(", type_name(type));
-  if (!type_is_real(type))
-    text_printf(text, "%sULL)", numeral_of_whole(value.whole).text);
-  else if (isfinite(value.real))
-    text_printf(text, "%s)", numeral_of_real(value.real).text);
-  else
-    text_printf(text, "bit_cast<f64>(%#llxULL))",
-                (unsigned long long)real_to_bits(F64, value.real));
-}
-
-static void print_operation(const Step *step, Text *text) {
-  for (const char *at = operators[step->op].cuda; *at; at++) {
-    if (*at == '$')
-      text_printf(text, "t%d", step->operands[*++at - '0']);
-    else
-      text_append(text, at, 1);
+  strip->values[at] = lanes_of(strip, at);
+  switch (step->op) {
+  case LOOP_SUM:
+  case LOOP_PRODUCT:
+    return end_round(strip, at);
+  case CONSTANT:
+  case LOOP:
+    // A constant stays from the first strip, which is the widest.
+    if (step->op == LOOP || !strip->first)
+      fill(lanes_of(strip, at), strip->count, lane_of_scalar(step->type, step->constant));
+    break;
+  case VARIABLE:
+    strip->values[at] = strip->variables[step->operands[0]] + strip->first;
+    break;
+  case COORDINATE: {
+    Lane index = *strip->values[step->operands[0]];
+    strip->values[at] =
+        strip->variables[type_is_real(*types) ? (int64_t)index.real : index.whole] + strip->first;
+    break;
   }
-}
-
-static void print_loop(const Step *steps, int loop, Text *text) {
-  int end = steps[loop].operands[0];
-  bool innermost = true;
-  for (int i = loop + 1; i < end; i++)
-    innermost &= steps[i].op != LOOP;
-  text_printf(text, "  %s t%d = %d; %s for (i64 t%d = 0; t%d < DIMENSIONS; t%d++) { \\\n",
-              type_name(steps[end].type), end, steps[end].op == LOOP_PRODUCT,
-              innermost ? "EACH_DIMENSION" : "", loop, loop, loop);
-}
-
-void expression_print(const Expression *expression, const char *macro, Text *text) {
-  text_printf(text, "#define %s \\\n", macro);
-  for (int i = 0; i < expression->length; i++) {
-    const Step *step = &expression->steps[i];
-    if (step->op == LOOP) {
-      print_loop(expression->steps, i, text);
-      continue;
-    }
-    if (step->op == LOOP_SUM || step->op == LOOP_PRODUCT) {
-      text_printf(text, "  t%d = wrapping(t%d) %c t%d; } \\\n", i, i,
-                  step->op == LOOP_SUM ? '+' : '*', step->operands[0]);
-      continue;
-    }
-    text_printf(text, "  const %s t%d = ", type_name(step->type), i);
-    if (step->op == CONSTANT)
-      scalar_print(step->type, step->constant, text);
-    else if (step->op == VARIABLE)
-      text_printf(text, "v%d", step->operands[0]);
-    else
-      print_operation(step, text);
-    text_printf(text, "; \\\n");
+  default:
+    operator_apply_to_lanes(step->op, step->type, types, operands, strip->count,
+                            lanes_of(strip, at));
   }
-  text_printf(text, "  return t%d\n", expression->length - 1);
+  return at;
+}
+
+void expression_evaluate_lanes(const Expression *expression, const Lane *const *variables,
+                               size_t count, Lane *results) {
+  Strip strip;
+  strip.steps = expression->steps;
+  strip.variables = variables;
+  strip.width = MIN(STRIP_LANES / (size_t)expression->length, WIDEST_STRIP);
+  for (strip.first = 0; strip.first < count; strip.first += strip.width) {
+    strip.count = MIN(strip.width, count - strip.first);
+    for (int at = 0; at < expression->length; at++)
+      at = evaluate_step(&strip, at);
+    memmove(results + strip.first, strip.values[expression->length - 1],
+            strip.count * sizeof *results);
+  }
 }

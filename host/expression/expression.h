@@ -8,11 +8,16 @@
 
 enum { LONGEST_EXPRESSION = 16384, MOST_STEPS = 2048, DEEPEST_NESTING = 64 };
 
+typedef enum { ON_NOTHING, ON_INDEX, ON_DATA } Dependence;
+
 // Types here are I64, U64, F32 and F64.
 typedef struct {
   Operator op;
   Type type;
   int operands[3]; // earlier steps; for VARIABLE its number; see below for loops
+  Dependence dependence;
+  bool shapes_code; // it is an exponent, a shift, an integer divisor, an index or `d`, or part of
+                    // one
   Scalar constant;
 } Step;
 
@@ -45,7 +50,7 @@ Status expression_number(const Setting *setting, const Constant *constants, size
                          Number *number);
 // 2.0 is a real, but 2.5e6 and 1.5K are counts.
 static inline bool define_is_real(const Setting *define) {
-  return !define->value.number.is_whole ||
+  return define->value.stays_real || !define->value.number.is_whole ||
          (strchr(define->text, '.') && !strpbrk(define->text, "eEkKmMgGtT"));
 }
 // Makes the result have `type`.
@@ -55,14 +60,17 @@ void expression_free(Expression *expression);
 static inline Type expression_type(const Expression *expression) {
   return expression->steps[expression->length - 1].type;
 }
-// The worst of its steps on reals.
-Exactness expression_exactness(const Expression *expression);
+// How far, relatively, a result may be off through its steps on reals that are at least so inexact.
+double expression_noise(const Expression *expression, Exactness least);
 
+// For `count` values at once, an operator at a time. `variables` has the lanes of each variable, or
+// of each coordinate.
+void expression_evaluate_lanes(const Expression *expression, const Lane *const *variables,
+                               size_t count, Lane *results);
+// For one value of an expression that has no loops.
 Scalar expression_evaluate(const Expression *expression, const Scalar *variables);
-// The steps from `first` on, which have no loops or coordinates, while step `loop` is `i`.
-Scalar expression_evaluate_index(const Expression *expression, int first, int loop, unsigned i);
-// Appends a macro whose value is a function body, in which the variables are v0, v1.
-void expression_print(const Expression *expression, const char *macro, Text *text);
-void scalar_print(Type type, Scalar value, Text *text);
+// The value of step `last`, which does not depend on data, while the loop's counter is `i`. Its own
+// steps begin at `first` or later.
+Scalar expression_evaluate_index(const Expression *expression, int first, int last, unsigned i);
 
 #endif

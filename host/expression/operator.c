@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-// The kernel chooses the type Precise.
+// The kernel chooses what precise() converts to.
 #define LIBRARY(name)                                                                              \
-  { #name, 1, REAL_TO_SAME, TRANSCENDENTAL, #name "(Precise($0))", name }
+  { #name, 1, REAL_TO_SAME, TRANSCENDENTAL, #name "(precise($0))", name }
 #define COMPARISON(symbol, cuda)                                                                   \
   { symbol, 2, COMPARE_TO_TRUTH, EXACT, cuda, NULL }
 
@@ -32,18 +32,21 @@ const OperatorInfo operators[OPERATOR_COUNT] = {
     [BIT_OR] = {"|", 2, WHOLE_TO_SAME, .cuda = "$0 | $1"},
     [SHIFT_LEFT] = {"<<", 2, WHOLE_TO_SAME, .cuda = "shift_left($0, $1)"},
     [SHIFT_RIGHT] = {">>", 2, WHOLE_TO_SAME, .cuda = "shift_right($0, $1)"},
-    [ABS] = {"abs", 1, ANY_TO_SAME, EXACT, "magnitude($0)", fabs},
+    [ABS] = {"abs", 1, ANY_TO_SAME, EXACT, .cuda = "magnitude($0)"},
     [MINIMUM] = {"min", 2, ANY_TO_SAME, .cuda = "minimum($0, $1)"},
     [MAXIMUM] = {"max", 2, ANY_TO_SAME, .cuda = "maximum($0, $1)"},
     [FLOOR] = {"floor", 1, REAL_TO_SAME, EXACT, "floor($0)", floor},
     [CEIL] = {"ceil", 1, REAL_TO_SAME, EXACT, "ceil($0)", ceil},
+    [ROUND] = {"round", 1, REAL_TO_SAME, EXACT, "rint($0)", rint},
+    [TO_F32] = {"f32", 1, REAL_TO_SAME, .exactness = ROUNDED},
+    [TO_F64] = {"f64", 1, REAL_TO_SAME, .exactness = ROUNDED},
     [ISNAN] = {"isnan", 1, REAL_TO_TRUTH, .cuda = "is_nan($0)"},
     [ISINF] = {"isinf", 1, REAL_TO_TRUTH, .cuda = "!is_finite($0) && !is_nan($0)"},
     [ISFINITE] = {"isfinite", 1, REAL_TO_TRUTH, .cuda = "is_finite($0)"},
     [XOR] = {"xor", 2, WHOLE_TO_SAME, .cuda = "$0 ^ $1"},
     [SQRT] = {"sqrt", 1, REAL_TO_SAME, ROUNDED, "sqrt($0)", sqrt},
-    [POWER] = {"pow", 2, REAL_TO_SAME, TRANSCENDENTAL, .cuda = "pow(Precise($0), Precise($1))"},
-    [EXP] = {"exp", 1, REAL_TO_SAME, TRANSCENDENTAL, "exponential(Precise($0))", exp},
+    [POWER] = {"pow", 2, REAL_TO_SAME, TRANSCENDENTAL, .cuda = "pow(precise($0), precise($1))"},
+    [EXP] = {"exp", 1, REAL_TO_SAME, TRANSCENDENTAL, "exponential(precise($0))", exp},
     [LOG] = LIBRARY(log),
     [LOG2] = LIBRARY(log2),
     [LOG10] = LIBRARY(log10),
@@ -56,6 +59,9 @@ const OperatorInfo operators[OPERATOR_COUNT] = {
 
 typedef unsigned __int128 Wrapping;
 
+// So that a loop over lanes is compiled for its one operator.
+#define INLINE __attribute__((always_inline)) static inline
+
 static Wide integer_power(Wide base, Wide exponent) {
   if (exponent < 0)
     return base == 1 || base == -1 ? (exponent % 2 ? base : 1) : 0;
@@ -65,7 +71,7 @@ static Wide integer_power(Wide base, Wide exponent) {
   return (Wide)power;
 }
 
-static Wide apply_to_integers(Operator op, Wide a, Wide b) {
+INLINE Wide apply_to_integers(Operator op, Wide a, Wide b) {
   bool shifts_out = b < 0 || b > 127;
   switch (op) {
   case NEGATE:
@@ -113,11 +119,13 @@ static double real_remainder(double a, double b) {
 }
 
 // An f32 operation done in f64 and then rounded gives the f32 result.
-static double apply_to_reals(Operator op, double a, double b) {
+INLINE double apply_to_reals(Operator op, double a, double b) {
   bool a_is_lower = a < b || (a == b && signbit(a));
   switch (op) {
   case NEGATE:
     return -a;
+  case ABS:
+    return fabs(a);
   case ADD:
     return a + b;
   case SUBTRACT:
@@ -129,7 +137,7 @@ static double apply_to_reals(Operator op, double a, double b) {
   case REMAINDER:
     return real_remainder(a, b);
   case WHOLE_POWER:
-    return real_power(a, (int)b);
+    return b == 2 ? a * a : real_power(a, (int)b);
   case POWER:
     return pow(a, b);
   case MINIMUM:
@@ -140,7 +148,7 @@ static double apply_to_reals(Operator op, double a, double b) {
   }
 }
 
-static bool decide(Operator op, const Type *types, Scalar a, Scalar b) {
+INLINE bool decide(Operator op, const Type *types, Scalar a, Scalar b) {
 #define COMPARE(symbol) (type_is_real(*types) ? a.real symbol b.real : a.whole symbol b.whole)
   switch (op) {
   case NOT:
@@ -192,4 +200,79 @@ Scalar scalar_convert(Type from, Type to, Scalar value) {
   if (type_is_real(to) && !type_is_real(from))
     return (Scalar){.real = to == F32 ? (float)value.whole : (double)value.whole};
   return scalar_fit(to, value);
+}
+
+// For operands that are all reals or all integers.
+INLINE void apply_to_each(Operator op, const Type *types, const Lane *a, const Lane *b,
+                          size_t count, Lane *restrict out) {
+  const Type first = types[0], second = types[operators[op].arity > 1];
+  bool is_decision = operators[op].typing >= REAL_TO_TRUTH;
+  for (size_t i = 0; type_is_real(first) && i < count; i++)
+    if (is_decision)
+      out[i].whole =
+          decide(op, (Type[]){F64, F64}, (Scalar){.real = a[i].real}, (Scalar){.real = b[i].real});
+    else
+      out[i].real = apply_to_reals(op, a[i].real, b[i].real);
+  for (size_t i = 0; !type_is_real(first) && i < count; i++) {
+    Wide x = first == U64 ? (Wide)a[i].bits : a[i].whole,
+         y = second == U64 ? (Wide)b[i].bits : b[i].whole;
+    out[i].bits = is_decision
+                      ? decide(op, (Type[]){I64, I64}, (Scalar){.whole = x}, (Scalar){.whole = y})
+                      : (uint64_t)apply_to_integers(op, x, y);
+  }
+}
+
+static void convert_each(Type from, Type to, const Lane *a, size_t count, Lane *restrict out) {
+  if (type_is_real(from) || !type_is_real(to)) {
+    memcpy(out, a, count * sizeof *a);
+    return;
+  }
+  for (size_t i = 0; i < count; i++)
+    if (to == F32)
+      out[i].real = from == U64 ? (float)a[i].bits : (float)a[i].whole;
+    else
+      out[i].real = from == U64 ? (double)a[i].bits : (double)a[i].whole;
+}
+
+static void apply_logic(Operator op, const Type *types, const Lane *const *operands, size_t count,
+                        Lane *restrict out) {
+  const Lane *a = operands[0], *b = operands[op != NOT];
+  uint64_t a_mask = truth_mask(types[0]), b_mask = truth_mask(types[op != NOT]);
+  for (size_t i = 0; i < count; i++) {
+    bool first = a[i].bits & a_mask, second = b[i].bits & b_mask;
+    out[i].bits = op == CHOOSE ? operands[2 - first][i].bits
+                  : op == AND  ? first & second
+                  : op == OR   ? first | second
+                               : !first;
+  }
+}
+
+void operator_apply_to_lanes(Operator op, Type result, const Type *types,
+                             const Lane *const *operands, size_t count, Lane *restrict out) {
+  const Lane *a = operands[0], *b = operands[operators[op].arity > 1];
+  // Those that take less time than choosing among them get a loop each.
+#define OWN_LOOP(known)                                                                            \
+  case known:                                                                                      \
+    apply_to_each(known, types, a, b, count, out);                                                 \
+    break;
+  switch (op) {
+    // clang-format off
+    OWN_LOOP(NEGATE) OWN_LOOP(ABS) OWN_LOOP(ADD) OWN_LOOP(SUBTRACT) OWN_LOOP(MULTIPLY)
+    OWN_LOOP(DIVIDE) OWN_LOOP(WHOLE_POWER) OWN_LOOP(MINIMUM) OWN_LOOP(MAXIMUM) OWN_LOOP(BIT_AND)
+    OWN_LOOP(LESS) OWN_LOOP(AT_MOST) OWN_LOOP(GREATER) OWN_LOOP(AT_LEAST) OWN_LOOP(EQUAL)
+    OWN_LOOP(UNEQUAL) OWN_LOOP(ISNAN) OWN_LOOP(ISFINITE)
+        // clang-format on
+        case CONVERT : convert_each(types[0], result, a, count, out);
+    break;
+  case CHOOSE:
+  case NOT:
+  case AND:
+  case OR:
+    apply_logic(op, types, operands, count, out);
+    return;
+  default:
+    apply_to_each(op, types, a, b, count, out);
+  }
+  for (size_t i = 0; result == F32 && i < count; i++)
+    out[i].real = (float)out[i].real;
 }

@@ -4,8 +4,6 @@
 
 #include "host/base/types.h"
 
-#include <float.h>
-
 // clang-format off
 typedef enum {
   CONSTANT, VARIABLE, COORDINATE, LOOP, LOOP_SUM, LOOP_PRODUCT,
@@ -14,7 +12,7 @@ typedef enum {
   LESS, AT_MOST, GREATER, AT_LEAST, EQUAL, UNEQUAL,
   BIT_AND, BIT_OR, SHIFT_LEFT, SHIFT_RIGHT,
   // Those from here on are called by name.
-  ABS, MINIMUM, MAXIMUM, FLOOR, CEIL, ISNAN, ISINF, ISFINITE, XOR, SQRT,
+  ABS, MINIMUM, MAXIMUM, FLOOR, CEIL, ROUND, TO_F32, TO_F64, ISNAN, ISINF, ISFINITE, XOR, SQRT,
   POWER, EXP, LOG, LOG2, LOG10, SIN, COS, TAN, TANH, ERF,
   OPERATOR_COUNT,
   FIRST_FUNCTION = ABS
@@ -52,11 +50,12 @@ Scalar operator_apply(Operator op, Type result, const Type *types, const Scalar 
 Scalar scalar_fit(Type type, Scalar value);
 Scalar scalar_convert(Type from, Type to, Scalar value);
 
-// How far, relatively, a transcendental result on the GPU may be from the CPU's.
-static inline double transcendental_noise(Type type) {
-  return 16 * (type_real(type) == F32 ? FLT_EPSILON : DBL_EPSILON);
-}
+// The same for `count` values at once, with the results cut to their type.
+void operator_apply_to_lanes(Operator op, Type result, const Type *types,
+                             const Lane *const *operands, size_t count, Lane *restrict out);
 
+// The bits of a lane that are all 0 only if it is false.
+static inline uint64_t truth_mask(Type type) { return UINT64_MAX >> type_is_real(type); }
 static inline bool scalar_is_true(Type type, Scalar value) {
   return type_is_real(type) ? value.real != 0 : value.whole != 0;
 }

@@ -165,6 +165,7 @@ static Status parse_value_name(Parser *parser, NameSearch *search, Term *term) {
   bool is_i = parser->i.step >= 0 && is_named(search, "i");
   if (is_i || (dimensions && is_named(search, "d"))) {
     *term = is_i ? parser->i : term_of_number((Number){true, dimensions, dimensions}, false);
+    term->shapes_code = !is_i;
     return OK;
   }
   for (int i = 0; parser->scope.variables[i]; i++)

@@ -17,6 +17,12 @@ static Status add_step(Builder *builder, Step step, Term *term) {
   Expression *expression = builder->expression;
   if (expression->length == MOST_STEPS)
     return FAIL(INVALID, "too long: the limit is %d operators and numbers", MOST_STEPS);
+  step.dependence = step.op == CONSTANT ? ON_NOTHING
+                    : step.op == LOOP   ? ON_INDEX
+                    : step.op < CONVERT ? ON_DATA
+                                        : ON_NOTHING;
+  for (int i = 0; i < operators[step.op].arity; i++)
+    step.dependence = MAX(step.dependence, expression->steps[step.operands[i]].dependence);
   *term = (Term){.type = step.type, .step = expression->length};
   expression->steps[expression->length++] = step;
   return OK;
@@ -41,9 +47,10 @@ static Type own_type(const Builder *builder, Term term) {
 
 static Status make_step_of(Builder *builder, Term *term, Type type) {
   if (term->is_constant)
-    return add_step(
-        builder, (Step){CONSTANT, type, .constant = scalar_convert(term->type, type, term->value)},
-        term);
+    return add_step(builder,
+                    (Step){CONSTANT, type, .shapes_code = term->shapes_code,
+                           .constant = scalar_convert(term->type, type, term->value)},
+                    term);
   return term->type == type
              ? OK
              : add_step(builder, (Step){CONVERT, type, .operands = {term->step}}, term);
@@ -96,16 +103,20 @@ static Operator choose_power(const Builder *builder, Term base, Term exponent) {
   return constant == 0.5 ? SQRT : POWER;
 }
 
-// The one type of operands[first] to operands[count - 1].
+// The one type of operands[first] to operands[count - 1]. As in NumPy, a constant takes the
+// precision of the reals that it meets.
 static Type common_type(const Builder *builder, const Term *operands, int first, int count) {
-  bool any_unsigned = false;
+  bool any_real = false, any_unsigned = false, any_variable = false, any_wide = false;
   for (int i = first; i < count; i++) {
     Type type = own_type(builder, operands[i]);
-    if (type_is_real(type))
-      return builder->real;
+    any_real |= type_is_real(type);
     any_unsigned |= type == U64;
+    any_variable |= !operands[i].is_constant;
+    any_wide |= !operands[i].is_constant && (type_is_real(type) ? type : builder->real) == F64;
   }
-  return any_unsigned ? U64 : I64;
+  if (!any_real)
+    return any_unsigned ? U64 : I64;
+  return !any_variable ? builder->real : any_wide ? F64 : F32;
 }
 
 static bool is_negative_constant(Term term) { return term.is_constant && real_of(term) < 0; }
@@ -115,12 +126,18 @@ static bool needs_true_values(Operator op) {
   return op == CHOOSE || op == MINIMUM || op == MAXIMUM || op == REMAINDER;
 }
 
+// A known exponent unrolls, and a known integer divisor becomes a product.
+static bool is_shaped_by_operand(Operator op, Type type) {
+  return op == WHOLE_POWER || op == SHIFT_LEFT || op == SHIFT_RIGHT ||
+         (op == REMAINDER && !type_is_real(type));
+}
+
 static Status emit(Builder *builder, Operator op, const Term *operands, Term *result) {
   const OperatorInfo *info = &operators[op];
   int first = op == CHOOSE;
   Type common = common_type(builder, operands, first, info->arity);
-  if (info->typing == REAL_TO_SAME || info->typing == REAL_TO_TRUTH ||
-      (op == WHOLE_POWER && is_negative_constant(operands[1])))
+  if (!type_is_real(common) && (info->typing == REAL_TO_SAME || info->typing == REAL_TO_TRUTH ||
+                                (op == WHOLE_POWER && is_negative_constant(operands[1]))))
     common = builder->real;
   if (info->typing == WHOLE_TO_SAME && type_is_real(common))
     return needs_integers(op);
@@ -130,6 +147,7 @@ static Status emit(Builder *builder, Operator op, const Term *operands, Term *re
   Step step = {op, info->typing >= REAL_TO_TRUTH ? I64 : common, .operands = {0}};
   for (int i = 0; i < info->arity; i++) {
     Term operand = operands[i];
+    operand.shapes_code |= i == 1 && is_shaped_by_operand(op, common);
     if (common == U64 && i >= first && needs_true_values(op) && is_negative_constant(operand))
       return FAIL(INVALID,
                   "a negative number cannot stand for a u64 here: write it as a real, like -1.0");
@@ -146,10 +164,28 @@ static bool is_out_of_reach(const Builder *builder, Term constant, Term other) {
          !type_is_real(other.type);
 }
 
+// An integer is above 3.5 if it is above 3. So such a threshold needs no conversion of each
+// element, and the same kernel serves whole thresholds and fractions.
+static Term whole_threshold(const Builder *builder, Operator op, const Term *operands, int side) {
+  Term term = operands[side];
+  if (!term.is_constant || term.type != F64 || builder->real != F64 ||
+      type_is_real(operands[!side].type) || !(fabs(term.value.real) < 0x1p53))
+    return term;
+  bool rounds_up = (op == LESS || op == AT_LEAST) == (side == 1);
+  double whole = rounds_up ? ceil(term.value.real) : floor(term.value.real);
+  return (op == EQUAL || op == UNEQUAL) && whole != term.value.real
+             ? term
+             : (Term){true, I64, .value.whole = (Wide)whole};
+}
+
 Status term_apply(Builder *builder, Operator op, const Term *operands, Term *result) {
   if (op == POWER)
     op = choose_power(builder, operands[0], operands[1]);
-  if ((op == FLOOR || op == CEIL) && !type_is_real(operands->type)) {
+  if (op == TO_F32 || op == TO_F64) {
+    *result = *operands;
+    return make_step_of(builder, result, op == TO_F32 ? F32 : F64);
+  }
+  if ((op == FLOOR || op == CEIL || op == ROUND) && !type_is_real(operands->type)) {
     *result = *operands;
     return OK;
   }
@@ -158,13 +194,18 @@ Status term_apply(Builder *builder, Operator op, const Term *operands, Term *res
     constant &= operands[i].is_constant;
   if (constant)
     return fold(op, operands, result);
-  for (int i = 0; operators[op].typing == COMPARE_TO_TRUTH && i < 2; i++)
+  if (operators[op].typing != COMPARE_TO_TRUTH)
+    return emit(builder, op, operands, result);
+  for (int i = 0; i < 2; i++)
     if (is_out_of_reach(builder, operands[i], operands[!i])) {
       Term stand_ins[] = {operands[0], operands[1]};
       stand_ins[!i] = (Term){true, I64, .value.whole = 0};
       return fold(op, stand_ins, result);
     }
-  return emit(builder, op, operands, result);
+  return emit(builder, op,
+              (Term[]){whole_threshold(builder, op, operands, 0),
+                       whole_threshold(builder, op, operands, 1)},
+              result);
 }
 
 Status term_finish(Builder *builder, Term term) {
@@ -186,13 +227,15 @@ Status term_end_loop(Builder *builder, Operator op, Term i, Term *term) {
 
 Status term_coordinate(Builder *builder, unsigned dimensions, int first, int loop, Term *term) {
   TRY(make_step_of(builder, term, own_type(builder, *term)));
-  Expression index = {builder->expression->steps, term->step + 1};
-  for (int i = first; i < index.length; i++)
-    if (index.steps[i].op == COORDINATE || index.steps[i].op == LOOP)
-      return FAIL(INVALID, "an index may depend only on i and numbers, so that it can be checked");
+  Expression *index = builder->expression;
+  if (index->steps[term->step].dependence == ON_DATA)
+    return FAIL(INVALID, "an index may depend only on i and numbers, so that it can be checked");
+  for (int i = first; i < index->length; i++)
+    index->steps[i].shapes_code = true;
   for (unsigned i = 0; i < (loop < 0 ? 1 : dimensions); i++) {
     double at =
-        scalar_convert(term->type, F64, expression_evaluate_index(&index, first, loop, i)).real;
+        scalar_convert(term->type, F64, expression_evaluate_index(index, first, term->step, i))
+            .real;
     if (!(at >= 0 && at < dimensions) || at != floor(at))
       return FAIL(
           INVALID,

@@ -10,6 +10,7 @@ typedef struct {
   Type type;
   Scalar value; // if constant
   int step;     // if not
+  bool shapes_code;
 } Term;
 
 typedef struct {

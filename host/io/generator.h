@@ -1,4 +1,4 @@
-// Generated input: its recipe from the config, and its values on the CPU.
+// Generated input: its settings from the config, and its values on the CPU.
 #ifndef GPUPRIM_HOST_IO_GENERATOR_H
 #define GPUPRIM_HOST_IO_GENERATOR_H
 

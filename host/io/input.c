@@ -1,7 +1,5 @@
 #include "host/io/input.h"
 
-#include "host/base/public.h"
-#include "host/engine/op.h"
 #include "host/io/formats/format.h"
 #include "host/io/generator.h"
 #include "host/io/input_keys.h"
@@ -13,7 +11,7 @@
 static const char *const generate_words[] = {"random", "sequential", "constant", NULL};
 
 static const Option options[] = {
-    {"type", OPTION_WORD, "u8 i8 u16 i16 u32 i32 u64 i64 f16 bf16 f32 f64 bool",
+    {"type", OPTION_WORD, "u8 i8 u16 i16 u32 i32 u64 i64 f16 bf16 f32 f64 f8e4m3 f8e5m2 bool",
      .words = type_words},
     {"file", OPTION_PATH, "the file to read; - is stdin", .replaces = {"generate", "count"}},
     {"format", OPTION_WORD,
@@ -77,7 +75,7 @@ static Status open_files(Input *input, const Config *config, const char *const *
   unsigned formats = 0;
   for (size_t i = 0; i < count; i++) {
     Format format;
-    REQUIRE(paths[i]);
+
     TRY(add_file(input, config, paths[i], &format));
     formats |= 1U << format;
   }
@@ -116,24 +114,6 @@ static Status open_configured(Input *input, const Config *config) {
   return generator_open(&input->parts, config, type, count->value.count);
 }
 
-// A primitive that makes its own points gets an empty input.
-static Status open_any(Input *input, const Config *config, const char *const *paths, size_t count) {
-  const Setting *heading = config_primitive(config);
-  if (!heading || !primitive_of(heading->section)->run)
-    return count ? open_files(input, config, paths, count) : open_configured(input, config);
-  bool is_users = primitive_of(heading->section)->is_users;
-  if (count)
-    return FAIL(INVALID, "[%s] reads no input: %s", heading->section->name,
-                is_users ? "name a buffer's file with --set arg.NAME.file=FILE"
-                         : "to write a file, use -o");
-  for (const Setting *each = config->settings; each; each = each->next)
-    if (each->section == &input_section && each->option && strcmp(each->key, "chunk") != 0)
-      return REFUSE(each, "[%s] reads no input%s", heading->section->name,
-                    is_users ? ": put this key in [arg.NAME]"
-                             : ", and has its own points and type");
-  return OK;
-}
-
 static uint64_t count_of(const Part *parts, size_t part_count) {
   uint64_t count = 0;
   for (size_t i = 0; i < part_count; i++)
@@ -146,57 +126,27 @@ static void choose(Input *input, Part *parts, size_t part_count) {
   input->chosen = (Span){parts, part_count, 0, count_of(parts, part_count)};
 }
 
-Status gpuprim_input_open(Input **input, const Config *config, const char *const *paths,
-                          size_t path_count) {
-  REQUIRE(input);
-  *input = NULL;
-  REQUIRE(config);
-  if (path_count)
-    REQUIRE(paths);
-  Input *opened = calloc(1, sizeof *opened);
-  if (!opened)
+void input_select(Input *input, size_t index) {
+  input->is_one_part = index != GPUPRIM_ALL_PARTS;
+  if (input->is_one_part)
+    choose(input, &input->parts.items[index], 1);
+  else
+    choose(input, input->parts.items, input->parts.count);
+}
+
+Status input_open(Input **input, const Config *config, const char *const *paths,
+                  size_t path_count) {
+  if (!(*input = calloc(1, sizeof **input)))
     return OUT_OF_MEMORY();
-  opened->chunk_bytes = config_count(config, "input.chunk", 0);
-  Status status = open_any(opened, config, paths, path_count);
+  (*input)->chunk_bytes = config_count(config, "input.chunk", 0);
+  Status status =
+      path_count ? open_files(*input, config, paths, path_count) : open_configured(*input, config);
   if (status != OK) {
-    gpuprim_input_close(opened);
+    input_close(*input);
+    *input = NULL;
     return status;
   }
-  choose(opened, opened->parts.items, opened->parts.count);
-  opened->count = opened->chosen.count;
-  *input = opened;
-  return OK;
-}
-
-size_t gpuprim_input_part_count(const Input *input) { return input ? input->parts.count : 0; }
-
-static Status check_part(const Input *input, size_t index) {
-  return index < input->parts.count
-             ? OK
-             : FAIL(INVALID, "no part %zu: the input has %zu", index, input->parts.count);
-}
-
-Status gpuprim_input_get_part(const Input *input, size_t index, gpuprim_part_info *info) {
-  REQUIRE(input);
-  REQUIRE(info);
-  TRY(check_part(input, index));
-  const Part *part = &input->parts.items[index];
-  return copy_sized(info, &(gpuprim_part_info){.size = sizeof *info,
-                                               .name = part_name(part),
-                                               .type = part->unread ? NULL : type_name(part->type),
-                                               .unread = part->unread,
-                                               .channels = part->channels,
-                                               .elements = part->count});
-}
-
-Status gpuprim_input_select(Input *input, size_t index) {
-  REQUIRE(input);
-  bool all = index == GPUPRIM_ALL_PARTS;
-  if (!all)
-    TRY(check_part(input, index));
-  choose(input, all ? input->parts.items : &input->parts.items[index],
-         all ? input->parts.count : 1);
-  input->is_one_part = !all;
+  input_select(*input, GPUPRIM_ALL_PARTS);
   return OK;
 }
 
@@ -269,6 +219,14 @@ const char *input_pipe(const Input *input) {
   return NULL;
 }
 
+Status input_hold_pipes(Input *input, uint64_t most_bytes) {
+  EACH_CHOSEN(part, input) {
+    if (part_is_piped(part))
+      TRY(source_hold(part->source, &most_bytes));
+  }
+  return OK;
+}
+
 Status input_describe(const Input *input, Strings *files, Warnings *warnings) {
   const Source *last = NULL;
   warnings_add_all(warnings, &input->warnings);
@@ -331,7 +289,7 @@ Status input_measure(Input *input) {
   return OK;
 }
 
-void gpuprim_input_close(Input *input) {
+void input_close(Input *input) {
   if (!input)
     return;
   for (size_t i = 0; i < input->parts.count; i++)

@@ -10,13 +10,18 @@ extern const Section input_section;
 typedef struct gpuprim_input {
   Source *sources;
   PartList parts; // none if the primitive reads no input
-  uint64_t count; // in all parts; UNKNOWN_COUNT if that of one is
   Span chosen;    // all parts, or one
   bool is_one_part;
   uint64_t chunk_bytes;  // 0: the staging chooses
   const char *generated; // the word of input.generate; NULL for files
   Warnings warnings;     // about the keys of [input]
 } Input;
+
+// As gpuprim_input_open and gpuprim_input_select, with sound arguments.
+Status input_open(Input **input, const Config *config, const char *const *paths, size_t path_count);
+void input_select(Input *input, size_t index);
+// `input` may be NULL.
+void input_close(Input *input);
 
 // The type that the config gives; an error if it gives none.
 Status input_configured_type(const Config *config, Type *type);
@@ -32,6 +37,8 @@ Status input_check_channels(const Input *input, unsigned channels);
 Status input_check_order(const Input *input);
 // The name of a pipe among them, or NULL.
 const char *input_pipe(const Input *input);
+// Reads pipes into memory, where they are pipes no more, until that would take over `most_bytes`.
+Status input_hold_pipes(Input *input, uint64_t most_bytes);
 // An error if `path` is the file of any part.
 Status input_check_spared(const Input *input, const char *path);
 // Adds the names of their files, and the warnings about the input so far.

@@ -42,6 +42,11 @@ typedef struct Part {
   void *details; // the format's own
 } Part;
 
+// For a type that a file's header states.
+static inline void part_set_type(Part *part, Type type) {
+  part->holds_bools = type == BOOL;
+  part->type = type == BOOL ? U8 : type;
+}
 const char *part_name(const Part *part);
 static inline bool part_is_piped(const Part *part) {
   return part->source && source_is_pipe(part->source);

@@ -206,7 +206,7 @@ Status reader_start(Reader **started, Span span, Ring ring) {
   if (!reader)
     return OUT_OF_MEMORY();
   // Two cores are left for the thread that takes the slots, and for the driver.
-  size_t threads = MAX(parallel_parts(MOST_THREADS + 2, 1), LEAST_THREADS + 2) - 2;
+  size_t threads = MAX(pool_shares(MOST_THREADS + 2, 1), LEAST_THREADS + 2) - 2;
   threads = MIN(threads, ring_for(span).slot_count - 1);
   for (; span.part_count && span.first && span.first >= span.parts->count; next_part(&span))
     span.first -= span.parts->count;

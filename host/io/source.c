@@ -161,6 +161,20 @@ static Status draw(Cursor *cursor, char *bytes, size_t size, size_t *got) {
   return OK;
 }
 
+Status source_hold(Source *source, uint64_t *room) {
+  if (source->drawn != source->head.size)
+    return OK;
+  char bytes[1 << 16];
+  for (size_t got; !source->drained && source->drawn <= *room;) {
+    TRY(draw(&(Cursor){.source = source}, bytes, sizeof bytes, &got));
+    text_append(&source->head, bytes, got);
+    TRY(text_check(&source->head));
+  }
+  if (source->drawn <= *room)
+    *room -= source->size = source->drawn;
+  return OK;
+}
+
 static Status read_pipe(Cursor *cursor, uint64_t at, char *bytes, size_t size, size_t *got) {
   Source *source = cursor->source;
   if (*got < size && at + *got < source->drawn)

@@ -35,6 +35,9 @@ static inline bool source_is_pipe(const Source *source) { return source->size ==
 Status source_open(Source *source, const char *path);
 // Ends the reading of headers. A data set may have more files than a process may hold open.
 void source_settle(Source *source);
+// Reads the rest of a pipe into its head, if that has all so far. If the whole fits in `*room`, it
+// takes from that, and can be read again and again like a file.
+Status source_hold(Source *source, uint64_t *room);
 bool source_is_file(const Source *source, const struct stat *facts);
 // Those so far, once nothing reads it.
 void source_pass_warnings(const Source *source, Warnings *warnings);

@@ -24,16 +24,14 @@ static Status find_searched_key(const char *typed, Key key, const Option **optio
   snprintf(key, sizeof(Key), "%s", (*option)->name);
   if (is_require)
     return OK;
-  Heading heading = {section_with_key(typed) == &kernel_section ? &kernel_section : &define_section,
-                     ""};
-  if (strchr(typed, '.'))
-    TRY(heading_split(typed, &heading, &typed));
-  if (heading.section != &kernel_section && heading.section != &define_section)
+  static const Section *const searched[] = {&kernel_section, &define_section, NULL};
+  Heading heading = {section_with_key(searched, typed) ? &kernel_section : &define_section, ""};
+  if (strchr(typed, '.') && heading_split(searched, typed, &heading, &typed) != OK)
     return FAIL(INVALID,
                 "only keys of [kernel] and [define] are searched: make it a name in [define]");
   int length = snprintf(key, sizeof(Key), "%s.", heading.section->name);
   Key own;
-  TRY(option_find(heading.section, typed, own, &(const Option *){NULL}));
+  TRY(option_find(searched, heading.section, typed, own, &(const Option *){NULL}));
   snprintf(key + length, sizeof(Key) - (size_t)length, "%.*s", LONGEST_KEY, own);
   return OK;
 }
@@ -51,7 +49,7 @@ static Status add_axis(Space *space, Config *scratch, const char *key, const cha
       TRY(option_check_comma(at - 1));
     strings_add(values, "%.*s", (int)strcspn(at, separators), at);
     TRY(strings_check(values));
-    TRY(gpuprim_config_set(scratch, key, values->items[values->count - 1]));
+    TRY(config_set(scratch, key, values->items[values->count - 1]));
   }
   return values->count ? strings_check(&space->keys) : FAIL(INVALID, "there is no value to try");
 }
@@ -76,7 +74,7 @@ static Status add_own_axes(Space *space, const Op *primitive, int multiprocessor
   if (primitive->algorithms[1])
     TRY(add_axis(space, scratch, "kernel.algorithm", list));
   TRY(add_axis(space, scratch, "kernel.block_threads", "64 128 256 512 768 1024"));
-  if (!primitive->has_plain_launch) {
+  if (primitive->reads == READS_INPUT) {
     TRY(add_axis(space, scratch, "kernel.items_per_thread", "1 2 4 8 16"));
     TRY(add_axis(space, scratch, "kernel.cooperative", "no yes"));
   }
@@ -86,7 +84,7 @@ static Status add_own_axes(Space *space, const Op *primitive, int multiprocessor
 
 static Status set_values(const Space *space, const Candidate *candidate, Config *config) {
   for (size_t i = 0; i < space->keys.count; i++)
-    TRY(gpuprim_config_set(config, space->keys.items[i], candidate->values[i]));
+    TRY(config_set(config, space->keys.items[i], candidate->values[i]));
   return OK;
 }
 
@@ -149,10 +147,10 @@ static Status add_combination(Space *space, Config *scratch, size_t number, bool
 }
 
 static Status fill(Space *space, const Config *config, int multiprocessors, Config *scratch) {
-  const Op *primitive = primitive_of(config_primitive(config)->section);
+  const Op *primitive = op_of(config);
   TRY(add_written_axes(space, config, scratch));
   bool is_written = space->keys.count;
-  if (!is_written && primitive->is_users)
+  if (!is_written && primitive->reads == READS_ARGUMENTS)
     return REFUSE_SECTION(config, "custom",
                           "what is to be tried? Add [search], with a line such as "
                           "kernel.block_threads = 128, 256, 512");
@@ -179,7 +177,7 @@ Status space_create(Space *space, const Config *config, int multiprocessors) {
   Status status = config_copy(config, &scratch);
   if (status == OK)
     status = fill(space, config, multiprocessors, scratch);
-  gpuprim_config_destroy(scratch);
+  config_destroy(scratch);
   return status;
 }
 
@@ -187,7 +185,7 @@ Status space_apply(const Space *space, const Config *config, size_t candidate, C
   TRY(config_copy(config, changed));
   if (!candidate)
     return OK;
-  TRY(gpuprim_config_set(*changed, "kernel.tuned", "no"));
+  TRY(config_set(*changed, "kernel.tuned", "no"));
   return set_values(space, &space->candidates[candidate], *changed);
 }
 

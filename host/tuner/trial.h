@@ -9,9 +9,8 @@ typedef struct {
   void *data; // the input's first GiB, on the device
   uint64_t count;
   const char *judge; // as in gpuprim_trial
-  Result *reference;
-  Text emitted;     // by the reference
-  HostBuffers host; // for [custom]
+  Result *reference; // NULL for a job with an array, which each trial verifies
+  HostBuffers host;  // for [custom]
   uint64_t ceiling_bytes;
   double ceiling_us;
 } Bench;

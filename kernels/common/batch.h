@@ -5,6 +5,9 @@
 // Longer data is split, so that kernels can index and count in 32 bits.
 #define BATCH_MAX_COUNT (1U << 31)
 
+// So many of a job's numbers are arguments of its kernels. Any more are compiled in.
+enum { MOST_NUMBERS = 384 };
+
 // Lets the blocks of one launch meet. Zero at first; every launch leaves it ready for the next.
 typedef struct {
   unsigned arrivals;
@@ -15,17 +18,19 @@ typedef struct {
 } GridSync;
 
 typedef struct {
-  const void *data;
-  void *emitted;        // for a primitive that emits: where the value for data[0] goes
-  void *state;          // the primitive's mergeable state, to which this batch is added
-  const void *surveyed; // CPU only: the state that holds the first pass's findings
-  GridSync *sync;       // GPU only
-  void *scratch;        // GPU only; zero at first, then as the last launch left it
-  void *answer;         // GPU only: if not NULL, where the result's one field goes after this batch
+  const void *data; // NULL if the elements are only indices
+  void *out;        // for a primitive whose result is an array: this batch's piece of it
+  void *state;      // the primitive's mergeable state, to which this batch is added
+  // Only on the GPU.
+  GridSync *sync;
+  void *mailboxes; // the plan's own: zero at first, and every launch leaves them so
+  void *scratch;   // shared with other plans, so it holds anything when a batch begins
+  void *result;    // if not NULL, where the result's one field goes after this batch
+
   unsigned long long first; // the position of data[0] in the whole input
   unsigned count;
-  unsigned is_pre_pass; // this is the first pass of a primitive that takes two
-  unsigned fresh;       // the state is left over from an earlier run, and counts as empty
+  unsigned pass;  // from 0
+  unsigned fresh; // the state is left over from an earlier run, and counts as empty
 } Batch;
 
 #endif

@@ -5,12 +5,9 @@
 // The values of BINNING.
 enum {
   BY_VALUE,
-  BY_NEAREST_EDGE, // even bins, where Rule.reach is 0
-  BY_SEARCH,       // even bins, where it is not
-  BY_WHOLE_STEPS,  // even bins between whole numbers that are too large for f64
-  BY_EXTENT,       // even bins over the Extent, so any of those three
+  BY_RANGE,  // even bins
+  BY_EXTENT, // even bins over the Extent
   BY_TABLE,
-  BY_WHOLE_TABLE,
 };
 
 enum { F32_SAMPLES, F64_SAMPLES, SIGNED_SAMPLES, UNSIGNED_SAMPLES };
@@ -47,10 +44,10 @@ typedef struct {
   // `last` is that of the top sample. The last edge is 1 more if it `overshoots` the samples' type.
   unsigned long long first, last, quotient;
   unsigned remainder, is_whole, overshoots;
-  int least_bin, greatest_bin; // BY_WHOLE_TABLE, for edges beyond the samples' type
+  int least_bin, greatest_bin; // for a whole table with edges beyond the samples' type
 
-  // Or they are on the device. With 8 bytes for each edge: the least sample, or code, that is not
-  // below it; then the edges as f64; then, in twice that and if they are whole, as I128.
+  // Or they are listed, whole or not. With 8 bytes for each edge: the least sample, or code, that
+  // is not below it; then the edges as f64; then, in twice that and if they are whole, as I128.
   const void *table;
 } Rule;
 

@@ -2,6 +2,8 @@
 #ifndef GPUPRIM_KERNELS_COMMON_EXACT_SUM_H
 #define GPUPRIM_KERNELS_COMMON_EXACT_SUM_H
 
+#include "kernels/common/outputs.h"
+
 enum {
   // Bit 0 stands for 2^-1075, so a double's mantissa goes in at its biased exponent.
   EXACT_BIAS = 1075,
@@ -21,5 +23,63 @@ typedef struct {
   // Limb i counts units of 2^(32 i). It may be negative or past 32 bits, so carries can wait.
   long long limbs[EXACT_LIMBS];
 } ExactSum;
+
+// Digits from about -2^31 to 2^31 need no chain of carries, and the highest that is not 0 gives the
+// sign of all up to it. The limbs must be within 2^50.
+static inline long long exact_limb(const ExactSum *sum, int i) {
+  return (unsigned)i < EXACT_LIMBS ? sum->limbs[i] : 0;
+}
+static inline long long exact_carry(const ExactSum *sum, int i) {
+  return (exact_limb(sum, i) + (1LL << 31)) >> 32;
+}
+static inline long long exact_digit(const ExactSum *sum, int i) {
+  return exact_limb(sum, i) - exact_carry(sum, i) * (1LL << 32) + exact_carry(sum, i - 1);
+}
+
+// A bit for each digit that is not 0. A warp finds them at once, and the host in a loop.
+enum { USED_WORDS = EXACT_LIMBS / 32 + 1 };
+typedef struct {
+  unsigned words[USED_WORDS];
+} UsedDigits;
+
+static inline int highest_used_below(UsedDigits used, int end) {
+  int found = -1;
+  for (int i = 0; i < USED_WORDS; i++) {
+    const int width = end - 32 * i;
+    const unsigned below = width >= 32 ? used.words[i]
+                           : width > 0 ? used.words[i] & ((1U << width) - 1)
+                                       : 0;
+    found = below ? 32 * i + (int)(bits_of_f64(below) >> 52) - 1023 : found;
+  }
+  return found;
+}
+
+static inline double power_of_two(int exponent) {
+  return f64_of_bits((unsigned long long)(1023 + exponent) << 52);
+}
+
+// The sum times 2^scale. Three digits, and a half for any below them, are added with one rounding.
+static inline double exact_round(const ExactSum *sum, UsedDigits used, int scale) {
+  const unsigned long long seen = sum->seen;
+  const int top = highest_used_below(used, 32 * USED_WORDS);
+  const long long rest = exact_digit(sum, highest_used_below(used, top - 2));
+  const double high = (double)exact_digit(sum, top) * 0x1p64,
+               middle = (double)exact_digit(sum, top - 1) * 0x1p32;
+  const double upper = high + middle,
+               low = (double)exact_digit(sum, top - 2) + 0.5 * ((rest > 0) - (rest < 0));
+  const double units = upper + ((middle - (upper - high)) + low);
+  const int power = 32 * (top - 2) - EXACT_BIAS + scale;
+  const unsigned long long not_finite = seen == SEEN_PLUS_INFINITY    ? 0x7ff0
+                                        : seen == SEEN_MINUS_INFINITY ? 0xfff0
+                                                                      : 0x7ff8;
+  return seen ? f64_of_bits(not_finite << 48)
+              : units * power_of_two(power / 2) * power_of_two(power - power / 2);
+}
+
+// The sum, rounded once to nearest even, then divided; right also if only the quotient is finite.
+static inline double exact_quotient(const ExactSum *sum, UsedDigits used, double divisor) {
+  const double total = exact_round(sum, used, 0);
+  return total - total == 0 ? total / divisor : exact_round(sum, used, -64) / divisor * 0x1p64;
+}
 
 #endif

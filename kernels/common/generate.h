@@ -1,4 +1,4 @@
-// The recipe for generated data. Both C and CUDA read this.
+// What decides generated data. Both C and CUDA read this.
 #ifndef GPUPRIM_KERNELS_COMMON_GENERATE_H
 #define GPUPRIM_KERNELS_COMMON_GENERATE_H
 

@@ -1,17 +1,41 @@
-// What a kernel gets that turns a state into a result's fields, on the device. Both C and CUDA read
-// this.
+// Where finishing writes a result's fields: into a result on the host, or into the caller's memory
+// on the device. Both C and CUDA read this.
 #ifndef GPUPRIM_KERNELS_COMMON_OUTPUTS_H
 #define GPUPRIM_KERNELS_COMMON_OUTPUTS_H
 
-enum { MOST_ANSWER_FIELDS = 10 };
+enum { MOST_FIELDS = 16 };
 
 // The high half of a 128-bit integer that is undefined. Its low half is 0.
 #define NULL_HIGH_HALF (1ULL << 63)
 
 typedef struct {
   const void *state;
-  unsigned long long count;         // of the elements read
-  void *fields[MOST_ANSWER_FIELDS]; // in the primitive's order; NULL where none is wanted
-} Answer;
+  unsigned long long count;  // of the elements read
+  void *fields[MOST_FIELDS]; // as the job declares them; NULL where none is wanted
+} Outputs;
+
+static inline unsigned long long bits_of_f64(double value) {
+  unsigned long long bits;
+  memcpy(&bits, &value, sizeof bits);
+  return bits;
+}
+
+static inline double f64_of_bits(unsigned long long bits) {
+  double value;
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+static inline void output_word(const Outputs *outputs, int field, unsigned long long at,
+                               unsigned long long word) {
+  if (outputs->fields[field])
+    ((unsigned long long *)outputs->fields[field])[at] = word;
+}
+
+static inline void output_real(const Outputs *outputs, int field, unsigned long long at,
+                               double value) {
+  if (outputs->fields[field])
+    ((double *)outputs->fields[field])[at] = value;
+}
 
 #endif

@@ -1,11 +1,8 @@
-// The state of a reduction. Both C and CUDA read this.
+// The state of a reduction, and the fields that it gives. Both C and CUDA read this.
 #ifndef GPUPRIM_KERNELS_COMMON_REDUCE_H
 #define GPUPRIM_KERNELS_COMMON_REDUCE_H
 
 #include "kernels/common/exact_sum.h"
-
-// The values of SUM.
-enum { SUM_NONE, SUM_INTEGER, SUM_FAST, SUM_BUCKETS, SUM_DIGITS };
 
 enum {
   // The host cuts launches so that an average thread has no more elements, and so none has 2^14.
@@ -56,7 +53,7 @@ typedef struct {
   long long unit; // of both
 } Moments;
 
-// `unit` is no smaller than theirs.
+// They stay as they are if their own unit is the larger.
 static inline Moments moments_in(Moments moments, long long unit) {
   for (; moments.unit < unit; moments.unit++) {
     moments.mean *= 0x1p-600;
@@ -83,6 +80,7 @@ typedef struct {
   unsigned long long is_set;
 } Combined;
 
+// What a thread or a block has found. Members that the job does not need are never touched.
 typedef struct {
   Counts counts;
   IntegerSum integer_sum;
@@ -100,11 +98,36 @@ typedef struct {
   unsigned long long words[sizeof(Summary) / 4][RACK_SUMMARIES];
 } SummaryRack;
 
-typedef struct {
-  Summary summary;
-  ExactSum exact;
-  double magnitude; // the sum of absolute values, which only the CPU keeps, for tolerances
-} ReduceState;
+// A state has only the members that its ops need, in this order. The magnitude is the sum of
+// absolute values, which only the CPU keeps, for tolerances.
+enum {
+  COUNTS,
+  INTEGER_SUM,
+  FAST_SUM,
+  MOMENTS,
+  LEAST,
+  GREATEST,
+  COMBINED,
+  MAGNITUDE,
+  EXACT_SUM,
+  STATE_END
+};
+
+// `members` has a bit for each that is there.
+static inline unsigned member_offset(unsigned members, int member) {
+  const unsigned before = members & ((1U << member) - 1);
+  return (before >> COUNTS & 1) * sizeof(Counts) +
+         (before >> INTEGER_SUM & 1) * sizeof(IntegerSum) +
+         (before >> FAST_SUM & 1) * sizeof(double) + (before >> MOMENTS & 1) * sizeof(Moments) +
+         (before >> LEAST & 1) * sizeof(Extreme) + (before >> GREATEST & 1) * sizeof(Extreme) +
+         (before >> COMBINED & 1) * sizeof(Combined) + (before >> MAGNITUDE & 1) * sizeof(double) +
+         (before >> EXACT_SUM & 1) * sizeof(ExactSum);
+}
+
+// NULL if it is not there.
+static inline void *state_member(const void *state, unsigned members, int member) {
+  return members >> member & 1 ? (char *)state + member_offset(members, member) : (char *)0;
+}
 
 // The ops in the order of their words, then `combine`.
 enum {
@@ -122,17 +145,74 @@ enum {
 
 enum { KIND_REAL, KIND_SIGNED, KIND_UNSIGNED };
 
-// For reduce_answer, which is compiled once for all reductions.
+// What finishing must know, so that it is compiled once for all reductions.
 typedef struct {
-  unsigned value, combined;
+  unsigned members;
+  unsigned value_kind, combined_kind;
   unsigned long long ddof;
-} Kinds;
+} Reduction;
+
+static inline void output_value(const Outputs *outputs, int field, unsigned kind, ValueBits bits,
+                                int is_null) {
+  output_word(outputs, field, 0, !is_null ? bits : kind == KIND_REAL ? 0x7ff8ULL << 48 : 0);
+  if (kind != KIND_REAL)
+    output_word(outputs, field, 1,
+                is_null               ? NULL_HIGH_HALF
+                : kind == KIND_SIGNED ? -(bits >> 63)
+                                      : 0);
+}
+
+static inline void output_statistic(const Outputs *outputs, int field, double value, double count) {
+  output_value(outputs, field, KIND_REAL, bits_of_f64(value), count == 0);
+}
+
+static inline void finish_sums(const Outputs *outputs, unsigned members, UsedDigits used,
+                               double count) {
+  const IntegerSum *whole = (const IntegerSum *)state_member(outputs->state, members, INTEGER_SUM);
+  const double *fast = (const double *)state_member(outputs->state, members, FAST_SUM);
+  const ExactSum *exact = (const ExactSum *)state_member(outputs->state, members, EXACT_SUM);
+  if (whole) {
+    output_word(outputs, FIELD_SUM, 0, whole->low);
+    output_word(outputs, FIELD_SUM, 1, whole->high);
+    output_statistic(outputs, FIELD_MEAN, integer_mean(*whole, count), count);
+  } else if (fast || exact) {
+    output_real(outputs, FIELD_SUM, 0, fast ? 0 + *fast : exact_round(exact, used, 0));
+    output_statistic(outputs, FIELD_MEAN,
+                     fast ? 0 + *fast / count : exact_quotient(exact, used, count), count);
+  }
+}
+
+// `used` is that of the exact sum, if there is one. Gives a bit for each field that is null.
+static inline unsigned reduce_finish_fields(const Outputs *outputs, Reduction reduction,
+                                            UsedDigits used) {
+  const unsigned members = reduction.members;
+  const Counts *counts = (const Counts *)state_member(outputs->state, members, COUNTS);
+  const Moments *moments = (const Moments *)state_member(outputs->state, members, MOMENTS);
+  const Combined *combined = (const Combined *)state_member(outputs->state, members, COMBINED);
+  const unsigned long long count = outputs->count - (counts ? counts->dropped : 0);
+  const double freedom = count > reduction.ddof ? (double)(count - reduction.ddof) : 0;
+  finish_sums(outputs, members, used, (double)count);
+  for (int as_root = 0; moments && as_root < 2; as_root++)
+    output_statistic(outputs, FIELD_VAR + as_root, moments_spread(*moments, freedom, as_root),
+                     (double)count);
+  for (int side = 0; side < 2; side++) {
+    const Extreme *extreme = (const Extreme *)state_member(outputs->state, members, LEAST + side);
+    if (extreme) {
+      output_value(outputs, FIELD_MIN + side, reduction.value_kind, extreme->value, !count);
+      output_word(outputs, FIELD_ARGMIN + side, 0, extreme->place - 1);
+    }
+  }
+  output_word(outputs, FIELD_NAN_COUNT, 0, counts ? counts->nans : 0);
+  if (combined)
+    output_value(outputs, FIELD_COMBINE, reduction.combined_kind, combined->value, !count);
+  return count ? 0 : ~(1U << FIELD_SUM | 1U << FIELD_NAN_COUNT);
+}
 
 // A launch reads the data if `inputs` is 0, and otherwise that many summaries, which stand just
-// before its own in the workspace. The workspace is an ExactSum, then racks.
+// before its own in the mailboxes. Those are an ExactSum, then racks.
 typedef struct {
   unsigned inputs;
   unsigned output; // the index of the first summary it writes
-} Pass;
+} MergeLevel;
 
 #endif

@@ -109,6 +109,16 @@ __device__ __forceinline__ float float_from_half(unsigned short bits) {
   return value;
 }
 
+#if __CUDA_ARCH__ >= 890
+#define HAS_FP8_CONVERSIONS
+// Two f8e4m3 in 16 bits become two f16 in 32.
+__device__ __forceinline__ unsigned halves_from_e4m3(unsigned short pair) {
+  unsigned halves;
+  asm("cvt.rn.f16x2.e4m3x2 %0, %1;" : "=r"(halves) : "h"(pair));
+  return halves;
+}
+#endif
+
 __device__ __forceinline__ unsigned short half_from(float value) {
   unsigned short bits;
   asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));

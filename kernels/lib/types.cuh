@@ -20,12 +20,24 @@ struct f16 {
 struct bf16 {
   u16 bits;
 };
+struct f8e4m3 {
+  u8 bits;
+};
+struct f8e5m2 {
+  u8 bits;
+};
+// The type `bool`: any byte but 0 is 1.
+struct bool8 {
+  u8 bits;
+};
 
 template <class A, class B> constexpr bool is_same = false;
 template <class A> constexpr bool is_same<A, A> = true;
 
+template <class T> constexpr bool is_f8 = is_same<T, f8e4m3> || is_same<T, f8e5m2>;
 template <class T>
-constexpr bool is_real = is_same<T, f16> || is_same<T, bf16> || is_same<T, f32> || is_same<T, f64>;
+constexpr bool is_real =
+    is_f8<T> || is_same<T, f16> || is_same<T, bf16> || is_same<T, f32> || is_same<T, f64>;
 template <class T>
 constexpr bool is_signed = is_same<T, i8> || is_same<T, i16> || is_same<T, i32> || is_same<T, i64>;
 

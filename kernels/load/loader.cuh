@@ -1,14 +1,19 @@
-// `where` and `map`. The macros WHERE and MAP, if defined, are their bodies.
+// The loader of a job's values: `where` and `map`, whose bodies are the macros WHERE and MAP.
 #ifndef GPUPRIM_KERNELS_LOAD_LOADER_CUH
 #define GPUPRIM_KERNELS_LOAD_LOADER_CUH
 
-#include "kernels/lib/ptx.cuh"
+#include "kernels/load/array.cuh"
 #include "kernels/load/operators.cuh"
 
-// With BOOLS, the bytes are truth values: any but 0 is 1.
-#ifndef BOOLS
-#define BOOLS 0
+DEVICE f32 float_from_e4m3(u32 bits) {
+#ifdef HAS_FP8_CONVERSIONS
+  return float_from_half(u16(halves_from_e4m3(u16(bits))));
+#else
+  // Moved into an f16, whose exponent has a bias that is greater by 8.
+  const u32 size = bits & 0x7f;
+  return 256 * float_from_half(u16((bits & 0x80) << 8 | (size == 0x7f ? 0x7e00 : size << 7)));
 #endif
+}
 
 // To a type of at least 32 bits that has arithmetic.
 template <class T> DEVICE auto widened(T element) {
@@ -16,34 +21,46 @@ template <class T> DEVICE auto widened(T element) {
     return float_from_half(element.bits);
   else if constexpr (is_same<T, bf16>)
     return bit_cast<f32>(u32(element.bits) << 16);
-  else if constexpr (BOOLS)
-    return min(u32(element), 1U);
+  else if constexpr (is_same<T, f8e4m3>)
+    return float_from_e4m3(element.bits);
+  else if constexpr (is_same<T, f8e5m2>)
+    return float_from_half(u16(element.bits << 8));
+  else if constexpr (is_same<T, bool8>)
+    return min(u32(element.bits), 1U);
   else
     return Either<sizeof(T) >= 4, T, Either<is_signed<T>, i32, u32>>(element);
 }
 using Widened = decltype(widened(TYPE()));
 
-// Of the transcendental functions: an f32 result is then all but always the correctly rounded one.
-using Precise = f64;
+// For the transcendental functions: an f32 result is then all but always the correctly rounded one.
+DEVICE f64 precise(f64 value) { return value; }
 
 #ifdef WHERE
-DEVICE auto condition(Widened v0) { WHERE; }
-DEVICE bool is_selected(TYPE element) { return condition(widened(element)) != 0; }
 constexpr bool HAS_WHERE = true;
 #else
-DEVICE bool is_selected(TYPE) { return true; }
 constexpr bool HAS_WHERE = false;
+#define WHERE return 1
 #endif
-
 #ifdef MAP
-DEVICE auto mapped(Widened v0) { MAP; }
 constexpr bool HAS_MAP = true;
 #else
-DEVICE auto mapped(Widened v0) { return v0; }
 constexpr bool HAS_MAP = false;
+#define MAP return v0
 #endif
+DEVICE auto condition([[maybe_unused]] Widened v0, [[maybe_unused]] const Numbers &numbers) {
+  WHERE;
+}
+DEVICE auto mapped(Widened v0, [[maybe_unused]] const Numbers &numbers) { MAP; }
+using Value = decltype(mapped(0, Numbers()));
 
-using Value = decltype(mapped(0));
-DEVICE Value value_of(TYPE element) { return mapped(widened(element)); }
+struct Expressions {
+  const Numbers &numbers;
+
+  DEVICE explicit Expressions(const Numbers &given) : numbers(given) {}
+  DEVICE bool selects(TYPE element) const { return condition(widened(element), numbers) != 0; }
+  DEVICE Value value_of(TYPE element) const { return mapped(widened(element), numbers); }
+};
+
+using Loader = ArrayLoader<Expressions>;
 
 #endif

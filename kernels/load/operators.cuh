@@ -4,6 +4,14 @@
 
 #include "kernels/lib/types.cuh"
 
+// The numbers of a job's expressions. They are a kernel's argument, so a new one compiles nothing.
+struct Numbers {
+  u64 at[NUMBER_COUNT];
+};
+template <class T> DEVICE T number(const Numbers &numbers, u32 i) {
+  return bit_cast<T>(Bits<T>(numbers.at[i]));
+}
+
 template <class T> DEVICE Either<is_real<T>, T, u64> wrapping(T a) { return a; }
 template <class T> DEVICE bool is_negative(T a) { return is_signed<T> && i64(a) < 0; }
 template <class T> DEVICE bool has_sign_bit(T a) {

@@ -123,54 +123,57 @@ template <class T> DEVICE i32 bin_by_table(const Rule &rule, T sample) {
   return bin;
 }
 
-// How a value is binned. Only under BY_EXTENT is that not known ahead.
-enum Way { NEAREST, NEAREST_IN_F64, THREE_NEAREST, WHOLE, OTHER };
+// How a value's bin is found. That depends on the edges, which are an argument.
+enum Search { NEAREST, NEAREST_IN_F64, THREE_NEAREST, WHOLE, GENERAL };
+template <Search SEARCH> struct Known { static constexpr Search VALUE = SEARCH; };
 
 DEVICE Rule rule_for(const Rule &given, const Extent *extent) {
   constexpr Binning BINNING_OF_MACROS{BINS,  0, BINNING, SAMPLES, {STEP_DIGITS, EDGE_DIGITS},
                                       STATED};
   Rule rule = BINNING == BY_EXTENT ? rule_of_extent(*extent, BINNING_OF_MACROS) : given;
-  if (BINNING != BY_EXTENT || !STATED)
+  if (!STATED)
     rule.rounding = {STEP_DIGITS, EDGE_DIGITS};
   return rule;
 }
 
-// Calls use(way), with a constant for each way that the macros leave open.
-template <class Use> DEVICE void with_way(const Rule &rule, Use use) {
-  constexpr bool OPEN = BINNING == BY_EXTENT;
+// Calls use(Known<SEARCH>()) for the quickest that suits the rule. Only those that the macros leave
+// open are compiled.
+template <class Use> DEVICE void choose_search(const Rule &rule, Use use) {
+  constexpr bool IS_EVEN = BINNING == BY_RANGE || BINNING == BY_EXTENT;
   const bool is_as_compiled =
       rule.rounding.steps == STEP_DIGITS && rule.rounding.edges == EDGE_DIGITS;
-  if (BINNING == BY_WHOLE_STEPS || (OPEN && IS_LONG_INTEGER && rule.is_whole))
-    use(WHOLE);
-  else if (BINNING == BY_NEAREST_EDGE || (OPEN && rule.reach == 0 && is_as_compiled))
-    use(NEAREST);
-  else if (OPEN && EDGE_DIGITS == F16_DIGITS && rule.reach == 0 &&
-           rule.rounding.edges == F64_DIGITS)
-    use(NEAREST_IN_F64);
-  else if ((OPEN || BINNING == BY_SEARCH) && EDGE_DIGITS == F16_DIGITS && BINS >= 3 &&
-           rule.reach == 2 && is_as_compiled)
-    use(THREE_NEAREST);
-  else
-    use(OTHER);
+  if constexpr (BINNING == BY_EXTENT ? IS_LONG_INTEGER : BINNING != BY_VALUE && !is_real<Value>)
+    if (rule.is_whole)
+      return use(Known<WHOLE>());
+  if constexpr (IS_EVEN)
+    if (rule.reach == 0 && is_as_compiled)
+      return use(Known<NEAREST>());
+  if constexpr (IS_EVEN && EDGE_DIGITS == F16_DIGITS) {
+    if (rule.reach == 0 && rule.rounding.edges == F64_DIGITS)
+      return use(Known<NEAREST_IN_F64>());
+    if (BINS >= 3 && rule.reach == 2 && is_as_compiled)
+      return use(Known<THREE_NEAREST>());
+  }
+  use(Known<GENERAL>());
 }
 
 // From -1 for below to BINS for above, and BINS + 1 for NaN.
-DEVICE i32 bin_of(const Rule &rule, Value value, Way way) {
+template <Search SEARCH> DEVICE i32 bin_of(const Rule &rule, Value value) {
   if (BINNING == BY_VALUE)
     return bin_by_value(value);
-  if (way == WHOLE || BINNING == BY_WHOLE_TABLE) {
+  if (SEARCH == WHOLE) {
     const u64 code = code_of(value);
-    const i32 bin = way == WHOLE
-                        ? bin_by_whole_steps(rule, code)
-                        : max(min(bin_by_table(rule, code), rule.greatest_bin), rule.least_bin);
+    const i32 bin = BINNING == BY_TABLE
+                        ? max(min(bin_by_table(rule, code), rule.greatest_bin), rule.least_bin)
+                        : bin_by_whole_steps(rule, code);
     return code <= rule.last ? bin : BINS;
   }
   const Sample sample = sample_of<false>(value);
   const i32 bin = BINNING == BY_TABLE ? bin_by_table(rule, sample)
-                  : way == NEAREST    ? bin_by_nearest_edge<STEP_DIGITS, EDGE_DIGITS>(rule, sample)
-                  : way == THREE_NEAREST ? bin_by_three_edges(rule, sample)
-                  : way == OTHER         ? bin_by_search(rule, sample)
-                                 : bin_by_nearest_edge<F64_DIGITS, F64_DIGITS>(rule, sample);
+                  : SEARCH == NEAREST ? bin_by_nearest_edge<STEP_DIGITS, EDGE_DIGITS>(rule, sample)
+                  : SEARCH == THREE_NEAREST ? bin_by_three_edges(rule, sample)
+                  : SEARCH == GENERAL       ? bin_by_search(rule, sample)
+                                      : bin_by_nearest_edge<F64_DIGITS, F64_DIGITS>(rule, sample);
   return sample_of<true>(value) <= Sample(rule.top) ? bin : BINS + is_nan(value);
 }
 

@@ -128,41 +128,14 @@ DEVICE i64 carried_limb(const ExactSum &sum, u32 i) {
          (i ? sum.limbs[i - 1] >> 32 : 0);
 }
 
-// One warp rounds a sum whose limbs are within 2^50, times 2^scale.
-DEVICE f64 round_exact_sum(const ExactSum *sum, i32 scale = 0) {
-  // Digits from about -2^31 to 2^31 need no chain of carries, and the highest that is not 0 gives
-  // the sign of all up to it.
-  const auto limb = [&](i32 i) { return u32(i) < EXACT_LIMBS ? sum->limbs[i] : 0; };
-  const auto carry = [&](i32 i) { return (limb(i) + (1LL << 31)) >> 32; };
-  const auto digit = [&](i32 i) { return limb(i) - carry(i) * (1LL << 32) + carry(i - 1); };
-  constexpr u32 ROUNDS = (EXACT_LIMBS + WARP) / WARP;
-  const u64 seen = sum->seen;
-  u32 used[ROUNDS];
+// One whole warp calls it.
+DEVICE UsedDigits find_used_digits(const ExactSum *sum) {
+  UsedDigits used;
 #pragma unroll
-  for (u32 i = 0; i < ROUNDS; i++)
-    used[i] = __ballot_sync(ALL_LANES, digit(i32(i * WARP + threadIdx.x % WARP)) != 0);
-  const auto highest_below = [&](i32 end) {
-    i32 found = -1;
-#pragma unroll
-    for (i32 i = 0, first = 0; i < i32(ROUNDS); i++, first += WARP)
-      if (const u32 below = used[i] & u32((1ULL << min(max(end - first, 0), i32(WARP))) - 1))
-        found = first + 31 - __clz(i32(below));
-    return found;
-  };
-
-  // Three digits, and a half for any below them, are added with one rounding.
-  const i32 top = highest_below(ROUNDS * WARP);
-  const i64 rest = digit(highest_below(top - 2));
-  const f64 high = f64(digit(top)) * 0x1p64, middle = f64(digit(top - 1)) * 0x1p32,
-            upper = high + middle;
-  const f64 units =
-      upper + ((middle - (upper - high)) + (f64(digit(top - 2)) + 0.5 * ((rest > 0) - (rest < 0))));
-  const i32 power = 32 * (top - 2) - EXACT_BIAS + scale;
-  const auto two_to = [](i32 exponent) { return bit_cast<f64>(u64(1023 + exponent) << 52); };
-  const f64 infinite = seen == SEEN_PLUS_INFINITY    ? infinity<f64>()
-                       : seen == SEEN_MINUS_INFINITY ? -infinity<f64>()
-                                                     : not_a_number();
-  return seen ? infinite : units * two_to(power / 2) * two_to(power - power / 2);
+  for (u32 i = 0; i < USED_WORDS; i++)
+    used.words[i] =
+        __ballot_sync(ALL_LANES, exact_digit(sum, i32(i * WARP + threadIdx.x % WARP)) != 0);
+  return used;
 }
 
 #endif

@@ -1,34 +1,33 @@
-// The statistics of reduce.cu. In each, a thread calls add() on its runs and gets a part(); parts
-// are merged by operator(), and of() finds one in a Summary.
+// The operators of a reduction, of which the macro STATE_MEMBERS picks some. In each, a thread
+// calls add() on its samples and gets a part(); parts are merged by operator(), and of() finds one
+// in a Summary. None knows which thread gets which samples.
 #ifndef GPUPRIM_KERNELS_OPS_STATISTICS_CUH
 #define GPUPRIM_KERNELS_OPS_STATISTICS_CUH
 
+#include "kernels/common/batch.h"
 #include "kernels/common/reduce.h"
 #include "kernels/load/loader.cuh"
 
-constexpr bool MAY_DROP = HAS_WHERE || (OMIT_NAN && is_real<Value>);
+constexpr bool is_wanted(int member) { return STATE_MEMBERS >> member & 1; }
 
-template <u32 N> struct Run {
-  Value values[N];
-  bool selected[N], kept[N];
-  u32 index;
+// Items, and whether each is kept: selected, and no NaN that is to be omitted.
+template <u32 N> struct Samples : Items<Value, N> {
+  bool kept[N];
 
-  DEVICE Run(const TYPE (&elements)[N], u32 first) : index(first) {
+  DEVICE explicit Samples(const Items<Value, N> &items) : Items<Value, N>(items) {
 #pragma unroll
-    for (u32 i = 0; i < N; i++) {
-      values[i] = value_of(elements[i]);
-      selected[i] = is_selected(elements[i]);
-      kept[i] = selected[i] && !(OMIT_NAN && is_nan(values[i]));
-    }
+    for (u32 i = 0; i < N; i++)
+      kept[i] = items.selected[i] && !(OMIT_NAN && is_nan(items.values[i]));
   }
-
   template <class Use> DEVICE void each(Use use) const {
 #pragma unroll
     for (u32 i = 0; i < N; i++)
       use(i);
   }
 
-  DEVICE Value kept_or(u32 i, Value otherwise) const { return kept[i] ? values[i] : otherwise; }
+  DEVICE Value kept_or(u32 i, Value otherwise) const {
+    return kept[i] ? this->values[i] : otherwise;
+  }
 
   DEVICE Value first_kept() const {
     Value first = 0;
@@ -44,16 +43,17 @@ template <class T> DEVICE Stored<T> from_bits(ValueBits bits) { return bit_cast<
 struct Counting {
   u32 dropped = 0, nans = 0;
 
-  template <u32 N> DEVICE void add(const Run<N> &run) {
-    run.each([&](u32 i) {
-      dropped += !run.kept[i];
-      nans += run.selected[i] && is_nan(run.values[i]);
+  template <u32 N> DEVICE void add(const Samples<N> &samples) {
+    samples.each([&](u32 i) {
+      dropped += !samples.kept[i];
+      nans += samples.selected[i] && is_nan(samples.values[i]);
     });
   }
   DEVICE Counts part() const { return {dropped, nans}; }
   DEVICE Counts operator()(Counts a, Counts b) const {
     return {a.dropped + b.dropped, a.nans + b.nans};
   }
+  static constexpr int MEMBER = COUNTS;
   static DEVICE Counts &of(Summary &summary) { return summary.counts; }
 };
 
@@ -63,9 +63,9 @@ template <class T> struct IntegerAdder {
   Either<NARROW, i32, i64> low = 0;
   i64 high = 0;
 
-  template <u32 N> DEVICE void add(const Run<N> &run) {
-    run.each([&](u32 i) {
-      const Stored<T> value = run.kept_or(i, 0);
+  template <u32 N> DEVICE void add(const Samples<N> &samples) {
+    samples.each([&](u32 i) {
+      const Stored<T> value = samples.kept_or(i, 0);
       low += HALVES ? u32(value) : value;
       high += HALVES ? value >> 32 : 0;
     });
@@ -76,19 +76,21 @@ template <class T> struct IntegerAdder {
   DEVICE IntegerSum operator()(IntegerSum a, IntegerSum b) const {
     return {a.low + b.low, a.high + b.high + (a.low + b.low < a.low)};
   }
+  static constexpr int MEMBER = INTEGER_SUM;
   static DEVICE IntegerSum &of(Summary &summary) { return summary.integer_sum; }
 };
 
 struct FastSum {
   f64 sum = 0;
 
-  template <u32 N> DEVICE void add(const Run<N> &run) {
-    f64 of_run = run.kept_or(0, 0);
-    run.each([&](u32 i) { of_run = i ? of_run + run.kept_or(i, 0) : of_run; });
-    sum += of_run;
+  template <u32 N> DEVICE void add(const Samples<N> &samples) {
+    f64 of_samples = samples.kept_or(0, 0);
+    samples.each([&](u32 i) { of_samples = i ? of_samples + samples.kept_or(i, 0) : of_samples; });
+    sum += of_samples;
   }
   DEVICE f64 part() const { return sum; }
   DEVICE f64 operator()(f64 a, f64 b) const { return a + b; }
+  static constexpr int MEMBER = FAST_SUM;
   static DEVICE f64 &of(Summary &summary) { return summary.fast_sum; }
 };
 
@@ -108,9 +110,9 @@ template <class T> struct Distances {
   T origin = 0;
   f64 sum = 0, squares = 0;
 
-  template <u32 N> DEVICE void prepare(const Run<N> &run) {
+  template <u32 N> DEVICE void prepare(const Samples<N> &samples) {
     if (count == 0)
-      origin = run.first_kept();
+      origin = samples.first_kept();
   }
   DEVICE f64 to(T value) const { return distance(origin, value, 1); }
   DEVICE T first_value() const { return origin; }
@@ -124,21 +126,22 @@ template <> struct Distances<f64> {
   f64 origin = not_a_number(), scale = 1; // the origin is scaled
   f64 sum = 0, squares = 0;
 
-  template <u32 N> DEVICE bool fits(const Run<N> &run) const {
+  template <u32 N> DEVICE bool fits(const Samples<N> &samples) const {
     bool all = true;
-    run.each([&](u32 i) { all &= !run.kept[i] || fabs(to(f64(run.values[i]))) < 0x1p400; });
+    samples.each(
+        [&](u32 i) { all &= !samples.kept[i] || fabs(to(f64(samples.values[i]))) < 0x1p400; });
     return all;
   }
 
-  template <u32 N> DEVICE void prepare(const Run<N> &run) {
-    if (fits(run))
+  template <u32 N> DEVICE void prepare(const Samples<N> &samples) {
+    if (fits(samples))
       return;
     if (count == 0) {
-      scale = per_unit(unit_for(fabs(f64(run.first_kept()))));
-      origin = f64(run.first_kept()) * scale;
+      scale = per_unit(unit_for(fabs(f64(samples.first_kept()))));
+      origin = f64(samples.first_kept()) * scale;
     }
 #pragma unroll 1
-    while (scale >= 1 && !fits(run)) {
+    while (scale >= 1 && !fits(samples)) {
       const f64 shrink = per_unit(HUGE_UNIT);
       origin *= shrink;
       scale *= shrink;
@@ -152,13 +155,13 @@ template <> struct Distances<f64> {
 };
 
 struct Variance : Distances<Value> {
-  template <u32 N> DEVICE void add(const Run<N> &run) {
-    prepare(run);
-    run.each([&](u32 i) {
-      const f64 step = run.kept[i] ? to(run.values[i]) : 0;
+  template <u32 N> DEVICE void add(const Samples<N> &samples) {
+    prepare(samples);
+    samples.each([&](u32 i) {
+      const f64 step = samples.kept[i] ? to(samples.values[i]) : 0;
       sum += step;
       squares = fma(step, step, squares);
-      count += run.kept[i];
+      count += samples.kept[i];
     });
   }
   DEVICE Moments part() const {
@@ -181,72 +184,83 @@ struct Variance : Distances<Value> {
     return {a.count + b.count, a.origin, a.mean + shift,
             a.squares + b.squares + gap * shift * f64(a.count), a.unit};
   }
+  static constexpr int MEMBER = MOMENTS;
   static DEVICE Moments &of(Summary &summary) { return summary.moments; }
 };
 
-// Remembers only the run that holds the extreme; pinpoint() reads that run again at the very end.
-template <bool LEAST> struct ArgExtreme {
+// Remembers only which items hold the extreme; pinpoint() reads those again at the very end.
+template <bool IS_LEAST> struct ArgExtreme {
   Value best = 0;
   u32 place = 0;
 
   // A NaN beats any number.
   template <class T> static DEVICE bool beats(T a, T b) {
-    return !(LEAST ? a >= b : a <= b) && !is_nan(b);
+    return !(IS_LEAST ? a >= b : a <= b) && !is_nan(b);
   }
 
   // Passes over a NaN.
   template <class T> static DEVICE T outer(T a, T b) {
     if constexpr (is_real<T>)
-      return LEAST ? fmin(a, b) : fmax(a, b);
+      return IS_LEAST ? fmin(a, b) : fmax(a, b);
     else
-      return LEAST ? min(a, b) : max(a, b);
+      return IS_LEAST ? min(a, b) : max(a, b);
   }
 
-  template <u32 N> DEVICE void add(const Run<N> &run) {
-    Value of_run = run.values[0];
-    bool any = run.kept[0], any_nan = any && is_nan(of_run);
-    run.each([&](u32 i) {
-      if (i == 0 || !run.kept[i])
+  template <u32 N> DEVICE void add(const Samples<N> &samples) {
+    Value of_samples = samples.values[0];
+    bool any = samples.kept[0], any_nan = any && is_nan(of_samples);
+    samples.each([&](u32 i) {
+      if (i == 0 || !samples.kept[i])
         return;
-      const Value value = run.values[i], so_far = any ? of_run : value;
-      of_run = outer(so_far, value);
+      const Value value = samples.values[i], so_far = any ? of_samples : value;
+      of_samples = outer(so_far, value);
       any = true;
       any_nan |= is_nan(value);
     });
     if constexpr (is_real<Value>)
-      of_run = any_nan ? Value(bit_cast<f32>(0x7fc00000)) : of_run;
-    const bool better = any & ((place == 0) | beats(of_run, best));
-    best = better ? of_run : best;
-    place = better ? run.index + 1 : place;
+      of_samples = any_nan ? Value(bit_cast<f32>(0x7fc00000)) : of_samples;
+    const bool better = any & ((place == 0) | beats(of_samples, best));
+    best = better ? of_samples : best;
+    place = better ? samples.index + 1 : place;
   }
   DEVICE Extreme part() const { return {to_bits(best), place}; }
   DEVICE Extreme operator()(Extreme a, Extreme b) const {
     const auto x = from_bits<Value>(a.value), y = from_bits<Value>(b.value);
     return b.place && (!a.place || beats(y, x) || (!beats(x, y) && b.place < a.place)) ? b : a;
   }
-  static DEVICE Extreme &of(Summary &summary) { return LEAST ? summary.least : summary.greatest; }
+  static constexpr int MEMBER = IS_LEAST ? LEAST : GREATEST;
+  static DEVICE Extreme &of(Summary &summary) {
+    return IS_LEAST ? summary.least : summary.greatest;
+  }
 
-  static DEVICE void pinpoint(Extreme &extreme, const TYPE *data, u64 first) {
+  template <class Loader>
+  static DEVICE void pinpoint(Extreme &extreme, const Loader &loader, u64 first) {
     const Value wanted = Value(from_bits<Value>(extreme.value));
     for (u32 i = u32(extreme.place) - 1; extreme.place; i++) {
-      const Run<1> run({data[i]}, i);
-      if (run.kept[0] && !beats(wanted, run.values[0])) {
-        extreme = {to_bits(run.values[0]), first + i + 1};
+      const Samples<1> samples(loader.item(i));
+      if (samples.kept[0] && !beats(wanted, samples.values[0])) {
+        extreme = {to_bits(samples.values[0]), first + i + 1};
         return;
       }
     }
   }
 };
 
-#ifdef COMBINE
+#ifndef COMBINE
+#define COMBINE return v0 + v1
+#define COMBINE_TYPE i64
+#define IDENTITY 0
+#endif
 struct UserCombine {
-  using Type = decltype(IDENTITY);
+  using Type = COMBINE_TYPE;
+  const Numbers &numbers;
   Type so_far = IDENTITY;
 
-  static DEVICE Type combine(Type v0, Type v1) { COMBINE; }
-
-  template <u32 N> DEVICE void add(const Run<N> &run) {
-    run.each([&](u32 i) { so_far = run.kept[i] ? combine(so_far, Type(run.values[i])) : so_far; });
+  DEVICE Type combine([[maybe_unused]] Type v0, [[maybe_unused]] Type v1) const { COMBINE; }
+  template <u32 N> DEVICE void add(const Samples<N> &samples) {
+    samples.each([&](u32 i) {
+      so_far = samples.kept[i] ? combine(so_far, Type(samples.values[i])) : so_far;
+    });
   }
   DEVICE Combined part() const { return {to_bits(so_far), 1}; }
   DEVICE Combined operator()(Combined a, Combined b) const {
@@ -254,40 +268,78 @@ struct UserCombine {
       return a.is_set ? a : b;
     return {to_bits(combine(Type(from_bits<Type>(a.value)), Type(from_bits<Type>(b.value)))), 1};
   }
+  static constexpr int MEMBER = COMBINED;
   static DEVICE Combined &of(Summary &summary) { return summary.combined; }
 };
-#else
-struct UserCombine {
-  using Type = void;
-};
-#endif
 
-// Those that the macros ask for.
 struct Statistics {
-  Counting counting;
-  IntegerAdder<Either<is_real<Value>, i32, Value>> integer_sum;
-  FastSum fast_sum;
-  Variance variance;
-  ArgExtreme<true> least;
-  ArgExtreme<false> greatest;
   UserCombine combine;
+  Counting counting = {};
+  IntegerAdder<Either<is_real<Value>, i32, Value>> integer_sum = {};
+  FastSum fast_sum = {};
+  Variance variance = {};
+  ArgExtreme<true> least = {};
+  ArgExtreme<false> greatest = {};
 
+  // If a result rounds on the way, a thread must get the same elements in every run.
+  static constexpr bool ROUNDS =
+      is_wanted(MOMENTS) || is_wanted(FAST_SUM) || is_real<UserCombine::Type>;
+
+  template <class Operator, class Use> static DEVICE void if_wanted(Operator &each, Use use) {
+    if constexpr (is_wanted(Operator::MEMBER))
+      use(each);
+  }
   template <class Use> DEVICE void each(Use use) {
-    if constexpr (MAY_DROP || (NAN_COUNT && is_real<Value>))
-      use(counting);
-    if constexpr (SUM == SUM_INTEGER)
-      use(integer_sum);
-    if constexpr (SUM == SUM_FAST)
-      use(fast_sum);
-    if constexpr (MOMENTS)
-      use(variance);
-    if constexpr (LEAST_VALUE)
-      use(least);
-    if constexpr (GREATEST_VALUE)
-      use(greatest);
-#ifdef COMBINE
-    use(combine);
-#endif
+    if_wanted(counting, use);
+    if_wanted(integer_sum, use);
+    if_wanted(fast_sum, use);
+    if_wanted(variance, use);
+    if_wanted(least, use);
+    if_wanted(greatest, use);
+    if_wanted(combine, use);
+  }
+
+  // An exact sum goes to `adder`, which lives in the block's shared memory.
+  template <u32 N, class Adder> DEVICE void add(const Items<Value, N> &items, Adder &adder) {
+    const Samples<N> samples(items);
+    each([&](auto &statistic) { statistic.add(samples); });
+    if constexpr (is_f8<TYPE> && !HAS_MAP) {
+      // The sum of 16 of them on one side of 1 has at most 22 bits, so an f32 holds it exactly.
+      f32 small = 0, large = 0;
+      samples.each([&](u32 i) {
+        const f32 value = f32(samples.kept_or(i, 0));
+        if (is_same<TYPE, f8e5m2> && fabs(value) < 1)
+          small += value;
+        else
+          large += value;
+      });
+      if (is_same<TYPE, f8e5m2>)
+        adder.add(small);
+      adder.add(large);
+    } else {
+      samples.each([&](u32 i) { adder.add(samples.kept_or(i, 0)); });
+    }
+  }
+
+  DEVICE Summary summary() {
+    Summary parts{};
+    each([&](auto &statistic) { statistic.of(parts) = statistic.part(); });
+    return parts;
+  }
+
+  // One thread adds a batch's summary to the state.
+  template <class Loader>
+  DEVICE void commit(Summary &total, const Loader &loader, const Batch &batch) {
+    if_wanted(least, [&](auto &extreme) { extreme.pinpoint(total.least, loader, batch.first); });
+    if_wanted(greatest,
+              [&](auto &extreme) { extreme.pinpoint(total.greatest, loader, batch.first); });
+    each([&](auto &merge) {
+      auto &kept = *static_cast<decltype(merge.part()) *>(
+          state_member(batch.state, STATE_MEMBERS, merge.MEMBER));
+      kept = batch.fresh ? merge.of(total) : merge(kept, merge.of(total));
+    });
+    if (is_wanted(MAGNITUDE))
+      *static_cast<f64 *>(state_member(batch.state, STATE_MEMBERS, MAGNITUDE)) = 0;
   }
 };
 

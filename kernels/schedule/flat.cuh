@@ -1,36 +1,17 @@
-// Reads an array of any length and alignment at the memory's speed.
+// The schedule for one group: all threads share an array of any length and alignment, and read it
+// at the memory's speed.
 #ifndef GPUPRIM_KERNELS_SCHEDULE_FLAT_CUH
 #define GPUPRIM_KERNELS_SCHEDULE_FLAT_CUH
 
 #include "kernels/common/batch.h"
-#include "kernels/lib/ptx.cuh"
 #include "kernels/lib/types.cuh"
 
-template <class T> constexpr u32 PER_VECTOR = sizeof(uint4) / sizeof(T);
-
-// One instruction, where a shift and a mask are two.
-DEVICE u32 byte_of(u32 word, u32 i) {
-  const u32 byte = __byte_perm(word, 0, 0x4440 + i);
-  __builtin_assume(byte < 256);
-  return byte;
-}
-
-template <class T> DEVICE T element_of(const uint4 &vector, u32 i) {
-  const u32 words[] = {vector.x, vector.y, vector.z, vector.w};
-  if constexpr (sizeof(T) == 8)
-    return bit_cast<T>(u64(words[2 * i + 1]) << 32 | words[2 * i]);
-  else if constexpr (sizeof(T) == 1)
-    return T(byte_of(words[i / 4], i % 4));
-  else
-    return bit_cast<T>(Bits<T>(words[i * sizeof(T) / 4] >> (i * sizeof(T) % 4 * 8)));
-}
-
 // Sends for a thread's first data, so that it travels while the kernel sets itself up.
-DEVICE void prefetch_start(const Batch &batch) {
-  constexpr u32 SECTOR = 32;
-  const u32 at = (blockIdx.x * BLOCK_THREADS + threadIdx.x) * (SECTOR / sizeof(TYPE));
-  if (at < batch.count)
-    prefetch_to_l2(static_cast<const TYPE *>(batch.data) + at);
+template <class Loader> DEVICE void prefetch_start(const Loader &loader, u32 count) {
+  constexpr u32 VECTORS_A_SECTOR = 2;
+  const u32 at = (blockIdx.x * BLOCK_THREADS + threadIdx.x) * VECTORS_A_SECTOR * Loader::WIDTH;
+  if (at < count)
+    loader.prefetch(at);
 }
 
 enum Sharing {
@@ -89,41 +70,32 @@ DEVICE u32 for_each_tile(u32 tiles, Reader reader, Visit visit) {
 }
 
 // Shares the elements among the readers. Each thread gets its own in increasing order, through
-// visit(values, index): an array of 1 or PER_VECTOR elements, and the index of the first.
-template <Sharing SHARING, class T, class Visit>
-DEVICE void for_each_run(const T *data, u32 count, Reader reader, Visit visit) {
-  constexpr u32 LINE = 128, TILE_VECTORS = BLOCK_THREADS * ITEMS_PER_THREAD;
+// visit(items), one or a vector at a time.
+template <Sharing SHARING, class Loader, class Visit>
+DEVICE void for_each_items(const Loader &loader, u32 count, Reader reader, Visit visit) {
+  constexpr u32 TILE_VECTORS = BLOCK_THREADS * ITEMS_PER_THREAD;
   const u32 thread = reader.index * BLOCK_THREADS + threadIdx.x;
   const u32 threads = reader.count * BLOCK_THREADS;
-  // Vectors start on a cache line, so that no line is fetched by two warps.
-  const u32 head = min(count, u32(-u64(data) % LINE / sizeof(T)));
-  const u32 vector_count = (count - head) / PER_VECTOR<T>;
-  const uint4 *vectors = reinterpret_cast<const uint4 *>(data + head);
+  const u32 head = min(count, loader.head()), vectors = (count - head) / Loader::WIDTH;
 
-  auto load = [](const uint4 *vector) {
-    return SHARING == EVENLY_AND_KEPT ? load_through_l2(vector) : load_streaming(vector);
+  auto load = [&](u64 at) {
+    return loader.template load_vector<SHARING == EVENLY_AND_KEPT>(head, at);
   };
   auto visit_singly = [&](u32 begin, u32 end) {
 #pragma unroll 1
-    for (u32 i = begin + thread; i < end; i += threads) {
-      const T values[] = {data[i]};
-      visit(values, i);
-    }
+    for (u32 i = begin + thread; i < end; i += threads)
+      visit(loader.item(i));
   };
-  auto visit_vector = [&](const uint4 &vector, u32 at) {
-    T values[PER_VECTOR<T>];
-#pragma unroll
-    for (u32 i = 0; i < PER_VECTOR<T>; i++)
-      values[i] = element_of<T>(vector, i);
-    visit(values, head + at * PER_VECTOR<T>);
+  auto visit_vector = [&](const typename Loader::Vector &vector, u32 at) {
+    visit(loader.decode(vector, head + at * Loader::WIDTH));
   };
   // All of a thread's loads are in flight before it uses the first.
   auto visit_tile = [&](u32 tile) {
     const u32 at = tile * TILE_VECTORS + threadIdx.x;
-    uint4 loaded[ITEMS_PER_THREAD];
+    typename Loader::Vector loaded[ITEMS_PER_THREAD];
 #pragma unroll
     for (u32 i = 0; i < ITEMS_PER_THREAD; i++)
-      loaded[i] = load(vectors + at + i * BLOCK_THREADS);
+      loaded[i] = load(u64(at) + i * BLOCK_THREADS);
 #pragma unroll
     for (u32 i = 0; i < ITEMS_PER_THREAD; i++)
       visit_vector(loaded[i], at + i * BLOCK_THREADS);
@@ -131,29 +103,28 @@ DEVICE void for_each_run(const T *data, u32 count, Reader reader, Visit visit) {
 
   visit_singly(0, head);
   const u32 done =
-      TILE_VECTORS * for_each_tile<SHARING>(vector_count / TILE_VECTORS, reader, visit_tile);
-
+      TILE_VECTORS * for_each_tile<SHARING>(vectors / TILE_VECTORS, reader, visit_tile);
   // Less than a round is left. It is dealt out evenly, so that no block finishes late.
 #pragma unroll 1
-  for (u32 at = done + thread; at < vector_count; at += 2 * threads) {
-    const u32 next = at + threads < vector_count ? at + threads : at;
-    const uint4 loaded[] = {load(vectors + at), load(vectors + next)};
+  for (u32 at = done + thread; at < vectors; at += 2 * threads) {
+    const u32 next = at + threads < vectors ? at + threads : at;
+    const typename Loader::Vector loaded[] = {load(at), load(next)};
     visit_vector(loaded[0], at);
     if (next != at)
       visit_vector(loaded[1], next);
   }
-
-  visit_singly(head + vector_count * PER_VECTOR<T>, count);
+  visit_singly(head + vectors * Loader::WIDTH, count);
 }
 
-// A batch on demand, an element at a time: visit(value, index).
-template <class Visit> DEVICE void for_each(const Batch &batch, Visit visit) {
-  for_each_run<ON_DEMAND>(static_cast<const TYPE *>(batch.data), batch.count, {batch.sync},
-                          [&](const auto &values, u32 index) {
+// A batch on demand, a selected value at a time: visit(value).
+template <class Loader, class Visit>
+DEVICE void for_each(const Loader &loader, const Batch &batch, Visit visit) {
+  for_each_items<ON_DEMAND>(loader, batch.count, {batch.sync}, [&](const auto &items) {
 #pragma unroll
-                            for (u32 i = 0; i < sizeof values / sizeof(TYPE); i++)
-                              visit(values[i], index + i);
-                          });
+    for (u32 i = 0; i < sizeof items.selected; i++)
+      if (items.selected[i])
+        visit(items.values[i]);
+  });
 }
 
 #endif

@@ -6,8 +6,6 @@ from typing import Any, Protocol
 
 import numpy
 
-from . import _dlpack
-
 Array = Any
 
 # gpuprim's names for the types, by NumPy's.
@@ -15,7 +13,12 @@ TYPES = {
     f"{kind}{bits}": f"{kind[0]}{bits}"
     for kind in ("uint", "int", "float")
     for bits in (8, 16, 32, 64)
-} | {"bool": "bool", "bfloat16": "bf16"}
+} | {
+    "bool": "bool",
+    "bfloat16": "bf16",
+    "float8_e4m3fn": "f8e4m3",
+    "float8_e5m2": "f8e5m2",
+}
 
 
 class Event(Protocol):
@@ -133,15 +136,24 @@ class View:
         self.borrowed: Array | None = None
 
 
-def _torch_view(torch: Any, tensor: Array) -> View:
-    tensor = tensor.resolve_neg().contiguous()
-    address, type, gpu = _dlpack.describe(torch.utils.dlpack.to_dlpack(tensor))
-    return View(tensor, address, tensor.numel(), type, _TorchPlace(torch, tensor, gpu))
-
-
 @functools.cache
-def _type_of(dtype: numpy.dtype[Any]) -> str | None:
-    return TYPES.get(dtype.name)
+def _type_of(dtype: Any) -> str | None:
+    return TYPES.get(getattr(dtype, "name", None) or str(dtype).removeprefix("torch."))
+
+
+def _torch_place(torch: Any, tensor: Array) -> Place:
+    if not (tensor.is_cuda or tensor.is_cpu):
+        raise TypeError("the array is neither on the CPU nor on an NVIDIA GPU")
+    return _TorchPlace(torch, tensor, tensor.get_device() if tensor.is_cuda else None)
+
+
+def _torch_view(torch: Any, tensor: Array) -> View:
+    if tensor.is_neg() or not tensor.is_contiguous():
+        tensor = tensor.resolve_neg().contiguous()
+    place = _torch_place(torch, tensor)
+    return View(
+        tensor, tensor.data_ptr(), tensor.numel(), _type_of(tensor.dtype), place
+    )
 
 
 def _cupy_view(cupy: Any, array: Array) -> View:
@@ -182,8 +194,8 @@ def view_of(data: Any) -> View:
 def place_of(like: Any) -> Place:
     """As view_of(like).place, without putting its elements in order."""
     torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
-    if torch and isinstance(like, torch.Tensor) and (like.is_cuda or like.is_cpu):
-        return _TorchPlace(torch, like, like.get_device() if like.is_cuda else None)
+    if torch and isinstance(like, torch.Tensor):
+        return _torch_place(torch, like)
     if cupy and isinstance(like, cupy.ndarray):
         return _CuPyPlace(cupy, like.device.id)
     if like is None or isinstance(like, numpy.ndarray):

@@ -10,9 +10,11 @@ import numpy
 from ._arrays import TYPES
 from ._plan import Settings
 
-# NumPy has no bfloat16, and takes bools as bytes.
+# NumPy has no bfloat16 or float8, and takes bools as bytes.
 _DTYPES = {ours: name for name, ours in TYPES.items()} | {
     "bf16": "float32",
+    "f8e4m3": "float32",
+    "f8e5m2": "float32",
     "bool": "uint8",
 }
 _EXACT_IN_F64 = 2**53

@@ -7,7 +7,7 @@ import numpy
 from ._arrays import Array, Place, view_of
 from ._edges import Edges, edges_of
 from ._plan import expression
-from ._plans import new_array, plan_for
+from ._plans import new_array, plan_for, with_room
 
 _NULL_HIGH_HALF = -(2**63)
 
@@ -66,12 +66,12 @@ def histogram(
     plan = plan_for(place, settings, ("counts", "edges"))
     counts, counts_address = new_array(place, (rule.bins,), "int64")
     edges, edges_address = new_array(place, (rule.bins + 1,), "float64")
-    plan.compute(view, counts_address, edges_address)
+    with_room(place, plan.compute, view, counts_address, edges_address)
     is_whole = "int" in rule.dtype
     if not (is_whole or density):
         return counts, edges
     exact = None
-    if plan.has_exact_edges:
+    if plan.has_exact_edges():
         exact, address = new_array(place, (rule.bins + 1, 2), "int64")
         plan.write_exact_edges(address, place)
     if density:

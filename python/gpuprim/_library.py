@@ -56,7 +56,7 @@ _PARAMETERS: dict[str, list[type]] = {
     "device_open": [_made, c_int],
     "plan_create": [_made, c_void_p, c_void_p, c_void_p],
     "plan_destroy": [c_void_p],
-    "plan_workspace_bytes": [c_void_p],
+    "plan_set_many": [c_void_p, c_void_p, c_void_p, c_size_t],
     "plan_describe_field": [c_void_p, c_char_p, POINTER(Field)],
     "plan_compute": [
         c_void_p,
@@ -77,7 +77,6 @@ _PARAMETERS: dict[str, list[type]] = {
 
 library = ctypes.CDLL(str(Path(__file__).parent / "lib" / "libgpuprim.so.0"))
 library.gpuprim_version.restype = library.gpuprim_error_message.restype = c_char_p
-library.gpuprim_plan_workspace_bytes.restype = c_uint64
 for _name, _types in _PARAMETERS.items():
     getattr(library, f"gpuprim_{_name}").argtypes = _types
 
@@ -88,16 +87,14 @@ def check(status: int) -> None:
         raise (ValueError if status == INVALID else RuntimeError)(message)
 
 
-def _nvrtc_folders() -> list[Path]:
-    """Where pip and conda put it for PyTorch and CuPy."""
+def _cuda_homes() -> list[str]:
+    """Where pip and conda put CUDA for PyTorch and CuPy."""
     nvidia = importlib.util.find_spec("nvidia")
-    roots = (nvidia and nvidia.submodule_search_locations) or []
-    folders = [
-        Path(root, name, "lib") for root in roots for name in ("cu13", "cuda_nvrtc")
+    is_conda = Path(sys.prefix, "conda-meta").is_dir()
+    return [
+        *(nvidia and nvidia.submodule_search_locations or []),
+        *[sys.prefix] * is_conda,
     ]
-    if Path(sys.prefix, "conda-meta").is_dir():
-        folders.append(Path(sys.prefix, "lib"))
-    return folders
 
 
-check(library.gpuprim_nvrtc_prefer(b":".join(map(os.fsencode, _nvrtc_folders()))))
+check(library.gpuprim_nvrtc_prefer(b":".join(map(os.fsencode, _cuda_homes()))))

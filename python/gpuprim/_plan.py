@@ -67,12 +67,22 @@ class Plan:
         self._fields = [name.encode() for name in fields]
         self._names = (c_char_p * len(fields))(*self._fields)
         self._outs = (c_void_p * len(fields))()
-        # Its scratch, and its counters if it has many.
+        self.settings = settings
         bins: Any = dict(settings).get("histogram.bins", 0)
-        self.bytes: int = library.gpuprim_plan_workspace_bytes(self._handle) + 8 * bins
+        self.bytes: int = 8 * bins
         self.last_use = 0
-        self.is_in_graph = False
-        self._read_by_graphs: list[Array] = []
+        self.read_by_graphs: list[Array] = []
+
+    def take_numbers(self, settings: Settings) -> bool:
+        """Takes settings like its own but for their numbers, unless they need other kernels."""
+        changed = [new for new, old in zip(settings, self.settings) if new != old]
+        texts = c_char_p * len(changed)
+        names = texts(*[name.encode() for name, _ in changed])
+        values = texts(*[_as_text(value) for _, value in changed])
+        if library.gpuprim_plan_set_many(self._handle, names, values, len(changed)):
+            return False
+        self.settings = settings
+        return True
 
     @functools.cached_property
     def field_types(self) -> list[int]:
@@ -81,7 +91,6 @@ class Plan:
             check(library.gpuprim_plan_describe_field(self._handle, name, byref(field)))
         return [field.type for field in fields]
 
-    @functools.cached_property
     def has_exact_edges(self) -> bool:
         field = Field(ctypes.sizeof(Field))
         return not library.gpuprim_plan_describe_field(
@@ -114,7 +123,7 @@ class Plan:
         if event := view.place.record_event():
             hold_until(event, view.borrowed)
         else:
-            self._read_by_graphs.append(view.borrowed)
+            self.read_by_graphs.append(view.borrowed)
 
     def generate(self, count: int, address: int, place: Place) -> None:
         check(

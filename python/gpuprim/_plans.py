@@ -1,75 +1,113 @@
-"""The plans that are kept for further calls."""
+"""The plans that are kept for further calls. One serves all calls that differ only in their numbers."""
 
 import itertools
 import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from ._arrays import Array, Place
 from ._plan import Plan, Settings
 
 MOST_PLANS = 128
 MOST_BYTES = 1 << 30
-# A smaller plan is not worth evicting for its memory, nor asking whether a graph has captured it.
-_LARGE_PLAN_BYTES = 1 << 20
 
-_plans: dict[object, Plan] = {}
-_lock = threading.Lock()  # over changes to _plans
+# The keys that gpuprim_plan_set can change.
+_NUMBERS = {"edges", "ddof", "seed", "points", "skip", "tolerance"}
+_TEXTS_WITH_NUMBERS = {"range", "where", "map", "f"}
+_WITHOUT_NUMBERS = str.maketrans("", "", "0123456789.e+-")
+
+# The settings, the fields, and who calls. A plan has one state, so each stream and each thread gets
+# its own.
+_Key = tuple[Settings, tuple[str, ...], int | None, int, int]
+
+_plans: dict[_Key, Plan] = {}
+# By their keys without numbers. A plan that a graph has captured is in no family, since the graph
+# may be launched beside later calls.
+_families: dict[object, list[Plan]] = {}
+_lock = threading.RLock()  # over changes to both
 _clock = itertools.count()
 
+_Result = TypeVar("_Result")
 
-def _evict(most_plans: int, most_bytes: int) -> None:
-    """Keeps the latest plans, within both limits. One that a graph uses is not evicted for memory."""
+
+def _form(name: str, value: object) -> object:
+    key = name.rpartition(".")[2]
+    if key in _TEXTS_WITH_NUMBERS and isinstance(value, str):
+        return value.translate(_WITHOUT_NUMBERS)
+    return value is None if key in _NUMBERS or key in _TEXTS_WITH_NUMBERS else value
+
+
+def _family_of(key: _Key) -> object:
+    return *[(name, _form(name, value)) for name, value in key[0]], *key[1:]
+
+
+def _leave_family(key: _Key, plan: Plan) -> None:
+    family = _family_of(key)
+    with _lock:
+        others = [each for each in _families.pop(family, []) if each is not plan]
+        if others:
+            _families[family] = others
+
+
+def _evict(place: Place, most_plans: int, most_bytes: int) -> None:
+    """Keeps the latest plans, within both limits."""
+    if place.is_capturing():
+        return  # To destroy a plan waits for the device.
     with _lock:
         latest_first = sorted(_plans.items(), key=lambda item: -item[1].last_use)
         total = 0
         for age, (key, plan) in enumerate(latest_first):
-            is_counted = plan.bytes >= _LARGE_PLAN_BYTES and not plan.is_in_graph
-            total += plan.bytes if is_counted else 0
-            if age >= most_plans or (is_counted and total > most_bytes):
-                del _plans[key]
+            total += plan.bytes
+            if (age >= most_plans or total > most_bytes) and not plan.read_by_graphs:
+                _leave_family(key, _plans.pop(key))
 
 
-def _make_room(place: Place, error: Exception) -> None:
-    """Frees what can be had again, if the error is that memory has run out."""
-    if not isinstance(error, MemoryError) and "out of " not in str(error):
-        raise error
-    _evict(MOST_PLANS, 0)
+def with_room(
+    place: Place, function: Callable[..., _Result], *arguments: Any
+) -> _Result:
+    """If memory runs out, frees what can be had again, and calls the function once more."""
+    try:
+        return function(*arguments)
+    except (MemoryError, RuntimeError) as error:
+        if not isinstance(error, MemoryError) and "out of " not in str(error):
+            raise
+    _evict(place, 0, 0)
     place.release_cached_memory()
+    return function(*arguments)
 
 
 def new_array(place: Place, shape: tuple[int, ...], dtype: str) -> tuple[Array, int]:
     """As place.empty, for an array that may be large."""
-    try:
-        return place.empty(shape, dtype)
-    except (MemoryError, RuntimeError) as error:
-        _make_room(place, error)
-    return place.empty(shape, dtype)
+    return with_room(place, place.empty, shape, dtype)
 
 
-def plan_for(place: Place, settings: Settings, fields: tuple[str, ...] = ()) -> Plan:
-    """A plan has one state, so each stream and each thread gets its own."""
-    key = (settings, fields, place.gpu, place.stream, threading.get_ident())
-    plan = _plans.get(key) or _add(key, place, settings, fields)
-    plan.last_use = next(_clock)
-    if plan.bytes >= _LARGE_PLAN_BYTES and place.is_capturing():
-        plan.is_in_graph = True
+def _add(key: _Key, place: Place) -> Plan:
+    settings, fields, family = key[0], key[1], _family_of(key)
+    with _lock:
+        for plan in _families.get(family, ()):
+            old_key = (plan.settings, *key[1:])
+            if plan.take_numbers(settings):
+                _plans[key] = _plans.pop(old_key)
+                return plan
+    plan = with_room(place, Plan, settings, place.gpu, fields)
+    _evict(place, MOST_PLANS - 1, MOST_BYTES - plan.bytes)
+    with _lock:
+        _plans[key] = plan
+        _families.setdefault(family, []).append(plan)
     return plan
 
 
-def _add(
-    key: object, place: Place, settings: Settings, fields: tuple[str, ...]
-) -> Plan:
-    try:
-        plan = Plan(settings, place.gpu, fields)
-    except RuntimeError as error:
-        _make_room(place, error)
-        plan = Plan(settings, place.gpu, fields)
-    _evict(MOST_PLANS - 1, MOST_BYTES - plan.bytes)
-    with _lock:
-        _plans[key] = plan
+def plan_for(place: Place, settings: Settings, fields: tuple[str, ...] = ()) -> Plan:
+    key = (settings, fields, place.gpu, place.stream, threading.get_ident())
+    plan = _plans.get(key) or _add(key, place)
+    plan.last_use = next(_clock)
+    if place.stream and place.is_capturing():
+        _leave_family(key, plan)
     return plan
 
 
 def clear_plans() -> None:
     """Frees the plans that are kept for further calls, with their GPU memory."""
     with _lock:
+        _families.clear()
         _plans.clear()

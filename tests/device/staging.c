@@ -11,7 +11,7 @@ TEST(the_gpu_generates_the_cpu_s_values) {
   static const char *const recipes[] = {"random", "random;input.low=3;input.high=77;input.seed=5",
                                         "sequential", "sequential;input.low=3;input.high=77",
                                         "constant;input.value=9"};
-  for (Type type = 0; type < BOOL; type++) {
+  for (Type type = 0; type < TYPE_COUNT; type++) {
     Launcher launcher = {.device = backend()};
     Staging staging = {.launcher = &launcher};
     size_t size = type_size(type), bytes = (COUNT - FIRST) * size;

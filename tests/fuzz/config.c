@@ -20,23 +20,23 @@ static void use(Config *config) {
     INSIST(gpuprim_config_set(config, "custom.source", "kernel.ptx") == OK);
   Job job;
   Space space = {0};
-  SegmentList parts = {0};
+  PartList parts = {0};
   bool is_sound = accepted(job_create(&job, config, NULL, NULL));
   if (is_sound && config_find(config, "input.generate"))
     accepted(generator_open(&parts, config, job.type, 1));
   if (is_sound && has_small_search(config))
     accepted(space_create(&space, config, 2));
   for (size_t i = 0; i < parts.count; i++)
-    segment_free(&parts.items[i]);
+    part_free(&parts.items[i]);
   free(parts.items);
   space_free(&space);
   job_free(&job);
 }
 
 // What gpuprim-tune --write puts in must be read back.
-static void rewrite(void) {
+static void rewrite(const Config *read) {
   Config *config;
-  if (!accepted(config_rewrite("a.ini", (const char *[]){"kernel.block_threads"},
+  if (!accepted(config_rewrite(read, (const char *[]){"kernel.block_threads"},
                                (const char *[]){"96"}, 1)))
     return;
   INSIST(gpuprim_config_read(&config, "a.ini") == OK);
@@ -49,7 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
   put_file("a.ini", bytes, size);
   if (accepted(gpuprim_config_read(&config, "a.ini"))) {
     use(config);
-    rewrite();
+    rewrite(config);
   }
   gpuprim_config_destroy(config);
   return 0;

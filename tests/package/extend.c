@@ -1,4 +1,5 @@
-// The prefix sum of docs/design.md takes a kernel, a host file and a table row, and nothing else.
+// The prefix sum of docs/extending.md takes a kernel, a host file and a table row, and nothing
+// else.
 #include "tests/support/tree.h"
 
 #define EXTENDED "export PATH=\"$PWD/source/build/bin:$PATH\"; "
@@ -29,15 +30,17 @@ static void check_runs(const char *run) {
   write_text("z.bin", "\1\2\4");
   succeed(format("%s z.bin -o z.csv", run));
   assert_string_equal(read_text("z.csv"), "1\n3\n7\n");
-  assert_fails(shell(format("cat z.bin | (%s - -o z.npy)", run)), 2, "needs the input's length");
+  succeed(format("cat z.bin | (%s - -o piped.csv) && cmp z.csv piped.csv", run));
+  assert_fails(shell(format("cat x.bin | (%s - -o z.npy --set input.chunk=999)", run)), 2,
+               "needs the input's length");
 }
 
 TEST(a_prefix_sum_takes_two_files_and_a_row) {
   unpack_source();
   succeed("cp -Rp \"$ROOT/build/obj\" \"$ROOT/build/dependencies.mk\" source/build");
-  succeed(
-      "cd source && cp docs/examples/scan.cu kernels && cp docs/examples/scan.c host/primitives && "
-      "sed -i 's/ROW(count)/& ROW(scan)/' host/ops/table.c && " MAKE);
+  succeed("cd source && cp docs/examples/scan.cu kernels && mkdir host/ops/scan && "
+          "cp docs/examples/scan.c host/ops/scan && "
+          "sed -i 's/ROW(count)/& ROW(scan)/' host/ops/table.h && " MAKE);
   write_text("scan.ini", "[input]\ntype = u8\n[scan]\n[search]\nblock_threads = 64, 96\n");
   check_runs(EXTENDED "gpuprim-run scan.ini --backend cpu");
   check_runs(EXTENDED "gpuprim-run scan.ini --backend cuda");

@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 import gpuprim
-from gpuprim import _dlpack
 
 N, CYCLES = 1 << 22, 10**9
 WAIT = f'extern "C" __global__ void wait() {{ for (auto t = clock64(); clock64() < t + {CYCLES};); }}'
@@ -125,15 +124,54 @@ def test_a_capsule_is_let_go_once_its_array_is_read(torch_on_gpu):
         time.sleep(0.01)
 
 
-def test_many_large_plans_hold_little_memory(torch_on_gpu):
-    x = torch_on_gpu.zeros(9, device="cuda")
-    for top in range(1, 20):
-        assert gpuprim.histogram(x, 1 << 20, (0, top))[0][0] == 9
-    assert (
-        256 << 20
-        < sum(plan.bytes for plan in gpuprim._plans._plans.values())
-        < 1.1 * 2**30
-    )
+def test_a_thousand_ranges_share_one_plan(torch_on_gpu):
+    torch = torch_on_gpu
+    x = torch.zeros(N, device="cuda")
+
+    gpuprim.clear_plans()
+    for top in range(1, 1001):
+        assert gpuprim.histogram(x, 1 << 20, (0, top))[0][0] == N
+    assert len(gpuprim._plans._plans) == 1
+
+
+def test_new_numbers_wait_for_nothing_and_keep_their_order(torch_on_gpu):
+    torch = torch_on_gpu
+    x = torch.arange(100.0, device="cuda")
+
+    def ask(limit):
+        return (
+            gpuprim.count(x, f"x > {limit}"),
+            gpuprim.histogram(x, 1, (limit, 99))[0],
+            gpuprim.histogram(x, [-1, limit, 99])[0][1],
+            gpuprim.sobol(8, 3, rng=int(limit), like=x),
+        )
+
+    with torch.cuda.stream(stream := torch.cuda.Stream()):
+        del [ask(0.5) for _ in range(20)][:]
+        stream.synchronize()
+        torch.cuda._sleep(CYCLES)
+        answers = [ask(step + 0.5) for step in range(20)]
+        assert not stream.query()
+        for step, (*counts, points) in enumerate(answers):
+            assert [int(each) for each in counts] == [99 - step] * 3
+            assert points.tolist() == gpuprim.sobol(8, 3, rng=step).tolist()
+
+
+def test_a_graph_keeps_its_numbers_and_outlives_its_plans(torch_on_gpu):
+    torch = torch_on_gpu
+    x, graph = torch.zeros(N, device="cuda"), torch.cuda.CUDAGraph()
+    with torch.cuda.stream(stream := torch.cuda.Stream()):
+        gpuprim.histogram(x, 1 << 20, (0, 1))
+    with torch.cuda.graph(graph, stream=stream):
+        many = gpuprim.histogram(x, 1 << 20, (0, 4))[0]
+        few = gpuprim.histogram(x, [0, 2, 4])[0]
+    with torch.cuda.stream(stream):
+        gpuprim.histogram(x, 1 << 20, (7, 9))
+        gpuprim.histogram(x, [0, 5, 9])
+    gpuprim.clear_plans()
+    x.fill_(3)
+    graph.replay()
+    assert (int(many[3 << 18]), few.tolist()) == (N, [0, N])
 
 
 def test_a_call_is_captured_in_torchs_graph(torch_on_gpu):
@@ -168,15 +206,6 @@ def test_another_librarys_gpu_array_comes_through_dlpack(torch_on_gpu):
         __dlpack__, __dlpack_device__ = tensor.__dlpack__, tensor.__dlpack_device__
 
     assert float(gpuprim.sum(Foreign())) == 10
-
-
-@pytest.mark.parametrize(
-    ("dtype", "name"),
-    [("?", "bool"), ("i2", "i16"), ("u8", "u64"), ("f2", "f16"), ("c8", None)],
-)
-def test_a_capsule_is_read(dtype, name):
-    x = np.zeros(9, dtype)[3:]
-    assert _dlpack.describe(x.__dlpack__()) == (x.ctypes.data, name, None)
 
 
 def test_the_nvrtc_that_pip_installed_comes_first(tmp_path):

@@ -71,23 +71,55 @@ def test_an_array_that_a_graph_reads_is_held_with_its_plan(cupy):
     assert released.is_set()
 
 
-def first_count(x, top):
-    """Such a plan holds over 256 MiB."""
-    return gpuprim.histogram(x, 1 << 18, (0, top))[0].tolist()[0]
+def test_new_numbers_wait_for_nothing_and_keep_their_order(cupy):
+    x = cupy.array(np.float32([1, 2, 3, 4]))
+
+    def ask(limit):
+        return (
+            gpuprim.count(x, f"x > {limit}"),
+            gpuprim.histogram(x, 1, (limit, 9))[0],
+            gpuprim.histogram(x, [limit, 9])[0],
+        )
+
+    with cupy.cuda.Stream() as stream:
+        first = ask(0.5)
+        answers = [first, *[ask(limit) for limit in (1.5, 2.5, 3.5)]]
+        assert not any(each.host.item() == 4 for each in first)
+        stream.synchronize()
+    assert [{each.host.item() for each in three} for three in answers] == [
+        {4},
+        {3},
+        {2},
+        {1},
+    ]
+
+
+def first_count(x, bins, top):
+    return gpuprim.histogram(x, bins, (0, top))[0].tolist()[0]
 
 
 def test_kept_plans_stay_within_their_memory(cupy, monkeypatch):
-    monkeypatch.setattr(gpuprim._plans, "MOST_BYTES", 300 * MIB)
-    x, before = cupy.array(np.float32([0, 0, 1])), cupy.free_bytes()
-    assert [first_count(x, top) for top in (1, 2, 3)] == [2, 2, 2]
-    assert 256 * MIB < before - cupy.free_bytes() < 300 * MIB
+    monkeypatch.setattr(gpuprim._plans, "MOST_BYTES", 5000)
+    x = cupy.array(np.float32([0, 0, 1]))
+    assert [first_count(x, bins, 1) for bins in (300, 301, 302)] == [2, 2, 2]
+    assert [plan.bytes for plan in gpuprim._plans._plans.values()] == [8 * 301, 8 * 302]
 
 
-def test_plans_are_evicted_when_memory_runs_out_unless_a_graph_has_them(cupy):
+def test_plans_are_evicted_when_memory_runs_out(cupy, monkeypatch):
+    x, bins = cupy.array(np.float32([0, 0, 1])), 1 << 18
+    assert first_count(x, bins, 1) == 2
+    # There is room for a call's counts and edges, but not for another plan's counters too.
+    used = 700 * MIB - cupy.free_bytes()
+    monkeypatch.setenv("STANDIN_MEMORY_MIB", str(used // MIB + 5))
+    assert first_count(x, bins + 1, 1) == 2
+    assert len(gpuprim._plans._plans) == 1
+
+
+def test_a_plan_that_a_graph_has_keeps_its_numbers(cupy):
     x = cupy.array(np.float32([0, 0, 1]))
     with cupy.cuda.Stream() as stream:
         stream.capturing = True
-        first_count(x, 1)
-    (captured,) = gpuprim._plans._plans.values()
-    assert [first_count(x, top) for top in (2, 3, 4)] == [2, 2, 2]
-    assert captured in gpuprim._plans._plans.values()
+        first_count(x, 300, 1)
+        stream.capturing = False
+        assert [first_count(x, 300, top) for top in (2, 3, 900)] == [2, 2, 3]
+    assert len(gpuprim._plans._plans) == 2

@@ -1,153 +1,14 @@
 // A stand-in for libcuda, at least as strict as the real one. Work on a stream is put off until
 // something waits for it, so a missing wait shows. Its times only count threads.
-#include "tests/standin/environment.hpp"
-#include "tests/standin/executor.hpp"
+#include "tests/standin/graphs.hpp"
+#include "tests/standin/pools.hpp"
 
-extern "C" {
-#include "runtime/driver.h"
-}
-
-#include <algorithm>
-#include <cstring>
-#include <deque>
 #include <dlfcn.h>
 #include <elf.h>
-#include <functional>
-#include <list>
-#include <map>
-#include <mutex>
 #include <sys/mman.h>
 #include <unistd.h>
 
-struct CUctx_st {};
-struct CUstream_st {
-  std::deque<std::function<void()>> queue;
-};
-struct CUevent_st {
-  CUstream pending_on = nullptr;
-  bool timed = false;
-  unsigned long records = 0;
-  size_t time = 0;
-};
-struct CUfunc_st {
-  const standin::Entry *entry;
-  size_t dynamic_limit;
-};
-struct CUmod_st {
-  int file = -1;
-  void *library = nullptr;
-  std::list<CUfunc_st> functions;
-};
-
 namespace standin {
-namespace {
-
-struct Model {
-  const char *name;
-  int architecture, multiprocessors, threads_each, blocks_each, kib_each, kib_per_block, l2_kib;
-};
-// "future" is newer than the stand-in NVRTC, and so takes PTX.
-const Model models[] = {{"hopper", 90, 132, 2048, 32, 228, 227, 50 << 10},
-                        {"small-hopper", 90, 9, 2048, 32, 228, 227, 1 << 10},
-                        {"turing", 75, 6, 1024, 16, 64, 64, 1 << 10},
-                        {"future", 130, 2, 1536, 24, 100, 99, 1 << 10}};
-constexpr size_t SHARED_WITHOUT_OPT_IN = 48 << 10;
-
-std::string device_setting() {
-  const char *name = getenv("STANDIN_DEVICE");
-  return name ? name : "hopper";
-}
-
-struct Allocation {
-  Memory memory;
-  size_t bytes;
-};
-using Heap = std::map<CUdeviceptr, Allocation>;
-
-std::mutex lock;
-Failure failure{"STANDIN_FAIL_CALL"};
-const Model *model;
-CUctx_st primary;
-thread_local unsigned context_depth;
-unsigned retains;
-bool locked_out; // the last attempt to enter the context failed, so nothing could be freed
-CUresult sticky_error;
-size_t threads_run; // its clock: a thread takes a nanosecond
-Heap device_heap, pinned_heap;
-CUstream_st default_stream;
-std::list<CUstream_st> streams;
-std::list<CUevent_st> events;
-std::list<CUmod_st> modules;
-
-CUresult refuse(CUresult result, const std::string &why) {
-  fprintf(stderr, "stand-in: %s\n", why.c_str());
-  return result;
-}
-#define NEED(fact, result)                                                                         \
-  if (!(fact))                                                                                     \
-  return refuse(CUDA_ERROR_##result, "needed: " #fact)
-
-template <class T> CUresult give(T *to, T value) {
-  *to = value;
-  return CUDA_SUCCESS;
-}
-
-template <class T> bool has(const std::list<T> &all, const T *one) {
-  return std::any_of(all.begin(), all.end(), [&](const T &each) { return &each == one; });
-}
-
-template <class T> CUresult erase(std::list<T> &all, const T *one) {
-  NEED(has(all, one), INVALID_HANDLE);
-  all.remove_if([&](const T &each) { return &each == one; });
-  return CUDA_SUCCESS;
-}
-
-bool holds(const Heap &heap, CUdeviceptr address, size_t bytes) {
-  auto after = heap.upper_bound(address);
-  return after != heap.begin() && (--after, address + bytes <= after->first + after->second.bytes);
-}
-
-CUresult drain(CUstream stream, const CUevent_st *until = nullptr) {
-  auto &queue = (stream ? stream : &default_stream)->queue;
-  for (; !queue.empty() && (!until || until->pending_on); queue.pop_front())
-    queue.front()();
-  return sticky_error;
-}
-
-void drain_all() {
-  drain(nullptr);
-  for (CUstream_st &stream : streams)
-    drain(&stream);
-}
-
-CUresult enqueue(CUstream stream, std::function<void()> work) {
-  NEED(!stream || has(streams, stream), INVALID_HANDLE);
-  (stream ? stream : &default_stream)->queue.push_back(std::move(work));
-  return sticky_error;
-}
-
-size_t bytes_free(const Heap &heap) {
-  size_t left = setting("STANDIN_MEMORY_MIB", 6 << 10) << 20;
-  for (const auto &each : heap)
-    left -= each.second.bytes;
-  return left;
-}
-
-CUresult allocate(Heap &heap, size_t bytes, CUdeviceptr *address) {
-  NEED(bytes > 0, INVALID_VALUE);
-  if (bytes > bytes_free(heap))
-    return CUDA_ERROR_OUT_OF_MEMORY;
-  Memory memory = poisoned(bytes);
-  *address = device_address(memory.get());
-  heap.emplace(*address, Allocation{std::move(memory), bytes});
-  return CUDA_SUCCESS;
-}
-
-CUresult release(Heap &heap, CUdeviceptr address) {
-  drain_all();
-  NEED(heap.erase(address), INVALID_VALUE);
-  return CUDA_SUCCESS;
-}
 
 // ---- Devices and contexts ----
 
@@ -188,6 +49,7 @@ CUresult DeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice) 
       {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, model->kib_per_block << 10},
       {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, model->multiprocessors},
       {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, model->l2_kib << 10},
+      {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, !setting("STANDIN_NO_POOLS")},
       {CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 1}};
   NEED(known.count(attribute), NOT_SUPPORTED);
   return give(value, known.at(attribute));
@@ -201,7 +63,7 @@ CUresult DevicePrimaryCtxRetain(CUcontext *context, CUdevice) {
 CUresult DevicePrimaryCtxRelease(CUdevice) {
   NEED(retains > 0, INVALID_CONTEXT);
   const size_t left = device_heap.size() + pinned_heap.size() + streams.size() + events.size() +
-                      modules.size() + context_depth;
+                      modules.size() + pools.size() + context_depth;
   if (--retains == 0 && left && !locked_out)
     return refuse(CUDA_ERROR_UNKNOWN, "leaked " + std::to_string(left) + " objects");
   return CUDA_SUCCESS;
@@ -373,12 +235,18 @@ CUresult StreamCreate(CUstream *stream, unsigned) { return give(stream, &streams
 
 CUresult StreamSynchronize(CUstream stream) {
   NEED(!stream || has(streams, stream), INVALID_HANDLE);
+  NEED(!stream || !stream->captured, STREAM_CAPTURE_UNSUPPORTED);
   return drain(stream);
 }
 
 CUresult CtxSynchronize() {
+  NEED(!any_stream_is_captured(), STREAM_CAPTURE_UNSUPPORTED);
   drain_all();
   return CUDA_SUCCESS;
+}
+
+CUresult StreamQuery(CUstream stream) {
+  return (stream ? stream : &default_stream)->queue.empty() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 
 CUresult StreamDestroy(CUstream stream) {
@@ -436,7 +304,7 @@ template <class Call> CUresult guarded(const char *name, Call call) {
   NEED(model || is_any(name, {"Init", "Version"}), NOT_INITIALIZED);
   NEED(context_depth > 0 || is_any(name, {"Init", "Version", "Device", "Push"}), INVALID_CONTEXT);
   const bool fails = failure.strikes(name);
-  locked_out = is_any(name, {"Push"}) ? fails : locked_out;
+  locked_out = is_any(name, {"Push"}) ? fails : locked_out || (fails && is_any(name, {"Exchange"}));
   // A release that fails still releases, so that any leak left is the caller's.
   const bool runs = !fails || is_any(name, {"Free", "Destroy", "Unload", "Release", "Pop"});
   const CUresult result = runs ? call() : CUDA_SUCCESS;
@@ -462,7 +330,6 @@ struct AtExit {
   }
 } at_exit;
 
-} // namespace
 } // namespace standin
 
 // As in the driver, a function that is not there is a success, and NULL.
@@ -477,15 +344,25 @@ cuGetProcAddress_v2(const char *symbol, void **pfn, int cudaVersion, cuuint64_t,
   return standin::failure.strikes("cuGetProcAddress") ? CUDA_ERROR_UNKNOWN : CUDA_SUCCESS;
 }
 
-// The library calls neither of these; the tests and the Python package do, by name.
-extern "C" __attribute__((visibility("default"))) CUresult cuMemGetInfo(size_t *free,
-                                                                        size_t *total) {
-  const std::lock_guard<std::mutex> held(standin::lock);
-  *total = standin::bytes_free({});
-  return standin::give(free, standin::bytes_free(standin::device_heap));
-}
-
-extern "C" __attribute__((visibility("default"))) CUresult
-cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *) {
-  return CUDA_SUCCESS;
-}
+// The tests and the Python package call these by name.
+#define BY_NAME(name, parameters, ...)                                                             \
+  extern "C" __attribute__((visibility("default"))) CUresult name parameters {                     \
+    using namespace standin;                                                                       \
+    const std::lock_guard<std::mutex> held(lock);                                                  \
+    return __VA_ARGS__;                                                                            \
+  }
+BY_NAME(cuMemGetInfo, (size_t * free, size_t *total), *total = bytes_free({}),
+        give(free, bytes_free(device_heap)))
+BY_NAME(cuThreadExchangeStreamCaptureMode, (CUstreamCaptureMode * mode),
+        ThreadExchangeStreamCaptureMode(mode))
+BY_NAME(cuStreamQuery, (CUstream hStream), StreamQuery(hStream))
+BY_NAME(cuStreamBeginCapture, (CUstream hStream, CUstreamCaptureMode mode),
+        StreamBeginCapture(hStream, mode))
+BY_NAME(cuStreamEndCapture, (CUstream hStream, CUgraph *phGraph),
+        StreamEndCapture(hStream, phGraph))
+BY_NAME(cuGraphInstantiateWithFlags,
+        (CUgraphExec * phGraphExec, CUgraph hGraph, unsigned long long),
+        GraphInstantiate(phGraphExec, hGraph))
+BY_NAME(cuGraphLaunch, (CUgraphExec hGraphExec, CUstream hStream), GraphLaunch(hGraphExec, hStream))
+BY_NAME(cuGraphExecDestroy, (CUgraphExec hGraphExec), GraphDestroy(hGraphExec))
+BY_NAME(cuGraphDestroy, (CUgraph hGraph), GraphDestroy(hGraph))

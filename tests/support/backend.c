@@ -120,11 +120,11 @@ void verify(const char *settings, const void *data, size_t count, const gpuprim_
     check_by_oracle(settings, data, count, result);
     return;
   }
-  gpuprim_plan *judge;
-  assert_ok(gpuprim_plan_create(&judge, config_of(settings), NULL, NULL));
-  assert_ok(gpuprim_plan_survey(keep(judge, release_plan), data, count, NULL));
-  assert_ok(gpuprim_plan_update(judge, data, count, NULL));
-  const gpuprim_result *reference = finish(judge);
+  gpuprim_plan *on_cpu;
+  assert_ok(gpuprim_plan_create(&on_cpu, config_of(settings), NULL, NULL));
+  assert_ok(gpuprim_plan_survey(keep(on_cpu, release_plan), data, count, NULL));
+  assert_ok(gpuprim_plan_update(on_cpu, data, count, NULL));
+  const gpuprim_result *reference = finish(on_cpu);
   if (gpuprim_result_compare(result, reference) != GPUPRIM_OK)
     FAIL_TEST("%.900s, %zu elements: %s", settings, count, gpuprim_error_message());
   assert_int_equal(info_of(result).left_out, info_of(reference).left_out);

@@ -1,7 +1,7 @@
 #include "tests/support/oracle.h"
 
 #include "host/array/result.h"
-#include "host/expression/selection.h"
+#include "host/expression/loader.h"
 #include "host/io/input.h"
 #include "tests/support/backend.h"
 
@@ -126,23 +126,28 @@ static void check_histogram(const Case *test) {
 void check_by_oracle(const char *settings, const void *data, size_t count,
                      const gpuprim_result *result) {
   const Config *config = config_of(settings);
-  const Heading heading = {config_primitive(config)->section, ""};
+  const Heading heading = {config_op(config)->section, ""};
   const Setting *where = config_find_under(config, &heading, "where");
   Case test = {settings, config, result, .values = allocate((count + 1) * sizeof(Long)),
                .positions = allocate((count + 1) * sizeof(size_t))};
   Type type;
-  Selection selection;
+  Loader loader;
+  Code code = {0};
   assert_ok(input_configured_type(config, &type));
-  assert_ok(selection_parse(&selection, type, where, config_find_under(config, &heading, "map")));
-  test.is_real = type_is_real(selection.value);
+  assert_ok(loader_configure(&loader, type, config, &code));
+  test.is_real = type_is_real(loader.value);
+  // One value at a time, which shares no loop with the CPU backend.
   for (size_t i = 0; i < count; i++) {
-    Scalar value;
-    bool is_taken = selection_take(&selection, data, i, &value);
-    test.values[test.count] = !is_taken ? 0 : test.is_real ? value.real : (Long)value.whole;
-    test.positions[test.count] = i;
-    test.count += is_taken;
+    Scalar value = scalar_at(type, data, i);
+    if (where &&
+        !scalar_is_true(expression_type(&loader.where), expression_evaluate(&loader.where, &value)))
+      continue;
+    value = loader.map.steps ? expression_evaluate(&loader.map, &value) : value;
+    test.values[test.count] = test.is_real ? value.real : (Long)value.whole;
+    test.positions[test.count++] = i;
   }
-  selection_free(&selection);
+  loader_free(&loader);
+  text_free(&code.macros);
   assert_int_equal(result->info.elements, count);
   assert_int_equal(result->info.left_out, where ? count - test.count : UINT64_MAX);
   if (strcmp(heading.section->name, "histogram") == 0)

@@ -1,14 +1,17 @@
 // Expected values are NumPy 2's.
-#include "host/expression/selection.h"
+#include "host/expression/loader.h"
 #include "tests/support/backend.h"
 
-static void release(void *selection) { selection_free(selection); }
+static void release(void *loader) { loader_free(loader); }
 
-static Status parse(const char *text, Type type, Selection **selection) {
+static Status parse(const char *text, Type type, Loader **loader) {
   Config *config = config_of("define.N=2^20;define.half=0.5;define.Two=2.0");
   assert_ok(gpuprim_config_set(config, "reduce.map", text));
-  *selection = keep(allocate(sizeof **selection), release);
-  return selection_parse(*selection, type, NULL, config_find(config, "reduce.map"));
+  *loader = keep(allocate(sizeof **loader), release);
+  Code code = {0};
+  Status status = loader_configure(*loader, type, config, &code);
+  text_free(&code.macros);
+  return status;
 }
 
 typedef struct {
@@ -18,12 +21,11 @@ typedef struct {
 } Known;
 
 static void check(const Known *known) {
-  Selection *selection;
-  Scalar value;
-  assert_ok(parse(known->text, known->type, &selection));
-  assert_true(selection_take(selection, elements_of(known->type, &known->x, 1), 0, &value));
-  Numeral got =
-      type_is_real(selection->value) ? numeral_of_real(value.real) : numeral_of_whole(value.whole);
+  Loader *loader;
+  Items items;
+  assert_ok(parse(known->text, known->type, &loader));
+  loader_read(loader, elements_of(known->type, &known->x, 1), 0, 1, &items);
+  Numeral got = numeral_of(loader->value, scalar_of_lane(loader->value, *items.values));
   if (strcmp(got.text, known->value) != 0)
     FAIL_TEST("%s at %g is %s, not %s", known->text, known->x, got.text, known->value);
 }
@@ -95,6 +97,21 @@ TEST(reals_follow_the_input) {
   EACH(known, cases) { check(known); }
 }
 
+TEST(round_goes_to_even_and_reals_can_change_width) {
+  static const Known cases[] = {{F32, 2.5, "round(x)", "2.0"},
+                                {F64, 3.5, "round(x)", "4.0"},
+                                {F64, -0.5, "round(x)", "-0.0"},
+                                {F64, 0x1p52 + 1, "round(x)", "4503599627370497.0"},
+                                {I64, 0x1p62, "round(x + 1)", "4611686018427387905"},
+                                {F32, 1, "f64(x) / 3", "0.3333333333333333"},
+                                {F32, 0x1p24, "f64(x) + 1", "16777217.0"},
+                                {F64, 0.1, "f32(x)", "0.10000000149011612"},
+                                {F64, 1e300, "f32(x)", "inf"},
+                                {I32, 0x1p24 + 1, "f32(x)", "16777216.0"},
+                                {F8E4M3, 1, "x / 3", "0.3333333432674408"}};
+  EACH(known, cases) { check(known); }
+}
+
 TEST(defined_names_keep_their_case_and_kind) {
   static const Known cases[] = {{I32, 1, "x + N", "1048577"},
                                 {I32, 3, "x * half", "1.5"},
@@ -122,9 +139,9 @@ TEST(errors_point_at_the_column) {
       {"abs(x, 1)", "abs takes one argument"},
       {"x +", "column 4"},
   };
-  Selection *selection;
-  EACH(known, cases) { assert_refused(parse((*known)[0], F32, &selection), (*known)[1]); }
-  assert_refused(parse("x ? x : -1", U64, &selection), "-1.0");
+  Loader *loader;
+  EACH(known, cases) { assert_refused(parse((*known)[0], F32, &loader), (*known)[1]); }
+  assert_refused(parse("x ? x : -1", U64, &loader), "-1.0");
 }
 
 static const char *repeated(const char *piece, int times, const char *end) {
@@ -136,13 +153,13 @@ static const char *repeated(const char *piece, int times, const char *end) {
 }
 
 TEST(length_and_nesting_are_limited) {
-  Selection *selection;
+  Loader *loader;
   check(&(Known){I32, 1, repeated("x == 7 || ", 600, "x"), "1"});
   check(&(Known){I32, 1, repeated("(", 64, repeated("x", 1, repeated(")", 64, ""))), "1"});
   static const char *const nestings[] = {"(", "-", "!", "x^", "abs(", "x?x:"};
   EACH(piece, nestings) {
-    assert_refused(parse(repeated(*piece, 3000, "x"), I32, &selection), "64 levels");
+    assert_refused(parse(repeated(*piece, 3000, "x"), I32, &loader), "64 levels");
   }
-  assert_refused(parse(repeated("x+", 3000, "x"), I32, &selection), "2048 operators");
-  assert_refused(parse(repeated("1+", 9000, "x"), I32, &selection), "16384 characters");
+  assert_refused(parse(repeated("x+", 3000, "x"), I32, &loader), "2048 operators");
+  assert_refused(parse(repeated("1+", 9000, "x"), I32, &loader), "16384 characters");
 }

@@ -50,7 +50,7 @@ library() {
   if [ ! -e "$folder/lib/lib$3.so" ]; then
     echo "fetching $4 into $folder" >&2
     fetch_packages "$3" "$4" "$5" >"$work/log" 2>&1 ||
-      give_up "cannot fetch $4. Install: pkg-config libinih-dev libxxhash-dev libcjson-dev libpng-dev libcsv-dev libcmocka-dev"
+      give_up "cannot fetch $4. Install: pkg-config libxxhash-dev libcjson-dev libpng-dev libcsv-dev libcmocka-dev"
   fi
   echo "$1 := -l$3"
 }
@@ -79,7 +79,6 @@ cuda() {
 }
 
 echo "DEPENDENCY_CFLAGS := -isystem $folder/include"
-library INIH_LIBS inih inih libinih-dev libinih1
 library XXHASH_LIBS libxxhash xxhash libxxhash-dev libxxhash0
 library CJSON_LIBS libcjson cjson libcjson-dev libcjson1
 library PNG_LIBS libpng16 png16 libpng-dev libpng16-16

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MOST_PLANS = 13 * 5 }; // for each type, with no channels stated or with 1 to 4
+enum { MOST_PLANS = 15 * 5 }; // for each type, with no channels stated or with 1 to 4
 
 static struct {
   const char *backend, *verify, *repeat, *count, *outputs[MOST_REPEATS], *each, *watch;

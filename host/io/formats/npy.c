@@ -24,11 +24,6 @@ static const char *value_of(const char *header, const char *key) {
 }
 
 static Status read_type(Part *part, const char *value) {
-  static const struct {
-    char code[3];
-    Type type;
-  } codes[] = {{"b1", U8},  {"u1", U8},  {"i1", I8},  {"u2", U16}, {"i2", I16}, {"u4", U32},
-               {"i4", I32}, {"u8", U64}, {"i8", I64}, {"f2", F16}, {"f4", F32}, {"f8", F64}};
   if (*value == '[')
     return FAIL(INVALID, "%s: a structured array is not read: save one field of it",
                 part_name(part));
@@ -36,10 +31,9 @@ static Status read_type(Part *part, const char *value) {
   if (!end)
     return damaged(part, "descr");
   const char *code = value + 1 + (strchr("<>|=", value[1]) != NULL);
-  for (size_t i = 0; i < LENGTH(codes); i++)
-    if (end - code == 2 && memcmp(code, codes[i].code, 2) == 0) {
-      part->type = codes[i].type;
-      part->holds_bools = *code == 'b';
+  for (Type type = 0; type < TYPE_COUNT; type++)
+    if (end - code == 2 && strncmp(code, type_traits[type].numpy, 2) == 0) {
+      part_set_type(part, type);
       part->big_endian = value[1] == '>';
       return OK;
     }

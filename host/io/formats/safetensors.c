@@ -61,13 +61,10 @@ static bool read_shape(const cJSON *shape, uint64_t *count) {
 }
 
 static bool read_type(const char *dtype, Part *tensor) {
-  static const char *const names[TYPE_COUNT] = {"U8",  "I8",  "U16",  "I16", "U32", "I32", "U64",
-                                                "I64", "F16", "BF16", "F32", "F64", "BOOL"};
   Type type = 0;
-  while (type < TYPE_COUNT && strcmp(dtype, names[type]) != 0)
+  while (type < TYPE_COUNT && strcmp(dtype, type_traits[type].safetensors) != 0)
     type++;
-  tensor->holds_bools = type == BOOL;
-  tensor->type = type == BOOL || type == TYPE_COUNT ? U8 : type;
+  part_set_type(tensor, type < TYPE_COUNT ? type : U8);
   return type < TYPE_COUNT;
 }
 

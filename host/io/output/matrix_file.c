@@ -8,8 +8,9 @@ static Status begin(MatrixFile *matrix) {
   Output *output = matrix->output;
   if (output->format == AS_SVG)
     return FAIL(INVALID, "%s: only a histogram is plotted", output->temporary.path);
-  if (output->format == AS_NPY && matrix->type == BF16)
-    return FAIL(INVALID, "%s: NumPy has no bf16: write .bin or .csv", output->temporary.path);
+  if (output->format == AS_NPY && !*type_traits[matrix->type].numpy)
+    return FAIL(INVALID, "%s: NumPy has no %s: write .bin or .csv", output->temporary.path,
+                type_name(matrix->type));
   if ((Wide)matrix->rows * matrix->columns > INT64_MAX / 16)
     return FAIL(INVALID, "%s: no file can hold so many values", output->temporary.path);
   TRY(output_begin(output, false));
@@ -21,7 +22,7 @@ static Status begin(MatrixFile *matrix) {
   }
   matrix->elements = &output->temporary;
   Text dtype = {0}, shape = {0};
-  text_printf(&dtype, "'<%c%zu'", *type_name(matrix->type), type_size(matrix->type));
+  text_printf(&dtype, "'<%s'", type_traits[matrix->type].numpy);
   text_printf(&shape, "%" PRIu64 ",", matrix->rows);
   if (!matrix->is_vector)
     text_printf(&shape, " %" PRIu64, matrix->columns);

@@ -1,8 +1,6 @@
 #include "host/io/output/output.h"
 
 #include "host/base/names.h"
-#include "host/base/public.h"
-#include "host/engine/op.h"
 #include "host/io/output/plot.h"
 #include "runtime/files.h"
 
@@ -25,10 +23,7 @@ static Status find_format(Output *output, const char *path, const Config *config
     if (++output->format == LENGTH(formats))
       return FAIL(INVALID, "%s: name the output .npy, .csv, .bin for raw bytes, or .svg for a plot",
                   path);
-  const Setting *heading = config_primitive(config);
-  if (heading && primitive_of(heading->section)->is_users)
-    return FAIL(INVALID, "%s: [custom] writes each buffer by itself: use --set arg.NAME.save=%s",
-                path, path);
+  const Setting *heading = config_op(config);
   if (output->format == AS_SVG && heading && strcmp(heading->section->name, "histogram") != 0)
     return FAIL(INVALID, "%s: only a histogram is plotted: write [%s] to .npy, .csv or .bin", path,
                 heading->section->name);
@@ -54,31 +49,16 @@ static Status prepare(Output *output, const char *path, const Config *config, co
   return temporary_open(&output->temporary, path);
 }
 
-Status gpuprim_output_open(Output **output, const char *path, const Config *config,
-                           const Input *input) {
-  REQUIRE(output);
-  *output = NULL;
-  REQUIRE(path);
-  REQUIRE(config);
+Status output_open(Output **output, const char *path, const Config *config, const Input *input) {
+
   // Set before the file exists, for a signal handler that abandons it.
   Output *opened = *output = calloc(1, sizeof *opened);
   Status status = opened ? prepare(opened, path, config, input) : OUT_OF_MEMORY();
   if (status != OK) {
     *output = NULL;
-    gpuprim_output_close(opened);
+    output_close(opened);
   }
   return status;
-}
-
-Status gpuprim_output_add_file(Output *output, const char *path, const Config *config,
-                               const Input *input) {
-  REQUIRE(output);
-  if (output->entries || !output->temporary.file)
-    return FAIL(INVALID, "%s: it has results already, which a further file would lack",
-                output->temporary.path);
-  while (output->next)
-    output = output->next;
-  return gpuprim_output_open(&output->next, path, config, input);
 }
 
 static Status check_open(const Output *output) {
@@ -160,8 +140,7 @@ static Status complete(Output *output) {
 }
 
 // No file gets its name before all are written.
-Status gpuprim_output_commit(Output *output) {
-  REQUIRE(output);
+Status output_commit(Output *output) {
   for (Output *each = output; each; each = each->next)
     TRY(complete(each));
   for (Output *each = output; each; each = each->next)
@@ -169,15 +148,10 @@ Status gpuprim_output_commit(Output *output) {
   return OK;
 }
 
-void gpuprim_output_abandon(Output *output) {
-  for (; output; output = output->next)
-    temporary_unlink(&output->temporary);
-}
-
-void gpuprim_output_close(Output *output) {
+void output_close(Output *output) {
   if (!output)
     return;
-  gpuprim_output_close(output->next);
+  output_close(output->next);
   temporary_close(&output->temporary);
   text_free(&output->unread);
   text_free(&output->layout);

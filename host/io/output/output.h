@@ -35,6 +35,11 @@ typedef struct {
   unsigned channels;
 } Entry;
 
+// As the public calls of these names, with sound arguments.
+Status output_open(Output **output, const char *path, const Config *config, const Input *input);
+Status output_commit(Output *output);
+void output_close(Output *output);
+
 // To each of its files. `input` may be NULL.
 Status output_add(Output *output, const Result *result, const Input *input);
 // For an entry that its maker writes. Until output_end, the output cannot be committed.

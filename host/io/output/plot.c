@@ -29,7 +29,7 @@ const Section plot_section = {.name = "plot", options};
 
 Status plot_configure(Output *output, const Config *config) {
   const Setting *title = config_find(config, "plot.title"),
-                *map = config_find(config, "histogram.map");
+                *map = config_find_op_key(config, "map");
   output->is_linear = config_count(config, "plot.scale", 0);
   if (map && !(output->map = utf8_copy(map->text)))
     return OUT_OF_MEMORY();

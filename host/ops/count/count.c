@@ -1,45 +1,45 @@
 // [count]: how many elements satisfy a condition.
-#include "kernels/common/count.h"
 #include "host/engine/op.h"
-#include "host/expression/selection.h"
+#include "host/expression/loader.h"
+
+#include "kernels/common/count.h"
 
 static const Option options[] = {WHERE_OPTION, {0}};
 
-static Status configure(Job *job, const Config *config) {
-  const Setting *where = config_find(config, "count.where");
-  if (!where)
-    return REFUSE_SECTION(config, "count", "count what? Add a line such as where = x == 3");
+static Status configure(Job *job) {
+  if (!config_find(job->config, "count.where"))
+    return REFUSE_SECTION(job->config, "count", "count what? Add a line such as where = x == 3");
   job->state_bytes = sizeof(uint64_t);
-  return selection_parse(job->options, job->type, where, NULL);
+  job->fields[0] = (Field){"count", .type = GPUPRIM_FIELD_U64};
+  return loader_configure(job->options, job->type, job->config, &job->code);
 }
 
-static void release(Job *job) { selection_free(job->options); }
+static void release(Job *job) { loader_free(job->options); }
 
-static Status specialise(const Job *job, const Config *config, Launcher *launcher) {
-  (void)config;
+static Status specialise(const Job *job, Launcher *launcher) {
   // With fewer warps a block, so many would share a counter of schedule/flat.cuh that they could
   // queue.
   Kernel *kernel =
       launcher_add(launcher, job, "count", (Tuning){.block_threads = 1024, .items_per_thread = 2});
   kernel_define(kernel, "ALGORITHM", "%d", MAX(job->tuning.algorithm, COUNT_TREE));
-  selection_define(job->options, kernel);
   return launcher_build(launcher, job);
 }
 
-static Status launch(const Job *job, Launcher *launcher, Batch chunk, CUstream stream) {
+static Status launch(const Job *job, Launcher *launcher, Batch batch, CUstream stream) {
   if (job->tuning.algorithm == COUNT_GLOBAL_ATOMIC && !launcher->kernels->cooperative)
-    TRY(launcher_clear_state(job, &chunk, stream));
+    TRY(launcher_clear_state(job, &batch, stream));
   return kernel_launch(launcher->kernels,
-                       launcher_meeting_blocks(launcher->kernels, job, chunk.count), stream,
-                       (void *[]){&chunk});
+                       launcher_meeting_blocks(launcher->kernels, job, batch.count), stream,
+                       (void *[]){&batch, (void *)job->code.numbers});
 }
 
-static void reference(const Job *job, Batch chunk) {
-  uint64_t matches = 0;
-  Scalar value;
-  for (size_t i = 0; i < chunk.count; i++)
-    matches += selection_take(job->options, chunk.data, i, &value);
-  *(uint64_t *)chunk.state += matches;
+static Status reference(const Job *job, const Batch *batch, void *state, uint64_t begin,
+                        uint64_t end) {
+  for (Items items; begin < end; begin += MOST_ITEMS) {
+    loader_read(job->options, batch->data, begin, end, &items);
+    *(uint64_t *)state += items.count;
+  }
+  return OK;
 }
 
 static void merge(const Job *job, void *state, const void *other) {
@@ -47,23 +47,28 @@ static void merge(const Job *job, void *state, const void *other) {
   *(uint64_t *)state += *(const uint64_t *)other;
 }
 
-static Status finish(const Job *job, const void *state, Result *result) {
+static unsigned finish(const Job *job, const Outputs *outputs) {
+  (void)job;
+  count_finish_fields(outputs);
+  return 0;
+}
+
+static Status launch_finish(const Job *job, Launcher *launcher, Outputs outputs, CUstream stream) {
+  return launcher_finish(launcher, job, 1, stream, (void *[]){&outputs});
+}
+
+static void annotate(const Job *job, const void *state, Result *result) {
   (void)job;
   result->info.left_out = result->info.elements - *(const uint64_t *)state;
-  return result_add_count(result, "count", *(const uint64_t *)state);
 }
 
-static Status write_count(const Job *job, Launcher *launcher, Answer answer, CUstream stream) {
-  return launcher_answer(launcher, job, 1, stream, (void *[]){&answer});
-}
-
-const Op count_primitive = {
-    .section = {.name = "count", options},
+const Op count_op = {
+    .section = {"count", options, .is_op = true},
     .algorithms = (const char *const[]){[COUNT_TREE] = "tree",
                                         [COUNT_BLOCK_ATOMIC] = "block_atomic",
                                         [COUNT_GLOBAL_ATOMIC] = "global_atomic",
                                         NULL},
-    .options_bytes = sizeof(Selection),
+    .options_bytes = sizeof(Loader),
     .configure = configure,
     .release = release,
     .specialise = specialise,
@@ -71,7 +76,7 @@ const Op count_primitive = {
     .reference = reference,
     .merge = merge,
     .finish = finish,
-    .fields = (const char *const[]){"count", NULL},
-    .answer = write_count,
-    .answer_kernel = "count_finish",
+    .finish_kernel = "count_finish",
+    .launch_finish = launch_finish,
+    .annotate = annotate,
 };

@@ -3,27 +3,6 @@
 
 #include <stdlib.h>
 
-static const double *table_reals(const Histogram *histogram) {
-  return (const double *)histogram->table + histogram->binning.bins + 1;
-}
-
-static const Wide *table_wholes(const Histogram *histogram) {
-  return (const Wide *)histogram->table + histogram->binning.bins + 1;
-}
-
-Edge histogram_edge(const Histogram *histogram, const Rule *rule, unsigned i) {
-  const Binning *binning = &histogram->binning;
-  if (histogram->table)
-    return (Edge){table_reals(histogram)[i],
-                  binning->method == BY_WHOLE_TABLE ? table_wholes(histogram)[i] : NULL_WHOLE};
-  if (!rule->is_whole)
-    return (Edge){binning->method == BY_VALUE ? i : rule_edge(rule, i, binning->bins), NULL_WHOLE};
-  Wide whole = i < binning->bins
-                   ? whole_of_code(binning, rule->first + rule_offset(rule, i, binning->bins))
-                   : whole_of_code(binning, rule->last) + rule->overshoots;
-  return (Edge){(double)whole, whole};
-}
-
 // Their differences must fit in a Wide too.
 static bool is_whole_edge(const Binning *binning, Number number) {
   return binning->samples >= SIGNED_SAMPLES && number.is_whole && fabs(number.real) < 0x1p125;
@@ -37,29 +16,30 @@ static Wide code_of_edge(const Binning *binning, Number edge, bool up) {
 
 static uint64_t clamped(Wide code) { return (uint64_t)MIN(MAX(code, 0), (Wide)UINT64_MAX); }
 
-static void fill_whole_table(Histogram *histogram, const Number *edges) {
+static void fill_whole_table(Histogram *histogram, const Number *edges, void *table) {
   const Binning *binning = &histogram->binning;
+  unsigned count = binning->bins + 1;
   Wide last = code_of_edge(binning, edges[binning->bins], false);
-  histogram->rule = (Rule){
-      .last = clamped(last), .least_bin = last < 0 ? (int)binning->bins : -1, .greatest_bin = -1};
-  for (unsigned i = 0; i <= binning->bins; i++) {
+  histogram->rule = (Rule){.last = clamped(last),
+                           .is_whole = true,
+                           .least_bin = last < 0 ? (int)binning->bins : -1,
+                           .greatest_bin = -1};
+  for (unsigned i = 0; i < count; i++) {
     Wide code = code_of_edge(binning, edges[i], true);
     histogram->rule.greatest_bin += code <= UINT64_MAX;
-    ((uint64_t *)histogram->table)[i] = clamped(code);
-    ((double *)table_reals(histogram))[i] = edges[i].real;
-    ((Wide *)table_wholes(histogram))[i] =
-        is_whole_edge(binning, edges[i]) ? edges[i].whole : NULL_WHOLE;
+    ((uint64_t *)table)[i] = clamped(code);
+    ((double *)table)[count + i] = edges[i].real;
+    ((Wide *)table)[count + i] = is_whole_edge(binning, edges[i]) ? edges[i].whole : NULL_WHOLE;
   }
 }
 
-static void fill_real_table(Histogram *histogram, const Number *edges) {
+static void fill_real_table(Histogram *histogram, const Number *edges, void *table) {
   const Binning *binning = &histogram->binning;
+  unsigned count = binning->bins + 1;
   Type sample = binning->samples == F32_SAMPLES ? F32 : F64;
-  for (unsigned i = 0; i <= binning->bins; i++) {
-    double edge = ((double *)table_reals(histogram))[i] =
-        rounded_to(edges[i].real, binning->rounding.edges);
-    set_bits_at(sample, histogram->table, i,
-                real_to_bits(sample, -sample_below(-edge, binning->samples)));
+  for (unsigned i = 0; i < count; i++) {
+    double edge = ((double *)table)[count + i] = rounded_to(edges[i].real, binning->rounding.edges);
+    set_bits_at(sample, table, i, real_to_bits(sample, -sample_below(-edge, binning->samples)));
     histogram->rule.top = sample_below(edge, binning->samples);
   }
 }
@@ -69,11 +49,15 @@ Status histogram_set_edges(Histogram *histogram, const Number *edges) {
   bool is_whole = false;
   for (unsigned i = 0; i <= binning->bins; i++)
     is_whole |= is_whole_edge(binning, edges[i]) && !whole_fits_f64(edges[i].whole);
-  binning->method = is_whole ? BY_WHOLE_TABLE : BY_TABLE;
-  histogram->table_bytes = (binning->bins + 1) * (is_whole ? 4 : 2) * sizeof(uint64_t);
-  if (!(histogram->table = calloc(1, histogram->table_bytes)))
+  binning->method = BY_TABLE;
+  // The size must not depend on the numbers, so that a live plan can take others.
+  histogram->table_bytes =
+      (binning->bins + 1) * (binning->samples >= SIGNED_SAMPLES ? 4 : 2) * sizeof(uint64_t);
+  void *table = calloc(1, histogram->table_bytes);
+  if (!table)
     return OUT_OF_MEMORY();
-  (is_whole ? fill_whole_table : fill_real_table)(histogram, edges);
+  (is_whole ? fill_whole_table : fill_real_table)(histogram, edges, table);
+  histogram->rule.table = table;
   return OK;
 }
 
@@ -102,13 +86,12 @@ static Status set_listed_range(Histogram *histogram, Wide low, Wide width) {
 
 Status histogram_set_range(Histogram *histogram, Number low, Number high) {
   Binning *binning = &histogram->binning;
+  binning->method = BY_RANGE;
   if (!is_whole_edge(binning, low) || !is_whole_edge(binning, high) ||
       range_suits_f64(low.whole, high.whole, binning->bins)) {
     if (!(low.real < high.real))
       return FAIL(INVALID, "f64 cannot tell the ends apart");
     histogram->rule = rule_of_range(low.real, high.real, *binning);
-    binning->rounding = histogram->rule.rounding;
-    binning->method = histogram->rule.reach ? BY_SEARCH : BY_NEAREST_EDGE;
     return OK;
   }
   Wide first = code_of_edge(binning, low, true), last = code_of_edge(binning, high, false);
@@ -116,6 +99,6 @@ Status histogram_set_range(Histogram *histogram, Number low, Number high) {
   if (first < 0 || last > (Wide)UINT64_MAX + (last - first >= binning->bins))
     return set_listed_range(histogram, low.whole, high.whole - low.whole);
   histogram->rule = rule_of_codes((uint64_t)first, clamped(last), last > UINT64_MAX, binning->bins);
-  binning->method = BY_WHOLE_STEPS;
+
   return OK;
 }

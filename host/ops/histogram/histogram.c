@@ -11,8 +11,10 @@ static const char *const real_words[] = {"f16|float16", "f32|float32", "f64|floa
 static const Option options[] = {
     {"bins", OPTION_COUNT, "how many; auto is one for each value of u8 or u16", true, .least = 1,
      .most = MOST_BINS},
-    {"range", OPTION_TEXT, "LO, HI; or auto, the default for reals", .replaces = {"edges"}},
-    {"edges", OPTION_TEXT, "the edges of uneven bins, in order", .replaces = {"range"}},
+    {"range", OPTION_TEXT, "LO, HI; or auto, the default for reals", .replaces = {"edges"},
+     .change = CHANGES_STATE},
+    {"edges", OPTION_TEXT, "the edges of uneven bins, in order", .replaces = {"range"},
+     .change = CHANGES_STATE},
     {"edge_type", OPTION_WORD,
      "f16, f32 or f64: what edges are rounded to; by default as the samples", true,
      .words = real_words, .is_incidental = true},
@@ -79,7 +81,7 @@ static void read_rounding(Histogram *histogram, const Config *config) {
   const Setting *steps = config_find(config, "histogram.step_type"),
                 *edges = config_find(config, "histogram.edge_type");
   Binning *binning = &histogram->binning;
-  Type value = histogram->selection.value;
+  Type value = histogram->loader.value;
   binning->samples = value == F32   ? F32_SAMPLES
                      : value == F64 ? F64_SAMPLES
                      : value == U64 ? UNSIGNED_SAMPLES
@@ -107,54 +109,119 @@ static Status read_bins(Histogram *histogram, Type type, const Config *config) {
       bins ? (unsigned)bins->value.count : (unsigned)integer_greatest(type) + 1;
   if (range && strcasecmp(range->text, "auto") != 0)
     return read_numbers(histogram, range, use_range);
-  histogram->binning.method =
-      range || type_is_real(histogram->selection.value) ? BY_EXTENT : BY_VALUE;
+  histogram->binning.method = range || type_is_real(histogram->loader.value) ? BY_EXTENT : BY_VALUE;
   return OK;
 }
 
-static Status configure(Job *job, const Config *config) {
+// One channel has no axis of its own.
+static Field counts_field(const char *name, const Binning *binning, bool per_bin) {
+  Field field = {name, .type = GPUPRIM_FIELD_U64};
+  if (binning->channels > 1)
+    field.shape[field.rank++] = binning->channels;
+  if (per_bin)
+    field.shape[field.rank++] = binning->bins;
+  return field;
+}
+
+static void declare_fields(Job *job) {
+  const Histogram *histogram = job->options;
+  const Binning *binning = &histogram->binning;
+  job->fields[FIELD_COUNTS] = counts_field("counts", binning, true);
+  job->fields[FIELD_EDGES] = (Field){"edges", GPUPRIM_FIELD_F64, 1, .shape = {binning->bins + 1}};
+  job->fields[FIELD_BELOW] = counts_field("below", binning, false);
+  job->fields[FIELD_ABOVE] = counts_field("above", binning, false);
+  job->fields[FIELD_NAN] = counts_field("nan", binning, false);
+  bool has_long_integers = binning->samples >= SIGNED_SAMPLES &&
+                           (type_size(job->type) == 8 || histogram->loader.map.steps);
+  if (histogram->rule.is_whole || (binning->method == BY_EXTENT && has_long_integers))
+    job->fields[FIELD_EXACT_EDGES] =
+        (Field){"exact_edges", GPUPRIM_FIELD_I128, 1, {binning->bins + 1}, "edges"};
+}
+
+static void define_binning(const Binning *binning, Code *code) {
+  static const char *const methods[] = {[BY_VALUE] = "BY_VALUE",
+                                        [BY_RANGE] = "BY_RANGE",
+                                        [BY_EXTENT] = "BY_EXTENT",
+                                        [BY_TABLE] = "BY_TABLE"};
+  code_define(code, "BINS", "%u", binning->bins);
+  code_define(code, "CHANNELS", "%u", binning->channels);
+  code_define(code, "BINNING", "%s", methods[binning->method]);
+  code_define(code, "STEP_DIGITS", "%d", binning->rounding.steps);
+  code_define(code, "EDGE_DIGITS", "%d", binning->rounding.edges);
+  code_define(code, "STATED", "%d", binning->is_stated);
+}
+
+static Status configure(Job *job) {
+  const Config *config = job->config;
   Histogram *histogram = job->options;
   histogram->binning.channels = job->channels =
-      job->stated_channels ? job->stated_channels
-                           : (unsigned)config_count(config, "histogram.channels", 1);
-  TRY(selection_parse(&histogram->selection, job->type, config_find(config, "histogram.where"),
-                      config_find(config, "histogram.map")));
+      job->input.channels ? job->input.channels
+                          : (unsigned)config_count(config, "histogram.channels", 1);
+  TRY(loader_configure(&histogram->loader, job->type, config, &job->code));
   read_rounding(histogram, config);
   TRY(read_bins(histogram, job->type, config));
+  define_binning(&histogram->binning, &job->code);
+  declare_fields(job);
   job->state_bytes = histogram_counters(histogram) * sizeof(uint64_t) + sizeof(Extent);
-  job->needs_order = histogram->binning.channels > 1;
-  int method = histogram->binning.method;
-  bool may_be_whole = method == BY_WHOLE_STEPS || method == BY_WHOLE_TABLE ||
-                      (method == BY_EXTENT && histogram->binning.samples >= SIGNED_SAMPLES);
-  job->absent_fields = (unsigned)!may_be_whole << FIELD_EXACT_EDGES;
+  job->table_bytes = histogram->table_bytes;
+  job->needs_order = job->channels > 1;
   if (config_count(config, "histogram.channels", job->channels) != job->channels)
     setting_warn_if_set(config_find(config, "histogram.channels"), &job->warnings,
                         "the image states its own");
-  if (method == BY_EXTENT)
-    job->pre_pass_reason = "range = auto takes two passes over the data; range = LO, HI takes one";
+  if (histogram->binning.method == BY_EXTENT) {
+    job->passes = 2;
+    job->passes_reason = "range = auto takes two passes over the data; range = LO, HI takes one";
+  }
   return OK;
 }
 
 static void release(Job *job) {
   Histogram *histogram = job->options;
-  selection_free(&histogram->selection);
-  free(histogram->table);
+  loader_free(&histogram->loader);
+  free((void *)histogram->rule.table);
 }
 
-const Op histogram_primitive = {
-    .section = {.name = "histogram", options},
+static void write_table(const Job *job, void *table) {
+  memcpy(table, ((const Histogram *)job->options)->rule.table, job->table_bytes);
+}
+
+static unsigned finish(const Job *job, const Outputs *outputs) {
+  const Histogram *histogram = job->options;
+  Rule rule = histogram_rule(&histogram->binning, &histogram->rule, outputs->state);
+  for (unsigned i = 0; i <= histogram->binning.bins; i++)
+    histogram_finish_edge(outputs, &histogram->binning, &rule, i);
+  return 0;
+}
+
+static void annotate(const Job *job, const void *state, Result *result) {
+  const Histogram *histogram = job->options;
+  if (histogram->loader.where.steps) {
+    result->info.left_out = result->info.elements;
+    for (size_t i = 0; i < histogram_counters(histogram); i++)
+      result->info.left_out -= ((const uint64_t *)state)[i];
+  }
+  Rule rule = histogram_rule(&histogram->binning, &histogram->rule, state);
+  if (histogram->binning.method == BY_EXTENT)
+    result_tolerate(result, "edges",
+                    expression_noise(&histogram->loader.map, TRANSCENDENTAL) *
+                        MAX(fabs(rule.start), fabs(rule.high)));
+}
+
+const Op histogram_op = {
+    .section = {"histogram", options, .is_op = true},
     .algorithms =
         (const char *const[]){[ALGORITHM_ATOMIC] = "atomic", [ALGORITHM_SORT] = "sort", NULL},
     .options_bytes = sizeof(Histogram),
     .configure = configure,
     .release = release,
     .specialise = histogram_specialise,
+    .write_table = write_table,
+    .scratch_bytes = histogram_scratch_bytes,
     .launch = histogram_launch,
     .reference = histogram_reference,
     .merge = histogram_merge,
-    .finish = histogram_finish,
-    .fields =
-        (const char *const[]){"counts", "edges", "below", "above", "nan", "exact_edges", NULL},
-    .answer = histogram_answer,
-    .answer_kernel = "histogram_finish",
+    .finish = finish,
+    .finish_kernel = "histogram_finish",
+    .launch_finish = histogram_launch_finish,
+    .annotate = annotate,
 };

@@ -31,23 +31,18 @@ static unsigned counters_that_fit(const Device *device) {
   return ((unsigned)device->shared_per_block - SCAN_BYTES) / WORD / STAGGERED(1024) * 1024 - 1;
 }
 
-static Kernel *add_binning_kernel(const Job *job, Launcher *launcher, const char *name, int threads,
-                                  int items) {
-  static const char *const names[] = {"BY_VALUE",       "BY_NEAREST_EDGE", "BY_SEARCH",
-                                      "BY_WHOLE_STEPS", "BY_EXTENT",       "BY_TABLE",
-                                      "BY_WHOLE_TABLE"};
-  const Histogram *histogram = job->options;
-  Kernel *kernel = launcher_add(launcher, job, name,
-                                (Tuning){.block_threads = threads, .items_per_thread = items});
-  kernel_define(kernel, "BINS", "%u", histogram->binning.bins);
-  kernel_define(kernel, "CHANNELS", "%u", histogram->binning.channels);
-  kernel_define(kernel, "BINNING", "%s", names[histogram->binning.method]);
-  kernel_define(kernel, "STEP_DIGITS", "%d", histogram->binning.rounding.steps);
-  kernel_define(kernel, "EDGE_DIGITS", "%d", histogram->binning.rounding.edges);
-  kernel_define(kernel, "STATED", "%d",
-                histogram->binning.is_stated && histogram->binning.method == BY_EXTENT);
-  selection_define(&histogram->selection, kernel);
-  return kernel;
+static Kernel *add_kernel(const Job *job, Launcher *launcher, const char *name, int threads,
+                          int items) {
+  return launcher_add(launcher, job, name,
+                      (Tuning){.block_threads = threads, .items_per_thread = items});
+}
+
+static unsigned slice_count(const Job *job, const Device *device) {
+  return quotient_up(key_count(job), counters_that_fit(device));
+}
+
+static unsigned tile_of(const Kernel *kernel) {
+  return kernel->block_threads * kernel->items_per_thread;
 }
 
 static Status check_fit(const Kernel *kernel, const Config *config, const Device *device,
@@ -60,48 +55,37 @@ static Status check_fit(const Kernel *kernel, const Config *config, const Device
 }
 
 static void specialise_atomic(const Job *job, Launcher *launcher) {
-  const Histogram *histogram = job->options;
-  Kernel *kernel = add_binning_kernel(job, launcher, "histogram", 1024, 4);
+  unsigned slices = slice_count(job, launcher->device);
+  Kernel *kernel = add_kernel(job, launcher, "histogram", 1024, 4);
   // Copies must not crowd out the 1,024 threads that a multiprocessor needs to keep memory busy.
   unsigned budget = (unsigned)launcher->device->shared_per_block / 1024 * kernel->block_threads;
-  unsigned keys = quotient_up(key_count(job), histogram->slices), copies = WARP;
+  unsigned keys = quotient_up(key_count(job), slices), copies = WARP;
   while (copies > 1 && counter_bytes(keys, copies) > budget)
     copies /= 2;
   kernel->shared_bytes = counter_bytes(keys, copies);
-  kernel_define(kernel, "SLICES", "%u", histogram->slices);
+  kernel_define(kernel, "SLICES", "%u", slices);
   kernel_define(kernel, "COPIES", "%u", copies);
 }
 
-static Status specialise_sort(const Job *job, const Config *config, Launcher *launcher) {
-  Histogram *histogram = job->options;
-  Kernel *kernel = add_binning_kernel(job, launcher, "histogram_sort", 256, 16);
-  histogram->tile = kernel->block_threads * kernel->items_per_thread;
+static Status specialise_sort(const Job *job, Launcher *launcher) {
+  Kernel *kernel = add_kernel(job, launcher, "histogram_sort", 256, 16);
   // Except among bytes, one more key stands for an element that is not taken.
   unsigned keys = key_count(job), bits = 1;
   while (1U << bits < keys + (type_size(job->type) > 1))
     bits++;
   unsigned passes = quotient_up(bits, DIGIT_BITS), digits = 1U << quotient_up(bits, passes);
-  unsigned bytes = (histogram->tile + digits * kernel->block_threads / WARP) * WORD;
+  unsigned bytes = (tile_of(kernel) + digits * kernel->block_threads / WARP) * WORD;
   bool in_shared =
       bytes + (keys + 1) * WORD + SCAN_BYTES <= (unsigned)launcher->device->shared_per_block;
   kernel->shared_bytes = bytes + (in_shared ? (keys + 1) * WORD : 0);
   kernel_define(kernel, "KEY_BITS", "%u", bits);
   kernel_define(kernel, "PASSES", "%u", passes);
   kernel_define(kernel, "COUNTS_IN_SHARED", "%d", in_shared);
-  return check_fit(kernel, config, launcher->device, "lower block_threads or items_per_thread");
+  return check_fit(kernel, job->config, launcher->device,
+                   "lower block_threads or items_per_thread");
 }
 
 static size_t in_lines(size_t bytes) { return (bytes + 127) / 128 * 128; }
-
-// Places a Split of so many tiles at `scratch`, and gives its size.
-static size_t lay_out(const Histogram *histogram, unsigned tiles, char *scratch, Split *split) {
-  size_t offsets = in_lines((size_t)histogram->parts * WORD);
-  size_t keys = offsets + in_lines((size_t)tiles * (histogram->parts + 1) * sizeof(uint16_t));
-  if (split)
-    *split =
-        (Split){(void *)scratch, (void *)(scratch + offsets), (void *)(scratch + keys), tiles, 0};
-  return keys + (size_t)tiles * histogram->tile * sizeof(uint16_t);
-}
 
 static unsigned part_count(const Job *job, const Device *device) {
   return quotient_up(key_count(job), MIN(counters_that_fit(device), MOST_PART_KEYS));
@@ -132,101 +116,123 @@ static Tuning split_tuning(const Job *job, const Device *device) {
   return tuning;
 }
 
-static Status specialise_split(const Job *job, const Config *config, Launcher *launcher,
-                               Tuning defaults) {
-  Histogram *histogram = job->options;
-  unsigned parts = histogram->parts = part_count(job, launcher->device);
-  unsigned part_keys = quotient_up(key_count(job), parts);
-  Kernel *split = add_binning_kernel(job, launcher, "histogram_split", defaults.block_threads,
-                                     defaults.items_per_thread);
-  unsigned tile = histogram->tile = split->block_threads * split->items_per_thread;
+// Places a Split for so many elements at `scratch`, and gives its size.
+static size_t lay_out(const Job *job, const Launcher *launcher, uint64_t count, char *scratch,
+                      Split *split) {
+  unsigned parts = part_count(job, launcher->device), tile = tile_of(launcher->kernels),
+           tiles = quotient_up(count, tile);
+  size_t offsets = in_lines((size_t)parts * WORD);
+  size_t keys = offsets + in_lines((size_t)tiles * (parts + 1) * sizeof(uint16_t));
+  if (split)
+    *split =
+        (Split){(void *)scratch, (void *)(scratch + offsets), (void *)(scratch + keys), tiles, 0};
+  return keys + (size_t)tiles * tile * sizeof(uint16_t);
+}
+
+static Status specialise_split(const Job *job, Launcher *launcher) {
+  unsigned parts = part_count(job, launcher->device),
+           part_keys = quotient_up(key_count(job), parts);
+  Kernel *split =
+      launcher_add(launcher, job, "histogram_split", split_tuning(job, launcher->device));
+  unsigned tile = tile_of(split);
   split->shared_bytes = split_bytes(parts, tile);
   kernel_define(split, "COPIES", "%u", cursor_copies(parts, tile));
 
-  Kernel *count = launcher_add(launcher, job, "histogram_parts",
-                               (Tuning){.block_threads = 1024, .items_per_thread = 16});
+  Kernel *count = add_kernel(job, launcher, "histogram_parts", 1024, 16);
   count->shared_bytes = counter_bytes(part_keys, 1);
   kernel_define(count, "SPLIT_TILE", "%u", tile);
   for (Kernel *kernel = split; kernel <= count; kernel++) {
     kernel_define(kernel, "PARTS", "%u", parts);
     kernel_define(kernel, "PART_KEYS", "%u", part_keys);
   }
-  TRY(check_fit(split, config, launcher->device,
-                "use fewer bins, block_threads or items_per_thread"));
-
-  unsigned tiles = MIN(quotient_up(MIN(job->largest_chunk, MOST_SPLIT_ELEMENTS), tile), MOST_TILES);
-  launcher->most_per_launch = (uint64_t)tiles * tile;
-  launcher->scratch_bytes = lay_out(histogram, tiles, NULL, NULL);
-  return OK;
+  launcher->most_per_launch =
+      (uint64_t)MIN(quotient_up(MOST_SPLIT_ELEMENTS, tile), MOST_TILES) * tile;
+  return check_fit(split, job->config, launcher->device,
+                   "use fewer bins, block_threads or items_per_thread");
 }
 
-Status histogram_specialise(const Job *job, const Config *config, Launcher *launcher) {
-  Histogram *histogram = job->options;
-  histogram->slices = quotient_up(key_count(job), counters_that_fit(launcher->device));
-  Tuning split = split_tuning(job, launcher->device);
+typedef enum { IN_SLICES, BY_SPLITTING, BY_SORTING } Strategy;
+
+static Strategy strategy_of(const Job *job, const Device *device) {
+  if (job->tuning.algorithm != ALGORITHM_SORT && slice_count(job, device) <= MOST_SLICES)
+    return IN_SLICES;
   // Sorting is slow, but works for any number of keys.
-  if (job->tuning.algorithm == ALGORITHM_SORT || !split.items_per_thread)
-    TRY(specialise_sort(job, config, launcher));
-  else if (histogram->slices > MOST_SLICES)
-    TRY(specialise_split(job, config, launcher, split));
-  else
+  return job->tuning.algorithm != ALGORITHM_SORT && split_tuning(job, device).items_per_thread
+             ? BY_SPLITTING
+             : BY_SORTING;
+}
+
+Status histogram_specialise(const Job *job, Launcher *launcher) {
+  Strategy strategy = strategy_of(job, launcher->device);
+  if (strategy == IN_SLICES)
     specialise_atomic(job, launcher);
-  launcher->host_table = histogram->table;
-  launcher->table_bytes = histogram->table_bytes;
-  if (histogram->binning.method == BY_EXTENT)
-    add_binning_kernel(job, launcher, "histogram_extent", 512, 4);
+  else
+    TRY(strategy == BY_SORTING ? specialise_sort(job, launcher) : specialise_split(job, launcher));
+  if (job->passes > 1)
+    add_kernel(job, launcher, "histogram_extent", 512, 4);
   return launcher_build(launcher, job);
+}
+
+size_t histogram_scratch_bytes(const Job *job, const Launcher *launcher, uint64_t count) {
+  return count && strategy_of(job, launcher->device) == BY_SPLITTING
+             ? lay_out(job, launcher, count, NULL, NULL)
+             : 0;
+}
+
+static Rule rule_on_device(const Job *job, const Launcher *launcher) {
+  Rule rule = ((const Histogram *)job->options)->rule;
+  rule.table = launcher->table;
+  return rule;
 }
 
 static unsigned common_divisor(unsigned a, unsigned b) { return b ? common_divisor(b, a % b) : a; }
 
-static Status launch_split(const Job *job, Launcher *launcher, Batch chunk, Rule rule,
-                           CUstream stream) {
-  const Histogram *histogram = job->options;
-  if (!chunk.count)
+static Status launch_split(const Job *job, Launcher *launcher, Batch batch, CUstream stream) {
+  TRY(launcher_clear_state(job, &batch, stream));
+  if (!batch.count)
     return OK;
+  unsigned parts = part_count(job, launcher->device);
+  Rule rule = rule_on_device(job, launcher);
   Split split;
-  lay_out(histogram, quotient_up(chunk.count, histogram->tile), chunk.scratch, &split);
+  lay_out(job, launcher, batch.count, batch.scratch, &split);
   // Near the golden section, whose multiples are spread most evenly.
   for (split.scatter = split.tiles * 618 / 1000; common_divisor(split.scatter, split.tiles) != 1;)
     split.scatter++;
-  TRY(CUDA(MemsetD8Async, device_address(split.part_sizes), 0, (size_t)histogram->parts * WORD,
-           stream));
-  TRY(kernel_launch(&launcher->kernels[0], split.tiles, stream, (void *[]){&chunk, &rule, &split}));
-  return kernel_launch(&launcher->kernels[1], (uint64_t)split.tiles + histogram->parts, stream,
-                       (void *[]){&chunk, &split});
+  TRY(CUDA(MemsetD8Async, device_address(split.part_sizes), 0, (size_t)parts * WORD, stream));
+  TRY(kernel_launch(&launcher->kernels[0], split.tiles, stream,
+                    (void *[]){&batch, &rule, (void *)job->code.numbers, &split}));
+  return kernel_launch(&launcher->kernels[1], (uint64_t)split.tiles + parts, stream,
+                       (void *[]){&batch, &split});
 }
 
-static uint64_t blocks_to_count(const Job *job, const Kernel *kernel, unsigned count) {
-  const Histogram *histogram = job->options;
-  return histogram->tile
-             ? quotient_up(count, histogram->tile)
-             : (uint64_t)launcher_meeting_blocks(kernel, job, count) * histogram->slices;
-}
-
-Status histogram_launch(const Job *job, Launcher *launcher, Batch chunk, CUstream stream) {
-  const Histogram *histogram = job->options;
-  Kernel *kernel = &launcher->kernels[chunk.is_pre_pass ? launcher->own_count - 1 : 0];
-  Rule rule = histogram->rule;
-  rule.table = launcher->table;
-  uint64_t blocks = chunk.is_pre_pass ? launcher_blocks(kernel, job, chunk.count, 1)
-                                      : blocks_to_count(job, kernel, chunk.count);
+Status histogram_launch(const Job *job, Launcher *launcher, Batch batch, CUstream stream) {
   bool is_small = job->state_bytes <= MOST_CLEARED_BY_A_BLOCK;
-  bool clears_itself =
-      chunk.is_pre_pass ? is_small : kernel->cooperative || (is_small && blocks <= 1);
-  if (!clears_itself || histogram->parts)
-    TRY(launcher_clear_state(job, &chunk, stream));
-  if (histogram->parts && !chunk.is_pre_pass)
-    return launch_split(job, launcher, chunk, rule, stream);
-  return kernel_launch(kernel, blocks, stream, (void *[]){&chunk, &rule});
+  void *numbers = (void *)job->code.numbers;
+  if (batch.pass + 1 < job->passes) {
+    Kernel *extent = &launcher->kernels[launcher->own_count - 1];
+    if (!is_small)
+      TRY(launcher_clear_state(job, &batch, stream));
+    return kernel_launch(extent, launcher_blocks(extent, job, batch.count, 1), stream,
+                         (void *[]){&batch, numbers});
+  }
+  Strategy strategy = strategy_of(job, launcher->device);
+  if (strategy == BY_SPLITTING)
+    return launch_split(job, launcher, batch, stream);
+  Kernel *kernel = launcher->kernels;
+  Rule rule = rule_on_device(job, launcher);
+  uint64_t blocks = strategy == BY_SORTING
+                        ? quotient_up(batch.count, tile_of(kernel))
+                        : (uint64_t)launcher_meeting_blocks(kernel, job, batch.count) *
+                              slice_count(job, launcher->device);
+  if (!kernel->cooperative && !(is_small && blocks <= 1))
+    TRY(launcher_clear_state(job, &batch, stream));
+  return kernel_launch(kernel, blocks, stream, (void *[]){&batch, &rule, numbers});
 }
 
-Status histogram_answer(const Job *job, Launcher *launcher, Answer answer, CUstream stream) {
-  const Histogram *histogram = job->options;
-  TRY(histogram_check_count(histogram, answer.count));
-  Binning binning = histogram->binning;
-  Rule rule = histogram->rule;
-  rule.table = launcher->table;
-  return launcher_answer(launcher, job, histogram->binning.bins + 1, stream,
-                         (void *[]){&answer, &binning, &rule});
+Status histogram_launch_finish(const Job *job, Launcher *launcher, Outputs outputs,
+                               CUstream stream) {
+  Binning binning = ((const Histogram *)job->options)->binning;
+  Rule rule = rule_on_device(job, launcher);
+  return launcher_finish(launcher, job, binning.bins + 1, stream,
+                         (void *[]){&outputs, &binning, &rule});
 }

@@ -1,115 +1,173 @@
-// The edge rule on the CPU: every sample is searched for among the edges.
+// The edge rule on the CPU: every sample is compared with the edges on both of its sides.
 #include "host/ops/histogram/histogram.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
-static Rule rule_in(const Histogram *histogram, const void *state) {
-  const Extent *extent = (const Extent *)((const uint64_t *)state + histogram_counters(histogram));
-  return histogram->binning.method == BY_EXTENT ? rule_of_extent(*extent, histogram->binning)
-                                                : histogram->rule;
-}
+typedef struct {
+  Type type; // of the values
+  Binning binning;
+  Rule rule;
+  double *edges;          // the nearest f64s; NULL if there are too few samples to pay for them
+  double start, per_step; // for a guess at the bin
+  uint64_t *counts;
+  Extent *extent; // NULL but in the first of two passes
+} Counter;
 
 // The sign of value - edge i. Exact, also for integers that no double holds, unless they are
 // rounded as the ends of their extent were.
-__attribute__((always_inline)) static inline int
-side_of(const Histogram *histogram, const Rule *rule, Scalar value, unsigned i) {
-  const Binning *binning = &histogram->binning;
-  Edge edge = histogram->table || rule->is_whole
-                  ? histogram_edge(histogram, rule, i)
-                  : (Edge){rule_edge(rule, i, binning->bins), NULL_WHOLE};
-  if (edge.whole == NULL_WHOLE) {
-    bool is_real = binning->samples < SIGNED_SAMPLES;
+static int side_of(const Counter *counter, Scalar value, unsigned i) {
+  const Binning *binning = &counter->binning;
+  Edge edge = histogram_edge(binning, &counter->rule, i);
+  Wide whole = (Wide)((unsigned __int128)edge.high << 64 | edge.low);
+  if (whole == NULL_WHOLE) {
+    bool is_real = type_is_real(counter->type);
     double near = is_real ? value.real : (double)value.whole;
     if (near != edge.real || is_real || (binning->is_stated && binning->method == BY_EXTENT))
       return (near > edge.real) - (near < edge.real);
-    edge.whole = (Wide)edge.real;
+    whole = (Wide)edge.real;
   }
-  return (value.whole > edge.whole) - (value.whole < edge.whole);
+  return (value.whole > whole) - (value.whole < whole);
 }
 
-static unsigned slot_of(const Histogram *histogram, const Rule *rule, Scalar value) {
-  const Binning *binning = &histogram->binning;
-  bool is_real = binning->samples < SIGNED_SAMPLES;
-  unsigned bins = binning->bins;
-  if (binning->method == BY_VALUE)
+// `guess` only chooses the first two edges to look at.
+static unsigned search_slot(const Counter *counter, Scalar value, unsigned guess) {
+  bool is_real = type_is_real(counter->type);
+  unsigned bins = counter->binning.bins;
+  if (counter->binning.method == BY_VALUE)
     return value.whole < 0 ? 0 : 1 + (unsigned)MIN(value.whole, bins);
   if (is_real && isnan(value.real))
     return bins + 2;
-  if (is_real ? value.real > rule->top : side_of(histogram, rule, value, bins) > 0)
+  if (is_real ? value.real > counter->rule.top : side_of(counter, value, bins) > 0)
     return bins + 1;
-  // How many lower edges are not above the value. A guess only chooses the first two to look at.
-  double guess = rule->per_step * (is_real ? value.real - rule->start
-                                   : rule->is_whole
-                                       ? (double)(value.whole - whole_of_code(binning, rule->first))
-                                       : (double)value.whole - rule->start);
-  unsigned least = 0, most = bins, next = guess > 0 && guess < bins ? (unsigned)guess : 0;
-  for (int looked = 0; least < most; looked++, next++) {
-    unsigned middle = looked < 2 && next >= least && next < most ? next : (least + most) / 2;
-    bool passed = side_of(histogram, rule, value, middle) >= 0;
+  // How many lower edges are not above the value.
+  unsigned least = 0, most = bins;
+  for (int looked = 0; least < most; looked++, guess++) {
+    unsigned middle = looked < 2 && guess >= least && guess < most ? guess : (least + most) / 2;
+    bool passed = side_of(counter, value, middle) >= 0;
     least = passed ? middle + 1 : least;
     most = passed ? most : middle;
   }
   return least;
 }
 
-static void widen(Extent *extent, int samples, Scalar value) {
-  uint64_t code = (uint64_t)value.whole + code_of_zero(samples);
+// Rounding keeps order, so only a large integer that rounds to an edge is in doubt.
+static inline unsigned slot_of(const Counter *counter, Lane value, bool is_real) {
+  double near = is_real                         ? value.real
+                : type_is_signed(counter->type) ? (double)value.whole
+                                                : (double)value.bits;
+  double place = (near - counter->start) * counter->per_step;
+  unsigned guess = place > 0 && place < counter->binning.bins ? (unsigned)place : 0;
+  const double *edges = counter->edges;
+  if (edges && near < edges[guess + 1] &&
+      (is_real || fabs(near) < 0x1p53 ? near >= edges[guess] : near > edges[guess]))
+    return guess + 1;
+  return search_slot(counter, scalar_of_lane(counter->type, value), guess);
+}
+
+static inline void widen(Extent *extent, int samples, Lane value) {
+  uint64_t code = value.bits + code_of_zero(samples);
   if (samples < SIGNED_SAMPLES) {
     if (!isfinite(value.real))
       return;
-    code = real_to_bits(F64, value.real + 0.0);
-    code = value.real < 0 ? ~code : code | (uint64_t)1 << 63;
+    code = bits_of_f64(value.real + 0.0);
+    code ^= -(code >> 63) | (uint64_t)1 << 63;
   }
   extent->least = MAX(extent->least, ~code);
   extent->greatest = MAX(extent->greatest, code);
 }
 
-// Element i stands for `weight` equal ones.
-static inline void take(const Histogram *histogram, const Rule *rule, const Batch *chunk, size_t i,
-                        size_t channel, uint64_t weight) {
-  uint64_t *counts = chunk->state;
-  Scalar value;
-  if (!selection_take(&histogram->selection, chunk->data, i, &value))
-    return;
-  if (chunk->is_pre_pass)
-    widen((Extent *)(counts + histogram_counters(histogram)), histogram->binning.samples, value);
-  else
-    counts[channel * (histogram->binning.bins + EXTRA_SLOTS) + slot_of(histogram, rule, value)] +=
-        weight;
+static uint64_t *counts_of(const Counter *counter, uint64_t position) {
+  return counter->counts +
+         position % counter->binning.channels * (counter->binning.bins + EXTRA_SLOTS);
+}
+
+// The first element of the block stands at `position`.
+static void take_items(const Counter *shared, const Items *items, uint64_t position) {
+  // The compiler would take any count that is stored to change what `shared` points to.
+  const Counter counter = *shared;
+  bool is_real = type_is_real(counter.type);
+  if (counter.extent) {
+    Extent extent = *counter.extent;
+    for (size_t i = 0; i < items->count; i++)
+      widen(&extent, counter.binning.samples, items->values[i]);
+    *counter.extent = extent;
+  } else if (counter.binning.channels == 1 && is_real) {
+    for (size_t i = 0, count = items->count; i < count; i++)
+      counter.counts[slot_of(&counter, items->values[i], true)]++;
+  } else {
+    enum { CYCLE = 12 }; // of any number of channels
+    uint64_t *counts[CYCLE];
+    for (unsigned i = 0; i < CYCLE; i++)
+      counts[i] = counts_of(&counter, position + i);
+    for (size_t i = 0, count = items->count; i < count; i++)
+      counts[items->places[i] % CYCLE][slot_of(&counter, items->values[i], is_real)]++;
+  }
 }
 
 // Bytes are counted first, so that each value is binned once. A lane always holds one channel.
-static void take_bytes(const Histogram *histogram, const Rule *rule, Batch chunk) {
+static void take_bytes(const Counter *counter, const Loader *loader, const uint8_t *bytes,
+                       uint64_t count, uint64_t position) {
   enum { LANES = 12, VALUES = 256 };
-  const uint8_t *bytes = chunk.data;
   unsigned seen[LANES][VALUES] = {0};
   size_t i = 0;
-  for (; i + LANES <= chunk.count; i += LANES)
+  for (; i + LANES <= count; i += LANES)
     for (size_t lane = 0; lane < LANES; lane++)
       seen[lane][bytes[i + lane]]++;
-  for (; i < chunk.count; i++)
+  for (; i < count; i++)
     seen[i % LANES][bytes[i]]++;
-  for (size_t lane = 0; lane < LANES; lane++)
-    for (unsigned value = 0; value < VALUES; value++) {
-      chunk.data = &(uint8_t){value};
-      if (seen[lane][value])
-        take(histogram, rule, &chunk, 0, (chunk.first + lane) % histogram->binning.channels,
-             seen[lane][value]);
-    }
+  uint8_t every_byte[VALUES];
+  for (i = 0; i < VALUES; i++)
+    every_byte[i] = (uint8_t)i;
+  Items items;
+  loader_read(loader, every_byte, 0, VALUES, &items);
+  for (i = 0; i < items.count * LANES; i++) {
+    Lane value = items.values[i / LANES];
+    unsigned times = seen[i % LANES][items.places[i / LANES]];
+    if (times && counter->extent)
+      widen(counter->extent, counter->binning.samples, value);
+    else if (times)
+      counts_of(counter,
+                position + i % LANES)[slot_of(counter, value, type_is_real(counter->type))] +=
+          times;
+  }
 }
 
-void histogram_reference(const Job *job, Batch chunk) {
-  const Histogram histogram = *(const Histogram *)job->options;
-  const Rule rule = chunk.is_pre_pass ? (Rule){0} : rule_in(&histogram, chunk.surveyed);
-  if (type_size(job->type) == 1) {
-    take_bytes(&histogram, &rule, chunk);
-    return;
-  }
-  for (size_t i = 0, channel = chunk.first % histogram.binning.channels; i < chunk.count; i++) {
-    take(&histogram, &rule, &chunk, i, channel, 1);
-    channel = channel + 1 < histogram.binning.channels ? channel + 1 : 0;
-  }
+static Status prepare_to_count(Counter *counter, const Histogram *histogram, const void *state,
+                               uint64_t samples) {
+  const Binning *binning = &histogram->binning;
+  counter->rule = histogram_rule(binning, &histogram->rule, state);
+  counter->start = histogram_edge(binning, &counter->rule, 0).real;
+  counter->per_step = binning->bins / (histogram_edge(binning, &counter->rule, binning->bins).real -
+                                       counter->start);
+  if (samples < binning->bins)
+    return OK;
+  if (!(counter->edges = malloc((binning->bins + 1) * sizeof *counter->edges)))
+    return OUT_OF_MEMORY();
+  for (unsigned i = 0; i <= binning->bins; i++)
+    counter->edges[i] = histogram_edge(binning, &counter->rule, i).real;
+  return OK;
+}
+
+Status histogram_reference(const Job *job, const Batch *batch, void *state, uint64_t begin,
+                           uint64_t end) {
+  const Histogram *histogram = job->options;
+  Counter counter = {histogram->loader.value, histogram->binning, .counts = state};
+  if (begin == end)
+    return OK;
+  if (batch->pass + 1 < job->passes)
+    counter.extent = (Extent *)(counter.counts + histogram_counters(histogram));
+  else
+    TRY(prepare_to_count(&counter, histogram, batch->state, end - begin));
+  if (type_size(job->type) == 1)
+    take_bytes(&counter, &histogram->loader, (const uint8_t *)batch->data + begin, end - begin,
+               batch->first + begin);
+  else
+    for (Items items; begin < end; begin += MOST_ITEMS) {
+      loader_read(&histogram->loader, batch->data, begin, end, &items);
+      take_items(&counter, &items, batch->first + begin);
+    }
+  free(counter.edges);
+  return OK;
 }
 
 void histogram_merge(const Job *job, void *state, const void *other) {
@@ -118,72 +176,4 @@ void histogram_merge(const Job *job, void *state, const void *other) {
   size_t counters = histogram_counters(job->options);
   for (size_t i = 0; i < job->state_bytes / sizeof *to; i++)
     to[i] = i < counters ? to[i] + from[i] : MAX(to[i], from[i]);
-}
-
-// `length` counters of each channel, from `slot` on. One channel has no axis of its own.
-static Status add_counts(const Histogram *histogram, const uint64_t *counts, const char *name,
-                         size_t slot, bool per_bin, Result *result) {
-  gpuprim_field field = {.name = name, .type = GPUPRIM_FIELD_U64};
-  size_t length = per_bin ? histogram->binning.bins : 1;
-  if (histogram->binning.channels > 1)
-    field.shape[field.rank++] = histogram->binning.channels;
-  if (per_bin)
-    field.shape[field.rank++] = length;
-  void *values;
-  TRY(result_add(result, field, &values));
-  for (size_t channel = 0; channel < histogram->binning.channels; channel++)
-    memcpy((uint64_t *)values + channel * length,
-           counts + channel * (histogram->binning.bins + EXTRA_SLOTS) + slot,
-           length * sizeof *counts);
-  return OK;
-}
-
-static Status add_edges(const Job *job, const void *state, Result *result) {
-  const Histogram *histogram = job->options;
-  Rule rule = rule_in(histogram, state);
-  gpuprim_field field = {.name = "edges",
-                         .type = GPUPRIM_FIELD_F64,
-                         .rank = 1,
-                         .shape = {histogram->binning.bins + 1}};
-  if (histogram->binning.method == BY_EXTENT &&
-      expression_exactness(&histogram->selection.map) == TRANSCENDENTAL)
-    field.tolerance = transcendental_noise(job->type) * MAX(fabs(rule.start), fabs(rule.high));
-  void *edges;
-  TRY(result_add(result, field, &edges));
-  Wide *exact = NULL;
-  if ((rule.is_whole || histogram->binning.method == BY_WHOLE_TABLE) &&
-      !(result->fields[result->info.field_count - 1].exact = exact =
-            calloc(*field.shape, sizeof *exact)))
-    return OUT_OF_MEMORY();
-  for (unsigned i = 0; i <= histogram->binning.bins; i++) {
-    Edge edge = histogram_edge(histogram, &rule, i);
-    ((double *)edges)[i] = edge.real;
-    if (exact)
-      exact[i] = edge.whole;
-  }
-  return OK;
-}
-
-Status histogram_check_count(const Histogram *histogram, uint64_t elements) {
-  if (elements % histogram->binning.channels)
-    return FAIL(INVALID,
-                "%" PRIu64 " elements do not divide into %u channels: check histogram.channels, "
-                "input.type and input.offset",
-                elements, histogram->binning.channels);
-  return OK;
-}
-
-Status histogram_finish(const Job *job, const void *state, Result *result) {
-  const Histogram *histogram = job->options;
-  TRY(histogram_check_count(histogram, result->info.elements));
-  if (histogram->selection.where.steps) {
-    result->info.left_out = result->info.elements;
-    for (size_t i = 0; i < histogram_counters(histogram); i++)
-      result->info.left_out -= ((const uint64_t *)state)[i];
-  }
-  TRY(add_counts(histogram, state, "counts", 1, true, result));
-  TRY(add_edges(job, state, result));
-  TRY(add_counts(histogram, state, "below", 0, false, result));
-  TRY(add_counts(histogram, state, "above", histogram->binning.bins + 1, false, result));
-  return add_counts(histogram, state, "nan", histogram->binning.bins + 2, false, result);
 }

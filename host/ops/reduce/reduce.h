@@ -1,14 +1,16 @@
-// [reduce], between its options and launches (reduce.c), its arithmetic on the CPU
-// (reduce_reference.c), and its result (reduce_result.c).
+// [reduce], between its options (reduce.c), its kernel (launch.c), its arithmetic on the CPU
+// (reference.c), and its tolerances (tolerance.c).
 #ifndef GPUPRIM_HOST_OPS_REDUCE_REDUCE_H
 #define GPUPRIM_HOST_OPS_REDUCE_REDUCE_H
 
 #include "host/engine/op.h"
-#include "host/expression/selection.h"
+#include "host/expression/loader.h"
 
 #include <math.h>
 
 #include "kernels/common/reduce.h"
+
+enum { SINGLE_PASS, MULTI_PASS };
 
 enum {
   OP_SUM = 1 << FIELD_SUM,
@@ -26,23 +28,25 @@ enum {
   NEEDS_GREATEST = OP_MAX | OP_ARGMAX,
 };
 
-extern const char *const reduce_op_names[];
-
 typedef struct {
   unsigned ops;
-  bool fast, omit_nan;
-  uint64_t ddof;
-  Selection selection;
+  bool omit_nan;
+  Loader loader;
   Expression combine;
   Scalar identity; // of the type of `combine`
+  Reduction reduction;
 } Reduce;
 
-Scalar value_from_bits(Type type, ValueBits bits);
-Wide integer_sum_value(IntegerSum sum);
+static inline bool reduce_has(const Reduce *reduce, int member) {
+  return reduce->reduction.members >> member & 1;
+}
 
-void reduce_reference(const Job *job, Batch chunk);
+Status reduce_specialise(const Job *job, Launcher *launcher);
+Status reduce_launch(const Job *job, Launcher *launcher, Batch batch, CUstream stream);
+Status reduce_launch_finish(const Job *job, Launcher *launcher, Outputs outputs, CUstream stream);
+Status reduce_reference(const Job *job, const Batch *batch, void *state, uint64_t begin,
+                        uint64_t end);
 void reduce_merge(const Job *job, void *state, const void *other);
-Status reduce_finish(const Job *job, const void *state, Result *result);
-Status reduce_answer(const Job *job, Launcher *launcher, Answer answer, CUstream stream);
+void reduce_annotate(const Job *job, const void *state, Result *result);
 
 #endif

@@ -1,33 +1,17 @@
-// Reductions on the CPU: each batch of values is summarised by the book, then merged.
+// Reductions on the CPU: each block of values is summarised by the book, then merged.
 #include "host/base/exact_sum.h"
 #include "host/ops/reduce/reduce.h"
 
-#include <math.h>
+// So many partial sums let a loop be vectorised without leave to reorder additions.
+enum { PARTIALS = 8 };
 
-enum { BATCH = 1024 };
-
-typedef struct {
-  Type type;
-  size_t count;
-  Scalar values[BATCH];
-  uint64_t positions[BATCH];
-} Values;
-
-Scalar value_from_bits(Type type, ValueBits bits) {
-  return type_is_real(type) ? (Scalar){.real = real_from_bits(F64, bits)}
-                            : scalar_fit(type, (Scalar){.whole = bits});
+static Scalar value_of(Type type, ValueBits bits) {
+  return scalar_of_lane(type, (Lane){.bits = bits});
 }
 
-static ValueBits bits_of(Type type, Scalar value) {
-  return type_is_real(type) ? real_to_bits(F64, value.real) : (ValueBits)value.whole;
-}
-
-Wide integer_sum_value(IntegerSum sum) {
-  return (Wide)((unsigned __int128)sum.high << 64 | sum.low);
-}
-
-static IntegerSum integer_sum_of(Wide value) {
-  return (IntegerSum){(uint64_t)value, (uint64_t)(value >> 64)};
+static IntegerSum plus_whole(IntegerSum sum, Wide more) {
+  unsigned __int128 total = ((unsigned __int128)sum.high << 64 | sum.low) + (unsigned __int128)more;
+  return (IntegerSum){(uint64_t)total, (uint64_t)(total >> 64)};
 }
 
 static double distance(Type type, Scalar from, Scalar to, long long unit) {
@@ -35,21 +19,40 @@ static double distance(Type type, Scalar from, Scalar to, long long unit) {
                             : (double)(to.whole - from.whole);
 }
 
-static Moments moments_of(const Values *batch) {
-  Type type = batch->type;
-  Moments moments = {.count = batch->count,
-                     .origin = bits_of(type, *batch->values),
-                     .unit = type == F64 ? TINY_UNIT : PLAIN_UNIT};
-  for (size_t i = 0; type == F64 && i < batch->count; i++)
-    moments.unit = MAX(moments.unit, unit_for(fabs(batch->values[i].real)));
-  for (size_t i = 0; i < batch->count; i++)
-    moments.mean +=
-        distance(type, *batch->values, batch->values[i], moments.unit) / (double)batch->count;
-  for (size_t i = 0; i < batch->count; i++) {
-    double deviation =
-        distance(type, *batch->values, batch->values[i], moments.unit) - moments.mean;
-    moments.squares += deviation * deviation;
-  }
+// The sum of (value - centre), or of its square.
+static inline double sum_about(const double *values, size_t count, double centre, bool squared) {
+  double partials[PARTIALS] = {0}, sum = 0;
+  size_t i = 0;
+  for (; i + PARTIALS <= count; i += PARTIALS)
+    for (size_t k = 0; k < PARTIALS; k++)
+      partials[k] += (values[i + k] - centre) * (squared ? values[i + k] - centre : 1);
+  for (; i < count; i++)
+    sum += (values[i] - centre) * (squared ? values[i] - centre : 1);
+  for (size_t k = 0; k < PARTIALS; k++)
+    sum += partials[k];
+  return sum;
+}
+
+static int unit_of(Type type, const Items *items) {
+  uint64_t largest = 0;
+  for (size_t i = 0; type == F64 && i < items->count; i++)
+    largest = MAX(largest, items->values[i].bits << 1);
+  return type == F64 ? unit_for(f64_of_bits(largest >> 1)) : PLAIN_UNIT;
+}
+
+static Moments moments_of(Type type, const Items *items) {
+  size_t count = items->count;
+  Moments moments = {count, items->values->bits, .unit = unit_of(type, items)};
+  Scalar origin = value_of(type, moments.origin);
+  double distances[MOST_ITEMS];
+  if (type_is_real(type))
+    for (size_t i = 0; i < count; i++)
+      distances[i] = distance(F64, origin, (Scalar){.real = items->values[i].real}, moments.unit);
+  else
+    for (size_t i = 0; i < count; i++)
+      distances[i] = distance(type, origin, scalar_of_lane(type, items->values[i]), PLAIN_UNIT);
+  moments.mean = sum_about(distances, count, 0, false) / (double)count;
+  moments.squares = sum_about(distances, count, moments.mean, true);
   return moments;
 }
 
@@ -60,132 +63,201 @@ static Moments merge_moments(Type type, Moments a, Moments b) {
   b = moments_in(b, a.unit);
   double count = (double)(a.count + b.count);
   double gap =
-      distance(type, value_from_bits(type, a.origin), value_from_bits(type, b.origin), a.unit) +
-      b.mean - a.mean;
+      distance(type, value_of(type, a.origin), value_of(type, b.origin), a.unit) + b.mean - a.mean;
   return (Moments){a.count + b.count, a.origin, a.mean + gap * ((double)b.count / count),
                    a.squares + b.squares + gap * gap * ((double)a.count * (double)b.count / count),
                    a.unit};
 }
 
 // `sign` is -1 for the least and 1 for the greatest. A NaN beats any number; ties go to the first.
-static Extreme merge_extremes(Type type, int sign, Extreme a, Extreme b) {
+static inline Extreme merge_extremes(Type type, int sign, Extreme a, Extreme b) {
   if (!a.place || !b.place)
     return a.place ? a : b;
-  Scalar x = value_from_bits(type, a.value), y = value_from_bits(type, b.value);
+  Scalar x = value_of(type, a.value), y = value_of(type, b.value);
   int lead = !type_is_real(type)              ? sign * ((x.whole > y.whole) - (x.whole < y.whole))
              : isnan(x.real) || isnan(y.real) ? !isnan(y.real) - !isnan(x.real)
                                               : sign * ((x.real > y.real) - (x.real < y.real));
   return lead > 0 || (lead == 0 && a.place < b.place) ? a : b;
 }
 
-static Extreme extreme_of(const Values *batch, int sign) {
-  Extreme best = {0};
-  for (size_t i = 0; i < batch->count; i++)
-    best =
-        merge_extremes(batch->type, sign, best,
-                       (Extreme){bits_of(batch->type, batch->values[i]), batch->positions[i] + 1});
-  return best;
+// Whether any item would take the place of `best`. In most blocks none does.
+static inline bool any_beats(Type type, int sign, const Items *items, Lane best) {
+  uint64_t any = 0, flip = (sign < 0 ? UINT64_MAX : 0) ^ (uint64_t)type_is_signed(type) << 63;
+  if (!type_is_real(type))
+    for (size_t i = 0; i < items->count; i++)
+      any |= (items->values[i].bits ^ flip) > (best.bits ^ flip);
+  else if (!isnan(best.real))
+    for (size_t i = 0; i < items->count; i++)
+      any |= (Lane){.real = sign * items->values[i].real <= sign * best.real ? 0 : 1}.bits;
+  return any;
+}
+
+static inline void extend_extreme(Type type, int sign, const Items *items, uint64_t first,
+                                  Extreme *best) {
+  if (best->place && !any_beats(type, sign, items, (Lane){.bits = best->value}))
+    return;
+  for (size_t i = 0; i < items->count; i++)
+    *best = merge_extremes(type, sign, *best,
+                           (Extreme){items->values[i].bits, first + items->places[i] + 1});
 }
 
 static Combined merge_combined(const Expression *combine, Combined a, Combined b) {
   if (!a.is_set || !b.is_set)
     return a.is_set ? a : b;
   Type type = expression_type(combine);
-  Scalar pair[] = {value_from_bits(type, a.value), value_from_bits(type, b.value)};
-  return (Combined){bits_of(type, expression_evaluate(combine, pair)), true};
+  Scalar pair[] = {value_of(type, a.value), value_of(type, b.value)};
+  return (Combined){lane_of_scalar(type, expression_evaluate(combine, pair)).bits, true};
 }
 
 // By halves, so that an operator that rounds loses little.
-static Scalar combine_values(const Reduce *reduce, const Values *batch, size_t begin, size_t end) {
+static Combined combined_of(const Reduce *reduce, const Items *items) {
   const Expression *combine = &reduce->combine;
-  if (end - begin == 1)
-    return expression_evaluate(
-        combine, (Scalar[]){reduce->identity, scalar_convert(batch->type, expression_type(combine),
-                                                             batch->values[begin])});
-  size_t middle = (begin + end) / 2;
-  return expression_evaluate(combine, (Scalar[]){combine_values(reduce, batch, begin, middle),
-                                                 combine_values(reduce, batch, middle, end)});
+  Type type = expression_type(combine);
+  Lane values[MOST_ITEMS], identities[MOST_ITEMS];
+  operator_apply_to_lanes(CONVERT, type, (Type[3]){reduce->loader.value},
+                          (const Lane *[3]){items->values}, items->count, values);
+  for (size_t i = 0; i < items->count; i++)
+    identities[i] = lane_of_scalar(type, reduce->identity);
+  expression_evaluate_lanes(combine, (const Lane *[]){identities, values}, items->count, values);
+  for (size_t count = items->count; count > 1; count -= count / 2)
+    expression_evaluate_lanes(combine, (const Lane *[]){values, values + count - count / 2},
+                              count / 2, values);
+  return (Combined){values->bits, true};
 }
 
-// The CPU's sum is exact even where the config would accept a fast one.
-static void sum_values(const Values *batch, bool wanted, ReduceState *state) {
-  Wide whole = 0;
-  for (size_t i = 0; i < batch->count; i++) {
-    Scalar value = batch->values[i];
-    if (!type_is_real(batch->type))
-      whole += value.whole;
-    else if (wanted)
-      exact_add(&state->exact, value.real);
-    double size = fabs(type_is_real(batch->type) ? value.real : (double)value.whole);
-    state->magnitude += isfinite(size) ? size : 0;
+static Summary merge_summaries(const Reduce *reduce, Summary a, const Summary *b) {
+  Type type = reduce->loader.value;
+  a.counts = (Counts){a.counts.dropped + b->counts.dropped, a.counts.nans + b->counts.nans};
+  a.integer_sum =
+      plus_whole((IntegerSum){a.integer_sum.low, a.integer_sum.high + b->integer_sum.high},
+                 b->integer_sum.low);
+  a.fast_sum += b->fast_sum;
+  a.moments = merge_moments(type, a.moments, b->moments);
+  a.least = merge_extremes(type, -1, a.least, b->least);
+  a.greatest = merge_extremes(type, 1, a.greatest, b->greatest);
+  a.combined = merge_combined(&reduce->combine, a.combined, b->combined);
+  return a;
+}
+
+// What runs on through all blocks of a share.
+typedef struct {
+  const Reduce *reduce;
+  const Batch *batch;
+  Extreme least, greatest;
+  double magnitude;
+  ExactAdder adder; // also for a fast sum
+} Running;
+
+static uint64_t count_nans(bool omit, Items *items) {
+  size_t count = items->count, numbers = 0;
+  for (size_t i = 0; i < count; i++) {
+    bool is_number = !isnan(items->values[i].real);
+    if (omit) {
+      items->values[numbers] = items->values[i];
+      items->places[numbers] = items->places[i];
+    }
+    numbers += is_number;
   }
-  state->summary.integer_sum = integer_sum_of(whole);
+  items->count = omit ? numbers : count;
+  return count - numbers;
 }
 
-static void summarise(const Reduce *reduce, Batch chunk, size_t begin, size_t end,
-                      ReduceState *state) {
-  Summary *summary = &state->summary;
-  Values batch = {.type = reduce->selection.value};
-  for (size_t i = begin; i < end; i++) {
-    Scalar value;
-    if (!selection_take(&reduce->selection, chunk.data, i, &value))
-      continue;
-    bool is_nan = type_is_real(batch.type) && isnan(value.real);
-    summary->counts.nans += is_nan;
-    batch.values[batch.count] = value;
-    batch.positions[batch.count] = chunk.first + i;
-    batch.count += !(is_nan && reduce->omit_nan);
+static double magnitude_of(Type type, const Items *items) {
+  double sum = 0;
+  for (size_t i = 0; i < items->count; i++) {
+    double size = fabs(scalar_convert(type, F64, scalar_of_lane(type, items->values[i])).real);
+    sum += isfinite(size) ? size : 0;
   }
-  summary->counts.dropped = end - begin - batch.count;
-  if (!batch.count)
-    return;
-  sum_values(&batch, reduce->ops & NEEDS_SUM, state);
-  if (reduce->ops & NEEDS_MOMENTS)
-    summary->moments = moments_of(&batch);
-  if (reduce->ops & NEEDS_LEAST)
-    summary->least = extreme_of(&batch, -1);
-  if (reduce->ops & NEEDS_GREATEST)
-    summary->greatest = extreme_of(&batch, 1);
-  if (reduce->combine.steps)
-    summary->combined = (Combined){
-        bits_of(expression_type(&reduce->combine), combine_values(reduce, &batch, 0, batch.count)),
-        true};
+  return sum;
 }
 
-// Fills an empty state, merging batches by halves.
-static void reduce_range(const Job *job, Batch chunk, size_t begin, size_t end,
-                         ReduceState *state) {
-  if (end - begin <= BATCH) {
-    summarise(job->options, chunk, begin, end, state);
-    return;
+static Summary summarise(Running *running, uint64_t begin, uint64_t end) {
+  const Reduce *reduce = running->reduce;
+  Type type = reduce->loader.value;
+  Summary summary = {0};
+  Items items;
+  loader_read(&reduce->loader, running->batch->data, begin, end, &items);
+  if (type_is_real(type) && (reduce->omit_nan || reduce->ops & OP_NAN_COUNT))
+    summary.counts.nans = count_nans(reduce->omit_nan, &items);
+  summary.counts.dropped = end - begin - items.count;
+  if (!items.count)
+    return summary;
+  for (size_t i = 0; reduce_has(reduce, INTEGER_SUM) && i < items.count; i++)
+    summary.integer_sum =
+        plus_whole(summary.integer_sum, scalar_of_lane(type, items.values[i]).whole);
+  if (reduce_has(reduce, EXACT_SUM) || reduce_has(reduce, FAST_SUM))
+    exact_adder_add(&running->adder, items.values, items.count);
+  if (reduce_has(reduce, MOMENTS))
+    summary.moments = moments_of(type, &items);
+  if (reduce_has(reduce, LEAST))
+    extend_extreme(type, -1, &items, running->batch->first + begin, &running->least);
+  if (reduce_has(reduce, GREATEST))
+    extend_extreme(type, 1, &items, running->batch->first + begin, &running->greatest);
+  if (reduce_has(reduce, COMBINED))
+    summary.combined = combined_of(reduce, &items);
+  if (reduce_has(reduce, MAGNITUDE))
+    running->magnitude += magnitude_of(type, &items);
+  return summary;
+}
+
+// Blocks are merged by halves too.
+static Summary summarise_range(Running *running, uint64_t begin, uint64_t end) {
+  if (end - begin <= MOST_ITEMS)
+    return summarise(running, begin, end);
+  uint64_t middle = begin + ((end - begin) / 2 + MOST_ITEMS - 1) / MOST_ITEMS * MOST_ITEMS;
+  Summary lower = summarise_range(running, begin, middle),
+          upper = summarise_range(running, middle, end);
+  return merge_summaries(running->reduce, lower, &upper);
+}
+
+// Copies the members that a state has, out of it or into it.
+static void copy_members(const Reduce *reduce, Summary *summary, const void *state,
+                         bool into_state) {
+  void *parts[] = {[COUNTS] = &summary->counts,     [INTEGER_SUM] = &summary->integer_sum,
+                   [FAST_SUM] = &summary->fast_sum, [MOMENTS] = &summary->moments,
+                   [LEAST] = &summary->least,       [GREATEST] = &summary->greatest,
+                   [COMBINED] = &summary->combined};
+  for (int member = 0; member < (int)LENGTH(parts); member++) {
+    void *kept = state_member(state, reduce->reduction.members, member);
+    if (kept)
+      memcpy(into_state ? kept : parts[member], into_state ? parts[member] : kept,
+             member_offset(1U << member, STATE_END));
   }
-  ReduceState upper = {0};
-  reduce_range(job, chunk, begin, (begin + end) / 2, state);
-  reduce_range(job, chunk, (begin + end) / 2, end, &upper);
-  reduce_merge(job, state, &upper);
 }
 
-void reduce_reference(const Job *job, Batch chunk) {
-  ReduceState state = {0};
-  reduce_range(job, chunk, 0, chunk.count, &state);
-  reduce_merge(job, chunk.state, &state);
+// `exact` and `magnitude` are read only if the state has such members.
+static void add_to_state(const Reduce *reduce, void *state, const Summary *more,
+                         const ExactSum *exact, const double *magnitude) {
+  Summary total = {0};
+  copy_members(reduce, &total, state, false);
+  total = merge_summaries(reduce, total, more);
+  copy_members(reduce, &total, state, true);
+  if (reduce_has(reduce, EXACT_SUM))
+    exact_merge(state_member(state, reduce->reduction.members, EXACT_SUM), exact);
+  if (reduce_has(reduce, MAGNITUDE))
+    *(double *)state_member(state, reduce->reduction.members, MAGNITUDE) += *magnitude;
+}
+
+Status reduce_reference(const Job *job, const Batch *batch, void *state, uint64_t begin,
+                        uint64_t end) {
+  if (begin == end)
+    return OK;
+  Running running = {job->options, .batch = batch};
+  Summary summary = summarise_range(&running, begin, end);
+  ExactSum exact = {0};
+  exact_adder_drain(&running.adder, &exact);
+  summary.fast_sum = exact_mean(&exact, 1);
+  summary.least = running.least;
+  summary.greatest = running.greatest;
+  add_to_state(job->options, state, &summary, &exact, &running.magnitude);
+  return OK;
 }
 
 void reduce_merge(const Job *job, void *state, const void *other) {
   const Reduce *reduce = job->options;
-  Type type = reduce->selection.value;
-  ReduceState *to = state;
-  const ReduceState *from = other;
-  Summary *a = &to->summary;
-  const Summary *b = &from->summary;
-  a->counts = (Counts){a->counts.dropped + b->counts.dropped, a->counts.nans + b->counts.nans};
-  a->integer_sum =
-      integer_sum_of(integer_sum_value(a->integer_sum) + integer_sum_value(b->integer_sum));
-  a->fast_sum += b->fast_sum;
-  a->moments = merge_moments(type, a->moments, b->moments);
-  a->least = merge_extremes(type, -1, a->least, b->least);
-  a->greatest = merge_extremes(type, 1, a->greatest, b->greatest);
-  a->combined = merge_combined(&reduce->combine, a->combined, b->combined);
-  exact_merge(&to->exact, &from->exact);
-  to->magnitude += from->magnitude;
+  unsigned members = reduce->reduction.members;
+  Summary summary = {0};
+  copy_members(reduce, &summary, other, false);
+  add_to_state(reduce, state, &summary, state_member(other, members, EXACT_SUM),
+               state_member(other, members, MAGNITUDE));
 }

@@ -9,16 +9,14 @@
 const char *const scramble_words[] = {"none|no|off|false", "shift", "lms", "owen", NULL};
 const char *const distribution_words[] = {"uniform", "normal|gaussian", "brownian", NULL};
 
-static const Setting *option(const Job *job, const Config *config, const char *key) {
-  return config_find_under(config, &(Heading){&job->primitive->section, ""}, key);
-}
-
-Status sequence_configure(Sequence *sequence, Job *job, const Config *config) {
-  const Setting *dimensions = option(job, config, "dimensions"),
-                *scramble = option(job, config, "scramble"), *seed = option(job, config, "seed"),
-                *distribution = option(job, config, "distribution");
+Status sequence_configure(Sequence *sequence, Job *job) {
+  const Config *config = job->config;
+  const Setting *dimensions = config_find_op_key(config, "dimensions"),
+                *scramble = config_find_op_key(config, "scramble"),
+                *seed = config_find_op_key(config, "seed"),
+                *distribution = config_find_op_key(config, "distribution");
   if (!dimensions)
-    return REFUSE_SECTION(config, job->primitive->section.name,
+    return REFUSE_SECTION(config, job->op->section.name,
                           "how many dimensions? Add a line such as dimensions = 8");
   sequence->dimensions = (unsigned)dimensions->value.count;
   sequence->scramble = scramble ? (int)scramble->value.count : sequence->scramble;
@@ -47,7 +45,17 @@ static void multiply(uint64_t *directions, unsigned bits, uint64_t key) {
   }
 }
 
-Status sequence_prepare(Sequence *sequence) {
+static size_t row_words(const Sequence *sequence) {
+  return (size_t)(sequence->dimensions + 3) / 4 * 4;
+}
+
+Status sequence_prepare(Sequence *sequence, Job *job) {
+  code_define(&job->code, "BITS", "%u", sequence->bits);
+  code_define(&job->code, "DIMENSIONS", "%u", sequence->dimensions);
+  code_define(&job->code, "SCRAMBLE", "%d", sequence->scramble);
+  code_define(&job->code, "DISTRIBUTION", "%d", sequence->distribution);
+  job->table_bytes = row_words(sequence) * sequence->replicates * (sequence->bits + EXTRA_ROWS) *
+                     sequence->bits / 8;
   unsigned bits = sequence->bits, unused = 64 - bits;
   sequence->rows = calloc((size_t)sequence->replicates * sequence->dimensions,
                           (bits + EXTRA_ROWS) * sizeof(uint64_t));
@@ -71,10 +79,7 @@ Status sequence_prepare(Sequence *sequence) {
   return OK;
 }
 
-void sequence_free(Sequence *sequence) {
-  free(sequence->rows);
-  free(sequence->table);
-}
+void sequence_free(Sequence *sequence) { free(sequence->rows); }
 
 static uint64_t reversed(uint64_t word, unsigned bits) {
   word = __builtin_bswap64(word);
@@ -93,31 +98,20 @@ static unsigned next_time(unsigned time, unsigned last) {
   return time + 2 * stride < last ? time + 2 * stride : stride / 2;
 }
 
-Status sequence_upload(Sequence *sequence, Launcher *launcher) {
-  size_t row_words = (sequence->dimensions + 3) / 4 * 4, rows = sequence->bits + EXTRA_ROWS;
+void sequence_write_table(const Sequence *sequence, void *table) {
+  size_t rows = sequence->bits + EXTRA_ROWS;
   Type word = sequence->bits == 32 ? U32 : U64;
-  launcher->table_bytes = sequence->replicates * rows * row_words * type_size(word);
-  if (!(launcher->host_table = sequence->table = calloc(1, launcher->table_bytes)))
-    return OUT_OF_MEMORY();
   unsigned time = sequence->dimensions;
   for (unsigned dimension = 0; dimension < sequence->dimensions; dimension++) {
     size_t column = sequence->distribution == BROWNIAN_POINTS ? time - 1 : dimension;
     for (size_t i = 0; i < sequence->replicates * rows; i++) {
       uint64_t value = rows_of(sequence, i / rows, dimension)[i % rows];
       bool reverse = sequence->scramble == SCRAMBLE_OWEN && i % rows <= sequence->bits + ROW_SHIFT;
-      set_bits_at(word, sequence->table, i * row_words + column,
+      set_bits_at(word, table, i * row_words(sequence) + column,
                   reverse ? reversed(value, sequence->bits) : value);
     }
     time = next_time(time, sequence->dimensions);
   }
-  return OK;
-}
-
-void sequence_define(const Sequence *sequence, Kernel *kernel) {
-  kernel_define(kernel, "BITS", "%u", sequence->bits);
-  kernel_define(kernel, "DIMENSIONS", "%u", sequence->dimensions);
-  kernel_define(kernel, "SCRAMBLE", "%d", sequence->scramble);
-  kernel_define(kernel, "DISTRIBUTION", "%d", sequence->distribution);
 }
 
 static uint64_t owen_scrambled(uint64_t word, const uint64_t *extras, unsigned bits) {
@@ -142,24 +136,23 @@ static double normal_size(double p) {
   return z;
 }
 
-static Scalar value_of_word(const Sequence *sequence, uint64_t word) {
+static Lane value_of_word(const Sequence *sequence, uint64_t word) {
   unsigned bits = sequence->bits;
   uint64_t last = UINT64_MAX >> (64 - bits);
   if (sequence->distribution != UNIFORM_POINTS) {
     double size = normal_size(ldexp((double)MIN(word, last - word) + 0.5, -(int)bits));
-    return (Scalar){.real = word > last / 2 ? size : -size};
+    return (Lane){.real = word > last / 2 ? size : -size};
   }
   unsigned kept = MIN(bits, sequence->type == F32   ? 24
                             : sequence->type == F64 ? 53
                                                     : 8 * type_size(sequence->type));
   word >>= bits - kept;
-  return type_is_real(sequence->type)
-             ? (Scalar){.real = (double)word / (double)((uint64_t)1 << kept)}
-             : (Scalar){.whole = word};
+  return type_is_real(sequence->type) ? (Lane){.real = (double)word / (double)((uint64_t)1 << kept)}
+                                      : (Lane){.bits = word};
 }
 
 // Given the path at the nearest times already set, its value at `time` is normal.
-static double bridged(const Scalar *path, unsigned time, unsigned last, double normal) {
+static double bridged(const Lane *path, unsigned time, unsigned last, double normal) {
   if (time == last)
     return normal;
   unsigned left = time & (time - 1), right = MIN(2 * time - left, last);
@@ -167,6 +160,17 @@ static double bridged(const Scalar *path, unsigned time, unsigned last, double n
   double mean =
       (after * (left ? path[left - 1].real : 0) + before * path[right - 1].real) / (before + after);
   return mean + sqrt(before * after / (before + after) / last) * normal;
+}
+
+Status walk_open(Walk *walk, const Sequence *sequence, unsigned replicate) {
+  *walk = (Walk){sequence, replicate, 0, calloc(sequence->dimensions, sizeof(uint64_t)),
+                 calloc(sequence->dimensions, sizeof(Lane))};
+  return walk->words && walk->values ? OK : OUT_OF_MEMORY();
+}
+
+void walk_close(Walk *walk) {
+  free(walk->words);
+  free(walk->values);
 }
 
 void walk_to(Walk *walk, uint64_t point) {
@@ -179,9 +183,9 @@ void walk_to(Walk *walk, uint64_t point) {
     for (uint64_t rest = changed; rest; rest &= rest - 1)
       walk->words[i] ^= rows[__builtin_ctzll(rest)];
     uint64_t word = walk->words[i] ^ extras[ROW_SHIFT];
-    Scalar value = value_of_word(sequence, sequence->scramble == SCRAMBLE_OWEN
-                                               ? owen_scrambled(word, extras, sequence->bits)
-                                               : word);
+    Lane value = value_of_word(sequence, sequence->scramble == SCRAMBLE_OWEN
+                                             ? owen_scrambled(word, extras, sequence->bits)
+                                             : word);
     if (sequence->distribution != BROWNIAN_POINTS) {
       walk->values[i] = value;
       continue;

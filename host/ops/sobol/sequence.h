@@ -2,7 +2,7 @@
 #ifndef GPUPRIM_HOST_OPS_SOBOL_SEQUENCE_H
 #define GPUPRIM_HOST_OPS_SOBOL_SEQUENCE_H
 
-#include "host/engine/launcher.h"
+#include "host/engine/job.h"
 #include "host/ops/sobol/directions.h"
 #include "kernels/common/sobol.h"
 
@@ -12,7 +12,11 @@ extern const char *const scramble_words[], *const distribution_words[];
   {"dimensions", OPTION_COUNT, "coordinates of a point", .least = 1, .most = (most_dimensions)},   \
       {"scramble", OPTION_WORD, "none, shift, lms or owen; default " scramble_default,             \
        .words = scramble_words},                                                                   \
-      {"seed", OPTION_COUNT, .help = "of the scramble; default 0", .is_incidental = true,          \
+      {"seed",                                                                                     \
+       OPTION_COUNT,                                                                               \
+       .help = "of the scramble; default 0",                                                       \
+       .change = CHANGES_STATE,                                                                    \
+       .is_incidental = true,                                                                      \
        .is_seed = true},                                                                           \
   {                                                                                                \
     "distribution", OPTION_WORD, "uniform, normal or brownian", .words = distribution_words        \
@@ -24,27 +28,28 @@ typedef struct {
   uint64_t seed;
   Type type;
   uint64_t *rows; // for each replicate and dimension: the directions, then the EXTRA_ROWS
-  void *table;    // the same as kernels/common/sobol.h lays it out
 } Sequence;
 
 // Reads the SEQUENCE_OPTIONS of the job's primitive. The other members, and the default scramble,
 // are set.
-Status sequence_configure(Sequence *sequence, Job *job, const Config *config);
-Status sequence_prepare(Sequence *sequence);
+Status sequence_configure(Sequence *sequence, Job *job);
+// Works out its rows, and gives the job its macros and the size of its table.
+Status sequence_prepare(Sequence *sequence, Job *job);
+void sequence_write_table(const Sequence *sequence, void *table);
 void sequence_free(Sequence *sequence);
 
-Status sequence_upload(Sequence *sequence, Launcher *launcher);
-void sequence_define(const Sequence *sequence, Kernel *kernel);
-
-// Gives points in order. `words` and `values` have room for a point.
+// Gives the points of one replicate, fastest in order.
 typedef struct {
   const Sequence *sequence;
   unsigned replicate;
+  uint64_t code; // the Gray code that `words` are at
   uint64_t *words;
-  Scalar *values;
-  uint64_t code; // the Gray code that `words` are at; start from 0, with the words 0
+  Lane *values; // the point's coordinates
 } Walk;
 
+// Close it even if this fails.
+Status walk_open(Walk *walk, const Sequence *sequence, unsigned replicate);
 void walk_to(Walk *walk, uint64_t point);
+void walk_close(Walk *walk);
 
 #endif

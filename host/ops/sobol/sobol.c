@@ -1,23 +1,26 @@
-#include "host/ops/sobol/sobol.h"
-
-#include "host/base/pool.h"
+// [sobol]: an array with a row for each point.
+#include "host/engine/op.h"
+#include "host/ops/sobol/sequence.h"
 
 #include <inttypes.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 
-enum {
-  CHUNK_BYTES = 1 << 30,
-  WARP = 32,
-  SHORTEST_COLUMN = 4,
-  COLUMNS_PER_POINT = 1024,
-  BRIDGE_BATCH_VALUES = 4096
-};
+enum { WARP = 32, SHORTEST_COLUMN = 4, COLUMNS_PER_POINT = 1024, BRIDGE_BATCH_VALUES = 4096 };
+enum { SHOWN_POINTS = 5, SHOWN_DIMENSIONS = 6 };
+enum { FIELD_POINTS, FIELD_DIMENSIONS };
+
+typedef struct {
+  Sequence sequence;
+  uint64_t skip;
+  bool point_major;
+} Sobol;
 
 static const Option options[] = {
-    {"points", OPTION_COUNT, "how many", .least = 1, .is_incidental = true},
+    {"points", OPTION_COUNT, "how many", .least = 1, .change = CHANGES_FREELY,
+     .is_incidental = true},
     SEQUENCE_OPTIONS(MOST_DIMENSIONS, "none"),
-    {"skip", OPTION_COUNT, .help = "points to pass over, at no cost", .is_incidental = true},
+    {"skip", OPTION_COUNT, .help = "points to pass over, at no cost", .change = CHANGES_FREELY,
+     .is_incidental = true},
     {"bits", OPTION_COUNT, "32 or 64; the sequence has 2^bits points", .least = 32, .most = 64,
      .step = 32},
     {"type", OPTION_WORD, "f32 (default), f64, or the raw words as u32 or u64",
@@ -27,18 +30,27 @@ static const Option options[] = {
     {0},
 };
 
-static Status configure(Job *job, const Config *config) {
+// Relative to the value's size, or to 1 if that is more.
+static double tolerance_of(const Sequence *sequence) {
+  double normal = sequence->type == F32 ? 2e-6 : 1e-13;
+  return sequence->distribution == UNIFORM_POINTS  ? 0
+         : sequence->distribution == NORMAL_POINTS ? normal
+                                                   : 4 * normal;
+}
+
+static Status configure(Job *job) {
+  const Config *config = job->config;
   Sobol *sobol = job->options;
   Sequence *sequence = &sobol->sequence;
   job->type = (Type)config_count(config, "sobol.type", F32);
   *sobol = (Sobol){.sequence = {.bits = (unsigned)config_count(config, "sobol.bits", 32),
                                 .replicates = 1,
                                 .type = job->type},
-                   .points = config_count(config, "sobol.points", 0),
+
                    .skip = config_count(config, "sobol.skip", 0),
-                   .point_major = !config_count(config, "sobol.layout", 0),
-                   .chunk_bytes = config_count(config, "input.chunk", CHUNK_BYTES)};
-  TRY(sequence_configure(sequence, job, config));
+                   .point_major = !config_count(config, "sobol.layout", 0)};
+  job->index_count = job->most_items = config_count(config, "sobol.points", 0);
+  TRY(sequence_configure(sequence, job));
   const Setting *points = config_find(config, "sobol.points"),
                 *type = config_find(config, "sobol.type");
   if (!points)
@@ -47,15 +59,24 @@ static Status configure(Job *job, const Config *config) {
     return REFUSE(type, "points are f32, f64, u32 or u64");
   if (!type_is_real(job->type) && sequence->distribution != UNIFORM_POINTS)
     return REFUSE(type, "raw words are uniform: for this distribution use f32 or f64");
-  if ((Wide)sobol->skip + sobol->points > (Wide)1 << sequence->bits)
+  if ((Wide)sobol->skip + job->index_count > (Wide)1 << sequence->bits)
     return REFUSE(points,
                   "after a skip of %" PRIu64
                   ", that runs past the 2^%u points that so many bits have%s",
                   sobol->skip, sequence->bits, sequence->bits == 32 ? ": set bits = 64" : "");
-  if ((Wide)sobol->points * sequence->dimensions > UINT64_MAX / 8)
+  if ((Wide)job->index_count * sequence->dimensions > UINT64_MAX / 8)
     return REFUSE(points, "with these dimensions, that is more bytes than 64 bits can count");
-  job->work_bytes = sobol->points * sequence->dimensions * type_size(job->type);
-  return sequence_prepare(sequence);
+  job->elements_per_item = job->item_cost = sequence->dimensions;
+  job->array = (ArrayField){"points", job->type, sequence->dimensions, !sobol->point_major,
+                            tolerance_of(sequence)};
+  job->work_bytes = job->index_count * job_row_bytes(job);
+  job->fields[FIELD_POINTS] = (Field){"points", .type = GPUPRIM_FIELD_U64};
+  job->fields[FIELD_DIMENSIONS] = (Field){"dimensions", .type = GPUPRIM_FIELD_U64};
+  return sequence_prepare(sequence, job);
+}
+
+static void write_table(const Job *job, void *table) {
+  sequence_write_table(&((const Sobol *)job->options)->sequence, table);
 }
 
 static void release(Job *job) { sequence_free(&((Sobol *)job->options)->sequence); }
@@ -64,20 +85,18 @@ static unsigned bridge_batch(const Sobol *sobol) {
   return MAX(BRIDGE_BATCH_VALUES / sobol->sequence.dimensions, sobol->point_major ? 1 : WARP);
 }
 
-static Status specialise(const Job *job, const Config *config, Launcher *launcher) {
-  (void)config;
-  Sobol *sobol = job->options;
+static Status specialise(const Job *job, Launcher *launcher) {
+  const Sobol *sobol = job->options;
   static const char *const names[] = {"sobol", "sobol_bridge"};
   for (int i = 0; i <= (sobol->sequence.distribution == BROWNIAN_POINTS); i++) {
     Kernel *kernel = launcher_add(launcher, job, names[i],
                                   (Tuning){.block_threads = i ? 256 : 128, .items_per_thread = 1});
-    sequence_define(&sobol->sequence, kernel);
+
     kernel_define(kernel, "POINT_MAJOR", "%d", sobol->point_major);
     if (i)
       kernel_define(kernel, "BATCH", "%u", bridge_batch(sobol));
   }
-  TRY(launcher_build(launcher, job));
-  return sequence_upload(&sobol->sequence, launcher);
+  return launcher_build(launcher, job);
 }
 
 // A block for each tile of columns lets the hardware even out the load. Long columns pay better for
@@ -93,75 +112,94 @@ static unsigned log_stride(const Sobol *sobol, const Device *device, unsigned po
   }
 }
 
-static Status generate_on_gpu(const Sobol *sobol, Launcher *launcher, Points points, void *out,
-                              CUstream stream) {
+static Status launch(const Job *job, Launcher *launcher, Batch batch, CUstream stream) {
+  const Sobol *sobol = job->options;
+  if (!batch.count)
+    return OK;
   Kernel *kernel = launcher->kernels;
-  points.log_stride = log_stride(sobol, launcher->device, points.count);
+  Points points = {launcher->table, sobol->skip + batch.first, batch.count,
+                   log_stride(sobol, launcher->device, batch.count)};
   uint64_t columns = (uint64_t)sobol->sequence.dimensions << points.log_stride,
            per_block = kernel->block_threads * 16 / type_size(sobol->sequence.type);
   unsigned blocks = (unsigned)MIN((columns - 1) / per_block + 1, kernel_most_blocks(kernel));
-  void *arguments[] = {&points, &out};
+  void *arguments[] = {&points, &batch.out};
   TRY(kernel_launch_grid(kernel, (unsigned[]){blocks, 1, 1}, stream, arguments));
   if (sobol->sequence.distribution != BROWNIAN_POINTS)
     return OK;
   return kernel_launch(kernel + 1, points.count / bridge_batch(sobol) + 1, stream, arguments);
 }
 
-typedef struct {
-  const Sobol *sobol;
-  Points points;
-  void *out;
-  atomic_bool out_of_memory;
-} Values;
-
-static void generate_part(void *context, size_t part, uint64_t begin, uint64_t end) {
-  (void)part;
-  Values *batch = context;
-  const Sequence *sequence = &batch->sobol->sequence;
-  size_t dimensions = sequence->dimensions;
-  Type type = sequence->type;
-  Walk walk = {sequence, .words = calloc(dimensions, sizeof(uint64_t)),
-               .values = calloc(dimensions, sizeof(Scalar))};
-  for (uint64_t point = begin; walk.words && walk.values && point < end; point++) {
-    walk_to(&walk, batch->points.first + point);
-    for (size_t i = 0; i < dimensions; i++)
-      set_bits_at(type, batch->out,
-                  batch->sobol->point_major ? point * dimensions + i
-                                            : i * batch->points.count + point,
-                  type_is_real(type) ? real_to_bits(type, walk.values[i].real)
-                                     : (uint64_t)walk.values[i].whole);
-  }
-  if (!walk.words || !walk.values)
-    batch->out_of_memory = true;
-  free(walk.words);
-  free(walk.values);
+static uint64_t place_of(const Sobol *sobol, uint64_t points, uint64_t point, uint64_t dimension) {
+  return sobol->point_major ? point * sobol->sequence.dimensions + dimension
+                            : dimension * points + point;
 }
 
-Status sobol_generate(const Job *job, Launcher *launcher, uint64_t first, uint64_t count, void *out,
-                      CUstream stream) {
+static Status reference(const Job *job, const Batch *batch, void *state, uint64_t begin,
+                        uint64_t end) {
+  (void)state;
   const Sobol *sobol = job->options;
-  if (first > sobol->points || count > sobol->points - first || count > BATCH_MAX_COUNT)
-    return FAIL(INVALID, "the plan has %" PRIu64 " points, and one call makes at most 2^31",
-                sobol->points);
-  Values batch = {sobol,
-                  {launcher ? launcher->table : NULL, sobol->skip + first, (unsigned)count, 0},
-                  out,
-                  false};
-  if (launcher)
-    return count ? generate_on_gpu(sobol, launcher, batch.points, out, stream) : OK;
-  parallel_run(parallel_parts(count, (1 << 16) / sobol->sequence.dimensions), count, generate_part,
-               &batch);
-  return batch.out_of_memory ? OUT_OF_MEMORY() : OK;
+  Type type = job->type;
+  Walk walk;
+  Status status = walk_open(&walk, &sobol->sequence, 0);
+  for (uint64_t point = begin; status == OK && point < end; point++) {
+    walk_to(&walk, sobol->skip + batch->first + point);
+    for (size_t i = 0; i < sobol->sequence.dimensions; i++)
+      set_bits_at(type, batch->out, place_of(sobol, batch->count, point, i),
+                  type == F32 ? real_to_bits(F32, walk.values[i].real) : walk.values[i].bits);
+  }
+  walk_close(&walk);
+  return status;
 }
 
-const Op sobol_primitive = {
-    .section = {.name = "sobol", options},
+static unsigned finish(const Job *job, const Outputs *outputs) {
+  output_word(outputs, FIELD_POINTS, 0, outputs->count);
+  output_word(outputs, FIELD_DIMENSIONS, 0, job->array.width);
+  return 0;
+}
+
+static Status add_first_points(const Job *job, const void *array, uint64_t points, Result *result) {
+  uint64_t dimensions = MIN(job->array.width, SHOWN_DIMENSIONS);
+  void *shown;
+  TRY(result_add(result,
+                 (Field){"first", type_is_real(job->type) ? GPUPRIM_FIELD_F64 : GPUPRIM_FIELD_U64,
+                         2, .shape = {points, dimensions}},
+                 &shown));
+  for (uint64_t i = 0; i < points * dimensions; i++)
+    ((Lane *)shown)[i] = lane_of_scalar(
+        job->type, scalar_at(job->type, array,
+                             place_of(job->options, points, i / dimensions, i % dimensions)));
+  result_tolerate(result, "first", job->array.tolerance);
+  return OK;
+}
+
+// The first few points, made again by the same backend.
+static Status describe(Accumulator *accumulator, CUstream stream, Result *result) {
+  const Job *job = accumulator->job;
+  const Device *device = accumulator_device(accumulator);
+  uint64_t points = MIN(job->index_count, SHOWN_POINTS), bytes = points * job_row_bytes(job);
+  void *made = NULL, *copy = NULL;
+  TRY(memory_allocate(NULL, bytes, &copy));
+  Status status = memory_allocate(device, bytes, &made);
+  if (status == OK)
+    status = accumulator_generate(accumulator, 0, points, made, stream);
+  if (status == OK)
+    status = memory_fetch(device, copy, made, bytes, stream);
+  if (status == OK)
+    status = add_first_points(job, copy, points, result);
+  return memory_free(NULL, copy, memory_free(device, made, status));
+}
+
+const Op sobol_op = {
+    .section = {"sobol", options, .is_op = true},
+    .reads = READS_INDICES,
     .algorithms = (const char *const[]){"auto", NULL},
-    .has_plain_launch = true,
     .options_bytes = sizeof(Sobol),
     .configure = configure,
     .release = release,
     .specialise = specialise,
-    .run = sobol_run,
-    .generate = sobol_generate,
+    .write_table = write_table,
+    .launch = launch,
+    .reference = reference,
+    .finish = finish,
+    .describe = describe,
 };

@@ -1,0 +1,64 @@
+// Configs, and the one list of the sections that they may have.
+#include "host/api/api.h"
+#include "host/custom/argument.h"
+#include "host/engine/op.h"
+#include "host/io/output/plot.h"
+#include "host/ops/table.h"
+#include "host/tuner/space.h"
+
+#define DECLARE(name) extern const Op name##_op;
+#define SECTION(name) &name##_op.section,
+OPS(DECLARE)
+const Section *const all_sections[] = {&format_section,   &input_section,   &kernel_section,
+                                       &define_section,   &plot_section,    &search_section,
+                                       &argument_section, OPS(SECTION) NULL};
+
+Status gpuprim_config_create(Config **config) {
+  REQUIRE(config);
+  return config_create(all_sections, config);
+}
+
+Status gpuprim_config_read(Config **config, const char *path) {
+  REQUIRE(config);
+  *config = NULL;
+  REQUIRE(path);
+  TRY(config_create(all_sections, config));
+  Status status = config_read(*config, path);
+  if (status != OK) {
+    config_destroy(*config);
+    *config = NULL;
+  }
+  return status;
+}
+
+Status gpuprim_config_set(Config *config, const char *name, const char *value) {
+  REQUIRE(config);
+  REQUIRE(name);
+  return config_set(config, name, value);
+}
+
+const char *gpuprim_config_file(const Config *config, size_t index) {
+  return config_file(config, index);
+}
+
+void gpuprim_config_destroy(Config *config) { config_destroy(config); }
+
+// Counts the options, and describes the one at `index` on the way.
+static size_t walk_options(size_t index, gpuprim_option_info *info) {
+  size_t count = 0;
+  for (Schema at = all_sections; *at; at++)
+    for (const Option *option = (*at)->options; option->name; option++)
+      if (count++ == index)
+        *info = (gpuprim_option_info){sizeof *info, (*at)->name, option->name, option->help};
+  return count;
+}
+
+size_t gpuprim_option_count(void) { return walk_options(0, &(gpuprim_option_info){0}); }
+
+Status gpuprim_option_get(size_t index, gpuprim_option_info *info) {
+  REQUIRE(info);
+  gpuprim_option_info found = {0};
+  if (index >= walk_options(index, &found))
+    return FAIL(INVALID, "there is no option %zu", index);
+  return copy_sized(info, &found);
+}

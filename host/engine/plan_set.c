@@ -1,0 +1,80 @@
+// New numbers for a live plan. Its job is made afresh from a changed config, and takes the old
+// one's place if the same kernels serve it. The device is not touched, so nothing waits.
+#include "host/config/defines.h"
+#include "host/engine/op.h"
+#include "host/engine/plan.h"
+
+#include <stdio.h>
+
+static Status refuse_fixed(const Plan *plan, const Setting *setting) {
+  const Section *section = &plan->job.op->section;
+  error_format("this key is fixed in a live plan, where only the names of [define]");
+  for (const Option *option = section->options; option->name; option++)
+    if (option->change != CHANGES_NEVER)
+      error_format("%s, %s.%s", error_message(), section->name, option->name);
+  return REFUSE(setting, "%s can change", error_message());
+}
+
+// A key that is set again goes to the end.
+static Setting *last_setting(const Config *config) {
+  Setting *last = config->settings;
+  while (last->next)
+    last = last->next;
+  return last;
+}
+
+static Status change(const Plan *plan, Config *config, const char *name, const char *value,
+                     bool *spoils_state) {
+  TRY(config_set(config, name, value));
+  Setting *setting = last_setting(config);
+  const Setting *old =
+      config_find_under(plan->config, &(Heading){setting->section, ""}, setting->key);
+  if (setting->option->change == CHANGES_NEVER)
+    return refuse_fixed(plan, setting);
+  if (setting->section == &define_section) {
+    TRY(define_check_used(plan->config, setting->key));
+    setting->value.stays_real = old && define_is_real(old);
+  }
+  *spoils_state |=
+      setting->option->change == CHANGES_STATE && (!old || strcmp(old->text, setting->text) != 0);
+  return OK;
+}
+
+// A key that only earns a warning in a config is refused here, as a name that nothing uses is.
+static Status check_effect(const Job *job, const char *name) {
+  char warning[2 * sizeof(Key)];
+  snprintf(warning, sizeof warning, "%s has no effect", name);
+  const char *line = strcasestr(text_string(&job->warnings.lines), warning);
+  return line ? FAIL(INVALID, "%.*s", (int)strcspn(line, "\n"), line) : OK;
+}
+
+static Status renew(Plan *plan, Config *config, Job *job, const char *const *names,
+                    const char *const *values, size_t count) {
+  bool spoils_state = false;
+  for (size_t i = 0; i < count; i++)
+    TRY(change(plan, config, names[i], values[i], &spoils_state));
+  TRY(job_renew(job, &plan->job, config));
+  for (size_t i = 0; i < count; i++)
+    TRY(check_effect(job, names[i]));
+  plan->launcher.table_is_current &= !spoils_state;
+  plan->accumulator.is_stale |= spoils_state && !plan->accumulator.fresh;
+  return OK;
+}
+
+Status plan_set(Plan *plan, const char *const *names, const char *const *values, size_t count) {
+  if (plan->job.op->reads == READS_ARGUMENTS)
+    return FAIL(INVALID, "the numbers of [%s] are macros of its kernel: make a new plan",
+                plan->job.op->section.name);
+  Config *config;
+  Job job = {0};
+  Status status = config_copy(plan->config, &config);
+  if (status == OK)
+    status = renew(plan, config, &job, names, values, count);
+  job_free(status == OK ? &plan->job : &job);
+  config_destroy(status == OK ? plan->config : config);
+  if (status == OK) {
+    plan->job = job;
+    plan->config = config;
+  }
+  return status;
+}

@@ -1,0 +1,54 @@
+// The one run loop: for each pass, for each chunk of a feed, add; then merge and finish. It also
+// times, repeats, checks against the CPU, and shares the work among ranks.
+#ifndef GPUPRIM_ENGINE_RUN_H
+#define GPUPRIM_ENGINE_RUN_H
+
+#include "host/engine/array_output.h"
+#include "host/engine/stopwatch.h"
+
+typedef struct {
+  const void *data; // in the backend's memory
+  uint64_t first, count;
+  bool is_observed; // run_observe has seen these items
+} Chunk;
+
+typedef struct Run Run;
+
+// Where a run's items come from. It is the first member of a struct of its own kind.
+typedef struct Feed {
+  // Checks that it suits the plan, and sets run->items.
+  Status (*open)(Run *run);
+  // Begins a pass over this rank's share of run->items.
+  Status (*start)(Run *run);
+  // Leaves `*has_chunk` false after the last.
+  Status (*next)(Run *run, Chunk *chunk, bool *has_chunk);
+  // Optional: says in the result what was read.
+  Status (*describe)(Run *run, Result *result);
+  // Optional. It is called even if `open` failed.
+  Status (*close)(Run *run, Status so_far);
+} Feed;
+
+struct Run {
+  Plan *plan;
+  Feed *feed;
+  gpuprim_run_options options;
+  CUstream stream;
+  Share items; // that the whole team takes; their count may be UNKNOWN_COUNT
+  unsigned pass;
+  bool is_repeat;  // the same items again, only to be timed
+  bool is_checked; // `reference` gets the items too
+  Accumulator reference;
+  ArrayOutput array;
+  Stopwatch stopwatch;
+  uint64_t bytes_done;
+};
+
+// As gpuprim_plan_run, with sound options.
+Status run_plan(Plan *plan, Feed *feed, gpuprim_run_options options, Result **result);
+
+// For feeds. This rank's share of run->items.
+Share run_share(const Run *run);
+// Gives the reference the next items, in the host's memory. `run` is a Run.
+Status run_observe(void *run, const void *data, uint64_t count);
+
+#endif

@@ -1,0 +1,13 @@
+// Every primitive. ROW(name) stands for `const Op name_op`.
+#ifndef GPUPRIM_HOST_OPS_TABLE_H
+#define GPUPRIM_HOST_OPS_TABLE_H
+
+#define OPS(ROW)                                                                                   \
+  ROW(histogram)                                                                                   \
+  ROW(reduce)                                                                                      \
+  ROW(count)                                                                                       \
+  ROW(sobol)                                                                                       \
+  ROW(integrate)                                                                                   \
+  ROW(custom)
+
+#endif

@@ -1,0 +1,89 @@
+// A loader reads elements and turns them into items, which are what operators take. A schedule
+// decides which thread reads what, and knows a loader only by the members of ArrayLoader.
+#ifndef GPUPRIM_KERNELS_LOAD_ARRAY_CUH
+#define GPUPRIM_KERNELS_LOAD_ARRAY_CUH
+
+#include "kernels/lib/ptx.cuh"
+#include "kernels/lib/types.cuh"
+
+template <class T> constexpr u32 PER_VECTOR = sizeof(uint4) / sizeof(T);
+
+// One instruction, where a shift and a mask are two.
+DEVICE u32 byte_of(u32 word, u32 i) {
+  const u32 byte = __byte_perm(word, 0, 0x4440 + i);
+  __builtin_assume(byte < 256);
+  return byte;
+}
+
+template <class T> DEVICE T element_of(const uint4 &vector, u32 i) {
+  const u32 words[] = {vector.x, vector.y, vector.z, vector.w};
+  if constexpr (sizeof(T) == 8)
+    return bit_cast<T>(u64(words[2 * i + 1]) << 32 | words[2 * i]);
+  else if constexpr (sizeof(T) == 1)
+    return T{Either<is_signed<T>, i8, u8>(byte_of(words[i / 4], i % 4))};
+  else
+    return bit_cast<T>(Bits<T>(words[i * sizeof(T) / 4] >> (i * sizeof(T) % 4 * 8)));
+}
+
+// The values of N elements, whether each is taken, and the index of the first in its batch.
+template <class V, u32 N> struct Items {
+  V values[N];
+  bool selected[N];
+  u32 index;
+};
+
+// For ArrayLoader: takes every element, as its bits.
+struct RawBits {
+  template <class... Unused> DEVICE explicit RawBits(const Unused &...) {}
+  DEVICE bool selects(TYPE) const { return true; }
+  DEVICE Bits<TYPE> value_of(TYPE element) const { return bit_cast<Bits<TYPE>>(element); }
+};
+
+// One dense array of TYPE.
+template <class Transform> struct ArrayLoader {
+  using Element = TYPE;
+  using Vector = uint4;
+  static constexpr u32 WIDTH = PER_VECTOR<TYPE>;
+
+  const TYPE *data;
+  Transform transform;
+
+  template <class... Arguments>
+  DEVICE explicit ArrayLoader(const void *elements, const Arguments &...arguments)
+      : data(static_cast<const TYPE *>(elements)), transform(arguments...) {}
+
+  // The elements before the first vector. That starts on a cache line, so that no line is fetched
+  // by two warps.
+  DEVICE u32 head() const { return u32(-u64(data) % 128 / sizeof(TYPE)); }
+  // Vector `at` after `head` elements. With KEPT it stays in L2, for others who read the same.
+  template <bool KEPT> DEVICE Vector load_vector(u32 head, u64 at) const {
+    const uint4 *vector = reinterpret_cast<const uint4 *>(data + head) + at;
+    return KEPT ? load_through_l2(vector) : load_streaming(vector);
+  }
+  DEVICE Element load(u64 index) const { return data[index]; }
+  DEVICE void prefetch(u32 index) const { prefetch_to_l2(data + index); }
+
+  template <u32 N> DEVICE auto decode(const Element (&elements)[N], u32 index) const {
+    Items<decltype(transform.value_of(TYPE())), N> items;
+    items.index = index;
+#pragma unroll
+    for (u32 i = 0; i < N; i++) {
+      items.values[i] = transform.value_of(elements[i]);
+      items.selected[i] = transform.selects(elements[i]);
+    }
+    return items;
+  }
+  DEVICE auto decode(const Vector &vector, u32 index) const {
+    Element elements[WIDTH];
+#pragma unroll
+    for (u32 i = 0; i < WIDTH; i++)
+      elements[i] = element_of<TYPE>(vector, i);
+    return decode(elements, index);
+  }
+  DEVICE auto item(u32 index) const {
+    const Element elements[] = {load(index)};
+    return decode(elements, index);
+  }
+};
+
+#endif
