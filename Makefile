@@ -7,8 +7,9 @@
 # make fuzz       ten minutes of libFuzzer on each parser
 # make bench      the benchmark beside CUB and cuRAND (needs nvcc); BENCH_ARGS picks rows, or --sweep
 # make bench-files  a file's way to a histogram, beside NumPy and CuPy (needs both)
-# make lint       clang-format and clang-tidy; make format applies the former
+# make lint       the layers, clang-format and clang-tidy; make format applies clang-format
 # make bench-python  the Python calls beside PyTorch and CuPy (needs both)
+# make bench-cpu  the CPU backend beside NumPy
 # make install    into PREFIX (/usr/local), under DESTDIR; make uninstall takes it away
 # make dist       the source as a tarball, in build/; make wheel makes the Python package there
 # make fetch      unpack all libraries into build/deps, for a machine without a network
@@ -26,7 +27,7 @@ OBJCOPY ?= objcopy
 NVCC ?= nvcc
 NVCC_ARCH ?= native
 
-.PHONY: all run check test test-all test-gpu test-programs bench bench-files bench-python lint format fetch clean
+.PHONY: all run check test test-all test-gpu test-programs bench bench-files bench-python bench-cpu lint format fetch clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 .DEFAULT_GOAL := all
@@ -77,6 +78,11 @@ $(BUILD)/obj/%.o: %.c build/dependencies.mk
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c $< -o $@
 
+# The CPU backend's loops are written to be vectorised, which gcc does in full only at -O3.
+CPU_LOOPS := host/base/types.c host/base/exact_sum.c host/expression/expression.c \
+             host/expression/loader.c host/expression/operator.c host/ops/*/reference.c
+$(call objects,$(CPU_LOOPS)): private override CFLAGS := $(CFLAGS:-O2=-O3) -fno-trapping-math
+
 $(BUILD)/obj/runtime/includes.o: runtime/c_library.cuh
 $(BUILD)/obj/host/ops/sobol/directions.o: host/ops/sobol/direction_numbers.bin
 
@@ -120,6 +126,9 @@ bench-files: $(PROGRAMS)
 
 bench-python: site
 	PYTHONPATH=$(SITE) python3 tools/bench/arrays.py
+
+bench-cpu: site
+	PYTHONPATH=$(SITE) python3 tools/bench/cpu.py
 
 include tools/build/install.mk
 include tools/build/lint.mk

@@ -18,11 +18,17 @@ __attribute__((always_inline)) static inline void read_as(Type type, const void 
       lanes[i].bits = (uint64_t)integer_at(type, elements, i);
 }
 
-void lanes_read(Type type, const void *elements, size_t count, Lane *restrict lanes) {
+WIDE_LOOPS static void read_any(Type type, const void *elements, size_t count,
+                                Lane *restrict lanes) {
 #define READ(known, ...)                                                                           \
   if (type == (known))                                                                             \
     read_as(known, elements, count, lanes);
   TYPES(READ)
+}
+
+// A function with versions would be exported, unless it is static.
+void lanes_read(Type type, const void *elements, size_t count, Lane *restrict lanes) {
+  read_any(type, elements, count, lanes);
 }
 
 uint64_t real_to_bits(Type type, double value) {

@@ -8,6 +8,15 @@
 #include <stdint.h>
 #include <string.h>
 
+// Compiles a function of loops, with all that it calls, for AVX2 too; the loader picks a version.
+// That happens before a sanitizer has started.
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__) &&                \
+    !defined(__SANITIZE_THREAD__)
+#define WIDE_LOOPS __attribute__((target_clones("avx2", "default"), flatten))
+#else
+#define WIDE_LOOPS
+#endif
+
 typedef __int128 Wide; // holds any element of any integer type
 
 typedef enum { UNSIGNED_TYPE, SIGNED_TYPE, REAL_TYPE } TypeKind;

@@ -48,7 +48,7 @@ Status run_plan(Plan *plan, Feed *feed, gpuprim_run_options options, Result **re
 
 // For feeds. This rank's share of run->items.
 Share run_share(const Run *run);
-// Gives the reference the next items, in the host's memory. `run` is a Run.
-Status run_observe(void *run, const void *data, uint64_t count);
+// Gives the reference the next items, in the host's memory. `context` is the Run.
+Status run_observe(void *context, const void *data, uint64_t count);
 
 #endif

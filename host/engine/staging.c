@@ -87,7 +87,8 @@ Status staging_start(Staging *staging, Delivery delivery) {
   staging->generate = NULL;
   staging->link = &staging->blocks;
   staging->done = staging->taken = staging->released = staging->piece_bytes = 0;
-  staging->ended = staging->replays = false;
+  staging->ended = false;
+  staging->replayed = NULL;
   staging->most_held = 1;
   if (staging->launcher && !first->source)
     TRY(launcher_helper(staging->launcher, "generate", first->type, &staging->generate));
@@ -186,16 +187,17 @@ static Status add_block(Staging *staging) {
 }
 
 bool staging_replay(Staging *staging) {
-  staging->link = &staging->blocks;
-  return staging->replays = staging->delivery.keeps_all || staging->done <= staging->capacity;
+  bool are_all_there = staging->delivery.keeps_all || staging->done <= staging->capacity;
+  staging->replayed = are_all_there ? staging->blocks : NULL;
+  return are_all_there;
 }
 
 Status staging_next(Staging *staging, const Block **filled) {
-  *filled = staging->replays && staging->link ? *staging->link : NULL;
-  if (*filled)
-    staging->link = staging->delivery.keeps_all ? &(*staging->link)->next : NULL;
-  if (staging->ended)
+  if (staging->ended) {
+    *filled = staging->replayed;
+    staging->replayed = *filled && staging->delivery.keeps_all ? (*filled)->next : NULL;
     return OK;
+  }
   if (!*staging->link)
     TRY(add_block(staging));
   Block *block = *staging->link;

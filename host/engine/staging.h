@@ -38,8 +38,8 @@ typedef struct {
   Block **link;            // to the block that is filled next
   uint64_t capacity, done; // elements in a block, and so far
   bool ended;              // the last block has been given
-  bool replays;
-  const char *piece; // what is left of the newest piece
+  const Block *replayed;   // the next to be given again
+  const char *piece;       // what is left of the newest piece
   size_t piece_bytes;
   uint64_t taken, released; // pieces
   size_t most_held;

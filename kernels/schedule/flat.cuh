@@ -50,6 +50,7 @@ struct TilePool {
 // Shares out the first of so many tiles, and gives how many. A round gives each reader one.
 template <Sharing SHARING, class Visit>
 DEVICE u32 for_each_tile(u32 tiles, Reader reader, Visit visit) {
+  __builtin_assume(reader.count > 0);
   if (tiles < reader.count)
     return 0;
   const u32 rounds = tiles / reader.count, pooled = SHARING == ON_DEMAND ? rounds / 4 : 0;

@@ -73,7 +73,7 @@ TEST(statistics_are_a_row_or_a_record) {
                       "\"m.safetensors:<&\"\"\033é\",bf16,2,-2.0,0.0,-2.0,-2.0,1,\n"
                       "\"m.safetensors:none\",f32,0,,,,,0,\n"
                       "\"m.safetensors:b\",f32,1,0.5,0.0,0.5,0.5,0,\n"
-                      "\"m.safetensors:scale\",,,,,,,,\"its type F8_E4M3 is not read\"\n");
+                      "\"m.safetensors:scale\",,,,,,,,\"its type F8_E8M0 is not read\"\n");
   const char *header = written(each, "a.npy") + 10;
   assert_contains(header, "[('input', '|S20'), ('mean', '<f8'), ");
   assert_contains(header, "'shape': (4,)");

@@ -23,6 +23,7 @@ TEST(every_algorithm_and_launch) {
   }
 }
 
+// The 8-bit reals round 17 down to 16; the coarser also rounds 9 down to 8, and 18 down to 16.
 TEST(every_type) {
   double values[1001];
   for (size_t i = 0; i < LENGTH(values); i++)
@@ -32,7 +33,10 @@ TEST(every_type) {
     assert_string_equal(
         text_of(compute_verified("count.where=10 <= x < 17", type, data, LENGTH(values), 1),
                 "count"),
-        type == BOOL ? "0" : "70");
+        type == BOOL     ? "0"
+        : type == F8E4M3 ? "80"
+        : type == F8E5M2 ? "90"
+                         : "70");
   }
 }
 

@@ -22,7 +22,7 @@ TEST(a_checkpoint_s_tensors_share_their_kernels) {
   const cJSON *lines = lines_of(command);
   assert_int_equal(cJSON_GetArraySize(lines), 10);
   assert_string_equal(json_at(lines, "0"), "{\"input\":\"1.safetensors:scale\",\"result\":null,"
-                                           "\"warning\":\"its type F8_E4M3 is not read\"}");
+                                           "\"warning\":\"its type F8_E8M0 is not read\"}");
   assert_string_equal(json_at(lines, "6/result"),
                       "{\"mean\":2,\"std\":1,\"min\":1,\"max\":3,\"nan_count\":0}");
   assert_string_equal(json_at(lines, "7/input"), "2.safetensors:<&\"\033é");
@@ -32,7 +32,7 @@ TEST(a_checkpoint_s_tensors_share_their_kernels) {
 
   const char *table = shell(command).out;
   assert_contains(table, "input                type  n  mean   std   min   max  nan_count\n"
-                         "1.safetensors:scale  its type F8_E4M3 is not read\n"
+                         "1.safetensors:scale  its type F8_E8M0 is not read\n"
                          "1.safetensors:w       f32  2     2     1     1     3          0\n"
                          "1.safetensors:<&\"?é  bf16  2    -2     0    -2    -2          1\n");
   assert_contains(table, "2 NOT read");

@@ -237,7 +237,11 @@ TEST(refusals) {
                                  (*known)[0]));
     assert_fails(shell(run), 2, (*known)[1]);
   }
-  assert_fails(shell(format("echo | %s - --set histogram.range=auto", run)), 2, "two passes");
+  assert_fails(shell(format("echo abc | %s - --set histogram.range=auto --set input.chunk=3", run)),
+               2, "two passes");
+  const cJSON *piped = shell_json(format(
+      "printf adce | %s - --set histogram.range=auto --set input.chunk=4 --json --verify", run));
+  assert_string_equal(json_at(piped, "result/counts"), "[[1,1],[0,2]]");
   write_npy("x.npy", 1, "'descr': '|u1', 'fortran_order': True, 'shape': (2, 2)", "abcd", 4);
   assert_fails(shell(format("%s x.npy", run)), 2, "Fortran");
   const cJSON *report =

@@ -15,34 +15,51 @@
 
 enum { COUNT = 100000 };
 
-// Capture refuses any allocation or wait. Each replay reads what the buffer then holds.
-static void check_replays(const char *settings, const char *name, uint64_t sevens, uint64_t nines) {
-  gpuprim_plan *plan = plan_of(format("input.type=u8;%s", settings));
-  gpuprim_field field = {.size = sizeof field};
-  assert_ok(gpuprim_plan_describe_field(plan, name, &field));
-  const char *data = upload(allocate(COUNT), COUNT, 1);
-  void *out = (void *)upload(allocate(16 * field.length), 16 * field.length, 0);
+static CUstream begin_capture(void) {
   CUstream stream;
+  assert_ok(device_enter(backend()));
+  assert_ok(CUDA(StreamCreate, &stream, CU_STREAM_NON_BLOCKING));
+  CALL(cuStreamBeginCapture, stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
+  return stream;
+}
+
+static CUgraphExec end_capture(CUstream stream) {
   CUgraph graph;
   CUgraphExec replay;
-  assert_ok(device_enter(backend()));
-  assert_ok(CUDA(StreamCreate, &stream, CU_STREAM_DEFAULT));
-  CALL(cuStreamBeginCapture, stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
-  assert_ok(gpuprim_plan_compute(plan, data, COUNT, &name, &out, 1, stream));
   CALL(cuStreamEndCapture, stream, &graph);
   CALL(cuGraphInstantiateWithFlags, &replay, graph, 0);
-  for (int i = 0; i < 4; i++) {
-    assert_ok(CUDA(MemsetD8Async, device_address(data), i % 2 ? 9 : 7, COUNT, stream));
-    CALL(cuGraphLaunch, replay, stream);
-    assert_int_equal(*(uint64_t *)download(out, sizeof(uint64_t)), i % 2 ? nines : sevens);
-  }
-  CALL(cuGraphExecDestroy, replay);
   CALL(cuGraphDestroy, graph);
+  return replay;
+}
+
+// Each replay reads what the buffer then holds. Gives the first word of the field.
+static uint64_t replay_on(CUgraphExec replay, CUstream stream, const char *data, uint8_t value,
+                          const void *out) {
+  assert_ok(CUDA(MemsetD8Async, device_address(data), value, COUNT, stream));
+  CALL(cuGraphLaunch, replay, stream);
+  assert_ok(CUDA(StreamSynchronize, stream));
+  return *(uint64_t *)download(out, sizeof(uint64_t));
+}
+
+static void drop_graph(CUgraphExec replay, CUstream stream) {
+  CALL(cuGraphExecDestroy, replay);
   assert_ok(device_leave(backend(), CUDA(StreamDestroy, stream)));
 }
 
+static void check_replays(const char *settings, const char *name, uint64_t sevens, uint64_t nines) {
+  gpuprim_plan *plan = plan_of(format("input.type=u8;%s", settings));
+  const char *data = upload(allocate(COUNT), COUNT, 1);
+  void *out = (void *)upload(allocate(16), 16, 0);
+  CUstream stream = begin_capture();
+  assert_ok(gpuprim_plan_compute(plan, data, COUNT, &name, &out, 1, stream));
+  CUgraphExec replay = end_capture(stream);
+  for (int i = 0; i < 4; i++)
+    assert_int_equal(replay_on(replay, stream, data, i % 2 ? 9 : 7, out), i % 2 ? nines : sevens);
+  drop_graph(replay, stream);
+}
+
 TEST(a_call_is_captured_and_replayed) {
-  need_real_gpu();
+  need_kernels();
   check_replays("histogram.bins=2;histogram.range=6, 10", "counts", COUNT, 0);
   check_replays("histogram.bins=2;histogram.range=6, 10;kernel.cooperative=yes", "counts", COUNT,
                 0);
@@ -50,6 +67,29 @@ TEST(a_call_is_captured_and_replayed) {
   check_replays("reduce", "sum", 7UL * COUNT, 9UL * COUNT);
   check_replays("reduce.ops=max;kernel.algorithm=multi_pass", "max", 7, 9);
   check_replays("count.where=x == 9", "count", 0, COUNT);
+}
+
+// The one has a table, and the other scratch.
+TEST(a_graph_keeps_its_numbers_and_its_memory) {
+  need_kernels();
+  static const char *const jobs[][3] = {
+      {"histogram.edges=0, 1000", "histogram.edges", "1000, 9000"},
+      {"histogram.bins=2^19;histogram.range=0, 2^19", "histogram.range", "1000, 9000"}};
+  const char *data = upload(allocate(COUNT), COUNT, 0), *name = "counts";
+  void *out = (void *)upload(allocate(8 << 19), 8 << 19, 0);
+  EACH(job, jobs) {
+    gpuprim_plan *plan;
+    assert_ok(gpuprim_plan_create(&plan, config_of(format("input.type=u16;%s", (*job)[0])),
+                                  backend(), NULL));
+    CUstream stream = begin_capture();
+    assert_ok(gpuprim_plan_compute(plan, data, 999, &name, &out, 1, stream));
+    CUgraphExec replay = end_capture(stream);
+    assert_ok(gpuprim_plan_set(plan, (*job)[1], (*job)[2]));
+    assert_ok(gpuprim_plan_compute(plan, data, COUNT / 2, &name, &out, 1, stream));
+    assert_ok(gpuprim_plan_destroy(plan));
+    assert_int_equal(replay_on(replay, stream, data, 0, out), 999);
+    drop_graph(replay, stream);
+  }
 }
 
 TEST(the_current_context_is_left_as_it_was) {
@@ -134,6 +174,28 @@ TEST(plans_and_runs_leak_nothing) {
              after.device_free != before.device_free);
     assert_int_not_equal(after.host_used, 0);
   }
+}
+
+TEST(plans_share_their_scratch) {
+  need_kernels();
+  enum { PLANS = 5, STATE_BYTES = 10 << 20 };
+  size_t count = getenv("STANDIN_DEVICE") ? 1 << 16 : 1 << 27;
+  const char *data = upload(allocate(2 * count), 2 * count, 0);
+  size_t before = 0, scratch = 0;
+  for (int i = 0; i <= PLANS; i++) {
+    gpuprim_plan *plan = plan_of(format(
+        "input.type=u16;input.count=%zu;histogram.bins=2^20;histogram.range=0, %d", count, i + 1));
+    size_t without_scratch = memory_in_use().device_free;
+    assert_ok(gpuprim_plan_update(plan, data, count, NULL));
+    assert_int_equal(*(const uint64_t *)field_of(finish(plan), "counts").values, count);
+    size_t now = memory_in_use().device_free;
+    scratch = gpuprim_plan_workspace_bytes(plan);
+    // Only the first takes any.
+    assert_int_equal(without_scratch - now >= scratch, i == 0);
+    before = i ? before : now;
+  }
+  assert_true(scratch >= 2 * count);
+  assert_true(before - memory_in_use().device_free < (size_t)2 * PLANS * STATE_BYTES);
 }
 
 TEST(a_full_device_is_an_error_that_passes) {

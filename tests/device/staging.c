@@ -24,7 +24,7 @@ TEST(the_gpu_generates_the_cpu_s_values) {
       Text wanted = {0};
       const Block *block;
       assert_ok(read_span(input->chosen, &wanted));
-      assert_ok(staging_start(&staging, (Delivery){span, .step = accumulator_update}));
+      assert_ok(staging_start(&staging, (Delivery){.span = span}));
       assert_ok(staging_next(&staging, &block));
       assert_int_equal(block->count, COUNT - FIRST);
       assert_ok(CUDA(MemcpyDtoHAsync, got, device_address(block->elements), bytes, NULL));

@@ -22,7 +22,7 @@ static void read_every_way(const CacheEntry *entry, const void *manifest, size_t
   gpuprim_entry_info info = {.size = sizeof info};
   INSIST(gpuprim_cache_open(&cache) == OK && gpuprim_cache_get_entry(cache, 0, &info) == OK);
   if (cache_load(entry, false, &loaded))
-    INSIST(info.is_whole && strcmp(loaded.parts[ARTIFACT_CUBIN].data, cubin) == 0);
+    INSIST(info.is_whole && strcmp(loaded.artifacts[ARTIFACT_CUBIN].data, cubin) == 0);
   INSIST(cache_find_builds(&loaded, &builds) == OK);
   gpuprim_cache_close(cache);
   strings_free(&builds);

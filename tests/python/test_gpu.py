@@ -6,7 +6,6 @@ import sys
 import time
 import weakref
 
-import numpy as np
 import pytest
 
 import gpuprim

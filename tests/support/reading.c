@@ -89,7 +89,7 @@ void write_checkpoint(const char *path) {
   write_safetensors(path,
                     "{\"w\": {\"dtype\": \"F32\", \"shape\": [1, 2], \"data_offsets\": [1, 9]},"
                     "\"__metadata__\": {\"format\": \"pt\"},"
-                    "\"scale\": {\"dtype\": \"F8_E4M3\", \"shape\": [], \"data_offsets\": [0, 1]},"
+                    "\"scale\": {\"dtype\": \"F8_E8M0\", \"shape\": [], \"data_offsets\": [0, 1]},"
                     "\"<&\\\"\\u001b\\u00e9\": {\"dtype\": \"BF16\", \"shape\": [2], "
                     "\"data_offsets\": [9, 13]},"
                     "\"none\": {\"dtype\": \"F32\", \"shape\": [0, 9], \"data_offsets\": [13, 13]},"

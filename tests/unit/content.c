@@ -32,7 +32,7 @@ TEST(a_container_is_refused_by_name_unless_it_is_asked_for_raw) {
     const char *settings = format("input.type=u8;input.file=%s", known->path);
     assert_refused(open_and_read(settings), known->name);
     assert_contains(gpuprim_error_message(), "input.format = raw");
-    assert_int_equal(opened(format("%s;input.format=raw", settings))->count, known->size);
+    assert_int_equal(opened(format("%s;input.format=raw", settings))->chosen.count, known->size);
   }
   succeed("echo 1 > a && gzip -c a > gz && tar cf tar a");
   assert_refused(open_and_read(format("input.type=u8;input.file=%s", piped("gz"))), "a gzip file");
@@ -47,7 +47,7 @@ TEST(text_under_any_name_is_not_taken_for_numbers_in_binary) {
   assert_string_equal(values_of(format("input.type=f32;input.file=%s", piped("run.dat"))),
                       "1.5 2.5");
   assert_string_equal(values_of("input.type=u8;input.file=run.dat;input.column=1"), "1.5 2.5");
-  assert_int_equal(opened("input.type=u8;input.file=run.dat")->count, 8);
+  assert_int_equal(opened("input.type=u8;input.file=run.dat")->chosen.count, 8);
   assert_contains(warnings_of("input.type=u8;input.file=run.dat"), "but its bytes are read");
   assert_string_equal(warnings_of("input.type=f32;input.file=run.dat;input.format=raw"), "");
   write_text("one.dat", "1.25");

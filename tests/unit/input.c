@@ -76,7 +76,7 @@ TEST(more_files_than_may_be_open_are_one_sequence) {
   assert_ok(list_values(keep_input(input), &listed));
   assert_int_equal(setrlimit(RLIMIT_NOFILE, &limit), 0);
   assert_contains(listed, "0 2 3 4 5 6 7 8 9 10 12 ");
-  assert_int_equal(input->count, 90);
+  assert_int_equal(input->chosen.count, 90);
 
   write_npy(paths[1] = "x.npy", 1, "'descr': '|i1', " PLAIN "'shape': (0,)", "", 0);
   assert_ok(gpuprim_input_open(&input, config_of("input.type=u8"), paths, 2));

@@ -25,7 +25,7 @@ TEST(every_tensor_is_a_part_in_the_order_of_its_bytes) {
       assert_string_equal(part.name, format("%s%s", path, parts[i][0]));
       if (!parts[i][1]) {
         assert_null(part.type);
-        assert_refused(list_values(input, &listed), "F8_E4M3");
+        assert_refused(list_values(input, &listed), "F8_E8M0");
         continue;
       }
       assert_ok(list_values(input, &listed));

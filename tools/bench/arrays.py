@@ -1,6 +1,7 @@
 """Checks, then times, the Python calls beside PyTorch and CuPy. Exits 1 if a target is missed."""
 
 import importlib
+import itertools
 import statistics
 import sys
 import time
@@ -15,6 +16,7 @@ import gpuprim
 GIB = 1 << 30
 CALLS, TRIALS, SMALL_CALLS, SMALL_TRIALS = 20, 7, 100, 31
 HISTOGRAM_TARGET, SUM_TARGET, HOST_TARGET_US = 2.5, 1.0, 30
+NEW_NUMBER_TARGET_US = 100
 
 torch: Any = importlib.import_module("torch")
 cupy: Any = importlib.import_module("cupy")
@@ -106,6 +108,14 @@ def large_rows() -> bool:
 
 
 def small_rows() -> bool:
+    numbers = (1 + step / 2**20 for step in itertools.count(1))
+    with_new_numbers: dict[str, Callable[[Any], object]] = {
+        "histogram(x, 256, (0, new))": lambda x: gpuprim.histogram(
+            x, 256, (0, next(numbers))
+        ),
+        "count(x, f'x > {new}')": lambda x: gpuprim.count(x, f"x > {next(numbers)}"),
+        "sobol(256, 4, like=x)": lambda x: gpuprim.sobol(256, 4, like=x),
+    }
     calls: dict[str, Callable[[Any], object]] = {
         "histogram(x, 256, (0, 1))": lambda x: gpuprim.histogram(x, 256, (0, 1)),
         "histogram(x, 256)": lambda x: gpuprim.histogram(x, 256),
@@ -120,14 +130,13 @@ def small_rows() -> bool:
     )
     print("\n| host time, 1,024 float32 | PyTorch | CuPy | target |\n|---|--:|--:|---|")
     met = True
-    for name, call in calls.items():
+    for name, call in (calls | with_new_numbers).items():
+        target = HOST_TARGET_US if name in calls else NEW_NUMBER_TARGET_US
         rivals: list[Call] = [partial(call, x) for x in arrays]
         times = time_in_turns(rivals, SMALL_CALLS, SMALL_TRIALS, waits=False)
-        verdict = "met" if max(times) <= HOST_TARGET_US else "MISSED"
-        print(
-            f"| `{name}` | {times[0]:.1f} | {times[1]:.1f} | {HOST_TARGET_US} {verdict} |"
-        )
-        met &= max(times) <= HOST_TARGET_US
+        verdict = "met" if max(times) <= target else "MISSED"
+        print(f"| `{name}` | {times[0]:.1f} | {times[1]:.1f} | {target} {verdict} |")
+        met &= max(times) <= target
     return met
 
 

@@ -6,8 +6,8 @@ format:
 	clang-format -i $(CODE)
 
 TIDY := $(addprefix tidy/,$(filter %.c %.cpp kernels/%.cu,$(filter-out $(UNBUILT),$(CODE))))
-.PHONY: check-format check-python $(TIDY)
-lint: check-format check-python $(TIDY)
+.PHONY: check-layers check-format check-python $(TIDY)
+lint: check-layers check-format check-python $(TIDY)
 
 PYTHON_TOOLS := build/python
 $(PYTHON_TOOLS)/ready: tools/build/requirements.txt
@@ -17,6 +17,9 @@ check-python: $(PYTHON_TOOLS)/ready
 	$(PYTHON_TOOLS)/bin/ruff check -q --no-cache $(PYTHON_SOURCE) tests
 	$(PYTHON_TOOLS)/bin/ruff format -q --no-cache --check $(PYTHON_SOURCE) tests
 	$(PYTHON_TOOLS)/bin/mypy --strict --no-error-summary --cache-dir build/mypy $(PYTHON_SOURCE)
+
+check-layers:
+	tools/build/layers.sh
 
 check-format:
 	clang-format --dry-run --Werror $(CODE)

@@ -45,9 +45,13 @@ unsigned integral_finish(const Job *job, const Outputs *outputs) {
 // Replicates that all agree may all have missed the same thing.
 static bool error_is_unknown(const Integral *integral, const Result *result) {
   bool depends_on_point = !integral->f.steps;
-  for (int i = 0; i < integral->f.length; i++)
+  for (int i = 0; !depends_on_point && i < integral->f.length; i++)
     depends_on_point |= integral->f.steps[i].op == COORDINATE;
   return depends_on_point && result_real(result, "std_error") == 0;
+}
+
+static uint64_t points_of(const Result *result) {
+  return *(const uint64_t *)result_field(result, "points")->values;
 }
 
 static double half_width_of(const Job *job, const Result *result) {
@@ -56,7 +60,7 @@ static double half_width_of(const Job *job, const Result *result) {
 
 uint64_t integral_extend(const Job *job, const Result *result) {
   const Integral *integral = job->options;
-  uint64_t points = result->info.elements / replicate_count(job);
+  uint64_t points = points_of(result);
   bool is_met =
       !error_is_unknown(integral, result) && !(half_width_of(job, result) >= integral->tolerance);
   return is_met || 2 * points > integral->max_points ? 0 : points;
@@ -64,7 +68,7 @@ uint64_t integral_extend(const Job *job, const Result *result) {
 
 static void warn_of_doubts(const Job *job, Result *result) {
   const Integral *integral = job->options;
-  uint64_t points = result->info.elements / replicate_count(job);
+  uint64_t points = points_of(result);
   double half_width = half_width_of(job, result), spacing = job->type == F32 ? 0x1p-24 : 0x1p-32;
   if (error_is_unknown(integral, result))
     warn(&result->warnings,

@@ -149,17 +149,16 @@ typedef struct {
 } Running;
 
 static uint64_t count_nans(bool omit, Items *items) {
-  size_t count = items->count, numbers = 0;
-  for (size_t i = 0; i < count; i++) {
-    bool is_number = !isnan(items->values[i].real);
-    if (omit) {
-      items->values[numbers] = items->values[i];
-      items->places[numbers] = items->places[i];
-    }
-    numbers += is_number;
+  size_t count = items->count, nans = 0;
+  for (size_t i = 0; i < count; i++)
+    nans += isnan(items->values[i].real) != 0;
+  for (size_t i = 0, kept = 0; omit && nans && i < count; i++) {
+    items->values[kept] = items->values[i];
+    items->places[kept] = items->places[i];
+    kept += !isnan(items->values[i].real);
   }
-  items->count = omit ? numbers : count;
-  return count - numbers;
+  items->count -= omit ? nans : 0;
+  return nans;
 }
 
 static double magnitude_of(Type type, const Items *items) {
@@ -171,7 +170,7 @@ static double magnitude_of(Type type, const Items *items) {
   return sum;
 }
 
-static Summary summarise(Running *running, uint64_t begin, uint64_t end) {
+WIDE_LOOPS static Summary summarise(Running *running, uint64_t begin, uint64_t end) {
   const Reduce *reduce = running->reduce;
   Type type = reduce->loader.value;
   Summary summary = {0};
