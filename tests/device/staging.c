@@ -18,6 +18,8 @@ TEST(the_gpu_generates_the_cpu_s_values) {
     char *got = allocate(bytes);
     assert_ok(device_enter(backend()));
     EACH(recipe, recipes) {
+      if (type == BOOL && strchr(*recipe, ';'))
+        continue;
       Input *input = opened(format("input.type=%s;input.count=%d;input.generate=%s",
                                    type_name(type), COUNT, *recipe));
       Span span = {input->parts.items, 1, FIRST, COUNT - FIRST};

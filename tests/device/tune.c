@@ -102,14 +102,15 @@ TEST(auto_uses_what_won_for_such_work) {
   const cJSON *tuned = shell_json(TUNE "--set kernel.algorithm=global_atomic --set "
                                        "kernel.block_threads=96 --set kernel.max_blocks=3");
   assert_contains(read_text(json_at(tuned, "record")), "version = 1");
-  const cJSON *report = shell_json(RUN "--verify --set kernel.max_blocks=3 --n 88888");
+  const cJSON *report =
+      shell_json(RUN "--verify --set kernel.max_blocks=3 --n 88888 --set 'count.where=x > -8'");
   assert_string_equal(json_at(report, "kernels/0/block"), "96");
   assert_string_equal(json_at(report, "settings/algorithm"),
                       "{\"value\":\"global_atomic\",\"from\":\"tuned\"}");
   assert_string_equal(json_at(report, "settings/max_blocks/from"), "set");
   assert_string_equal(json_at(report, "settings/cooperative/from"), "default");
   static const char *const others[] = {"--n 999", "--set input.type=u32",
-                                       "--set 'count.where=x > 8'", "--maxblocks 4",
+                                       "--set 'count.where=x < 9'", "--maxblocks 4",
                                        "--set kernel.tuned=no"};
   EACH(other, others) {
     assert_string_equal(

@@ -112,7 +112,7 @@ def test_plans_are_evicted_when_memory_runs_out(cupy, monkeypatch):
     used = 700 * MIB - cupy.free_bytes()
     monkeypatch.setenv("STANDIN_MEMORY_MIB", str(used // MIB + 5))
     assert first_count(x, bins + 1, 1) == 2
-    assert len(gpuprim._plans._plans) == 1
+    assert all(plan.bytes != 8 * bins for plan in gpuprim._plans._plans.values())
 
 
 def test_a_plan_that_a_graph_has_keeps_its_numbers(cupy):

@@ -39,18 +39,18 @@ double median(std::vector<double> times) {
 
 void time_launches(Work *work, const Data *data, void *context, const gpuprim_kernel_info *kernel,
                    double *own_us, double *bare_us) {
-  constexpr size_t ROOM = 256;
+  constexpr size_t ROOM = 16 << 10;
   char *zeros;
-  const size_t bytes = 3 * ROOM + data->count * element_bytes(data);
+  const size_t bytes = 2 * ROOM + data->count * element_bytes(data);
   REQUIRE(cudaMalloc(&zeros, bytes));
   REQUIRE(cudaMemset(zeros, 0, bytes));
-  Batch chunk{};
-  chunk.data = zeros + 3 * ROOM;
-  chunk.state = zeros;
-  chunk.sync = reinterpret_cast<GridSync *>(zeros + ROOM);
-  chunk.scratch = zeros + 2 * ROOM;
-  chunk.count = unsigned(data->count);
-  chunk.fresh = 1;
+  Batch batch{};
+  batch.data = zeros + 2 * ROOM;
+  batch.state = zeros;
+  batch.sync = reinterpret_cast<GridSync *>(zeros + ROOM);
+
+  batch.count = unsigned(data->count);
+  batch.fresh = 1;
   CUcontext current;
   CUmodule module;
   CUfunction function;
@@ -60,11 +60,12 @@ void time_launches(Work *work, const Data *data, void *context, const gpuprim_ke
   const auto push = DRIVER(cuCtxPushCurrent);
   const auto launch = DRIVER(cuLaunchKernel);
   const auto pop = DRIVER(cuCtxPopCurrent);
-  void *arguments[] = {&chunk};
+  uint64_t numbers[MOST_NUMBERS] = {3};
+  void *arguments[] = {&batch, numbers};
 
   std::vector<double> own, bare;
   for (int i = 0; i < BATCHES; i++) {
-    own.push_back(time_batch([&] { work(data, chunk.data, context); }));
+    own.push_back(time_batch([&] { work(data, batch.data, context); }));
     bare.push_back(time_batch([&] {
       check_driver(push(current));
       check_driver(launch(function, 1, 1, 1, kernel->block, 1, 1, 0, nullptr, arguments, nullptr));

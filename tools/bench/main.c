@@ -89,8 +89,8 @@ static bool print_row(const Row *row, const char *variant, double own, double ce
 static bool measure(const Row *row, char *const *variants) {
   const void *on_device, *on_host;
   pool_fill(&row->data, &on_device, &on_host);
-  gpuprim_plan *judge = plan_for(row, "", NULL);
-  gpuprim_result *reference = result_of(judge, &row->data, on_host);
+  gpuprim_plan *on_cpu = plan_for(row, "", NULL);
+  gpuprim_result *reference = result_of(on_cpu, &row->data, on_host);
   double ceiling = time_ceiling(&row->data, false);
   double peer = row->peer ? time_work(row->peer, &row->data, NULL) : NAN;
   bool met = true;
@@ -103,7 +103,7 @@ static bool measure(const Row *row, char *const *variants) {
     require(gpuprim_plan_destroy(plan));
   }
   gpuprim_result_destroy(reference);
-  require(gpuprim_plan_destroy(judge));
+  require(gpuprim_plan_destroy(on_cpu));
   return met;
 }
 

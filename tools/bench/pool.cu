@@ -2,6 +2,7 @@
 #include "tools/bench/common.cuh"
 
 #include <algorithm>
+#include <cuda_fp8.h>
 
 namespace {
 
@@ -45,6 +46,16 @@ __device__ double sample(const Data &data, size_t i) {
   default:
     return data.span * u;
   }
+}
+
+// The peers take no 8-bit reals.
+template <class Use> void with_any_type(const Data *data, Use use) {
+  if (!strcmp(data->type, "f8e4m3"))
+    use(__nv_fp8_e4m3());
+  else if (!strcmp(data->type, "f8e5m2"))
+    use(__nv_fp8_e5m2());
+  else
+    with_type(data, use);
 }
 
 template <class T> __global__ void fill(T *elements, size_t count, Data data) {
@@ -97,7 +108,7 @@ void move_slice(const Data *data, const void *slice, void *context) {
 
 size_t element_bytes(const Data *data) {
   size_t bytes = 0;
-  with_type(data, [&](auto element) { bytes = sizeof element; });
+  with_any_type(data, [&](auto element) { bytes = sizeof element; });
   return bytes;
 }
 
@@ -107,7 +118,7 @@ void pool_fill(const Data *data, const void **on_device, const void **on_host) {
     host_copy = static_cast<char *>(malloc(POOL_BYTES));
     REQUIRE(host_copy ? cudaSuccess : cudaErrorMemoryAllocation);
   }
-  with_type(data, [&](auto element) {
+  with_any_type(data, [&](auto element) {
     fill<<<4096, 256>>>(reinterpret_cast<decltype(element) *>(pool), POOL_BYTES / sizeof element,
                         *data);
   });
