@@ -38,6 +38,7 @@ typedef struct {
   double per_step;
   float per_span; // 1 / (step * (bins - 1))
   unsigned reach; // by how many bins a product may miss: 0 if by under half of one, 2 if under one
+  unsigned f64_reach; // the same, if the product is taken in f64
   Rounding rounding;
 
   // Or the edges are whole: edge i has the code first + ceil(i * (quotient + remainder / bins)).
@@ -118,6 +119,13 @@ static inline double error_of(double size, int digits) {
                               : size * (digits == F32_DIGITS ? 0x1p-24 : 0x1p-51);
 }
 
+// In bins, for a sample that is so many steps from 0.
+static inline double product_error(double steps, unsigned bins, int digits) {
+  return error_of(steps, digits) + bins * (digits == F32_DIGITS ? 0x1p-22 : 0x1p-50);
+}
+
+static inline unsigned reach_of(double miss) { return miss < 0.45 ? 0 : (unsigned)miss + 2; }
+
 static inline Rule rule_with(double low, double high, Binning binning, Rounding rounding) {
   const unsigned bins = binning.bins;
   const int digits = rounding.steps;
@@ -129,7 +137,7 @@ static inline Rule rule_with(double low, double high, Binning binning, Rounding 
   rule.step = rounded_to(
       rounded_to(rule.high / rule.stretch - rule.start, digits) / rounded_to(bins, digits), digits);
   rule.top = sample_below(rounded_to(rule.high, rounding.edges), binning.samples);
-  rule.reach = bins;
+  rule.reach = rule.f64_reach = bins;
 
   // The rounding of the edges, and of the three operations that estimate a sample's place.
   const int estimate = binning.samples == F32_SAMPLES ? F32_DIGITS : F64_DIGITS;
@@ -142,12 +150,13 @@ static inline Rule rule_with(double low, double high, Binning binning, Rounding 
       digits == F64_DIGITS ? 0 : error_of(size, digits) + error_of(high - low, digits);
   const double in_edges =
       rounding.edges < digits || digits == F64_DIGITS ? error_of(size, rounding.edges) : 0;
-  const double miss = (error_of(size, estimate) + in_edges + in_steps) / rule.step +
-                      bins * (estimate == F32_DIGITS ? 0x1p-22 : 0x1p-50);
+  const double off_place = (in_edges + in_steps) / rule.step;
+  const double miss = off_place + product_error(size / rule.step, bins, estimate);
   if (size < limit && rule.step > (coarsest == F16_DIGITS ? 0 : 1 / limit) && miss < bins) {
     rule.per_step = 1 / rule.step;
     rule.per_span = bins > 1 ? (float)(rule.per_step / (bins - 1)) : 0;
-    rule.reach = miss < 0.45 ? 0 : (unsigned)miss + 2;
+    rule.reach = reach_of(miss);
+    rule.f64_reach = reach_of(off_place + product_error(size / rule.step, bins, F64_DIGITS));
   }
   return rule;
 }

@@ -93,12 +93,15 @@ DEVICE i32 bin_by_three_edges(const Rule &rule, Sample sample) {
 // For edges so close that rounding moves them past each other's places, or so large or small that
 // a product would overflow.
 DEVICE i32 bin_by_search(const Rule &rule, Sample sample) {
+  // Conversions are slow, so an edge that is sure to be an f32 stays one.
+  using Comparable = Either<!STATED && EDGE_DIGITS == F32_DIGITS, Sample, f64>;
   const i32 guess = nearest_edge((sample - rule.start) * rule.per_step);
-  i32 low = max(guess - i32(rule.reach), 0) - 1, high = min(guess + i32(rule.reach), BINS - 1);
+  i32 low = max(guess - i32(rule.f64_reach), 0) - 1,
+      high = min(guess + i32(rule.f64_reach), BINS - 1);
 #pragma unroll 1
   while (low < high) {
     const i32 middle = (low + high + 1) / 2;
-    if (rule_edge(&rule, middle, BINS) <= sample)
+    if (Comparable(rule_edge(&rule, middle, BINS)) <= sample)
       low = middle;
     else
       high = middle - 1;

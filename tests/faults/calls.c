@@ -101,3 +101,11 @@ TEST(a_wrong_answer_fails_verification) {
   assert_contains(outcome.out, "\"verified\": false");
   assert_contains(outcome.err, "below is 4, but the reference gives 0");
 }
+
+TEST(scratch_needs_no_memory_pool_and_any_call_for_it_may_fail) {
+  const char *run = HISTO256 "--n 9 --verify --set input.type=u32 --set histogram.bins=2^17";
+  assert_string_equal(
+      json_at(shell_json(format("STANDIN_DEVICE=turing STANDIN_NO_POOLS=1 %s", run)), "verified"),
+      "true");
+  assert_in_range(fail_each_call("STANDIN_FAIL_CALL", run), 80, 250);
+}

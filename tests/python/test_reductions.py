@@ -137,3 +137,32 @@ def test_plans_are_reused_until_they_are_cleared(monkeypatch):
 def test_refusals(call, error, words):
     with pytest.raises(error, match=words):
         call()
+
+
+@pytest.mark.parametrize("name", ["float8_e4m3fn", "float8_e5m2"])
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_float8_is_torchs(request, name, device):
+    torch = request.getfixturevalue("torch" if device == "cpu" else "torch_on_gpu")
+    x = torch.arange(256, device=device).byte().repeat(9).view(getattr(torch, name))
+    wide = x.float().cpu().numpy()
+    sizes = np.abs(wide[np.isfinite(wide)])
+    got = gpuprim.stats(x, "sum max", where="isfinite(x)", map="abs(x)")
+    assert (got.sum, got.max) == (math.fsum(sizes.tolist()), sizes.max())
+    assert int(gpuprim.count(x, "isnan(x)")) == np.isnan(wide).sum()
+    counts = gpuprim.histogram(x, 7, (-3, 3))[0]
+    assert counts.tolist() == np.histogram(wide, 7, (-3, 3))[0].tolist()
+
+
+def test_calls_that_differ_in_their_numbers_share_a_plan(put):
+    values = np.arange(-9, 9, dtype="i4")
+    x = put(values)
+    gpuprim.clear_plans()
+    for limit in (3, -4, 2.5, 0, -1e-3, 3):
+        for power in (2, 3):
+            got = gpuprim.count(x, f"x^{power} > {limit}")
+            assert int(got) == np.count_nonzero(values**power > limit)
+    # One for each exponent, with integers and with reals.
+    assert len(gpuprim._plans._plans) == 4
+    with pytest.raises(ValueError, match="column"):
+        gpuprim.count(x, "x^2 > 1.2.3")
+    assert int(gpuprim.count(x, "x^2 > 3")) == 15
