@@ -59,6 +59,7 @@ def folder(tmp_path_factory):
 # to 9 in 2,400 bytes, and the images 12 black pixels.
 FACTS = {
     r"histo256.ini FILE --verify": r"(?s)of 2400 u8 .*input +FILE\n.*equal to the CPU reference",
+    r"stats.ini x.npy": r"(?s)reduce of 600 f32 .*mean +5\.0.*equal to the CPU reference",
     r"checkpoint.ini": r"model-1.safetensors:w +f32 +600 +5 +2\.313\d* +1 +9 +0\n",
     r"images.ini": r"(?s)36 u8.*channel 2\n[^\n]*\n +0 +16 +12 ",
     r"capture.ini run7": r"(?s)of 944 i16 .*input +run7.bin\n",
@@ -133,10 +134,19 @@ def test_python(code, torch_on_gpu):
 
 def test_the_c_excerpt_is_from_the_example_that_is_built():
     program = re.sub(r"\s", "", (ROOT / "docs/examples/histogram.c").read_text())
-    (excerpt,) = blocks("c")
+    excerpt, *_ = blocks("c")
     calls = re.findall(r"gpuprim_\w+\(.*\)", excerpt)
     assert calls
     assert [call for call in calls if call.replace(" ", "") not in program] == []
+
+
+def test_the_other_c_excerpts_compile():
+    names = "gpuprim_plan *plan, void *stream, float *values, float *matrix, uint64_t count, void *outliers"
+    _, *excerpts = blocks("c")
+    source = f'#include "host/gpuprim.h"\nvoid use({names}) {{\n{"".join(excerpts)}}}\n'
+    command = ["cc", "-fsyntax-only", "-Wall", "-Werror", f"-I{ROOT}", "-xc", "-"]
+    assert excerpts
+    subprocess.run(command, input=source, text=True, check=True)
 
 
 def test_links_lead_somewhere():

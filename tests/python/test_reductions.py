@@ -159,10 +159,10 @@ def test_calls_that_differ_in_their_numbers_share_a_plan(put):
     gpuprim.clear_plans()
     for limit in (3, -4, 2.5, 0, -1e-3, 3):
         for power in (2, 3):
-            got = gpuprim.count(x, f"x^{power} > {limit}")
-            assert int(got) == np.count_nonzero(values**power > limit)
+            got = gpuprim.count(x, f"x^{power} * {limit} > 9")
+            assert int(got) == np.count_nonzero(values**power * limit > 9)
     # One for each exponent, with integers and with reals.
     assert len(gpuprim._plans._plans) == 4
     with pytest.raises(ValueError, match="column"):
-        gpuprim.count(x, "x^2 > 1.2.3")
-    assert int(gpuprim.count(x, "x^2 > 3")) == 15
+        gpuprim.count(x, "x^2 * 1.2.3 > 9")
+    assert int(gpuprim.count(x, "x^2 * 3 > 9")) == 15

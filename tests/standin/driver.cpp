@@ -304,7 +304,7 @@ template <class Call> CUresult guarded(const char *name, Call call) {
   NEED(model || is_any(name, {"Init", "Version"}), NOT_INITIALIZED);
   NEED(context_depth > 0 || is_any(name, {"Init", "Version", "Device", "Push"}), INVALID_CONTEXT);
   const bool fails = failure.strikes(name);
-  locked_out = is_any(name, {"Push"}) ? fails : locked_out || (fails && is_any(name, {"Exchange"}));
+  locked_out = fails ? is_any(name, {"Push", "Exchange"}) : locked_out && !is_any(name, {"Unload"});
   // A release that fails still releases, so that any leak left is the caller's.
   const bool runs = !fails || is_any(name, {"Free", "Destroy", "Unload", "Release", "Pop"});
   const CUresult result = runs ? call() : CUDA_SUCCESS;

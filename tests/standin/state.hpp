@@ -74,7 +74,7 @@ inline const Model *model;
 inline CUctx_st primary;
 inline thread_local unsigned context_depth;
 inline unsigned retains;
-inline bool locked_out; // the last attempt to enter the context failed, so nothing could be freed
+inline bool locked_out; // entering the context failed, and no plan has been freed since
 inline CUresult sticky_error;
 inline size_t threads_run; // its clock: a thread takes a nanosecond
 inline Heap device_heap, pinned_heap;
