@@ -124,6 +124,13 @@ static inline double product_error(double steps, unsigned bins, int digits) {
   return error_of(steps, digits) + bins * (digits == F32_DIGITS ? 0x1p-22 : 0x1p-50);
 }
 
+// An edge rounds to an f32 sample or below if it is under the midpoint between that and the next
+// f32. So a product with the midpoint is not thrown off by the rounding, however close the edges
+// are.
+static inline int aims_at_midpoints(Rounding rounding, int samples) {
+  return samples == F32_SAMPLES && rounding.steps == F64_DIGITS && rounding.edges == F32_DIGITS;
+}
+
 static inline unsigned reach_of(double miss) { return miss < 0.45 ? 0 : (unsigned)miss + 2; }
 
 static inline Rule rule_with(double low, double high, Binning binning, Rounding rounding) {
@@ -156,7 +163,10 @@ static inline Rule rule_with(double low, double high, Binning binning, Rounding 
     rule.per_step = 1 / rule.step;
     rule.per_span = bins > 1 ? (float)(rule.per_step / (bins - 1)) : 0;
     rule.reach = reach_of(miss);
-    rule.f64_reach = reach_of(off_place + product_error(size / rule.step, bins, F64_DIGITS));
+    const double off_aim = aims_at_midpoints(rounding, binning.samples)
+                               ? error_of(size, F64_DIGITS) / rule.step
+                               : off_place;
+    rule.f64_reach = reach_of(off_aim + product_error(size / rule.step, bins, F64_DIGITS));
   }
   return rule;
 }

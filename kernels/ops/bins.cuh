@@ -95,7 +95,11 @@ DEVICE i32 bin_by_three_edges(const Rule &rule, Sample sample) {
 DEVICE i32 bin_by_search(const Rule &rule, Sample sample) {
   // Conversions are slow, so an edge that is sure to be an f32 stays one.
   using Comparable = Either<!STATED && EDGE_DIGITS == F32_DIGITS, Sample, f64>;
-  const i32 guess = nearest_edge((sample - rule.start) * rule.per_step);
+  const i64 half_step = sample < 0 ? -(1 << 28) : 1 << 28;
+  const f64 aim = aims_at_midpoints(rule.rounding, SAMPLES)
+                      ? bit_cast<f64>(bit_cast<u64>(f64(sample)) + half_step)
+                      : sample;
+  const i32 guess = nearest_edge((aim - rule.start) * rule.per_step);
   i32 low = max(guess - i32(rule.f64_reach), 0) - 1,
       high = min(guess + i32(rule.f64_reach), BINS - 1);
 #pragma unroll 1

@@ -143,6 +143,9 @@ TEST(on_and_beside_every_edge) {
     double ulp = type == F32 ? FLT_EPSILON : DBL_EPSILON, top = type == F32 ? 3e38 : 8e307;
     EACH(bins, bin_counts) {
       check_every_edge(type, *bins, -top, top);
+      // The spacing of the samples changes at 1.
+      check_every_edge(type, *bins, 1 - 99 * ulp, 1 + 99 * ulp);
+      check_every_edge(type, *bins, -1 - 99 * ulp, -1 + 99 * ulp);
       check_every_edge(type, *bins, 0, real_from_bits(type, 5000));
       // From edges that coincide, through the narrowest bins that the shortcut takes, to wide ones.
       for (int step = 0; step < 40; step++) {
@@ -157,6 +160,14 @@ TEST(on_and_beside_every_edge) {
   // The edges are well apart, but a product in f32 no longer finds the nearest.
   if (backend())
     check_every_edge(F32, 7000003, -0.97, 0.99);
+}
+
+TEST(zeros_and_infinities_among_edges_that_are_searched) {
+  static const double values[] = {-0.0, 0, 0x1p-149, -0x1p-149, INFINITY, -INFINITY, NAN};
+  const gpuprim_result *result = compute_verified("histogram.bins=2^21;histogram.range=-1, 1", F32,
+                                                  elements_of(F32, values, 7), 7, 0);
+  assert_memory_equal((const uint64_t *)field_of(result, "counts").values + (1 << 20) - 1,
+                      ((uint64_t[]){1, 3}), 16);
 }
 
 TEST(every_type_under_every_rule) {

@@ -125,11 +125,11 @@ def test_config(text, folder):
     run_example(command + (" x.npy" if "[reduce]" in text else ""), folder, text)
 
 
-@pytest.mark.parametrize("code", blocks("python"), ids=lambda code: code.split()[1])
-def test_python(code, torch_on_gpu):
+def test_python(torch_on_gpu):
     names = {}
-    exec(code, names)
+    exec("".join(blocks("python")), names)
     assert names["counts"].sum() > 0.999 * names["x"].numel()
+    assert names["outliers"] == (names["x"].abs() > 4.99).sum()
 
 
 def test_the_c_excerpt_is_from_the_example_that_is_built():
