@@ -80,23 +80,14 @@ const char *upload(const void *data, size_t bytes, size_t offset) {
   assert_ok(device_enter(backend()));
   assert_ok(memory_allocate(device, offset + bytes, &memory));
   char *copy = (char *)keep(memory, release_memory) + offset;
-  if (device) {
-    assert_ok(CUDA(MemcpyHtoDAsync, device_address(copy), data, bytes, NULL));
-    assert_ok(CUDA(StreamSynchronize, NULL));
-  } else {
-    memcpy(copy, data, bytes);
-  }
-  assert_ok(device_leave(device, OK));
+  assert_ok(device_leave(device, memory_put(device, copy, data, bytes, NULL)));
   return copy;
 }
 
 void *download(const void *memory, size_t bytes) {
   void *copy = allocate(bytes);
-  if (!backend())
-    return memcpy(copy, memory, bytes);
-  assert_ok(device_enter(device));
-  assert_ok(CUDA(MemcpyDtoHAsync, copy, device_address(memory), bytes, NULL));
-  assert_ok(device_leave(device, CUDA(StreamSynchronize, NULL)));
+  assert_ok(device_enter(backend()));
+  assert_ok(device_leave(device, memory_fetch(device, copy, memory, bytes, NULL)));
   return copy;
 }
 
