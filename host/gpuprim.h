@@ -116,7 +116,8 @@ gpuprim_status gpuprim_input_select(gpuprim_input *input, size_t index);
 
 typedef struct gpuprim_output gpuprim_output;
 
-/* `path` ends in .npy, .csv, .bin or .svg. It may not be a file of `input`, which may be NULL. */
+/* `path` ends in .npy, .safetensors, .csv, .bin or .svg. It may not be a file of `input`, which may
+ * be NULL. */
 gpuprim_status gpuprim_output_open(gpuprim_output **output, const char *path,
                                    const gpuprim_config *config, const gpuprim_input *input);
 /* Adds a file, as gpuprim_output_open takes it, that gets the same results. Do so before any run.
@@ -167,21 +168,27 @@ enum {
   GPUPRIM_FIELD_NULL, /* undefined, as the minimum of nothing */
   GPUPRIM_FIELD_U64,
   GPUPRIM_FIELD_I128, /* two's complement: a uint64_t low half, then an int64_t high half */
-  GPUPRIM_FIELD_F64
+  GPUPRIM_FIELD_F64,
+  GPUPRIM_FIELD_I64 /* only with `axis` or `block` */
 };
 
 typedef struct gpuprim_field {
   size_t size;
   const char *name;
   int type;
-  uint64_t length; /* values in all */
-  unsigned rank;   /* 0 for a scalar */
-  uint64_t shape[2];
+  uint64_t length;    /* values in all */
+  unsigned rank;      /* 0 for a scalar */
+  uint64_t shape[2];  /* the first two of `axes` */
   const void *values; /* in C order */
   double tolerance;   /* from the CPU or a verified run: how far a value may differ */
   /* NULL, unless these are edges with whole numbers among them that no f64 holds. Then `values` has
    * the nearest f64s, and this has the edges as I128s; the least I128 for one that is not whole. */
   const void *exact;
+  const uint64_t *axes; /* the lengths of all `rank` axes */
+  unsigned group_rank;  /* how many of them, from the first, are those of the groups */
+  /* NULL, or a byte for each value, which is 1 if its group is empty. The value is then NaN, -1 for
+   * a position, or the identity for an integer extreme. */
+  const uint8_t *nulls;
 } gpuprim_field;
 
 gpuprim_status gpuprim_result_get_info(const gpuprim_result *result, gpuprim_result_info *info);
@@ -277,6 +284,24 @@ gpuprim_status gpuprim_plan_compute_array(gpuprim_plan *plan, const gpuprim_arra
                                           const char *const *names, void *const *outs,
                                           size_t field_count, void *stream);
 
+/* Whether its config has `axis` or `block`. */
+int gpuprim_plan_has_groups(const gpuprim_plan *plan);
+/* With those, every field but `edges` has the shape of the groups in front of its own.
+ * A compute call then writes straight to `outs`, and leaves nothing for gpuprim_plan_finish. Arrays
+ * that are given to updates are joined along their first axis, which must be a reduced one if there
+ * are several. Flat data takes its shape from input.shape. The first call with a new kind of shape
+ * compiles a kernel.
+ *
+ * This is gpuprim_plan_describe_field for such an array, whose data is not looked at. The field's
+ * `axes` live until the next such call. */
+gpuprim_status gpuprim_plan_describe_field_of(gpuprim_plan *plan, const char *name,
+                                              const gpuprim_array *array, gpuprim_field *field);
+/* gpuprim_plan_compute_array for many arrays in one launch. Each of `outs` gets that field of the
+ * first array, then that of the second, and so on. `edges` is written once. */
+gpuprim_status gpuprim_plan_compute_each(gpuprim_plan *plan, const gpuprim_array *arrays,
+                                         size_t array_count, const char *const *names,
+                                         void *const *outs, size_t field_count, void *stream);
+
 /* For [sobol], which has no state: writes `count` of its points, from number `first` after its
  * skip, as an array of their own in the plan's layout. Like an update, it is queued. */
 gpuprim_status gpuprim_plan_generate(gpuprim_plan *plan, uint64_t first, uint64_t count, void *out,
@@ -297,6 +322,18 @@ typedef struct gpuprim_run_options {
  * `input`, for [sobol], [integrate] and [custom]. GPUPRIM_MISMATCH comes with a result. */
 gpuprim_status gpuprim_plan_run(gpuprim_plan *plan, gpuprim_input *input,
                                 const gpuprim_run_options *options, gpuprim_result **result);
+
+/* Is given the result of a part, which lives until it returns, and GPUPRIM_OK or GPUPRIM_MISMATCH.
+ * If the part lacks the config's axes, it is given NULL and GPUPRIM_INVALID.
+ * gpuprim_error_message() has the cause of either. Any status that it returns but GPUPRIM_OK ends
+ * the run. */
+typedef gpuprim_status gpuprim_receiver(void *context, size_t part, gpuprim_status status,
+                                        const gpuprim_result *result);
+/* Runs `count` parts from number `first` on, each to a result of its own, and many of them in one
+ * launch. The plan must suit them all. Afterwards the last of them is selected. */
+gpuprim_status gpuprim_plan_run_each(gpuprim_plan *plan, gpuprim_input *input, size_t first,
+                                     size_t count, const gpuprim_run_options *options,
+                                     gpuprim_receiver *receiver, void *context);
 
 typedef struct gpuprim_kernel_info {
   size_t size;
@@ -326,7 +363,8 @@ gpuprim_status gpuprim_plan_get_kernel(const gpuprim_plan *plan, size_t index,
  * The plan's results repeat it. */
 const char *gpuprim_plan_warning(const gpuprim_plan *plan);
 /* The most device memory that the plan uses beside its state, for partial results. Nearly all of it
- * is borrowed from the device while a kernel runs, and shared with other plans. */
+ * is borrowed from the device while a kernel runs, and shared with other plans. It is 0 for groups,
+ * where it depends on the shape. */
 uint64_t gpuprim_plan_workspace_bytes(const gpuprim_plan *plan);
 
 /* A key of [kernel], as the plan's first kernel has it. A plan for the CPU has none. */

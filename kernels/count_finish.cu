@@ -2,7 +2,8 @@
 #include "kernels/common/count.h"
 #include "kernels/lib/types.cuh"
 
-extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) count_finish(Outputs outputs) {
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
+    count_finish(Outputs outputs, int field) {
   if (threadIdx.x == 0)
-    count_finish_fields(&outputs);
+    count_finish_fields(&outputs, field);
 }

@@ -5,7 +5,8 @@
 #include "kernels/schedule/flat.cuh"
 #include "kernels/schedule/merge.cuh"
 
-constexpr bool EXACT = is_wanted(EXACT_SUM);
+using Operators = Statistics<STATE_MEMBERS, false>;
+constexpr bool EXACT = Operators::is_wanted(EXACT_SUM);
 
 struct NoAdder {
   static constexpr u32 FIRST_LIMB = 0, LIMBS = 0;
@@ -13,8 +14,8 @@ struct NoAdder {
   DEVICE void add(Value) const {}
   DEVICE void drain(ExactSum *) const {}
 };
-using Adder =
-    Either<BUCKETED, BucketAdder<!is_wanted(MOMENTS)>, Either<EXACT, DigitAdder, NoAdder>>;
+using Adder = Either<BUCKETED, BucketAdder<!Operators::is_wanted(MOMENTS)>,
+                     Either<EXACT, DigitAdder, NoAdder>>;
 
 // A 1 stops the compiler from saving registers, and loads in flight, for more blocks.
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, EXACT)
@@ -22,7 +23,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, EXACT)
   extern __shared__ u64 shared[];
   __shared__ ExactSum exact;
   const Loader loader(batch.data, numbers);
-  Statistics statistics{{numbers}};
+  Operators statistics{{numbers}};
   const ExactShare<Adder> share{exact, static_cast<u64 *>(batch.mailboxes)};
   auto *racks =
       reinterpret_cast<SummaryRack *>(static_cast<char *>(batch.mailboxes) + RACKS_OFFSET);
@@ -35,7 +36,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, EXACT)
     share.clear(exact);
   if (reads_data) {
     Adder adder(shared);
-    for_each_items<Statistics::ROUNDS ? EVENLY : ON_DEMAND>(
+    for_each_items<Operators::ROUNDS ? EVENLY : ON_DEMAND>(
         loader, batch.count, {batch.sync},
         [&](const auto &items) { statistics.add(items, adder); });
     summary = statistics.summary();

@@ -1,5 +1,5 @@
 // Writes a reduction's fields where the caller wants them.
-#include "kernels/common/reduce.h"
+#include "kernels/common/reduce_fields.h"
 #include "kernels/ops/exact_sum.cuh"
 
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
@@ -10,5 +10,5 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
       static_cast<const ExactSum *>(state_member(outputs.state, reduction.members, EXACT_SUM));
   const UsedDigits used = exact ? find_used_digits(exact) : UsedDigits{};
   if (threadIdx.x == 0)
-    reduce_finish_fields(&outputs, reduction, used);
+    reduce_finish_state(&outputs, reduction, used);
 }

@@ -149,6 +149,14 @@ Status memory_put(const Device *device, void *memory, const void *from, size_t b
   return CUDA(StreamSynchronize, stream);
 }
 
+Status memory_copy(const Device *device, void *copy, const void *memory, size_t bytes,
+                   CUstream stream) {
+  if (device && bytes)
+    return CUDA(MemcpyDtoDAsync, device_address(copy), device_address(memory), bytes, stream);
+  memcpy(copy, memory, bytes);
+  return OK;
+}
+
 Status memory_free(const Device *device, void *memory, Status so_far) {
   if (device && memory)
     return CUDA_FINALLY(so_far, MemFree, device_address(memory));

@@ -42,6 +42,9 @@ Status memory_fetch(const Device *device, void *copy, const void *memory, size_t
 // Copies from the host likewise.
 Status memory_put(const Device *device, void *memory, const void *from, size_t bytes,
                   CUstream stream);
+// Copies within the device or the host. On a device it is only queued.
+Status memory_copy(const Device *device, void *copy, const void *memory, size_t bytes,
+                   CUstream stream);
 Status memory_free(const Device *device, void *memory, Status so_far);
 
 #endif

@@ -62,6 +62,33 @@ static gpuprim_status open_devices(const Command *command, Inspection *inspectio
   return cli_check(GPUPRIM_OK, status);
 }
 
+// Their kernels depend on the shape. A plan for a GPU waits for data, and one for its architecture
+// does not.
+static gpuprim_status compile_groups(const Command *command, Inspection *inspection, size_t i) {
+  gpuprim_device_info info = {.size = sizeof info};
+  CHECK(gpuprim_device_get_info(inspection->devices[i], &info));
+  if (info.multiprocessors) {
+    char architecture[16];
+    snprintf(architecture, sizeof architecture, "sm_%d", info.architecture);
+    gpuprim_status status = cli_check(GPUPRIM_OK, gpuprim_plan_destroy(inspection->plans[i]));
+    inspection->plans[i] = NULL;
+    CLI_TRY(status);
+    status = cli_check(GPUPRIM_OK, gpuprim_device_close(inspection->devices[i]));
+    inspection->devices[i] = NULL;
+    CLI_TRY(status);
+    CHECK(gpuprim_device_describe(&inspection->devices[i], architecture));
+    CHECK(gpuprim_plan_create(&inspection->plans[i], command->config, inspection->devices[i],
+                              inspection->input));
+  }
+  gpuprim_kernel_info first = {.size = sizeof first};
+  if (gpuprim_plan_get_kernel(inspection->plans[i], 0, &first) != GPUPRIM_OK ||
+      !strstr(first.name, "_groups"))
+    return CLI_FAIL(GPUPRIM_INVALID,
+                    "the kernels for groups depend on the input's shape: name one array that "
+                    "has the config's axes, or give input.shape in full");
+  return GPUPRIM_OK;
+}
+
 static gpuprim_status compile(const Command *command, Inspection *inspection) {
   // The config's own input need not be at hand: input.type then stands in for it.
   gpuprim_status opened = gpuprim_input_open(&inspection->input, command->config, command->inputs,
@@ -73,6 +100,8 @@ static gpuprim_status compile(const Command *command, Inspection *inspection) {
   for (size_t i = 0; i < inspection->count; i++) {
     CHECK(gpuprim_plan_create(&inspection->plans[i], command->config, inspection->devices[i],
                               inspection->input));
+    if (gpuprim_plan_has_groups(inspection->plans[i]))
+      CLI_TRY(compile_groups(command, inspection, i));
     cli_warn(gpuprim_plan_warning(inspection->plans[i]));
     CLI_TRY(summary_cache(inspection->plans[i], &(double){0}, &warned));
   }

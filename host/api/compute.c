@@ -1,8 +1,8 @@
 // The public calls that work on the caller's memory.
 #include "host/api/api.h"
+#include "host/engine/caller_arrays.h"
 #include "host/engine/finish.h"
 #include "host/engine/op.h"
-#include "host/engine/plan.h"
 
 #include <inttypes.h>
 
@@ -16,7 +16,7 @@ Status gpuprim_array_from_dlpack(gpuprim_array *array, const void *tensor) {
 
 Status gpuprim_plan_reset(Plan *plan) {
   REQUIRE(plan);
-  accumulator_reset(&plan->accumulator);
+  accumulator_clear(&plan->accumulator);
   return OK;
 }
 
@@ -33,7 +33,7 @@ static Status check_alignment(const Job *job, const void *elements) {
              : OK;
 }
 
-static Status read_flat(const Plan *plan, const void *data, uint64_t count, Array *array) {
+static Status read_flat(const Plan *plan, const void *data, uint64_t count, CallerArray *flat) {
   REQUIRE(plan);
   const Job *job = &plan->job;
   TRY(check_has_state(job));
@@ -42,7 +42,8 @@ static Status read_flat(const Plan *plan, const void *data, uint64_t count, Arra
   TRY(check_alignment(job, data));
   if (count > (UINTPTR_MAX - (uintptr_t)data) / type_size(job->type))
     return FAIL(INVALID, "%" PRIu64 " elements are more than memory can hold", count);
-  array_flat(array, job->type, data, count);
+  array_flat(&flat->array, job->type, data, count);
+  flat->described = NULL;
   return OK;
 }
 
@@ -54,56 +55,58 @@ static Status refuse_device(int given, int wanted) {
               wanted == GPUPRIM_HOST ? "" : numeral_of_whole(wanted).text);
 }
 
-static Status read_described(const Plan *plan, const gpuprim_array *array, Array *checked) {
+static Status read_described(const Plan *plan, const gpuprim_array *array, CallerArray *read) {
   REQUIRE(plan);
   REQUIRE(array);
   const Job *job = &plan->job;
   if (job->op->reads != READS_INPUT)
     return FAIL(INVALID, "[%s] reads no array", job->op->section.name);
-  gpuprim_array given = {.size = sizeof given};
-  TRY(copy_sized(&given, array));
-  TRY(array_describe(checked, &given, job->needs_order));
+  if (array->size < sizeof *array)
+    return FAIL(INVALID, "the array's size must be set to sizeof(gpuprim_array)");
+  Array *checked = &read->array;
+  read->described = array;
+  TRY(array_describe(checked, array, job->type, job->needs_order));
   if (checked->type != job->type)
     return FAIL(INVALID, "the array holds %s, but the plan is for %s", type_name(checked->type),
                 type_name(job->type));
   int device = plan->device ? plan->device->index : GPUPRIM_HOST;
-  return given.device == device ? check_alignment(job, checked->data)
-                                : refuse_device(given.device, device);
+  return array->device == device ? check_alignment(job, checked->data)
+                                 : refuse_device(array->device, device);
 }
 
 // A survey is the pass before the last, if there is one.
-static Status add(Plan *plan, bool is_survey, const Array *array, CUstream stream) {
+static Status add(Plan *plan, bool is_survey, const CallerArray *given, CUstream stream) {
+  const Array *array = &given->array;
   if (array->count > UINT64_MAX / type_size(array->type) - plan->accumulator.count)
     return FAIL(INVALID, "%" PRIu64 " more elements are more than a plan can count", array->count);
   TRY(plan_enter(plan, stream));
   unsigned passes = plan->job.passes;
-  return device_leave(
-      plan->device,
-      is_survey && passes == 1
-          ? OK
-          : accumulator_add_array(&plan->accumulator, passes - 1 - is_survey, array, stream));
+  return device_leave(plan->device,
+                      is_survey && passes == 1
+                          ? OK
+                          : caller_array_add(plan, passes - 1 - is_survey, given, stream));
 }
 
 Status gpuprim_plan_survey(Plan *plan, const void *data, uint64_t count, void *stream) {
-  Array array;
+  CallerArray array;
   TRY(read_flat(plan, data, count, &array));
   return add(plan, true, &array, stream);
 }
 
 Status gpuprim_plan_survey_array(Plan *plan, const gpuprim_array *array, void *stream) {
-  Array checked;
+  CallerArray checked;
   TRY(read_described(plan, array, &checked));
   return add(plan, true, &checked, stream);
 }
 
 Status gpuprim_plan_update(Plan *plan, const void *data, uint64_t count, void *stream) {
-  Array array;
+  CallerArray array;
   TRY(read_flat(plan, data, count, &array));
   return add(plan, false, &array, stream);
 }
 
 Status gpuprim_plan_update_array(Plan *plan, const gpuprim_array *array, void *stream) {
-  Array checked;
+  CallerArray checked;
   TRY(read_described(plan, array, &checked));
   return add(plan, false, &checked, stream);
 }
@@ -139,7 +142,8 @@ static Status find_slot(const Job *job, const char *name, size_t *slot) {
   if (!job->op->launch_finish)
     return FAIL(INVALID, "[%s] gives its result only on the host", job->op->section.name);
   for (*slot = 0; *slot < MOST_FIELDS; ++*slot)
-    if (job->fields[*slot].name && strcmp(job->fields[*slot].name, name) == 0)
+    if (job->fields[*slot].name && job->fields[*slot].use == SHOWN &&
+        strcmp(job->fields[*slot].name, name) == 0)
       return OK;
   return FAIL(INVALID, "the result has no field '%s'", name);
 }
@@ -149,7 +153,27 @@ Status gpuprim_plan_describe_field(const Plan *plan, const char *name, gpuprim_f
   REQUIRE(field);
   size_t slot;
   TRY(find_slot(&plan->job, name, &slot));
-  gpuprim_field found = field_describe(&plan->job.fields[slot]);
+  gpuprim_field found = field_describe(&plan->job.fields[slot], NULL, (uint64_t[2]){0});
+  found.axes = plan->job.fields[slot].shape;
+  return copy_sized(field, &found);
+}
+
+Status gpuprim_plan_describe_field_of(Plan *plan, const char *name, const gpuprim_array *array,
+                                      gpuprim_field *field) {
+  REQUIRE(plan);
+  REQUIRE(array);
+  REQUIRE(field);
+  size_t slot;
+  Shape shape;
+  Groups groups;
+  TRY(find_slot(&plan->job, name, &slot));
+  TRY(array_check_shape(array, plan->job.type, &(uint64_t){0}));
+  array_shape(array, &shape);
+  TRY(groups_of(&groups, &plan->job.grouping, &shape));
+  if ((Wide)groups.count * field_group_bytes(&plan->job.fields[slot]) > INT64_MAX)
+    return FAIL(INVALID, "no memory can hold '%s' for %" PRIu64 " groups", name, groups.count);
+  gpuprim_field found =
+      field_describe(&plan->job.fields[slot], &groups.shape, plan->described_axes);
   return copy_sized(field, &found);
 }
 
@@ -188,14 +212,24 @@ static Status check_array_request(const char *name, Request request) {
   return is_sound ? OK : FAIL(INVALID, "name '%s' alone, with a place aligned to 8 bytes", name);
 }
 
-static Status compute(Plan *plan, const Array *array, Request request, CUstream stream) {
+static Status the_one_array(const void *context, size_t index, CallerArray *given) {
+  (void)index;
+  *given = *(const CallerArray *)context;
+  return OK;
+}
+
+static Status compute(Plan *plan, const CallerArray *given, Request request, CUstream stream) {
+  const Array *array = &given->array;
   const char *array_name = plan->job.array.name;
   Outputs outputs = {0};
   TRY(array_name ? check_array_request(array_name, request)
                  : read_request(&plan->job, request, &outputs));
   TRY(plan_enter(plan, stream));
+  if (job_has_groups(&plan->job))
+    return device_leave(plan->device,
+                        caller_arrays_compute(plan, the_one_array, given, 1, &outputs, stream));
   Accumulator *accumulator = &plan->accumulator;
-  accumulator_reset(accumulator);
+  accumulator_clear(accumulator);
   accumulator->out = array_name ? *request.outs : NULL;
   accumulator->result = plan->launcher.finishes ? *request.outs : NULL;
   Status status = OK;
@@ -209,14 +243,46 @@ static Status compute(Plan *plan, const Array *array, Request request, CUstream 
 
 Status gpuprim_plan_compute(Plan *plan, const void *data, uint64_t count, const char *const *names,
                             void *const *outs, size_t field_count, void *stream) {
-  Array array;
+  CallerArray array;
   TRY(read_flat(plan, data, count, &array));
   return compute(plan, &array, (Request){names, outs, field_count}, stream);
 }
 
 Status gpuprim_plan_compute_array(Plan *plan, const gpuprim_array *array, const char *const *names,
                                   void *const *outs, size_t field_count, void *stream) {
-  Array checked;
+  CallerArray checked;
   TRY(read_described(plan, array, &checked));
   return compute(plan, &checked, (Request){names, outs, field_count}, stream);
+}
+
+typedef struct {
+  const Plan *plan;
+  const gpuprim_array *arrays;
+} ArrayList;
+
+// The caller's structs may have another size than ours.
+static Status listed_array(const void *context, size_t index, CallerArray *given) {
+  const ArrayList *list = context;
+  return read_described(
+      list->plan, (const gpuprim_array *)((const char *)list->arrays + index * list->arrays->size),
+      given);
+}
+
+Status gpuprim_plan_compute_each(Plan *plan, const gpuprim_array *arrays, size_t array_count,
+                                 const char *const *names, void *const *outs, size_t field_count,
+                                 void *stream) {
+  REQUIRE(plan);
+  const Job *job = &plan->job;
+  if (!job->op->groups || job->channels > 1)
+    return FAIL(INVALID, "[%s] takes one array at a time%s", job->op->section.name,
+                job->channels > 1 ? " if it has channels" : "");
+  if (!array_count)
+    return OK;
+  REQUIRE(arrays);
+  Outputs outputs = {0};
+  TRY(read_request(job, (Request){names, outs, field_count}, &outputs));
+  TRY(plan_enter(plan, stream));
+  return device_leave(plan->device,
+                      caller_arrays_compute(plan, listed_array, &(ArrayList){plan, arrays},
+                                            array_count, &outputs, stream));
 }

@@ -3,6 +3,7 @@
 #include "host/custom/custom.h"
 #include "host/engine/feeds.h"
 #include "host/engine/op.h"
+#include "host/engine/run_each.h"
 #include "host/engine/workspace.h"
 
 Status gpuprim_plan_create(Plan **plan, const Config *config, Device *device, const Input *input) {
@@ -34,8 +35,8 @@ Status gpuprim_plan_set(Plan *plan, const char *name, const char *value) {
 }
 
 static Status run_built_in(Plan *plan, Input *input, gpuprim_run_options options, Result **result) {
-  InputFeed elements = input_feed(input);
-  RangeFeed indices = range_feed(NULL, plan->job.index_count);
+  InputFeed elements = input_feed(input, false);
+  RangeFeed indices = range_feed(NULL, plan->job.index_count, NULL);
   TRY(run_plan(plan, plan->job.op->reads == READS_INPUT ? &elements.feed : &indices.feed, options,
                result));
   return options.output && !plan->job.array.name
@@ -43,34 +44,59 @@ static Status run_built_in(Plan *plan, Input *input, gpuprim_run_options options
              : OK;
 }
 
+static Status read_options(const gpuprim_run_options *options, gpuprim_run_options *own) {
+  *own = (gpuprim_run_options){.size = sizeof *own};
+  if (options)
+    TRY(copy_sized(own, options));
+  if (own->team)
+    TRY(team_check(own->team));
+  if (team_ranks(own->team) == 1)
+    own->team = NULL;
+  return OK;
+}
+
 Status gpuprim_plan_run(Plan *plan, Input *input, const gpuprim_run_options *options,
                         Result **result) {
   REQUIRE(result);
   *result = NULL;
   REQUIRE(plan);
-  gpuprim_run_options own = {.size = sizeof own};
-  if (options)
-    TRY(copy_sized(&own, options));
-  if (own.team)
-    TRY(team_check(own.team));
-  if (team_ranks(own.team) == 1)
-    own.team = NULL;
+  gpuprim_run_options own;
+  TRY(read_options(options, &own));
   if (plan->job.op->reads == READS_INPUT)
     REQUIRE(input);
   return plan->job.op->reads == READS_ARGUMENTS ? custom_run(plan, &own, result)
                                                 : run_built_in(plan, input, own, result);
 }
 
-size_t gpuprim_plan_kernel_count(const Plan *plan) {
-  return plan ? plan->launcher.kernel_count : 0;
+Status gpuprim_plan_run_each(Plan *plan, Input *input, size_t first, size_t count,
+                             const gpuprim_run_options *options, gpuprim_receiver *receiver,
+                             void *context) {
+  REQUIRE(plan);
+  REQUIRE(input);
+  REQUIRE(receiver);
+  gpuprim_run_options own;
+  TRY(read_options(options, &own));
+  if (plan->job.op->reads != READS_INPUT)
+    return FAIL(INVALID, "[%s] reads no input", plan->job.op->section.name);
+  if (first > input->parts.count || count > input->parts.count - first)
+    return FAIL(INVALID, "no %zu parts from number %zu on: the input has %zu", count, first,
+                input->parts.count);
+  return run_each(plan, input, first, count, own, receiver, context);
 }
 
-const char *gpuprim_plan_warning(const Plan *plan) {
-  return plan ? text_string(&plan->job.warnings.lines) : "";
+int gpuprim_plan_has_groups(const Plan *plan) { return plan && job_has_groups(&plan->job); }
+
+size_t gpuprim_plan_kernel_count(const Plan *plan) {
+  size_t count = 0;
+  while (plan && launcher_kernel(&plan->launcher, count, &(bool){false}))
+    count++;
+  return count;
 }
+
+const char *gpuprim_plan_warning(const Plan *plan) { return plan ? plan_warning(plan) : ""; }
 
 uint64_t gpuprim_plan_workspace_bytes(const Plan *plan) {
-  return plan && plan->device
+  return plan && plan->device && !job_has_groups(&plan->job)
              ? plan->launcher.mailbox_bytes +
                    workspace_scratch_bytes(&plan->launcher, &plan->job, plan->job.input.count)
              : 0;
@@ -83,16 +109,17 @@ static const char *cached_path(const Kernel *kernel, Artifact part) {
 Status gpuprim_plan_get_kernel(const Plan *plan, size_t index, gpuprim_kernel_info *info) {
   REQUIRE(plan);
   REQUIRE(info);
-  if (index >= plan->launcher.kernel_count)
-    return FAIL(INVALID, "no kernel %zu: the plan has %zu", index, plan->launcher.kernel_count);
+  bool is_helper;
+  const Kernel *kernel = launcher_kernel(&plan->launcher, index, &is_helper);
+  if (!kernel)
+    return FAIL(INVALID, "no kernel %zu: the plan has %zu", index, gpuprim_plan_kernel_count(plan));
   static const char *const outcomes[] = {
       [CACHE_HIT] = "hit", [CACHE_MISS] = "miss", [CACHE_OFF] = "off"};
-  const Kernel *kernel = &plan->launcher.kernels[index];
   const Binary *binary = &kernel->binary;
   return copy_sized(info, &(gpuprim_kernel_info){
                               .size = sizeof *info,
                               .name = kernel->name,
-                              .helper = index >= plan->launcher.own_count,
+                              .helper = is_helper,
                               .cache = outcomes[kernel->cache],
                               .warning = kernel->cache_warning.data,
                               .compile_ms = kernel->compile_ms,
@@ -129,9 +156,14 @@ Status gpuprim_plan_get_setting(const Plan *plan, size_t index, gpuprim_setting_
     return FAIL(INVALID, "no setting %zu: the plan has %zu", index,
                 gpuprim_plan_setting_count(plan));
   const Job *job = &plan->job;
-  const Kernel *first = plan->launcher.kernels;
-  Tuning used = {MAX(job->tuning.algorithm, 0), (int)first->block_threads,
-                 (int)first->items_per_thread, job->tuning.max_blocks, first->cooperative};
+  bool is_helper;
+  const Kernel *first = launcher_kernel(&plan->launcher, 0, &is_helper);
+  // The kernels of groups wait for a shape.
+  Tuning used =
+      first && !is_helper
+          ? (Tuning){MAX(job->tuning.algorithm, 0), (int)first->block_threads,
+                     (int)first->items_per_thread, job->tuning.max_blocks, first->cooperative}
+          : job->tuning;
   gpuprim_setting_info found = {sizeof found, kernel_section.options[index].name,
                                 .origin = job->origins[index]};
   Numeral value = job_tuning_text(job, index, tuning_at(&used, index));

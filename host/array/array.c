@@ -13,7 +13,7 @@ void array_flat(Array *array, Type type, const void *data, uint64_t count) {
   array->layout.strides[0] = 1;
 }
 
-static Status count_elements(const gpuprim_array *given, Type type, uint64_t *count) {
+Status array_check_shape(const gpuprim_array *given, Type type, uint64_t *count) {
   if (given->rank < 0 || given->rank > MOST_RANK)
     return FAIL(INVALID, "the array has %d axes, and may have from 0 to %d", given->rank,
                 MOST_RANK);
@@ -77,13 +77,14 @@ static void merge_axes(Layout *layout) {
   layout->rank = last + 1;
 }
 
-Status array_describe(Array *array, const gpuprim_array *given, bool in_order) {
-  int type;
+Status array_describe(Array *array, const gpuprim_array *given, Type likely, bool in_order) {
+  int type = (int)likely;
   uint64_t count;
   if (!given->type)
     return FAIL(INVALID, "the array's type is NULL: give one such as \"f32\"");
-  TRY(word_find(type_words, given->type, strlen(given->type), "type", &type));
-  TRY(count_elements(given, (Type)type, &count));
+  if (strcmp(given->type, type_name(likely)) != 0)
+    TRY(word_find(type_words, given->type, strlen(given->type), "type", &type));
+  TRY(array_check_shape(given, (Type)type, &count));
   if (count && !given->data)
     return FAIL(INVALID, "the array has %" PRIu64 " elements, but its data is NULL", count);
   if (count)
@@ -102,6 +103,30 @@ Status array_describe(Array *array, const gpuprim_array *given, bool in_order) {
     follow_memory(array);
   merge_axes(layout);
   return OK;
+}
+
+void array_shape(const gpuprim_array *given, Shape *shape) {
+  shape_set(shape, (unsigned)given->rank, (const uint64_t *)given->shape);
+}
+
+View array_view(const gpuprim_array *given, Type type, uint64_t count) {
+  const int64_t *strides = given->rank ? given->strides : NULL;
+  int64_t size = (int64_t)type_size(type), ends[] = {0, strides ? 1 : (int64_t)count};
+  if (!count)
+    return (View){0};
+  for (int axis = 0; strides && axis < given->rank; axis++)
+    ends[strides[axis] > 0] += (given->shape[axis] - 1) * strides[axis];
+  const char *data = given->data;
+  return (View){data, strides, 0, data + ends[0] * size, data + ends[1] * size};
+}
+
+void array_from_fortran(Array *array, Type type, const void *data, const Shape *shape) {
+  array_flat(array, type, data, 1);
+  for (unsigned axis = 0; axis < shape->rank; axis++) {
+    array->layout.rank = axis + 1;
+    array->layout.strides[axis] = (long long)array->count;
+    array->count *= array->layout.shape[axis] = shape->lengths[axis];
+  }
 }
 
 void array_gather(const Array *array, uint64_t first, uint64_t count, void *out) {

@@ -2,6 +2,7 @@
 #ifndef GPUPRIM_ARRAY_ARRAY_H
 #define GPUPRIM_ARRAY_ARRAY_H
 
+#include "host/array/boxes.h"
 #include "host/base/types.h"
 #include "host/gpuprim.h"
 #include "kernels/common/array.h"
@@ -19,9 +20,17 @@ static inline bool array_is_dense(const Array *array) {
 }
 // `array` may be large, so these fill it only as far as its rank.
 void array_flat(Array *array, Type type, const void *data, uint64_t count);
+// Gives the number of its elements.
+Status array_check_shape(const gpuprim_array *given, Type type, uint64_t *count);
 // Checks all that can be checked without reading the elements. Unless `in_order`, the result may
-// list them in another order, so that a transposed or reversed array is dense.
-Status array_describe(Array *array, const gpuprim_array *given, bool in_order);
+// list them in another order, so that a transposed or reversed array is dense. The `likely` type is
+// looked for first.
+Status array_describe(Array *array, const gpuprim_array *given, Type likely, bool in_order);
+// For groups, which need the axes as they are given. `given` has passed array_describe.
+void array_shape(const gpuprim_array *given, Shape *shape);
+View array_view(const gpuprim_array *given, Type type, uint64_t count);
+// The elements of a shape in Fortran order, as an array that lists them in C order.
+void array_from_fortran(Array *array, Type type, const void *data, const Shape *shape);
 // As gpuprim_array_from_dlpack.
 Status array_from_dlpack(gpuprim_array *array, const void *tensor);
 // Copies `count` elements from number `first` on, in the host's memory.

@@ -17,31 +17,91 @@ static const void *value_at(const gpuprim_field *field, uint64_t index) {
   return (const char *)field->values + index * value_bytes(field->type);
 }
 
-gpuprim_field field_describe(const Field *declared) {
-  gpuprim_field field = {sizeof field, declared->name, declared->type, .length = 1, declared->rank};
-  for (unsigned axis = 0; axis < field.rank; axis++)
-    field.length *= field.shape[axis] = declared->shape[axis];
+gpuprim_field field_describe(const Field *declared, const Shape *groups, uint64_t *axes) {
+  unsigned group_rank = groups && !declared->is_shared ? groups->rank : 0;
+  gpuprim_field field = {sizeof field,
+                         declared->name,
+                         declared->type,
+                         .length = 1,
+                         group_rank + declared->rank,
+                         .axes = axes,
+                         .group_rank = group_rank};
+  for (unsigned axis = 0; axis < field.rank; axis++) {
+    field.length *= axes[axis] =
+        axis < group_rank ? groups->lengths[axis] : declared->shape[axis - group_rank];
+    if (axis < LENGTH(field.shape))
+      field.shape[axis] = axes[axis];
+  }
   return field;
 }
 
-Status result_add(Result *result, Field declared, void **values) {
+size_t field_group_bytes(const Field *declared) {
+  size_t bytes = value_bytes(declared->type);
+  for (unsigned axis = 0; axis < declared->rank; axis++)
+    bytes *= declared->shape[axis];
+  return bytes;
+}
+
+Wide field_whole(const gpuprim_field *field, uint64_t index) {
+  return field->type == GPUPRIM_FIELD_I128
+             ? ((const Wide *)field->values)[index]
+             : integer_at(field->type == GPUPRIM_FIELD_I64 ? I64 : U64, field->values, index);
+}
+
+double field_real(const gpuprim_field *field, uint64_t index) {
+  return field_is_null(field, index)        ? NAN
+         : field->type == GPUPRIM_FIELD_F64 ? ((const double *)field->values)[index]
+                                            : (double)field_whole(field, index);
+}
+
+Status result_adopt(Result *result, const Field *declared, const Shape *groups, void *values) {
   assert(result->info.field_count < MOST_FIELDS);
-  gpuprim_field field = field_describe(&declared);
-  size_t bytes = field_bytes(&field);
-  if (!(field.values = *values = calloc(MAX(bytes, 1), 1)))
+  uint64_t *axes = calloc((groups ? groups->rank : 0) + LENGTH(declared->shape), sizeof *axes);
+  if (!axes || !values) {
+    free(axes);
+    free(values);
     return OUT_OF_MEMORY();
+  }
+  gpuprim_field field = field_describe(declared, groups, axes);
   char *name = result->names[result->info.field_count];
   snprintf(name, sizeof(Key), "%s", field.name);
   field.name = name;
+  field.values = values;
   result->fields[result->info.field_count++] = field;
   return OK;
 }
 
-void result_tolerate(Result *result, const char *name, double tolerance) {
+Status result_add(Result *result, Field declared, void **values) {
+  *values = calloc(MAX(field_group_bytes(&declared), 1), 1);
+  return result_adopt(result, &declared, NULL, *values);
+}
+
+// Negative if the field has no finite real.
+static double largest_of(const gpuprim_field *field) {
+  double largest = -1;
+  for (uint64_t i = 0; field && field->type == GPUPRIM_FIELD_F64 && i < field->length; i++) {
+    double size = fabs(((const double *)field->values)[i]);
+    largest = isfinite(size) && size > largest ? size : largest;
+  }
+  return largest;
+}
+
+double result_largest(const Result *result, const char *name) {
+  return fmax(largest_of(result_field(result, name)), 0);
+}
+
+void result_tolerate_relative(Result *result, const char *name, double absolute, double relative) {
   gpuprim_field *field = (gpuprim_field *)result_field(result, name);
-  if (field && field->type == GPUPRIM_FIELD_F64 && isfinite(*(const double *)field->values) &&
-      isfinite(tolerance))
-    field->tolerance = tolerance;
+  double largest = absolute > 0 || relative > 0 ? largest_of(field) : -1;
+  if (largest < 0 || !isfinite(absolute))
+    return;
+  field->tolerance = absolute + relative * largest;
+  result->bounds[field - result->fields].absolute = absolute;
+  result->bounds[field - result->fields].relative = relative;
+}
+
+void result_tolerate(Result *result, const char *name, double tolerance) {
+  result_tolerate_relative(result, name, tolerance, 0);
 }
 
 double result_real(const Result *result, const char *name) {
@@ -56,32 +116,31 @@ const gpuprim_field *result_field(const Result *result, const char *name) {
   return NULL;
 }
 
-// A caller's struct may be from before it had this member.
+// A caller's struct may be from before it had the member.
+#define MEMBER_OR_NULL(field, member)                                                              \
+  ((field)->size >= offsetof(gpuprim_field, member) + sizeof(void *) ? (field)->member : NULL)
+
 static const Wide *exact_at(const gpuprim_field *field, uint64_t index) {
-  bool has_member = field->size >= offsetof(gpuprim_field, exact) + sizeof field->exact;
-  const Wide *exact = has_member && field->exact ? (const Wide *)field->exact + index : NULL;
-  return exact && *exact != NULL_WHOLE ? exact : NULL;
+  const Wide *exact = MEMBER_OR_NULL(field, exact);
+  return exact && exact[index] != NULL_WHOLE ? exact + index : NULL;
 }
 
 Numeral field_numeral(const gpuprim_field *field, uint64_t index) {
+  const uint8_t *nulls = MEMBER_OR_NULL(field, nulls);
   if (exact_at(field, index))
     return numeral_of_whole(*exact_at(field, index));
-  const void *value = value_at(field, index);
-  switch (field->type) {
-  case GPUPRIM_FIELD_U64:
-    return numeral_of_whole(*(const uint64_t *)value);
-  case GPUPRIM_FIELD_I128:
-    return numeral_of_whole(*(const Wide *)value);
-  case GPUPRIM_FIELD_F64:
-    return numeral_of_real(*(const double *)value);
-  default:
+  if (field->type == GPUPRIM_FIELD_NULL || (nulls && nulls[index]))
     return (Numeral){"null"};
-  }
+  return field->type == GPUPRIM_FIELD_F64 ? numeral_of_real(((const double *)field->values)[index])
+                                          : numeral_of_whole(field_whole(field, index));
 }
 
-static bool agree(const gpuprim_field *field, const gpuprim_field *reference, uint64_t index) {
+static bool agree(const gpuprim_field *field, const Result *expected, size_t which,
+                  uint64_t index) {
+  const gpuprim_field *reference = &expected->fields[which];
   const void *got = value_at(field, index), *wanted = value_at(reference, index);
-  if (field->type != reference->type)
+  if (field->type != reference->type ||
+      field_is_null(field, index) != field_is_null(reference, index))
     return false;
   const Wide *exact = exact_at(field, index), *wanted_exact = exact_at(reference, index);
   if (reference->tolerance == 0 &&
@@ -91,9 +150,11 @@ static bool agree(const gpuprim_field *field, const gpuprim_field *reference, ui
     return true;
   if (field->type != GPUPRIM_FIELD_F64)
     return false;
-  double a = *(const double *)got, b = *(const double *)wanted;
-  return (isnan(a) && isnan(b)) ||
-         (reference->tolerance > 0 && fabs(a - b) <= reference->tolerance);
+  double a = *(const double *)got, b = *(const double *)wanted,
+         relative = expected->bounds[which].relative;
+  double tolerance =
+      relative > 0 ? expected->bounds[which].absolute + relative * fabs(b) : reference->tolerance;
+  return (isnan(a) && isnan(b)) || (tolerance > 0 && isfinite(b) && fabs(a - b) <= tolerance);
 }
 
 static bool same_layout(const Result *a, const Result *b) {
@@ -105,13 +166,12 @@ static bool same_layout(const Result *a, const Result *b) {
 }
 
 Status result_compare(const Result *result, const Result *reference) {
-
   if (!same_layout(result, reference))
     return FAIL(MISMATCH, "verification failed: the results have different fields");
   for (size_t i = 0; i < reference->info.field_count; i++) {
     const gpuprim_field *field = &result->fields[i], *wanted = &reference->fields[i];
     for (uint64_t at = 0; at < wanted->length; at++) {
-      if (agree(field, wanted, at))
+      if (agree(field, reference, i, at))
         continue;
       error_format("is %s, but the reference gives %s", field_numeral(field, at).text,
                    field_numeral(wanted, at).text);
@@ -138,7 +198,10 @@ void result_destroy(Result *result) {
   for (size_t i = 0; i < result->info.field_count; i++) {
     free((void *)result->fields[i].values);
     free((void *)result->fields[i].exact);
+    free((void *)result->fields[i].axes);
   }
+  free(result->nulls);
+  text_free(&result->mismatch);
   warnings_free(&result->warnings);
   strings_free(&result->files);
   free(result);

@@ -2,6 +2,7 @@
 #ifndef GPUPRIM_HOST_ARRAY_RESULT_H
 #define GPUPRIM_HOST_ARRAY_RESULT_H
 
+#include "host/array/shape.h"
 #include "host/base/number.h"
 #include "host/base/warnings.h"
 #include "host/config/option.h"
@@ -16,14 +17,29 @@ typedef struct {
   unsigned rank;
   uint64_t shape[2];
   const char *exact_of; // the field whose member `exact` this is on the host; such a one comes last
+  // These matter if there are groups. A field has their shape in front of its own, unless it is
+  // shared.
+  bool is_shared;
+  bool needs_elements;                             // it is null in a group that has none
+  enum { SHOWN, HIDDEN, HIDDEN_ON_CPU_ALONE } use; // a hidden field is only for `annotate`
 } Field;
 
 // The type of a field that holds values of this one.
 static inline int field_type_of(Type type) {
   return type_is_real(type) ? GPUPRIM_FIELD_F64 : GPUPRIM_FIELD_I128;
 }
-// It has no values yet.
-gpuprim_field field_describe(const Field *declared);
+enum { MOST_FIELD_RANK = MOST_RANK + 2 };
+// It has no values yet. `groups` may be NULL. The lengths of its axes go to `axes`.
+gpuprim_field field_describe(const Field *declared, const Shape *groups, uint64_t *axes);
+// Of one group.
+size_t field_group_bytes(const Field *declared);
+static inline bool field_is_null(const gpuprim_field *field, uint64_t index) {
+  return field->type == GPUPRIM_FIELD_NULL || (field->nulls && field->nulls[index]);
+}
+// The nearest f64; NaN for a null.
+double field_real(const gpuprim_field *field, uint64_t index);
+// The field holds integers.
+Wide field_whole(const gpuprim_field *field, uint64_t index);
 size_t field_bytes(const gpuprim_field *field);
 Numeral field_numeral(const gpuprim_field *field, uint64_t index);
 
@@ -31,18 +47,30 @@ typedef struct gpuprim_result {
   gpuprim_result_info info;
   gpuprim_field fields[MOST_FIELDS];
   Key names[MOST_FIELDS];
+  // If `relative` is not 0, a field's tolerance is the greatest of these bounds on its values.
+  struct {
+    double absolute, relative;
+  } bounds[MOST_FIELDS];
+  uint8_t *nulls; // those of the fields that have any
   Warnings warnings;
   Strings files;
+  Text mismatch; // how it differs from the reference; empty if it does not
 } Result;
 
 // `*values` is where the caller writes them.
 Status result_add(Result *result, Field declared, void **values);
+// Takes over `values`, even if it fails.
+Status result_adopt(Result *result, const Field *declared, const Shape *groups, void *values);
 // NULL if there is none.
 const gpuprim_field *result_field(const Result *result, const char *name);
 // A field's first value; NaN unless there is such a field of reals.
 double result_real(const Result *result, const char *name);
+// The greatest size among a field's finite values; 0 if it has none, or there is no such field.
+double result_largest(const Result *result, const char *name);
 // Sets a field's tolerance, if there is such a field and it holds finite reals.
 void result_tolerate(Result *result, const char *name, double tolerance);
+// Each value may differ by so much of its own size as well.
+void result_tolerate_relative(Result *result, const char *name, double absolute, double relative);
 // As gpuprim_result_compare.
 Status result_compare(const Result *result, const Result *reference);
 // Takes `*result` back after any failure but a mismatch.

@@ -2,19 +2,11 @@
 
 enum { FRACTION_BITS = 52, COUNT_SHIFT = 90, NOT_FINITE = 0x7ff };
 
-// Leaves every limb but the last in [0, 2^32).
-static void carry(ExactSum *sum) {
-  for (int i = 0; i + 1 < EXACT_LIMBS; i++) {
-    sum->limbs[i + 1] += sum->limbs[i] >> 32;
-    sum->limbs[i] &= UINT32_MAX;
-  }
-}
-
 void exact_merge(ExactSum *sum, const ExactSum *other) {
   for (int i = 0; i < EXACT_LIMBS; i++)
     sum->limbs[i] += other->limbs[i];
   sum->seen |= other->seen;
-  carry(sum);
+  exact_normalise(sum);
 }
 
 void exact_adder_add(ExactAdder *adder, const Lane *values, size_t count) {
@@ -41,18 +33,11 @@ void exact_adder_drain(ExactAdder *adder, ExactSum *sum) {
     for (unsigned limb = bit / 32; units; limb++, units >>= 32)
       sum->limbs[limb] += negative ? -(long long)(uint32_t)units : (long long)(uint32_t)units;
   }
-  carry(sum);
-}
-
-UsedDigits exact_used_digits(const ExactSum *sum) {
-  UsedDigits used = {0};
-  for (int i = 0; i <= EXACT_LIMBS; i++)
-    used.words[i / 32] |= (unsigned)(exact_digit(sum, i) != 0) << i % 32;
-  return used;
+  exact_normalise(sum);
 }
 
 double exact_mean(const ExactSum *sum, double count) {
   ExactSum carried = *sum;
-  carry(&carried);
-  return exact_quotient(&carried, exact_used_digits(&carried), count);
+  exact_normalise(&carried);
+  return exact_quotient(&carried, exact_used_digits(&carried, 0, EXACT_LIMBS), count);
 }

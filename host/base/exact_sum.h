@@ -16,8 +16,6 @@ void exact_adder_add(ExactAdder *adder, const Lane *values, size_t count);
 void exact_adder_drain(ExactAdder *adder, ExactSum *sum);
 
 void exact_merge(ExactSum *sum, const ExactSum *other);
-// For a sum that a merge has made.
-UsedDigits exact_used_digits(const ExactSum *sum);
 // exact_quotient, for any sum.
 double exact_mean(const ExactSum *sum, double count);
 

@@ -98,7 +98,7 @@ static Status describe_as_input(const Argument *argument, const Constants *const
 
 static Status read_values(const Input *input, Values *values) {
   TRY(input_type(input, &values->type));
-  TRY(input_check_order(input));
+  input_put_in_order(input);
   TRY(input_load(input, UNKNOWN_COUNT, &values->elements));
   values->count = values->elements.size / type_size(values->type);
   values->is_there = true;

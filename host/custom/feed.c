@@ -140,7 +140,8 @@ static Status fetch_buffers(const CustomFeed *feed) {
 
 // It counts the elements of all buffers, and has the type of the first. The bytes of an output that
 // had data count twice: read, and written.
-static Status describe(Run *run, Result *result) {
+static Status describe(Run *run, size_t index, Result *result) {
+  (void)index;
   CustomFeed *feed = (CustomFeed *)run->feed;
   TRY(fetch_buffers(feed));
   gpuprim_result_info *info = &result->info;

@@ -12,13 +12,22 @@ Status accumulator_create(Accumulator *accumulator, const Job *job, Launcher *la
   *accumulator = (Accumulator){job, launcher, .fresh = true};
   if (!launcher && job->gpu_only_reason)
     return FAIL(INVALID, "%s", job->gpu_only_reason);
-  return memory_allocate(accumulator_device(accumulator), job->state_bytes, &accumulator->state);
+  if (!launcher || launcher->device->context)
+    TRY(memory_allocate(accumulator_device(accumulator), job->state_bytes, &accumulator->state));
+  accumulator->grouped = (Grouped){job, launcher, .outputs.state = accumulator->state};
+  return OK;
 }
 
 void accumulator_reset(Accumulator *accumulator) {
   accumulator->count = accumulator->position = 0;
   accumulator->fresh = true;
   accumulator->is_stale = false;
+  grouped_reset(&accumulator->grouped);
+}
+
+void accumulator_clear(Accumulator *accumulator) {
+  accumulator_reset(accumulator);
+  grouped_clear(&accumulator->grouped);
 }
 
 typedef struct {
@@ -81,12 +90,56 @@ static Status check_turn(const Accumulator *accumulator, unsigned pass, uint64_t
   return OK;
 }
 
+static void move_on(Accumulator *accumulator, uint64_t count) {
+  accumulator->count += count;
+  accumulator->position += count;
+}
+
+Status accumulator_add_view(Accumulator *accumulator, size_t index, View view, uint64_t count,
+                            CUstream stream) {
+  const GroupedArray *array = grouped_array(&accumulator->grouped, index);
+  TRY(check_turn(accumulator, accumulator->job->passes - 1, count));
+  view.origin = accumulator->position - array->first;
+  if (count > array->count - view.origin)
+    return FAIL(INVALID, "that is more elements than a group can have");
+  uint64_t first = view.origin;
+  if (first && view.strides) {
+    Shape shape;
+    grouped_shape(&accumulator->grouped, array, &shape);
+    view.origin = first / shape_count(&shape, 1) * (uint64_t)view.strides[0];
+  }
+  TRY(grouped_add_view(&accumulator->grouped, array, view, first, count, stream));
+  move_on(accumulator, count);
+  return OK;
+}
+
+Status accumulator_prepare(Accumulator *accumulator, const void *data, uint64_t count) {
+  Launcher *launcher = accumulator->launcher;
+  if (!accumulator_has_groups(accumulator)) {
+    // The pool takes a while to grow.
+    TRY(workspace_borrow(launcher, &launcher->scratch,
+                         workspace_scratch_bytes(launcher, accumulator->job, count),
+                         launcher->stream));
+    return workspace_return(&launcher->scratch, launcher->stream, OK);
+  }
+  accumulator->grouped.only_builds = true;
+  Status status = grouped_add_chunk(&accumulator->grouped, data, accumulator->position, count,
+                                    launcher->stream);
+  accumulator->grouped.only_builds = false;
+  return status;
+}
+
 Status accumulator_add(Accumulator *accumulator, unsigned pass, const void *data, uint64_t count,
                        CUstream stream) {
   const Job *job = accumulator->job;
   Launcher *launcher = accumulator->launcher;
   bool is_last = pass + 1 == job->passes;
   TRY(check_turn(accumulator, pass, count));
+  if (is_last && accumulator_has_groups(accumulator)) {
+    TRY(grouped_add_chunk(&accumulator->grouped, data, accumulator->position, count, stream));
+    move_on(accumulator, count);
+    return OK;
+  }
   // No items still make a batch when fresh, so that a captured graph empties the state too.
   for (uint64_t done = 0; done < count || accumulator->fresh;) {
     Batch batch = {.data = data ? (const char *)data + done * type_size(job->type) : NULL,
@@ -101,8 +154,7 @@ Status accumulator_add(Accumulator *accumulator, unsigned pass, const void *data
     TRY(launcher ? add_on_gpu(job, launcher, batch, stream) : add_on_cpu(job, &batch));
     done += batch.count;
     accumulator->fresh = false;
-    accumulator->count += is_last ? batch.count : 0;
-    accumulator->position += is_last ? batch.count : 0;
+    move_on(accumulator, is_last ? batch.count : 0);
     if (is_last && batch.out)
       accumulator->out = (char *)batch.out + batch.count * job_row_bytes(job);
   }
@@ -160,5 +212,6 @@ Status accumulator_add_array(Accumulator *accumulator, unsigned pass, const Arra
 }
 
 Status accumulator_destroy(Accumulator *accumulator, Status so_far) {
-  return memory_free(accumulator_device(accumulator), accumulator->state, so_far);
+  return memory_free(accumulator_device(accumulator), accumulator->state,
+                     grouped_destroy(&accumulator->grouped, so_far));
 }

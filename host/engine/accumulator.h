@@ -3,7 +3,7 @@
 #define GPUPRIM_ENGINE_ACCUMULATOR_H
 
 #include "host/array/array.h"
-#include "host/engine/launcher.h"
+#include "host/engine/grouped.h"
 
 typedef struct {
   const Job *job;
@@ -14,20 +14,34 @@ typedef struct {
   void *out, *result; // as in Batch, for the next items
   bool fresh;         // the next batch empties the state, which saves a launch
   bool is_stale;      // the job's numbers have changed so that the state means nothing
+  Grouped grouped;    // the last pass goes here if it expects any array
 } Accumulator;
 
 static inline const Device *accumulator_device(const Accumulator *accumulator) {
   return accumulator->launcher ? accumulator->launcher->device : NULL;
 }
 
+static inline bool accumulator_has_groups(const Accumulator *accumulator) {
+  return grouped_array_count(&accumulator->grouped);
+}
+
 Status accumulator_create(Accumulator *accumulator, const Job *job, Launcher *launcher);
+// For the same arrays again.
 void accumulator_reset(Accumulator *accumulator);
+// For any others.
+void accumulator_clear(Accumulator *accumulator);
 // Each pass takes all the items before the next takes any. Only the last moves the position on.
 Status accumulator_add(Accumulator *accumulator, unsigned pass, const void *data, uint64_t count,
                        CUstream stream);
 // The same for an array with any strides.
 Status accumulator_add_array(Accumulator *accumulator, unsigned pass, const Array *array,
                              CUstream stream);
+// The last pass over the next `count` elements of the array with that index among those that its
+// groups expect. Some of the work waits for grouped_flush.
+Status accumulator_add_view(Accumulator *accumulator, size_t index, View view, uint64_t count,
+                            CUstream stream);
+// Builds the kernels and gets the memory that adding these items in the last pass would.
+Status accumulator_prepare(Accumulator *accumulator, const void *data, uint64_t count);
 // For a job that makes an array of indices alone: its rows from `first` on.
 Status accumulator_generate(Accumulator *accumulator, uint64_t first, uint64_t count, void *out,
                             CUstream stream);

@@ -9,17 +9,24 @@
 typedef struct {
   Feed feed;
   Input *input;
+  bool is_each; // every part is an array of its own, and is skipped if it lacks the job's axes
   uint64_t position;
+  Span span; // the parts, while their results are described
 } InputFeed;
-InputFeed input_feed(Input *input);
+InputFeed input_feed(Input *input, bool is_each);
+// The shape of the chosen parts, and whether the job's groups fit it. An error says why not.
+Status input_feed_shape(const Job *job, const Input *input, Shape *shape);
+// Reads what it must of the chosen parts to know their shape, as far as the job needs that.
+Status input_feed_measure(const Job *job, Input *input, const gpuprim_run_options *options);
 
 // Items that need no reading: indices, or elements that are in the backend's memory already.
 typedef struct {
   Feed feed;
   const void *data; // NULL for indices
   uint64_t count;
+  const Shape *shape;    // of the elements, if the job has groups
   uint64_t chunks, done; // in this pass
 } RangeFeed;
-RangeFeed range_feed(const void *data, uint64_t count);
+RangeFeed range_feed(const void *data, uint64_t count, const Shape *shape);
 
 #endif

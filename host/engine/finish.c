@@ -1,5 +1,6 @@
 #include "host/engine/finish.h"
 
+#include "host/engine/group_results.h"
 #include "host/engine/op.h"
 #include "host/engine/workspace.h"
 
@@ -67,57 +68,161 @@ static void attach_exact(Result *result, const char *owner) {
     ((gpuprim_field *)result_field(result, owner))->exact = last->values;
 }
 
+static bool is_shown(const Field *declared) { return declared->name && declared->use == SHOWN; }
+
+static void attach_exact_fields(const Job *job, Result *result) {
+  for (const Field *declared = job->fields; declared < job->fields + MOST_FIELDS; declared++)
+    if (declared->exact_of)
+      attach_exact(result, declared->exact_of);
+}
+
 static Status add_fields(const Job *job, Outputs outputs, Result *result) {
   for (size_t slot = 0; slot < MOST_FIELDS; slot++)
-    if (job->fields[slot].name)
+    if (is_shown(&job->fields[slot]))
       TRY(result_add(result, job->fields[slot], &outputs.fields[slot]));
   unsigned nulls = job->op->finish ? job->op->finish(job, &outputs) : 0;
   gpuprim_field *field = result->fields;
   for (const Field *declared = job->fields; declared < job->fields + MOST_FIELDS;
        declared++, nulls /= 2) {
-    if (declared->name && nulls % 2)
-      *field = (gpuprim_field){sizeof *field, field->name, GPUPRIM_FIELD_NULL, 1,
-                               .values = field->values};
-    if (declared->exact_of)
-      attach_exact(result, declared->exact_of);
-    field += declared->name != NULL;
+    if (is_shown(declared) && nulls % 2)
+      field->type = GPUPRIM_FIELD_NULL;
+    field += is_shown(declared);
   }
+  attach_exact_fields(job, result);
+  return OK;
+}
+
+static Status start_result(const Job *job, uint64_t count, Result **result) {
+  if (!(*result = calloc(1, sizeof **result)))
+    return OUT_OF_MEMORY();
+  uint64_t elements = count * job->elements_per_item;
+  (*result)->info = (gpuprim_result_info){
+      sizeof(gpuprim_result_info),     job->op->section.name, type_name(job->type), elements,
+      elements * type_size(job->type), .left_out = UINT64_MAX};
+  warnings_add_all(&(*result)->warnings, &job->warnings);
   return OK;
 }
 
 static Status make_result(const Job *job, const Snapshot *snapshot, Result **result) {
   TRY(check_count(job, snapshot->count));
-  if (!(*result = calloc(1, sizeof **result)))
-    return OUT_OF_MEMORY();
-  uint64_t elements = snapshot->count * job->elements_per_item;
-  (*result)->info = (gpuprim_result_info){
-      sizeof(gpuprim_result_info),     job->op->section.name, type_name(job->type), elements,
-      elements * type_size(job->type), .left_out = UINT64_MAX};
-  warnings_add_all(&(*result)->warnings, &job->warnings);
+  TRY(start_result(job, snapshot->count, result));
   TRY(add_fields(job, (Outputs){snapshot->state, snapshot->count, {0}}, *result));
   if (job->op->annotate)
     job->op->annotate(job, snapshot->state, *result);
   return OK;
 }
 
-Status finish_to_result(const Accumulator *accumulator, const Team *team, CUstream stream,
+static Status finish_shared_fields(const Job *job, Outputs *shared) {
+  bool any = false;
+  for (size_t slot = 0; slot < MOST_FIELDS; slot++) {
+    any |= job->fields[slot].is_shared;
+    if (job->fields[slot].is_shared &&
+        !(shared->fields[slot] = malloc(field_group_bytes(&job->fields[slot]))))
+      return OUT_OF_MEMORY();
+  }
+  if (any)
+    job->op->finish(job, shared);
+  return OK;
+}
+
+static Status make_result_of_array(const Grouped *grouped, size_t index, const Snapshot *snapshot,
+                                   Outputs *fields, Result **result) {
+  const Job *job = grouped->job;
+  TRY(start_result(job,
+                   grouped->is_open_ended ? snapshot->count : grouped_array(grouped, index)->count,
+                   result));
+  Outputs shared = {snapshot->state, snapshot->count, {0}};
+  Status status = finish_shared_fields(job, &shared);
+  if (status == OK)
+    status = grouped_fill_result(grouped, index, fields, &shared, *result);
+  if (status == OK)
+    attach_exact_fields(job, *result);
+  outputs_free(&shared);
+  return status;
+}
+
+static Status check_groups(const Accumulator *accumulator, uint64_t count) {
+  if (!accumulator_has_groups(accumulator))
+    return FAIL(INVALID, "the shape of the groups is not known: update the plan first");
+  if (accumulator->grouped.is_callers)
+    return FAIL(INVALID, "a compute call keeps nothing of its groups: use an update in its place");
+  return grouped_check_filled(&accumulator->grouped, count);
+}
+
+static Status make_results_of_groups(Accumulator *accumulator, const Snapshot *snapshot,
+                                     const Team *team, CUstream stream, Result **results) {
+  Grouped *grouped = &accumulator->grouped;
+  TRY(check_groups(accumulator, snapshot->count));
+  Outputs fields;
+  Status status = grouped_fetch(grouped, team, stream, &fields);
+  for (size_t i = 0; status == OK && i < grouped_array_count(grouped); i++)
+    if (!grouped_array(grouped, i)->is_skipped)
+      status = make_result_of_array(grouped, i, snapshot, &fields, &results[i]);
+  outputs_free(&fields);
+  return status;
+}
+
+static bool is_by_groups(const Accumulator *accumulator) {
+  return job_has_groups(accumulator->job) || accumulator_has_groups(accumulator);
+}
+
+Status finish_keep_if_sound(Result **results, size_t count, Status so_far) {
+  for (size_t i = 0; i < count; i++)
+    result_keep_if_sound(&results[i], so_far);
+  return so_far;
+}
+
+Status finish_to_result(Accumulator *accumulator, const Team *team, CUstream stream,
                         Result **result) {
   Snapshot *snapshot;
-  *result = NULL;
+  for (size_t i = 0; i < finish_result_count(accumulator); i++)
+    result[i] = NULL;
   TRY(accumulator_check(accumulator));
   Status status = take_snapshot(accumulator, team, stream, &snapshot);
   if (status == OK)
-    status = make_result(accumulator->job, snapshot, result);
+    status = is_by_groups(accumulator)
+                 ? make_results_of_groups(accumulator, snapshot, team, stream, result)
+                 : make_result(accumulator->job, snapshot, result);
   free(snapshot);
-  return result_keep_if_sound(result, status);
+  return finish_keep_if_sound(result, finish_result_count(accumulator), status);
+}
+
+// Leaves only the shared fields in `outputs`.
+static Status copy_group_fields(Accumulator *accumulator, Outputs *outputs, CUstream stream) {
+  Grouped *grouped = &accumulator->grouped;
+  bool is_settled = false;
+  for (size_t slot = 0; slot < MOST_FIELDS; slot++) {
+    const Field *declared = &accumulator->job->fields[slot];
+    if (!outputs->fields[slot] || declared->is_shared)
+      continue;
+    if (!is_settled) {
+      TRY(check_groups(accumulator, accumulator->count));
+      TRY(grouped_settle(grouped, stream));
+    }
+    is_settled = true;
+    TRY(memory_copy(grouped_device(grouped), outputs->fields[slot], grouped->outputs.fields[slot],
+                    grouped->groups * field_group_bytes(declared), stream));
+    outputs->fields[slot] = NULL;
+  }
+  return OK;
+}
+
+static bool wants_any(const Outputs *outputs) {
+  bool any = false;
+  for (size_t slot = 0; slot < MOST_FIELDS; slot++)
+    any |= outputs->fields[slot] != NULL;
+  return any;
 }
 
 Status finish_in_place(Accumulator *accumulator, Outputs *outputs, CUstream stream) {
   const Job *job = accumulator->job;
   TRY(accumulator_check(accumulator));
-  TRY(check_count(job, accumulator->count));
-  // Only a batch empties a fresh state.
-  if (accumulator->fresh)
+  TRY(is_by_groups(accumulator) ? copy_group_fields(accumulator, outputs, stream)
+                                : check_count(job, accumulator->count));
+  if (!wants_any(outputs))
+    return OK;
+  // Only a batch empties a fresh state. Beside groups, only an earlier pass uses it.
+  if (accumulator->fresh && (job->passes > 1 || !is_by_groups(accumulator)))
     TRY(accumulator_add(accumulator, 0, NULL, 0, stream));
   outputs->state = accumulator->state;
   outputs->count = accumulator->count;

@@ -5,11 +5,18 @@
 #include "host/engine/accumulator.h"
 #include "host/engine/team.h"
 
-// Waits for `stream`. `team` may be NULL.
-Status finish_to_result(const Accumulator *accumulator, const Team *team, CUstream stream,
+// One, or one for each array that its groups expect.
+static inline size_t finish_result_count(const Accumulator *accumulator) {
+  return MAX(grouped_array_count(&accumulator->grouped), 1);
+}
+// Makes so many results, with NULL for an array that was skipped. Waits for `stream`. `team` may be
+// NULL.
+Status finish_to_result(Accumulator *accumulator, const Team *team, CUstream stream,
                         Result **result);
 // Into the memory of the accumulator's backend, where `outputs` has places. On a GPU it is queued.
 Status finish_in_place(Accumulator *accumulator, Outputs *outputs, CUstream stream);
+// As result_keep_if_sound, for so many.
+Status finish_keep_if_sound(Result **results, size_t count, Status so_far);
 // Between two passes: gives every rank the merge of all their states.
 Status finish_pass(Accumulator *accumulator, const Team *team, CUstream stream);
 

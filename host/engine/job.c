@@ -4,7 +4,7 @@
 #include "host/config/defines.h"
 #include "host/engine/op.h"
 #include "host/engine/tuning_record.h"
-#include "host/io/input.h"
+#include "host/io/input_shape.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -102,7 +102,7 @@ static Status learn_input(Job *job, const Input *input) {
     return input_configured_type(job->config, &job->input.type);
   }
   job->input = (InputFacts){true, input->generated != NULL, .channels = input_channels(input),
-                            input->chosen.count};
+                            .count = input->chosen.count};
   return input_type(input, &job->input.type);
 }
 
@@ -115,7 +115,15 @@ static Status configure(Job *job) {
   job->work_bytes = MIN(job->input.count, UINT64_MAX / 8) * type_size(job->type);
   if (!(job->options = calloc(1, MAX(job->op->options_bytes, 1))))
     return OUT_OF_MEMORY();
+  if (job->op->groups)
+    TRY(grouping_configure(&job->grouping, job->config));
   TRY(job->op->configure(job));
+  if (job_has_groups(job)) {
+    setting_warn_if_set(config_find(job->config, "kernel.algorithm"), &job->warnings,
+                        "groups have one algorithm");
+    setting_warn_if_set(config_find(job->config, "kernel.cooperative"), &job->warnings,
+                        "no kernel for groups is cooperative");
+  }
   if (job->op->reads != READS_ARGUMENTS)
     TRY(defines_check(job->config, "", &job->warnings));
   if (job->op->reads == READS_INDICES)
@@ -124,6 +132,17 @@ static Status configure(Job *job) {
   job->needs_order |= job->array.name != NULL;
   TRY(text_check(&job->code.macros));
   return warnings_check(&job->warnings);
+}
+
+// Settings that were tuned for short rows are no guide to those for columns.
+static void classify_groups(Job *job, const Input *input) {
+  Shape shape;
+  Groups groups;
+  if (input_shape(input, job->config, &shape) == OK &&
+      groups_of(&groups, &job->grouping, &shape) == OK && groups.elements)
+    snprintf(job->input.groups, sizeof job->input.groups, "%s of about 4^%d",
+             groups.axes[groups.rank - 1].tile > 1 ? "rows" : "columns",
+             (63 - __builtin_clzll(groups.size)) / 2);
 }
 
 Status job_create(Job *job, const Config *config, const Input *input, const char *device) {
@@ -137,6 +156,8 @@ Status job_create(Job *job, const Config *config, const Input *input, const char
     TRY(refuse_arguments(config));
   TRY(read_tuning(job, config, &job->tuning));
   TRY(configure(job));
+  if (job_has_groups(job) && input)
+    classify_groups(job, input);
   if (device && is_built_in && config_count(config, "kernel.tuned", true))
     apply_record(job, device);
   note_origins(job, config);

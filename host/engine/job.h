@@ -2,6 +2,7 @@
 #ifndef GPUPRIM_HOST_ENGINE_JOB_H
 #define GPUPRIM_HOST_ENGINE_JOB_H
 
+#include "host/array/groups.h"
 #include "host/array/result.h"
 #include "host/expression/code.h"
 
@@ -30,6 +31,7 @@ typedef struct {
   Type type;
   unsigned channels; // 0 unless a file states them
   uint64_t count;
+  char groups[40]; // their kind and rough size, if the job has any and the shape is known
 } InputFacts;
 
 // A result with a row of values for each item. It goes to Batch.out, a batch at a time.
@@ -48,12 +50,15 @@ typedef struct {
   Tuning tuning;
   const char *origins[TUNING_KEYS]; // "config", "set", "tuned" or "default"
 
+  Grouping grouping;
+
   // The op's `configure` sets those of the rest that it needs.
   Type type; // of the elements; the input's, if it reads one
   Code code;
   Field fields[MOST_FIELDS]; // by their slots in Outputs; without a name where a slot is unused
   ArrayField array;
   size_t state_bytes, table_bytes;
+  size_t record_bytes;         // of a group's state on its way; 0 if the job can have no groups
   unsigned passes;             // over all the items
   const char *passes_reason;   // why there is more than one
   unsigned channels;           // that it tells apart; 0 if it does not
@@ -77,6 +82,7 @@ Status job_create(Job *job, const Config *config, const gpuprim_input *input, co
 Status job_renew(Job *job, const Job *old, const Config *config);
 // As a config would have it.
 Numeral job_tuning_text(const Job *job, size_t index, int value);
+static inline bool job_has_groups(const Job *job) { return job->grouping.setting; }
 static inline size_t job_row_bytes(const Job *job) {
   return MAX(job->array.width, 1) * type_size(job->array.type);
 }

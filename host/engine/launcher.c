@@ -13,12 +13,15 @@
 
 enum { HELPER_THREADS = 512, HELPER_LOADS = 4, VECTOR_BYTES = 16, DEFAULT_CACHE_LIMIT = 512 << 20 };
 
-static Kernel *add_kernel(Launcher *launcher, const char *name, unsigned threads) {
-  assert(launcher->kernel_count < MOST_KERNELS);
-  Kernel *kernel = &launcher->kernels[launcher->kernel_count++];
+static Kernel *start_kernel(Kernel *kernel, const char *name, unsigned threads) {
   *kernel = (Kernel){.name = name, .block_threads = threads};
   kernel_define(kernel, "BLOCK_THREADS", "%u", threads);
   return kernel;
+}
+
+static Kernel *add_kernel(Launcher *launcher, const char *name, unsigned threads) {
+  assert(launcher->kernel_count < MOST_KERNELS);
+  return start_kernel(&launcher->kernels[launcher->kernel_count++], name, threads);
 }
 
 static Kernel *with_built_in_source(Kernel *kernel, Type type) {
@@ -59,11 +62,17 @@ Kernel *launcher_add(Launcher *launcher, const Job *job, const char *name, Tunin
   return with_built_in_source(kernel, job->type);
 }
 
+typedef struct {
+  const Device *device;
+  size_t count;
+  Kernel *kernels[MOST_KERNELS];
+} Build;
+
 static Status obtain(void *context, size_t share, uint64_t begin, uint64_t end) {
   (void)share;
-  Launcher *launcher = context;
+  const Build *build = context;
   for (; begin < end; begin++)
-    TRY(kernel_obtain(&launcher->kernels[begin], launcher->device));
+    TRY(kernel_obtain(build->kernels[begin], build->device));
   return OK;
 }
 
@@ -77,15 +86,27 @@ Status cache_limit(uint64_t *bytes) {
 }
 
 // The cache grows only on a miss. What this plan uses stays, however small the limit.
-static Status keep_cache_in_bounds(Launcher *launcher, int64_t started) {
-  Kernel *kernel = launcher->kernels, *end = kernel + launcher->kernel_count;
-  while (kernel < end && kernel->cache != CACHE_MISS)
-    kernel++;
+static Status keep_cache_in_bounds(const Build *build, int64_t started) {
+  size_t i = 0;
+  while (i < build->count && build->kernels[i]->cache != CACHE_MISS)
+    i++;
   uint64_t limit;
-  if (kernel == end || (cache_limit(&limit) == OK && cache_trim(limit, started) == OK))
+  if (i == build->count || (cache_limit(&limit) == OK && cache_trim(limit, started) == OK))
     return OK;
-  text_printf(&kernel->cache_warning, "the kernel cache is not trimmed: %s", error_message());
-  return text_check(&kernel->cache_warning);
+  text_printf(&build->kernels[i]->cache_warning, "the kernel cache is not trimmed: %s",
+              error_message());
+  return text_check(&build->kernels[i]->cache_warning);
+}
+
+static Status build_all(Build *build) {
+  if (!build->count)
+    return OK;
+  int64_t started = file_clock();
+  TRY(pool_run(build->count, build->count, obtain, build));
+  TRY(keep_cache_in_bounds(build, started));
+  for (size_t i = 0; i < build->count; i++)
+    TRY(kernel_load(build->kernels[i], build->device));
+  return OK;
 }
 
 Status launcher_build(Launcher *launcher, const Job *job) {
@@ -93,17 +114,76 @@ Status launcher_build(Launcher *launcher, const Job *job) {
   if (job->input.is_generated)
     add_helper(launcher, "generate", job->type);
   // A caller with pointers of its own may want the result beside them, with nothing loaded then.
-  if (!job->input.is_given && job->op->finish_kernel)
+  if (!job->input.is_given && job->op->finish_kernel && !job_has_groups(job))
     add_helper(launcher, job->op->finish_kernel, U8);
   // Compiling ahead leaves nothing for a timed run to compile.
   if (!launcher->device->context)
     add_helper(launcher, "evict", U32);
-  int64_t started = file_clock();
-  TRY(pool_run(launcher->kernel_count, launcher->kernel_count, obtain, launcher));
-  TRY(keep_cache_in_bounds(launcher, started));
-  for (size_t i = 0; i < launcher->kernel_count; i++)
-    TRY(kernel_load(&launcher->kernels[i], launcher->device));
-  return OK;
+  Build build = {launcher->device, .count = 0};
+  for (; build.count < launcher->kernel_count; build.count++)
+    build.kernels[build.count] = &launcher->kernels[build.count];
+  return build_all(&build);
+}
+
+static bool is_same_variant(const Variant *a, const Variant *b) {
+  bool is_same = strcmp(a->name, b->name) == 0;
+  for (size_t i = 0; is_same && i < MOST_VARIANT_MACROS; i++)
+    is_same = a->macros[i].value == b->macros[i].value;
+  return is_same;
+}
+
+static void describe_variant(const Job *job, const Variant *variant, Kernel *kernel) {
+  start_kernel(kernel, variant->name, variant->block_threads);
+  kernel->items_per_thread = variant->items_per_thread;
+  kernel->shared_bytes = variant->shared_bytes;
+  kernel->max_blocks = choose(job->tuning.max_blocks, 0);
+  for (size_t i = 0; i < MOST_VARIANT_MACROS && variant->macros[i].name; i++)
+    kernel_define(kernel, variant->macros[i].name, "%d", variant->macros[i].value);
+  text_printf(&kernel->macros, "%s", text_string(&job->code.macros));
+  kernel_define(kernel, "NUMBER_COUNT", "%u", MAX(job->code.number_count, 1));
+  with_built_in_source(kernel, job->type);
+}
+
+static Status drop_variants(BuiltVariant **link, Status so_far) {
+  for (BuiltVariant *built; (built = *link); free(built)) {
+    *link = built->next;
+    so_far = kernel_unload(&built->kernel, so_far);
+    kernel_free(&built->kernel);
+  }
+  return so_far;
+}
+
+Status launcher_variants(Launcher *launcher, const Job *job, const Variant *wanted, size_t count,
+                         Kernel **kernels) {
+  Build build = {launcher->device, .count = 0};
+  BuiltVariant **first_new = NULL;
+  for (size_t i = 0; i < count; i++) {
+    BuiltVariant **link = &launcher->variants;
+    kernels[i] = NULL;
+    if (!wanted[i].name)
+      continue;
+    while (*link && !is_same_variant(&(*link)->variant, &wanted[i]))
+      link = &(*link)->next;
+    if (!*link) {
+      first_new = first_new ? first_new : link;
+      if (!(*link = calloc(1, sizeof **link)))
+        return drop_variants(first_new, OUT_OF_MEMORY());
+      (*link)->variant = wanted[i];
+      describe_variant(job, &wanted[i], build.kernels[build.count++] = &(*link)->kernel);
+    }
+    kernels[i] = &(*link)->kernel;
+  }
+  Status status = build_all(&build);
+  return status == OK || !first_new ? status : drop_variants(first_new, status);
+}
+
+const Kernel *launcher_kernel(const Launcher *launcher, size_t index, bool *is_helper) {
+  *is_helper = false;
+  for (const BuiltVariant *built = launcher->variants; built; built = built->next)
+    if (!index--)
+      return &built->kernel;
+  *is_helper = index >= launcher->own_count;
+  return index < launcher->kernel_count ? &launcher->kernels[index] : NULL;
 }
 
 uint64_t launcher_blocks(const Kernel *kernel, const Job *job, uint64_t count, unsigned loads) {
@@ -156,13 +236,17 @@ Status launcher_create(Launcher *launcher, Device *device, const Job *job) {
 }
 
 Status launcher_unload(Launcher *launcher, Status so_far) {
-  so_far = workspace_destroy(launcher, so_far);
+  so_far = drop_variants(&launcher->variants, workspace_destroy(launcher, so_far));
   for (size_t i = 0; i < launcher->kernel_count; i++)
     so_far = kernel_unload(&launcher->kernels[i], so_far);
   return so_far;
 }
 
 void launcher_free(Launcher *launcher) {
+  for (BuiltVariant *built; (built = launcher->variants); free(built)) {
+    launcher->variants = built->next;
+    kernel_free(&built->kernel);
+  }
   text_free(&launcher->retired);
   for (size_t i = 0; i < launcher->kernel_count; i++)
     kernel_free(&launcher->kernels[i]);

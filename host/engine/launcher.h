@@ -6,7 +6,24 @@
 #include "runtime/capture.h"
 #include "runtime/kernel.h"
 
-enum { MOST_KERNELS = 8 };
+enum { MOST_KERNELS = 8, MOST_VARIANT_MACROS = 10 };
+
+// A kernel whose macros depend on the data's shape, so that it is built when it is first needed.
+typedef struct {
+  const char *name;
+  unsigned block_threads, items_per_thread;
+  unsigned shared_bytes; // the most that it is launched with
+  struct {
+    const char *name;
+    int value;
+  } macros[MOST_VARIANT_MACROS];
+} Variant;
+
+typedef struct BuiltVariant {
+  struct BuiltVariant *next;
+  Variant variant;
+  Kernel kernel;
+} BuiltVariant;
 
 // Memory for the length of a launch. It is the device's, unless a graph is to keep using it.
 typedef struct {
@@ -19,6 +36,7 @@ typedef struct {
   Device *device;
   Kernel kernels[MOST_KERNELS]; // the op's, then any helpers
   size_t kernel_count, own_count;
+  BuiltVariant *variants; // in the order that they were built
 
   // The op's `specialise` sets those that it needs.
   size_t mailbox_bytes;
@@ -55,6 +73,12 @@ Status launcher_clear_state(const Job *job, Batch *batch, CUstream stream);
 // Launches the op's finish_kernel, with so many threads or more.
 Status launcher_finish(Launcher *launcher, const Job *job, uint64_t threads, CUstream stream,
                        void **arguments);
+
+// Finds so many, and builds side by side those that are missing. One without a name gives NULL.
+Status launcher_variants(Launcher *launcher, const Job *job, const Variant *wanted, size_t count,
+                         Kernel **kernels);
+// The variants, then the op's kernels, then the helpers; NULL past the last.
+const Kernel *launcher_kernel(const Launcher *launcher, size_t index, bool *is_helper);
 
 // A kernel that is no part of the op, built on first use.
 Status launcher_helper(Launcher *launcher, const char *name, Type type, Kernel **kernel);

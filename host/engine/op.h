@@ -3,6 +3,7 @@
 #define GPUPRIM_ENGINE_OP_H
 
 #include "host/engine/accumulator.h"
+#include "host/engine/group_op.h"
 
 // Where the items of its batches come from.
 typedef enum {
@@ -45,6 +46,9 @@ struct Op {
   Status (*launch_finish)(const Job *job, Launcher *launcher, Outputs outputs, CUstream stream);
   // Optional: adds what only a result on the host has, such as tolerances and warnings.
   void (*annotate)(const Job *job, const void *state, Result *result);
+
+  // Optional: lets it take `axis` and `block`, and many arrays in one launch.
+  const GroupOp *groups;
 
   // If job->is_adaptive: how many more indices a run with this result is to take.
   uint64_t (*extend)(const Job *job, const Result *result);

@@ -1,11 +1,45 @@
 #include "host/engine/plan.h"
 
+#include "host/io/input_shape.h"
+
 #include <pthread.h>
 #include <stdlib.h>
+
+Status plan_keep_warning(Plan *plan, const Job *job) {
+  const char *lines = text_string(&job->warnings.lines);
+  if (*lines && !strings_have(&plan->warnings, lines))
+    strings_add(&plan->warnings, "%s", lines);
+  return strings_check(&plan->warnings);
+}
+
+const char *plan_warning(const Plan *plan) {
+  for (size_t i = 0; i < plan->warnings.count; i++)
+    if (strcmp(plan->warnings.items[i], text_string(&plan->job.warnings.lines)) == 0)
+      return plan->warnings.items[i];
+  return "";
+}
+
+// A plan that only compiles never meets any data, so it builds the kernels for the shape, if that
+// is known.
+static Status build_for_shape(Plan *plan, const Input *input) {
+  static _Alignas(256) const char aligned[1];
+  Grouped *grouped = &plan->accumulator.grouped;
+  Shape shape;
+  Status status = input ? input_shape(input, plan->config, &shape)
+                        : input_shape_of_flat(plan->job.input.count, plan->config, &shape);
+  if (status == OK && !shape_is_open(&shape) && grouped_expect(grouped, &shape) == OK) {
+    status = accumulator_prepare(&plan->accumulator, aligned, grouped->elements);
+  } else {
+    status = OK; // A run says what is wrong with the shape.
+  }
+  grouped_clear(grouped);
+  return status;
+}
 
 static Status prepare(Plan *plan, const Config *config, const gpuprim_input *input) {
   TRY(config_copy(config, &plan->config));
   TRY(job_create(&plan->job, plan->config, input, plan->device ? plan->device->name : NULL));
+  TRY(plan_keep_warning(plan, &plan->job));
   if (!plan->device && plan->job.gpu_only_reason)
     return FAIL(NO_GPU, "%s", plan->job.gpu_only_reason);
   if (!plan->device)
@@ -13,8 +47,10 @@ static Status prepare(Plan *plan, const Config *config, const gpuprim_input *inp
   TRY(device_enter(plan->device));
   plan->staging.launcher = &plan->launcher;
   Status status = launcher_create(&plan->launcher, plan->device, &plan->job);
-  if (status == OK && plan->device->context)
+  if (status == OK)
     status = accumulator_create(&plan->accumulator, &plan->job, &plan->launcher);
+  if (status == OK && job_has_groups(&plan->job) && !plan->device->context)
+    status = build_for_shape(plan, input);
   return device_leave(plan->device, status);
 }
 
@@ -42,6 +78,7 @@ static Status free_plan(Plan *plan, Status so_far) {
   staging_abandon(&plan->staging);
   launcher_free(&plan->launcher);
   job_free(&plan->job);
+  strings_free(&plan->warnings);
   config_destroy(plan->config);
   free(plan);
   return so_far;

@@ -12,6 +12,8 @@ typedef struct gpuprim_plan {
   Launcher launcher;
   Accumulator accumulator;
   Staging staging;
+  Strings warnings; // that its jobs have had, since callers may still hold them
+  uint64_t described_axes[MOST_FIELD_RANK]; // of the field that was last described for an array
   double patience_us;        // if not 0, timed runs stop early once they have taken this long
   struct gpuprim_plan *next; // among the destroyed plans that graphs still use
 } Plan;
@@ -23,6 +25,11 @@ Status plan_set(Plan *plan, const char *const *names, const char *const *values,
 Status plan_destroy(Plan *plan, Status so_far);
 // Frees those whose graphs are gone, and tells whether any of `device` remains.
 Status plan_free_destroyed(const Device *device, bool *any_remains, Status so_far);
+
+// The job's warnings, in a string that lives as long as the plan.
+const char *plan_warning(const Plan *plan);
+// Keeps them for that.
+Status plan_keep_warning(Plan *plan, const Job *job);
 
 // device_enter, for work on `stream`; an error if the plan only compiles.
 Status plan_enter(Plan *plan, CUstream stream);

@@ -56,8 +56,10 @@ static Status renew(Plan *plan, Config *config, Job *job, const char *const *nam
   TRY(job_renew(job, &plan->job, config));
   for (size_t i = 0; i < count; i++)
     TRY(check_effect(job, names[i]));
+  TRY(plan_keep_warning(plan, job));
   plan->launcher.table_is_current &= !spoils_state;
-  plan->accumulator.is_stale |= spoils_state && !plan->accumulator.fresh;
+  plan->accumulator.is_stale |=
+      spoils_state && (!plan->accumulator.fresh || plan->accumulator.grouped.is_begun);
   return OK;
 }
 

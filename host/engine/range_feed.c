@@ -1,8 +1,11 @@
 #include "host/engine/feeds.h"
 
 static Status open_range(Run *run) {
-  run->items = (Share){0, ((RangeFeed *)run->feed)->count};
-  return OK;
+  const RangeFeed *feed = (RangeFeed *)run->feed;
+  run->items = (Share){0, feed->count};
+  return job_has_groups(&run->plan->job)
+             ? grouped_expect(&run->plan->accumulator.grouped, feed->shape)
+             : OK;
 }
 
 // Ranks gather their chunks in rounds, so all give as many as the first, whose share is the
@@ -30,6 +33,6 @@ static Status next(Run *run, Chunk *chunk, bool *has_chunk) {
   return OK;
 }
 
-RangeFeed range_feed(const void *data, uint64_t count) {
-  return (RangeFeed){{open_range, start, next, NULL, NULL}, data, count, 0, 0};
+RangeFeed range_feed(const void *data, uint64_t count, const Shape *shape) {
+  return (RangeFeed){{open_range, start, next, NULL, NULL}, data, count, shape, 0, 0};
 }

@@ -1,11 +1,15 @@
 #include "host/engine/run.h"
 
 #include "host/engine/finish.h"
+#include "host/engine/group_results.h"
 #include "host/engine/op.h"
-#include "host/engine/workspace.h"
+
+#include <stdlib.h>
 
 Share run_share(const Run *run) {
-  Share share = team_share(run->options.team, run->items.count);
+  const Team *team = run->options.team;
+  Share share =
+      grouped_share(&run->plan->accumulator.grouped, team, team ? team->rank : 0, run->items.count);
   return (Share){run->items.first + share.first, share.count};
 }
 
@@ -42,14 +46,6 @@ static void report_progress(Run *run, uint64_t count) {
     run->options.progress(run->options.progress_context, run->bytes_done, total);
 }
 
-// The pool takes a while to grow, which is no part of the kernels' time.
-static Status grow_scratch(Plan *plan, uint64_t count) {
-  Launcher *launcher = &plan->launcher;
-  TRY(workspace_borrow(launcher, &launcher->scratch,
-                       workspace_scratch_bytes(launcher, &plan->job, count), launcher->stream));
-  return workspace_return(&launcher->scratch, launcher->stream, OK);
-}
-
 static Status take_chunk(Run *run, Chunk chunk) {
   Accumulator *accumulator = &run->plan->accumulator;
   bool is_last_pass = run->pass + 1 == run->plan->job.passes;
@@ -57,8 +53,9 @@ static Status take_chunk(Run *run, Chunk chunk) {
   TRY(array_output_reserve(&run->array, chunk.count));
   accumulator->out = run->array.rows;
   run->reference.out = run->array.expected;
-  if (run->plan->device && !run->is_repeat)
-    TRY(grow_scratch(run->plan, chunk.count));
+  // Getting ready is no part of the kernels' time.
+  if (run->plan->device && !run->is_repeat && is_last_pass)
+    TRY(accumulator_prepare(accumulator, chunk.data, chunk.count));
   TRY(stopwatch_start(&run->stopwatch));
   TRY(accumulator_add(accumulator, run->pass, chunk.data, chunk.count, run->stream));
   TRY(stopwatch_stop(&run->stopwatch));
@@ -120,26 +117,60 @@ static Status repeat(void *context) {
 }
 
 // The result also gets the reference's tolerances.
-static Status compare_with_reference(Run *run, Result *result) {
-  Result *expected;
-  TRY(finish_to_result(&run->reference, run->options.team, NULL, &expected));
+static Status compare(Result *result, const Result *expected) {
   Status status = result_compare(result, expected);
+  if (status == MISMATCH)
+    text_printf(&result->mismatch, "%s", error_message());
   for (size_t i = 0; i < expected->info.field_count; i++)
     result->fields[i].tolerance = expected->fields[i].tolerance;
-  result_destroy(expected);
+  return result->mismatch.failed ? OUT_OF_MEMORY() : status;
+}
+
+static Status compare_with_reference(Run *run, Result **results, size_t count) {
+  Result **expected = calloc(count, sizeof(Result *));
+  Status status = expected ? finish_to_result(&run->reference, run->options.team, NULL, expected)
+                           : OUT_OF_MEMORY();
+  for (size_t i = 0; expected && i < count; i++) {
+    Status own = expected[i] && status <= MISMATCH ? compare(results[i], expected[i]) : OK;
+    status = MAX(status, own);
+    result_destroy(expected[i]);
+  }
+  free(expected);
   return status;
 }
 
-static Status describe(Run *run, Result *result) {
+// Arrays that ran together share the time by their sizes.
+static Status describe(Run *run, Result **results) {
   Plan *plan = run->plan;
-  result->info.kernel_us = run->stopwatch.microseconds;
-  if (run->feed->describe)
-    TRY(run->feed->describe(run, result));
+  size_t count = finish_result_count(&plan->accumulator);
+  for (size_t i = 0; i < count; i++) {
+    if (!results[i])
+      continue;
+    double share =
+        count > 1 ? (double)results[i]->info.elements / (double)MAX(run->items.count, 1) : 1;
+    results[i]->info.kernel_us = share * run->stopwatch.microseconds;
+    if (run->feed->describe)
+      TRY(run->feed->describe(run, i, results[i]));
+  }
   if (run->is_checked)
-    TRY(compare_with_reference(run, result));
+    TRY(compare_with_reference(run, results, count));
   if (plan->job.op->describe)
-    TRY(plan->job.op->describe(&plan->accumulator, run->stream, result));
-  return array_output_describe(&run->array, result);
+    TRY(plan->job.op->describe(&plan->accumulator, run->stream, *results));
+  return array_output_describe(&run->array, *results);
+}
+
+static Status open_accumulators(Run *run) {
+  Grouped *grouped = &run->plan->accumulator.grouped;
+  if (run->is_checked)
+    TRY(accumulator_create(&run->reference, &run->plan->job, NULL));
+  if (!accumulator_has_groups(&run->plan->accumulator))
+    return OK;
+  grouped->is_shared_by_ranks = run->options.team;
+  TRY(grouped_place_fields(grouped, NULL));
+  if (!run->is_checked)
+    return OK;
+  TRY(grouped_expect_like(&run->reference.grouped, grouped));
+  return grouped_place_fields(&run->reference.grouped, NULL);
 }
 
 static Status execute(Run *run, Result **result) {
@@ -148,14 +179,13 @@ static Status execute(Run *run, Result **result) {
     return FAIL(INVALID, "[%s] works in order, so ranks cannot share it",
                 plan->job.op->section.name);
   TRY(run->feed->open(run));
-  if (run->is_checked)
-    TRY(accumulator_create(&run->reference, &plan->job, NULL));
+  TRY(open_accumulators(run));
   TRY(array_output_open(&run->array, plan, &run->options, run->items.count));
   TRY(stopwatch_open(&run->stopwatch, plan));
   TRY(take_items(run));
   TRY(stopwatch_finish(&run->stopwatch, run->options.repeat, repeat, run));
   TRY(finish_to_result(&plan->accumulator, run->options.team, run->stream, result));
-  return describe(run, *result);
+  return describe(run, result);
 }
 
 Status run_plan(Plan *plan, Feed *feed, gpuprim_run_options options, Result **result) {
@@ -163,9 +193,11 @@ Status run_plan(Plan *plan, Feed *feed, gpuprim_run_options options, Result **re
              .is_checked = options.verify && plan->job.op->reference};
   *result = NULL;
   TRY(plan_enter(plan, NULL));
+  accumulator_clear(&plan->accumulator);
   Status status = execute(&run, result);
   plan->accumulator.out = NULL;
   status = stopwatch_close(&run.stopwatch, feed->close ? feed->close(&run, status) : status);
   status = array_output_close(&run.array, accumulator_destroy(&run.reference, status));
-  return result_keep_if_sound(result, device_leave(plan->device, status));
+  return finish_keep_if_sound(result, finish_result_count(&plan->accumulator),
+                              device_leave(plan->device, status));
 }

@@ -16,14 +16,15 @@ typedef struct Run Run;
 
 // Where a run's items come from. It is the first member of a struct of its own kind.
 typedef struct Feed {
-  // Checks that it suits the plan, and sets run->items.
+  // Checks that it suits the plan, sets run->items, and tells the plan's groups which arrays to
+  // expect.
   Status (*open)(Run *run);
   // Begins a pass over this rank's share of run->items.
   Status (*start)(Run *run);
   // Leaves `*has_chunk` false after the last.
   Status (*next)(Run *run, Chunk *chunk, bool *has_chunk);
-  // Optional: says in the result what was read.
-  Status (*describe)(Run *run, Result *result);
+  // Optional: says in a result what was read.
+  Status (*describe)(Run *run, size_t index, Result *result);
   // Optional. It is called even if `open` failed.
   Status (*close)(Run *run, Status so_far);
 } Feed;
@@ -43,7 +44,8 @@ struct Run {
   uint64_t bytes_done;
 };
 
-// As gpuprim_plan_run, with sound options.
+// As gpuprim_plan_run, with sound options. There is a result for each array that the feed gives by
+// itself, or NULL if it was skipped. One that fails its check has its `mismatch`.
 Status run_plan(Plan *plan, Feed *feed, gpuprim_run_options options, Result **result);
 
 // For feeds. This rank's share of run->items.

@@ -27,7 +27,16 @@ static uint64_t block_capacity(const Staging *staging) {
       (delivery->chunk_bytes ? delivery->chunk_bytes : bytes) / element_bytes(staging);
   if (staging->launcher && !staging->generate && !delivery->keeps_all && count > capacity)
     capacity /= 2;
-  return MAX(MIN(capacity, count), 1);
+  return MAX(MIN(MAX(capacity, delivery->least_bytes / element_bytes(staging)), count), 1);
+}
+
+static uint64_t next_block_length(const Staging *staging) {
+  const Delivery *delivery = &staging->delivery;
+  uint64_t first = delivery->span.first + staging->done,
+           left = delivery->span.count - staging->done;
+  return left <= staging->capacity
+             ? staging->capacity
+             : delivery->choose_end(delivery->context, first, first + staging->capacity) - first;
 }
 
 static Status free_blocks(Staging *staging, Block **link, Status so_far) {
@@ -86,7 +95,8 @@ Status staging_start(Staging *staging, Delivery delivery) {
   staging->delivery = delivery;
   staging->generate = NULL;
   staging->link = &staging->blocks;
-  staging->done = staging->taken = staging->released = staging->piece_bytes = 0;
+  staging->done = staging->block_count = staging->taken = staging->released = staging->piece_bytes =
+      0;
   staging->ended = false;
   staging->replayed = NULL;
   staging->most_held = 1;
@@ -130,7 +140,7 @@ static Status take_piece(Staging *staging) {
 
 // Looks one piece ahead, so that the last block is known to be the last.
 static Status read_block(Staging *staging, Block *block) {
-  for (size_t bytes = staging->capacity * element_bytes(staging), filled = 0;;) {
+  for (size_t bytes = next_block_length(staging) * element_bytes(staging), filled = 0;;) {
     while (!staging->piece_bytes && !staging->ended)
       TRY(take_piece(staging));
     block->count = filled / element_bytes(staging);
@@ -165,7 +175,7 @@ static Status generate_block(Staging *staging, Block *block) {
   uint64_t first = span->first + staging->done;
   if (staging->reader)
     TRY(read_block(staging, block));
-  block->count = MIN(staging->capacity, span->count - staging->done);
+  block->count = MIN(next_block_length(staging), span->count - staging->done);
   staging->ended = staging->done + block->count == span->count;
   return kernel_launch(staging->generate, block->count / staging->generate->block_threads,
                        staging->launcher->stream,
@@ -187,7 +197,7 @@ static Status add_block(Staging *staging) {
 }
 
 bool staging_replay(Staging *staging) {
-  bool are_all_there = staging->delivery.keeps_all || staging->done <= staging->capacity;
+  bool are_all_there = staging->delivery.keeps_all || staging->block_count <= 1;
   staging->replayed = are_all_there ? staging->blocks : NULL;
   return are_all_there;
 }
@@ -206,6 +216,7 @@ Status staging_next(Staging *staging, const Block **filled) {
       : staging->launcher ? copy_block(staging, block)
                           : read_block(staging, block));
   staging->done += block->count;
+  staging->block_count++;
   bool goes_on = staging->delivery.keeps_all || (copies(staging) && block == staging->blocks);
   staging->link = goes_on ? &block->next : &staging->blocks;
   return staging->delivery.keeps_all && staging->ended ? free_blocks(staging, &block->next, OK)

@@ -17,9 +17,12 @@ typedef struct Block {
 typedef struct {
   Span span;
   uint64_t chunk_bytes; // 0: the staging chooses
+  uint64_t least_bytes; // of a block, even if that is more than the chunk
   bool keeps_all;       // every block stays, so that the span can be gone over again
   // If not NULL, it is shown the same elements in the host's memory, in pieces of any size.
   Status (*observe)(void *context, const void *elements, uint64_t count);
+  // Where a block that begins at `first` should end: at `end`, or before it.
+  uint64_t (*choose_end)(void *context, uint64_t first, uint64_t end);
   void *context;
 } Delivery;
 
@@ -37,6 +40,7 @@ typedef struct {
   Kernel *generate;
   Block **link;            // to the block that is filled next
   uint64_t capacity, done; // elements in a block, and so far
+  uint64_t block_count;    // so far
   bool ended;              // the last block has been given
   const Block *replayed;   // the next to be given again
   const char *piece;       // what is left of the newest piece

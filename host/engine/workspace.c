@@ -26,17 +26,51 @@ static Status replace(Launcher *launcher, size_t bytes, void **memory) {
   return memory_allocate(launcher->device, bytes, memory);
 }
 
+static Status upload(void *memory, const char *bytes, size_t size, size_t piece, CUstream stream) {
+  for (size_t at = 0; at < size; at += piece)
+    TRY(CUDA(MemcpyHtoDAsync, device_address(memory) + at, bytes + at, MIN(piece, size - at),
+             stream));
+  return OK;
+}
+
 static Status upload_table(Launcher *launcher, const Job *job, size_t piece, CUstream stream) {
   char *table = calloc(1, job->table_bytes);
   if (!table)
     return OUT_OF_MEMORY();
   job->op->write_table(job, table);
-  Status status = OK;
-  for (size_t at = 0; status == OK && at < job->table_bytes; at += piece)
-    status = CUDA(MemcpyHtoDAsync, device_address(launcher->table) + at, table + at,
-                  MIN(piece, job->table_bytes - at), stream);
+  Status status = upload(launcher->table, table, job->table_bytes, piece, stream);
   free(table);
   return status;
+}
+
+Status workspace_send(Launcher *launcher, const void *bytes, size_t size, void **memory,
+                      CUstream stream) {
+  if (!launcher->captures.is_capturing)
+    return upload(*memory, bytes, size, MOST_QUEUED_BYTES, stream);
+  TRY(memory_allocate(launcher->device, size, memory));
+  text_append(&launcher->retired, memory, sizeof *memory);
+  if (launcher->retired.failed)
+    return memory_free(launcher->device, *memory, OUT_OF_MEMORY());
+  return memory_put(launcher->device, *memory, bytes, size, launcher->stream);
+}
+
+Status workspace_reserve(Launcher *launcher, Loan *loan, size_t bytes) {
+  const Device *device = launcher ? launcher->device : NULL;
+  if (loan->own && bytes <= loan->own_bytes)
+    return OK;
+  loan->own_bytes = 0;
+  if (launcher && captures_are_alive(&launcher->captures)) {
+    TRY(replace(launcher, bytes, &loan->own));
+  } else {
+    void *old = loan->own;
+    loan->own = NULL;
+    if (device && old)
+      TRY(driver_check(OK, driver.CtxSynchronize(), "cuCtxSynchronize"));
+    TRY(memory_free(device, old, OK));
+    TRY(memory_allocate(device, bytes, &loan->own));
+  }
+  loan->own_bytes = bytes;
+  return OK;
 }
 
 static Status add_table(Launcher *launcher, const Job *job) {

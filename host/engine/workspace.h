@@ -13,6 +13,13 @@ Status workspace_update_table(Launcher *launcher, const Job *job, CUstream strea
 // Sets loan->memory, for work on `stream` until it is returned. For 0 bytes that is NULL.
 Status workspace_borrow(Launcher *launcher, Loan *loan, size_t bytes, CUstream stream);
 Status workspace_return(Loan *loan, CUstream stream, Status so_far);
+// Copies from the host for work on `stream`, without waiting for it. The bytes go to `*memory`,
+// unless a graph is being captured: then `*memory` becomes a copy that lasts.
+Status workspace_send(Launcher *launcher, const void *bytes, size_t size, void **memory,
+                      CUstream stream);
+// Makes loan->own hold so many bytes, and loses its content if it must grow. Without a launcher it
+// is the host's memory.
+Status workspace_reserve(Launcher *launcher, Loan *loan, size_t bytes);
 // The scratch that a batch of up to so many items borrows.
 size_t workspace_scratch_bytes(const Launcher *launcher, const Job *job, uint64_t count);
 

@@ -4,6 +4,7 @@
 #include "host/io/generator.h"
 #include "host/io/input_keys.h"
 #include "host/io/reader.h"
+#include "host/io/tensor_choice.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +21,10 @@ static const Option options[] = {
     {"offset", OPTION_COUNT, "bytes to skip in a raw file", .most = INT64_MAX},
     {"byte_order", OPTION_WORD, "little or big, for a raw file",
      .words = (const char *const[]){"little", "big", NULL}},
-    {"tensor", OPTION_TEXT, .help = "the one safetensors tensor to read"},
+    {"tensor", OPTION_TEXT, .help = "the tensors to read: a name, or a pattern with * and ?"},
+    {"join", OPTION_WORD, "how files meet: concatenate along the first axis, or stack on a new one",
+     .words = (const char *const[]){"concatenate", "stack", NULL}},
+    {"shape", OPTION_TEXT, .help = "the lengths of the input's axes, as in -1, 4096"},
     {"column", OPTION_TEXT, .help = "the text column to read: its header, or its number from 1"},
     {"separator", OPTION_WORD, "between text columns: tab, semicolon, comma, blanks or none", true,
      .words = separator_words},
@@ -75,14 +79,13 @@ static Status open_files(Input *input, const Config *config, const char *const *
   unsigned formats = 0;
   for (size_t i = 0; i < count; i++) {
     Format format;
-
     TRY(add_file(input, config, paths[i], &format));
     formats |= 1U << format;
   }
   text_unify(&input->parts);
   const Setting *tensor = config_find(config, "input.tensor");
   if (tensor)
-    TRY(safetensors_pick(&input->parts, tensor));
+    TRY(tensors_choose(&input->parts, tensor));
   if (!input->parts.count)
     return FAIL(INVALID, "%s: it holds no tensor", input->sources->name);
   input_check_keys_for_files(input, config, formats);
@@ -126,12 +129,15 @@ static void choose(Input *input, Part *parts, size_t part_count) {
   input->chosen = (Span){parts, part_count, 0, count_of(parts, part_count)};
 }
 
+void input_select_several(Input *input, size_t first, size_t count) {
+  input->is_one_part = true;
+  choose(input, first ? input->parts.items + first : input->parts.items, count);
+}
+
 void input_select(Input *input, size_t index) {
-  input->is_one_part = index != GPUPRIM_ALL_PARTS;
-  if (input->is_one_part)
-    choose(input, &input->parts.items[index], 1);
-  else
-    choose(input, input->parts.items, input->parts.count);
+  bool is_one = index != GPUPRIM_ALL_PARTS;
+  input_select_several(input, is_one ? index : 0, is_one ? 1 : input->parts.count);
+  input->is_one_part = is_one;
 }
 
 Status input_open(Input **input, const Config *config, const char *const *paths,
@@ -191,15 +197,8 @@ Status input_check_channels(const Input *input, unsigned channels) {
   return OK;
 }
 
-Status input_check_order(const Input *input) {
-  EACH_CHOSEN(part, input) {
-    if (part->fortran_order)
-      return FAIL(INVALID,
-                  "%s: it is in Fortran order, and positions and channels need C order: save "
-                  "numpy.ascontiguousarray of it",
-                  part_name(part));
-  }
-  return OK;
+void input_put_in_order(const Input *input) {
+  EACH_CHOSEN(part, input) { stored_put_in_order(part); }
 }
 
 Status input_check_spared(const Input *input, const char *path) {

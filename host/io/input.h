@@ -9,9 +9,9 @@ extern const Section input_section;
 
 typedef struct gpuprim_input {
   Source *sources;
-  PartList parts; // none if the primitive reads no input
-  Span chosen;    // all parts, or one
-  bool is_one_part;
+  PartList parts;        // none if the primitive reads no input
+  Span chosen;           // all parts, or those that are selected
+  bool is_one_part;      // a result is that of one part
   uint64_t chunk_bytes;  // 0: the staging chooses
   const char *generated; // the word of input.generate; NULL for files
   Warnings warnings;     // about the keys of [input]
@@ -20,6 +20,8 @@ typedef struct gpuprim_input {
 // As gpuprim_input_open and gpuprim_input_select, with sound arguments.
 Status input_open(Input **input, const Config *config, const char *const *paths, size_t path_count);
 void input_select(Input *input, size_t index);
+// For parts that are read together, though each has a result of its own.
+void input_select_several(Input *input, size_t first, size_t count);
 // `input` may be NULL.
 void input_close(Input *input);
 
@@ -33,8 +35,8 @@ Status input_type(const Input *input, Type *type);
 // Those of the first that states any; else 0.
 unsigned input_channels(const Input *input);
 Status input_check_channels(const Input *input, unsigned channels);
-// An error if the elements do not come in C order.
-Status input_check_order(const Input *input);
+// From now on their elements come in C order.
+void input_put_in_order(const Input *input);
 // The name of a pipe among them, or NULL.
 const char *input_pipe(const Input *input);
 // Reads pipes into memory, where they are pipes no more, until that would take over `most_bytes`.

@@ -31,7 +31,26 @@ const char *part_name(const Part *part) {
   return part->name ? part->name : part->source ? part->source->name : "generated";
 }
 
+const char *part_tensor_name(const Part *part) {
+  return part->name ? part->name + strlen(part->source->name) + 1 : NULL;
+}
+
+Status part_set_shape(Part *part, const Shape *shape) {
+  part->rank = shape->rank;
+  if (!(part->lengths = calloc(shape->rank + 1, sizeof *part->lengths)))
+    return OUT_OF_MEMORY();
+  memcpy(part->lengths, shape->lengths, shape->rank * sizeof *part->lengths);
+  return OK;
+}
+
+void part_shape(const Part *part, Shape *shape) {
+  _Static_assert(UNKNOWN_COUNT == OPEN_LENGTH, "a count is a length");
+  shape_set(shape, part->lengths ? part->rank : 1, part->lengths ? part->lengths : &part->count);
+  shape->is_fortran = part->fortran_order;
+}
+
 void part_free(Part *part) {
+  free(part->lengths);
   free(part->name);
   free(part->unread);
   free(part->details);

@@ -2,7 +2,7 @@
 #ifndef GPUPRIM_HOST_IO_PART_H
 #define GPUPRIM_HOST_IO_PART_H
 
-#include "host/base/types.h"
+#include "host/array/shape.h"
 #include "host/io/source.h"
 
 // Where a part's elements go, in the host's byte order.
@@ -37,9 +37,11 @@ typedef struct Part {
   bool ends_file;     // no byte may follow them
 
   // The list owns these. Each may be NULL.
-  char *name;    // FILE:TENSOR
-  char *unread;  // why it cannot be read
-  void *details; // the format's own
+  char *name;        // FILE:TENSOR
+  char *unread;      // why it cannot be read
+  void *details;     // the format's own
+  uint64_t *lengths; // of its `rank` axes; without them, it has one axis
+  unsigned rank;
 } Part;
 
 // For a type that a file's header states.
@@ -47,7 +49,11 @@ static inline void part_set_type(Part *part, Type type) {
   part->holds_bools = type == BOOL;
   part->type = type == BOOL ? U8 : type;
 }
+Status part_set_shape(Part *part, const Shape *shape);
+void part_shape(const Part *part, Shape *shape);
 const char *part_name(const Part *part);
+// NULL for a part that is no tensor.
+const char *part_tensor_name(const Part *part);
 static inline bool part_is_piped(const Part *part) {
   return part->source && source_is_pipe(part->source);
 }

@@ -69,15 +69,19 @@ static Status add_written_axes(Space *space, const Config *config, Config *scrat
 static Status add_own_axes(Space *space, const Op *primitive, int multiprocessors,
                            Config *scratch) {
   char list[256] = "";
+  bool has_groups = config_find_op_key(scratch, "axis") || config_find_op_key(scratch, "block");
   for (const char *const *word = primitive->algorithms; *word; word++)
     snprintf(list + strlen(list), sizeof list - strlen(list), "%s ", *word);
-  if (primitive->algorithms[1])
+  if (primitive->algorithms[1] && !has_groups)
     TRY(add_axis(space, scratch, "kernel.algorithm", list));
   TRY(add_axis(space, scratch, "kernel.block_threads", "64 128 256 512 768 1024"));
-  if (primitive->reads == READS_INPUT) {
+  if (primitive->reads == READS_INPUT)
     TRY(add_axis(space, scratch, "kernel.items_per_thread", "1 2 4 8 16"));
+  // Their kernels have a block for each task, and none is cooperative.
+  if (has_groups)
+    return OK;
+  if (primitive->reads == READS_INPUT)
     TRY(add_axis(space, scratch, "kernel.cooperative", "no yes"));
-  }
   snprintf(list, sizeof list, "%d %d auto", MAX(multiprocessors, 1), 2 * MAX(multiprocessors, 1));
   return add_axis(space, scratch, "kernel.max_blocks", list);
 }

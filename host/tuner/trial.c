@@ -7,10 +7,11 @@
 
 enum { MOST_INPUT_BYTES = 1 << 30, REPEATS = 11, PATIENCE_US = 10000 };
 
-static Status run_on(Plan *plan, const void *data, uint64_t count, gpuprim_run_options options,
+static Status run_on(const Bench *bench, Plan *plan, const void *data, gpuprim_run_options options,
                      Result **result) {
   RangeFeed feed =
-      range_feed(data, plan->job.op->reads == READS_INPUT ? count : plan->job.index_count);
+      range_feed(data, plan->job.op->reads == READS_INPUT ? bench->count : plan->job.index_count,
+                 &bench->shape);
   return run_plan(plan, &feed.feed, options, result);
 }
 
@@ -21,12 +22,28 @@ static Status upload(Bench *bench, const Text *elements) {
              : OK;
 }
 
+// Of a large input, the first rows stand for all.
+static Status choose_rows(Bench *bench, const Job *job, Input *input, uint64_t *most) {
+  Shape *shape = &bench->shape;
+  input_put_in_order(input);
+  TRY(input_feed_measure(job, input, &(gpuprim_run_options){0}));
+  TRY(input_feed_shape(job, input, shape));
+  uint64_t row = MAX(shape_count(shape, 1), 1);
+  if (shape->rank && !shape_is_open(shape) && input->chosen.count != UNKNOWN_COUNT)
+    shape->lengths[0] = MIN(shape->lengths[0], MAX(*most / row, 1));
+  *most = shape_count(shape, 0);
+  return OK;
+}
+
 static Status load_input(Bench *bench, Plan *on_cpu, Input *input, Text *elements) {
   size_t size = type_size(on_cpu->job.type), channels = MAX(on_cpu->job.channels, 1);
-  TRY(input_load(input, MOST_INPUT_BYTES / size / channels * channels, elements));
+  uint64_t most = MOST_INPUT_BYTES / size / channels * channels;
+  if (job_has_groups(&on_cpu->job))
+    TRY(choose_rows(bench, &on_cpu->job, input, &most));
+  TRY(input_load(input, most, elements));
   bench->count = elements->size / size;
   if (!on_cpu->job.array.name)
-    TRY(run_on(on_cpu, elements->data, bench->count, (gpuprim_run_options){0}, &bench->reference));
+    TRY(run_on(bench, on_cpu, elements->data, (gpuprim_run_options){0}, &bench->reference));
   TRY(device_enter(bench->device));
   return device_leave(bench->device, upload(bench, elements));
 }
@@ -54,7 +71,7 @@ static Status refer_to_defaults(Bench *bench, const Config *config) {
     status = plan_create(&plan, plain, bench->device, NULL);
   if (status == OK && !plan->job.array.name) {
     bench->judge = "default";
-    status = run_on(plan, NULL, 0, (gpuprim_run_options){0}, &bench->reference);
+    status = run_on(bench, plan, NULL, (gpuprim_run_options){0}, &bench->reference);
   }
   config_destroy(plain);
   return plan_destroy(plan, status);
@@ -83,12 +100,12 @@ Status bench_open(Bench *bench, Device *device, const Config *config, Input *inp
 // A verified run works in smaller chunks, so it is not the one that is timed.
 static Status try_built_in(const Bench *bench, Plan *plan, Result **result) {
   if (!bench->reference) {
-    TRY(run_on(plan, bench->data, bench->count, (gpuprim_run_options){.verify = true}, result));
+    TRY(run_on(bench, plan, bench->data, (gpuprim_run_options){.verify = true}, result));
     result_destroy(*result);
     *result = NULL;
   }
   TRY(workspace_poison(&plan->launcher, plan->accumulator.state, plan->job.state_bytes));
-  TRY(run_on(plan, bench->data, bench->count, (gpuprim_run_options){.repeat = REPEATS}, result));
+  TRY(run_on(bench, plan, bench->data, (gpuprim_run_options){.repeat = REPEATS}, result));
   return bench->reference ? result_compare(*result, bench->reference) : OK;
 }
 
@@ -113,21 +130,23 @@ static Status measure(Bench *bench, Plan *plan, gpuprim_trial *trial, Result **r
 
 Status bench_try(Bench *bench, Plan *plan, gpuprim_trial *trial) {
   trial->judge = bench->judge;
-  for (size_t i = 0; i < plan->launcher.own_count; i++) {
-    const Resources *resources = &plan->launcher.kernels[i].binary.resources;
-    trial->registers = MAX(trial->registers, resources->registers);
-    trial->spill_bytes += resources->spill_store_bytes;
-  }
   Result *result = NULL;
   TRY(plan_enter(plan, NULL));
   Status status = device_leave(bench->device, measure(bench, plan, trial, &result));
   result_destroy(result);
+  // The kernels of groups are built only by running.
+  const Kernel *kernel;
+  bool is_helper;
+  for (size_t i = 0; (kernel = launcher_kernel(&plan->launcher, i, &is_helper)) && !is_helper;
+       i++) {
+    trial->registers = MAX(trial->registers, kernel->binary.resources.registers);
+    trial->spill_bytes += kernel->binary.resources.spill_store_bytes;
+  }
   return status;
 }
 
 Status bench_close(Bench *bench, Status so_far) {
   result_destroy(bench->reference);
-
   buffers_free(&bench->host);
   if (bench->data && device_enter_finally(bench->device, &so_far))
     so_far = device_leave(bench->device, memory_free(bench->device, bench->data, so_far));

@@ -13,6 +13,7 @@ typedef struct {
   HostBuffers host;  // for [custom]
   uint64_t ceiling_bytes;
   double ceiling_us;
+  Shape shape; // of the elements, if the job has groups
 } Bench;
 
 // Close the bench even if this fails.

@@ -7,8 +7,8 @@
 // The values of ALGORITHM.
 enum { COUNT_TREE, COUNT_BLOCK_ATOMIC, COUNT_GLOBAL_ATOMIC };
 
-static inline void count_finish_fields(const Outputs *outputs) {
-  output_word(outputs, 0, 0, *(const unsigned long long *)outputs->state);
+static inline void count_finish_fields(const Outputs *outputs, int field) {
+  output_word(outputs, field, 0, *(const unsigned long long *)outputs->state);
 }
 
 #endif

@@ -36,11 +36,27 @@ static inline long long exact_digit(const ExactSum *sum, int i) {
   return exact_limb(sum, i) - exact_carry(sum, i) * (1LL << 32) + exact_carry(sum, i - 1);
 }
 
-// A bit for each digit that is not 0. A warp finds them at once, and the host in a loop.
+// A bit for each digit that is not 0. A warp finds them at once, and a thread in a loop.
 enum { USED_WORDS = EXACT_LIMBS / 32 + 1 };
 typedef struct {
   unsigned words[USED_WORDS];
 } UsedDigits;
+
+// Leaves every limb but the last in [0, 2^32).
+static inline void exact_normalise(ExactSum *sum) {
+  for (int i = 0; i + 1 < EXACT_LIMBS; i++) {
+    sum->limbs[i + 1] += sum->limbs[i] >> 32;
+    sum->limbs[i] &= 0xffffffff;
+  }
+}
+
+// For a sum whose limbs from `first` to before `end` are the only ones that may not be 0.
+static inline UsedDigits exact_used_digits(const ExactSum *sum, int first, int end) {
+  UsedDigits used = {{0}};
+  for (int i = first; i <= end; i++)
+    used.words[i / 32] |= (unsigned)(exact_digit(sum, i) != 0) << i % 32;
+  return used;
+}
 
 static inline int highest_used_below(UsedDigits used, int end) {
   int found = -1;
@@ -74,6 +90,35 @@ static inline double exact_round(const ExactSum *sum, UsedDigits used, int scale
                                                                       : 0x7ff8;
   return seen ? f64_of_bits(not_finite << 48)
               : units * power_of_two(power / 2) * power_of_two(power - power / 2);
+}
+
+static inline unsigned seen_in(double not_finite) {
+  return not_finite != not_finite ? SEEN_NAN
+         : not_finite > 0         ? SEEN_PLUS_INFINITY
+                                  : SEEN_MINUS_INFINITY;
+}
+
+// The limbs that a sum of some type's values can reach.
+typedef struct {
+  int first, count;
+} LimbWindow;
+// From the last bit of an f64 that holds 2^-149, to 2^64 times the largest f32.
+enum { F32_FIRST_LIMB = 27, F32_LIMBS = 13 };
+
+// A finite value is `low` units of its limb, and `high` of the next.
+typedef struct {
+  int limb;
+  long long low, high;
+} LimbPair;
+
+static inline LimbPair limb_pair(double value) {
+  const unsigned long long bits = bits_of_f64(value), field = bits >> 52 & 0x7ff;
+  const unsigned bit = field ? (unsigned)field : 1;
+  const unsigned long long size = (bits << 12 >> 12) + (field ? 1ULL << 52 : 0);
+  const long long sign = bits >> 63 ? -1 : 1;
+  const LimbPair pair = {(int)(bit / 32), sign * (long long)(unsigned)(size << bit % 32),
+                         sign * (long long)(size >> (32 - bit % 32))};
+  return pair;
 }
 
 // The sum, rounded once to nearest even, then divided; right also if only the quotient is finite.

@@ -13,6 +13,10 @@ enum { EXTRA_SLOTS = 3, STAGGER_BELOW_COPIES = 16 };
 // The index of counter i in shared memory. The gaps put counters 32 or 1,024 apart in other banks.
 #define STAGGERED(i) (1057 * (i) / 1024)
 
+// The words of shared memory that a team has for a group. It is odd, so that teams start in other
+// banks.
+#define TEAM_COUNTERS(keys, copies) ((keys) * (copies) | 1)
+
 enum { FIELD_COUNTS, FIELD_EDGES, FIELD_BELOW, FIELD_ABOVE, FIELD_NAN, FIELD_EXACT_EDGES };
 
 typedef struct {

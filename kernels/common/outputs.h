@@ -8,6 +8,8 @@ enum { MOST_FIELDS = 16 };
 // The high half of a 128-bit integer that is undefined. Its low half is 0.
 #define NULL_HIGH_HALF (1ULL << 63)
 
+#define NAN_BITS (0x7ff8ULL << 48)
+
 typedef struct {
   const void *state;
   unsigned long long count;  // of the elements read

@@ -1,4 +1,4 @@
-// The state of a reduction, and the fields that it gives. Both C and CUDA read this.
+// The state of a reduction. Both C and CUDA read this.
 #ifndef GPUPRIM_KERNELS_COMMON_REDUCE_H
 #define GPUPRIM_KERNELS_COMMON_REDUCE_H
 
@@ -16,7 +16,7 @@ enum {
 typedef unsigned long long ValueBits;
 
 typedef struct {
-  unsigned long long dropped; // by `where`, or as NaN
+  unsigned long long kept; // by `where`, and not omitted as NaN
   unsigned long long nans;
 } Counts;
 
@@ -80,14 +80,67 @@ typedef struct {
   unsigned long long is_set;
 } Combined;
 
-// What a thread or a block has found. Members that the job does not need are never touched.
+// A sum of squares, in the unit of the largest value. It keeps the error of its merges, so that any
+// number of them loses nothing.
 typedef struct {
-  Counts counts;
-  IntegerSum integer_sum;
-  double fast_sum;
-  Moments moments;
-  Extreme least, greatest;
-  Combined combined;
+  double sum, error;
+  long long unit;
+} Squares;
+
+static inline Squares squares_in(Squares squares, long long unit) {
+  for (; squares.unit < unit; squares.unit++) {
+    squares.sum = squares.sum * 0x1p-600 * 0x1p-600;
+    squares.error = squares.error * 0x1p-600 * 0x1p-600;
+  }
+  return squares;
+}
+
+static inline Squares squares_merge(Squares a, Squares b) {
+  if (a.sum == 0 || b.sum == 0)
+    return a.sum == 0 ? b : a;
+  a = squares_in(a, b.unit);
+  b = squares_in(b, a.unit);
+  const double sum = a.sum + b.sum, from_b = sum - a.sum;
+  const Squares both = {sum, a.error + b.error + ((a.sum - (sum - from_b)) + (b.sum - from_b)),
+                        a.unit};
+  return both;
+}
+
+static inline double squares_root(Squares squares) {
+  const int is_finite = squares.sum - squares.sum == 0;
+  return sqrt(squares.sum + (is_finite ? squares.error : 0)) * per_unit(-squares.unit);
+}
+
+// The true sum lies from high + below to high + above. `rough` is a sum of f64s that cannot
+// overflow.
+typedef struct {
+  double high, below, above, rough;
+} Bracket;
+
+// An extreme without a position, coded so that the greater code wins and 0 is none.
+typedef unsigned long long Bound;
+
+// The enumerator, the type and the name. The magnitude is the sum of absolute values, which only
+// the CPU keeps, for tolerances.
+#define SUMMARY_MEMBERS(X)                                                                         \
+  X(COUNTS, Counts, counts)                                                                        \
+  X(INTEGER_SUM, IntegerSum, integer_sum)                                                          \
+  X(FAST_SUM, double, fast_sum)                                                                    \
+  X(MOMENTS, Moments, moments)                                                                     \
+  X(LEAST, Extreme, least)                                                                         \
+  X(GREATEST, Extreme, greatest)                                                                   \
+  X(COMBINED, Combined, combined)                                                                  \
+  X(MAGNITUDE, double, magnitude)                                                                  \
+  X(SQUARES, Squares, squares)                                                                     \
+  X(LOWEST, Bound, lowest)                                                                         \
+  X(HIGHEST, Bound, highest)                                                                       \
+  X(LARGEST, Bound, largest)                                                                       \
+  X(BRACKET, Bracket, bracket)
+
+// What a thread or a block has found. Members that the job does not need are never touched.
+#define DECLARE_MEMBER(member, Type, name) Type name;
+typedef struct {
+  SUMMARY_MEMBERS(DECLARE_MEMBER)
 } Summary;
 
 enum { RACK_SUMMARIES = 32, RACKS_OFFSET = (sizeof(ExactSum) + 127) / 128 * 128 };
@@ -98,30 +151,18 @@ typedef struct {
   unsigned long long words[sizeof(Summary) / 4][RACK_SUMMARIES];
 } SummaryRack;
 
-// A state has only the members that its ops need, in this order. The magnitude is the sum of
-// absolute values, which only the CPU keeps, for tolerances.
-enum {
-  COUNTS,
-  INTEGER_SUM,
-  FAST_SUM,
-  MOMENTS,
-  LEAST,
-  GREATEST,
-  COMBINED,
-  MAGNITUDE,
-  EXACT_SUM,
-  STATE_END
-};
+// A state has only the members that its ops need, in this order. It ends with an ExactSum if it is
+// that of a whole array, and with a packed sum if it is a group's record.
+#define ENUMERATE_MEMBER(member, Type, name) member,
+enum { SUMMARY_MEMBERS(ENUMERATE_MEMBER) EXACT_SUM, PACKED_SUM };
 
 // `members` has a bit for each that is there.
 static inline unsigned member_offset(unsigned members, int member) {
   const unsigned before = members & ((1U << member) - 1);
-  return (before >> COUNTS & 1) * sizeof(Counts) +
-         (before >> INTEGER_SUM & 1) * sizeof(IntegerSum) +
-         (before >> FAST_SUM & 1) * sizeof(double) + (before >> MOMENTS & 1) * sizeof(Moments) +
-         (before >> LEAST & 1) * sizeof(Extreme) + (before >> GREATEST & 1) * sizeof(Extreme) +
-         (before >> COMBINED & 1) * sizeof(Combined) + (before >> MAGNITUDE & 1) * sizeof(double) +
-         (before >> EXACT_SUM & 1) * sizeof(ExactSum);
+  unsigned offset = (before >> EXACT_SUM & 1) * sizeof(ExactSum);
+#define PASS_MEMBER(member, Type, name) offset += (before >> (member)&1) * sizeof(Type);
+  SUMMARY_MEMBERS(PASS_MEMBER)
+  return offset;
 }
 
 // NULL if it is not there.
@@ -129,83 +170,46 @@ static inline void *state_member(const void *state, unsigned members, int member
   return members >> member & 1 ? (char *)state + member_offset(members, member) : (char *)0;
 }
 
-// The ops in the order of their words, then `combine`.
-enum {
-  FIELD_SUM,
-  FIELD_MEAN,
-  FIELD_VAR,
-  FIELD_STD,
-  FIELD_MIN,
-  FIELD_MAX,
-  FIELD_ARGMIN,
-  FIELD_ARGMAX,
-  FIELD_NAN_COUNT,
-  FIELD_COMBINE
-};
+static inline void summary_load(Summary *summary, const void *state, unsigned members) {
+  const char *at = (const char *)state;
+#define LOAD_MEMBER(member, Type, name)                                                            \
+  if (members >> (member)&1)                                                                       \
+    summary->name = *(const Type *)at;                                                             \
+  at += (members >> (member)&1) * sizeof(Type);
+  SUMMARY_MEMBERS(LOAD_MEMBER)
+  (void)at;
+}
+
+static inline void summary_store(const Summary *summary, void *state, unsigned members) {
+  char *at = (char *)state;
+#define STORE_MEMBER(member, Type, name)                                                           \
+  if (members >> (member)&1)                                                                       \
+    *(Type *)at = summary->name;                                                                   \
+  at += (members >> (member)&1) * sizeof(Type);
+  SUMMARY_MEMBERS(STORE_MEMBER)
+  (void)at;
+}
 
 enum { KIND_REAL, KIND_SIGNED, KIND_UNSIGNED };
 
-// What finishing must know, so that it is compiled once for all reductions.
-typedef struct {
-  unsigned members;
-  unsigned value_kind, combined_kind;
-  unsigned long long ddof;
-} Reduction;
-
-static inline void output_value(const Outputs *outputs, int field, unsigned kind, ValueBits bits,
-                                int is_null) {
-  output_word(outputs, field, 0, !is_null ? bits : kind == KIND_REAL ? 0x7ff8ULL << 48 : 0);
-  if (kind != KIND_REAL)
-    output_word(outputs, field, 1,
-                is_null               ? NULL_HIGH_HALF
-                : kind == KIND_SIGNED ? -(bits >> 63)
-                                      : 0);
+// `member` is LOWEST, HIGHEST or LARGEST. A NaN beats any number, and -0 is less than 0.
+static inline Bound bound_of(int member, unsigned kind, ValueBits value) {
+  const unsigned long long sign = 1ULL << 63;
+  if (kind == KIND_REAL && (value & ~sign) > 0x7ffULL << 52)
+    return ~0ULL;
+  if (member == LARGEST)
+    return kind == KIND_REAL ? value & ~sign : kind == KIND_SIGNED && value >> 63 ? -value : value;
+  value ^= kind == KIND_REAL ? -(value >> 63) | sign : kind == KIND_SIGNED ? sign : 0;
+  return member == LOWEST ? ~value : value;
 }
 
-static inline void output_statistic(const Outputs *outputs, int field, double value, double count) {
-  output_value(outputs, field, KIND_REAL, bits_of_f64(value), count == 0);
-}
-
-static inline void finish_sums(const Outputs *outputs, unsigned members, UsedDigits used,
-                               double count) {
-  const IntegerSum *whole = (const IntegerSum *)state_member(outputs->state, members, INTEGER_SUM);
-  const double *fast = (const double *)state_member(outputs->state, members, FAST_SUM);
-  const ExactSum *exact = (const ExactSum *)state_member(outputs->state, members, EXACT_SUM);
-  if (whole) {
-    output_word(outputs, FIELD_SUM, 0, whole->low);
-    output_word(outputs, FIELD_SUM, 1, whole->high);
-    output_statistic(outputs, FIELD_MEAN, integer_mean(*whole, count), count);
-  } else if (fast || exact) {
-    output_real(outputs, FIELD_SUM, 0, fast ? 0 + *fast : exact_round(exact, used, 0));
-    output_statistic(outputs, FIELD_MEAN,
-                     fast ? 0 + *fast / count : exact_quotient(exact, used, count), count);
-  }
-}
-
-// `used` is that of the exact sum, if there is one. Gives a bit for each field that is null.
-static inline unsigned reduce_finish_fields(const Outputs *outputs, Reduction reduction,
-                                            UsedDigits used) {
-  const unsigned members = reduction.members;
-  const Counts *counts = (const Counts *)state_member(outputs->state, members, COUNTS);
-  const Moments *moments = (const Moments *)state_member(outputs->state, members, MOMENTS);
-  const Combined *combined = (const Combined *)state_member(outputs->state, members, COMBINED);
-  const unsigned long long count = outputs->count - (counts ? counts->dropped : 0);
-  const double freedom = count > reduction.ddof ? (double)(count - reduction.ddof) : 0;
-  finish_sums(outputs, members, used, (double)count);
-  for (int as_root = 0; moments && as_root < 2; as_root++)
-    output_statistic(outputs, FIELD_VAR + as_root, moments_spread(*moments, freedom, as_root),
-                     (double)count);
-  for (int side = 0; side < 2; side++) {
-    const Extreme *extreme = (const Extreme *)state_member(outputs->state, members, LEAST + side);
-    if (extreme) {
-      output_value(outputs, FIELD_MIN + side, reduction.value_kind, extreme->value, !count);
-      output_word(outputs, FIELD_ARGMIN + side, 0, extreme->place - 1);
-    }
-  }
-  output_word(outputs, FIELD_NAN_COUNT, 0, counts ? counts->nans : 0);
-  if (combined)
-    output_value(outputs, FIELD_COMBINE, reduction.combined_kind, combined->value, !count);
-  return count ? 0 : ~(1U << FIELD_SUM | 1U << FIELD_NAN_COUNT);
+static inline ValueBits value_of_bound(int member, unsigned kind, Bound bound) {
+  const unsigned long long sign = 1ULL << 63, code = member == LOWEST ? ~bound : bound;
+  if (kind == KIND_REAL && bound == ~0ULL)
+    return NAN_BITS;
+  if (member == LARGEST)
+    return bound;
+  return code ^ (kind == KIND_REAL ? -(~code >> 63) | sign : kind == KIND_SIGNED ? sign : 0);
 }
 
 // A launch reads the data if `inputs` is 0, and otherwise that many summaries, which stand just

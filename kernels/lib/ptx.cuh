@@ -19,6 +19,25 @@ __device__ __forceinline__ uint4 load_through_l2(const uint4 *address) {
   return v;
 }
 
+// Both give NaN if either is one, and take -0 for less than 0.
+__device__ __forceinline__ float greater_or_nan(float a, float b) {
+#if __CUDA_ARCH__ >= 800
+  asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
+#else
+  return a != a || b != b ? a + b : fmaxf(a, b);
+#endif
+}
+
+__device__ __forceinline__ float lesser_or_nan(float a, float b) {
+#if __CUDA_ARCH__ >= 800
+  asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
+#else
+  return a != a || b != b ? a + b : fminf(a, b);
+#endif
+}
+
 __device__ __forceinline__ void prefetch_to_l2(const void *address) {
   asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
 }

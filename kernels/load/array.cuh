@@ -25,11 +25,14 @@ template <class T> DEVICE T element_of(const uint4 &vector, u32 i) {
     return bit_cast<T>(Bits<T>(words[i * sizeof(T) / 4] >> (i * sizeof(T) % 4 * 8)));
 }
 
-// The values of N elements, whether each is taken, and the index of the first in its batch.
+// The values of N elements, and whether each is taken. Item i has the index `index + i * step`.
 template <class V, u32 N> struct Items {
   V values[N];
   bool selected[N];
-  u32 index;
+  u32 index, step = 1;
+  // If all N stand in one vector, an operator may work on several at once.
+  bool is_packed = false;
+  uint4 vector = {};
 };
 
 // For ArrayLoader: takes every element, as its bits.
@@ -73,12 +76,16 @@ template <class Transform> struct ArrayLoader {
     }
     return items;
   }
-  DEVICE auto decode(const Vector &vector, u32 index) const {
-    Element elements[WIDTH];
+  // The first N elements of a vector.
+  template <u32 N = WIDTH> DEVICE auto decode(const Vector &vector, u32 index) const {
+    Element elements[N];
 #pragma unroll
-    for (u32 i = 0; i < WIDTH; i++)
+    for (u32 i = 0; i < N; i++)
       elements[i] = element_of<TYPE>(vector, i);
-    return decode(elements, index);
+    auto items = decode(elements, index);
+    items.is_packed = true;
+    items.vector = vector;
+    return items;
   }
   DEVICE auto item(u32 index) const {
     const Element elements[] = {load(index)};

@@ -50,16 +50,20 @@ struct Binner {
     }
   }
 
-  // `count` may have wrapped below zero.
-  DEVICE void add_to_total(u32 key, u64 count) const {
+  // Calls use(slot) with the counter of the state that a key adds to, if there is one.
+  template <class Use> DEVICE void with_slot(u32 key, Use use) const {
     if (!COUNTS_BYTES)
-      atomicAdd(totals + key, count);
+      use(key);
     else if (const TYPE byte = bit_cast<TYPE>(Bits<TYPE>(key % 256)); expressions.selects(byte))
       choose_search(rule, [&](auto search) {
-        atomicAdd(totals + key / 256 * SLOTS + 1 +
-                      bin_of<decltype(search)::VALUE>(rule, expressions.value_of(byte)),
-                  count);
+        use(key / 256 * SLOTS + 1 +
+            bin_of<decltype(search)::VALUE>(rule, expressions.value_of(byte)));
       });
+  }
+
+  // `count` may have wrapped below zero.
+  DEVICE void add_to_total(u32 key, u64 count) const {
+    with_slot(key, [&](u32 slot) { atomicAdd(totals + slot, count); });
   }
 };
 

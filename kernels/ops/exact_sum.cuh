@@ -15,9 +15,7 @@ DEVICE void add_to_limb(ExactSum *sum, u32 limb, i64 units) {
 // `rough` is a sum of the values that cannot overflow, so it is finite only if they all were.
 DEVICE void note_if_not_finite(ExactSum *sum, f64 rough) {
   if (!is_finite(rough))
-    atomicOr(&sum->seen, u64(is_nan(rough) ? SEEN_NAN
-                             : rough > 0   ? SEEN_PLUS_INFINITY
-                                           : SEEN_MINUS_INFINITY));
+    atomicOr(&sum->seen, u64(seen_in(rough)));
 }
 
 // For f32. A thread has a double for each value of the exponent's top four bits. What goes into one

@@ -55,6 +55,7 @@ template <class T> T replace(T *address, T value) {
 
 #define __global__
 #define __device__
+#define __grid_constant__
 #define __shared__ thread_local // for clang-tidy, which would miss what other threads write
 #define __forceinline__ inline
 #define __noinline__ inline
@@ -68,6 +69,7 @@ template <class T> T replace(T *address, T value) {
 #define __syncthreads_or(vote) (standin::machine->barrier(__LINE__, vote) != 0)
 #define __trap() standin::machine->fault("trap")
 #define memcpy __builtin_memcpy
+#define memset __builtin_memset
 
 struct alignas(16) uint4 {
   unsigned x, y, z, w;
@@ -90,6 +92,25 @@ inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
   return (static_cast<unsigned long long>(high) << 32 | low) << shift % 32 >> 32;
 }
 
+inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
+  return (static_cast<unsigned long long>(high) << 32 | low) >> shift % 32;
+}
+inline unsigned __vmaxu2(unsigned a, unsigned b) {
+  return max(a >> 16, b >> 16) << 16 | max(a & 0xffff, b & 0xffff);
+}
+
+// The sum's error, which is exact, tells on which side of the true sum the nearest one lies.
+inline double __dadd_ru(double a, double b) {
+  const double sum = a + b, from_b = sum - a, error = (a - (sum - from_b)) + (b - from_b);
+  return error > 0 ? __builtin_nextafter(sum, __builtin_inf()) : sum;
+}
+inline double __dadd_rd(double a, double b) { return -__dadd_ru(-a, -b); }
+
+template <class T> T __ldcs(const T *address) {
+  if (reinterpret_cast<unsigned long>(address) % sizeof *address)
+    standin::machine->fault("a load is misaligned");
+  return *address;
+}
 template <class T> T __ldg(const T *address) { return *address; }
 inline int __clz(int bits) { return __builtin_clz(bits); }
 inline double ldexp(double x, int power) { return __builtin_ldexp(x, power); }
@@ -183,6 +204,11 @@ inline uint4 load_streaming(const uint4 *address) {
 }
 
 inline uint4 load_through_l2(const uint4 *address) { return load_streaming(address); }
+
+inline float greater_or_nan(float a, float b) {
+  return a != a || a > b || (a == b && __builtin_signbit(b)) ? a : b;
+}
+inline float lesser_or_nan(float a, float b) { return -greater_or_nan(-a, -b); }
 
 inline void prefetch_to_l2(const void *address) {
   (void)*static_cast<const volatile char *>(address);

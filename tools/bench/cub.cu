@@ -6,6 +6,9 @@
 #include <cub/block/block_load.cuh>
 #include <cub/device/device_histogram.cuh>
 #include <cub/device/device_reduce.cuh>
+#include <cub/device/device_segmented_reduce.cuh>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
 
 namespace {
 
@@ -113,5 +116,26 @@ void cub_count_threes(const Data *data, const void *slice, void *) {
     return cub::DeviceReduce::TransformReduce(storage, bytes, static_cast<const int *>(slice),
                                               count, int(data->count), cuda::std::plus<int>(),
                                               IsThree(), 0);
+  });
+}
+
+struct RowStart {
+  int width;
+  __host__ __device__ int operator()(int row) const { return row * width; }
+};
+
+void cub_row_sums(const Data *data, const void *slice, void *) {
+  const int64_t rows = int64_t(data->count / data->span);
+  float *sums = output.holding<float>(rows);
+  call_with_storage([&](void *storage, size_t &bytes) {
+#if CUB_VERSION >= 300100
+    return cub::DeviceSegmentedReduce::Sum(storage, bytes, static_cast<const float *>(slice), sums,
+                                           rows, int(data->span));
+#else
+    const auto starts = thrust::make_transform_iterator(thrust::make_counting_iterator(0),
+                                                        RowStart{int(data->span)});
+    return cub::DeviceSegmentedReduce::Sum(storage, bytes, static_cast<const float *>(slice), sums,
+                                           rows, starts, starts + 1);
+#endif
   });
 }

@@ -1,10 +1,9 @@
 // Checks, then times, gpuprim through its public API beside CUB, cuRAND and the ceiling.
-// Usage: gpuprim-bench [--sweep] [FILTER [VARIANT...]]
+// Usage: gpuprim-bench [--sweep | --widths] [FILTER [VARIANT...]]
 // FILTER is a regular expression over "work data"; a VARIANT is settings to time in turn, joined by
 // ';', as in 'kernel.block_threads=512;kernel.cooperative=yes'. Exits 1 if a target is missed.
-#include "host/gpuprim.h"
+#include "tools/bench/bench.h"
 #include "tools/bench/launch.h"
-#include "tools/bench/rows.h"
 #include "tools/bench/startup.h"
 
 #include <math.h>
@@ -17,41 +16,6 @@ enum { COLD_TARGET_MS = 400, WARM_TARGET_MS = 10 };
 
 static gpuprim_device *device;
 
-static _Noreturn void give_up(int status, const char *cause) {
-  fprintf(stderr, "gpuprim-bench: %s\n", cause);
-  exit(status);
-}
-
-static void require(gpuprim_status status) {
-  if (status != GPUPRIM_OK)
-    give_up(status == GPUPRIM_INVALID ? 2 : 3, gpuprim_error_message());
-}
-
-static void apply(gpuprim_config *config, const char *settings) {
-  char *copy = strdup(settings);
-  if (!copy)
-    give_up(3, "out of host memory");
-  for (char *rest = copy, *value; *copy && (value = strsep(&rest, ";"));) {
-    const char *name = strsep(&value, "=");
-    require(gpuprim_config_set(config, name, value));
-  }
-  free(copy);
-}
-
-static gpuprim_plan *plan_for(const Row *row, const char *variant, gpuprim_device *on) {
-  gpuprim_config *config;
-  gpuprim_plan *plan;
-  require(gpuprim_config_create(&config));
-  require(gpuprim_config_set(config, "kernel.tuned", "no"));
-  if (row->kind == READS)
-    require(gpuprim_config_set(config, "input.type", row->data.type));
-  apply(config, row->settings);
-  apply(config, variant);
-  require(gpuprim_plan_create(&plan, config, on, NULL));
-  gpuprim_config_destroy(config);
-  return plan;
-}
-
 static void run_plan(const Data *data, const void *slice, void *plan) {
   require(gpuprim_plan_reset(plan));
   require(gpuprim_plan_update(plan, slice, data->count, NULL));
@@ -62,28 +26,6 @@ static gpuprim_result *result_of(gpuprim_plan *plan, const Data *data, const voi
   run_plan(data, slice, plan);
   require(gpuprim_plan_finish(plan, NULL, &result));
   return result;
-}
-
-static bool print_row(const Row *row, const char *variant, double own, double ceiling,
-                      double peer) {
-  static double uniform = INFINITY;
-  uniform = row->data.shape == UNIFORM ? own : uniform;
-  bool met = (!row->as_fast_as_uniform || own <= uniform) && ceiling / own >= row->ceiling_share &&
-             (!row->peer_ratio || peer / own >= row->peer_ratio);
-  printf("| %s%s%s | %s | %.1f | ", row->name, *variant ? "; " : "", variant,
-         row->kind == READS ? shape_names[row->data.shape] : "", own);
-  printf(ceiling > 0 ? "%.1f | %.1f%% | " : "| | ", ceiling, 100 * ceiling / own);
-  printf(row->peer ? "%.1f | %.3fx | " : "| | ", peer, peer / own);
-  if (row->ceiling_share > 0)
-    printf("%.0f%% ", 100 * row->ceiling_share);
-  if (row->peer_ratio > 0)
-    printf("%.2fx ", row->peer_ratio);
-  if (row->as_fast_as_uniform)
-    printf("as uniform ");
-  bool has_target = row->ceiling_share > 0 || row->peer_ratio > 0 || row->as_fast_as_uniform;
-  printf("%s|\n", !met ? "MISSED " : has_target ? "met " : "");
-  fflush(stdout);
-  return met;
 }
 
 static bool measure(const Row *row, char *const *variants) {
@@ -164,7 +106,11 @@ static bool measure_launch(void) {
 }
 
 int main(int argc, char **argv) {
-  bool sweeps = argc > 1 && strcmp(argv[1], "--sweep") == 0;
+  const Row *chosen = argc < 2                       ? rows
+                      : !strcmp(argv[1], "--sweep")  ? sweep_rows()
+                      : !strcmp(argv[1], "--widths") ? width_rows()
+                                                     : rows;
+  bool sweeps = chosen != rows;
   argc -= sweeps;
   argv += sweeps;
   regex_t filter;
@@ -176,12 +122,13 @@ int main(int argc, char **argv) {
          "|---|---|--:|--:|--:|--:|--:|---|\n",
          gpuprim_device_name(device));
   bool met = true;
-  for (const Row *row = sweeps ? sweep_rows() : rows; *row->name; row++) {
+  for (const Row *row = chosen; *row->name; row++) {
     char label[256];
     snprintf(label, sizeof label, "%s %s", row->name, shape_names[row->data.shape]);
+    char *const *variants = argc > 2 ? argv + 2 : (char *[]){"", NULL};
     if (regexec(&filter, label, 0, NULL, 0) == 0)
-      met &= (row->kind == READS ? measure : measure_points)(row, argc > 2 ? argv + 2
-                                                                           : (char *[]){"", NULL});
+      met &= row->fields ? measure_groups(row, variants, device)
+                         : (row->kind == READS ? measure : measure_points)(row, variants);
   }
   if (!sweeps && regexec(&filter, "launch", 0, NULL, 0) == 0)
     met &= measure_launch();

@@ -19,6 +19,7 @@ typedef enum {
   ONE_BANK, // multiples of 32
   ON_EDGES, // whole numbers
   SPREAD,   // not within the span: either sign, and exponents from -100 to 100
+  NORMAL,   // nor are these: the standard normal distribution; as bytes, 64 times their size
   SHAPE_COUNT
 } Shape;
 
@@ -31,7 +32,8 @@ typedef struct {
 
 size_t element_bytes(const Data *data);
 
-// Fills the 4 GiB pool, and gives its first slice: on the device, and copied to the host.
+// Fills the 4 GiB pool, and gives its first slice: on the device, and copied to the host. That is
+// skipped if it holds such data already.
 void pool_fill(const Data *data, const void **on_device, const void **on_host);
 
 // Queues work on the default stream.
@@ -42,6 +44,14 @@ double time_work(Work *work, const Data *data, void *context);
 // The best of several kernels that only read, or only write.
 double time_ceiling(const Data *data, int writing);
 
+// The best of several kernels that read the data, and write so many bytes of results on the way.
+double time_ceiling_with_results(const Data *data, size_t bytes);
+// Device memory for so many bytes of results, until the next call; and a copy to the host.
+void *results_room(size_t bytes);
+void results_fetch(void *copy, const void *on_device, size_t bytes);
+
+// Of f32 rows, whose width is the span.
+Work cub_row_sums;
 // The sort is BlockHistogram's, for bytes, at 256 threads of 16 items.
 Work cub_histogram, cub_histogram_by_sort, cub_sum, cub_count_threes;
 // Of f32, each its own bin's number.

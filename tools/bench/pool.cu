@@ -2,6 +2,7 @@
 #include "tools/bench/common.cuh"
 
 #include <algorithm>
+#include <cuda_bf16.h>
 #include <cuda_fp8.h>
 
 namespace {
@@ -11,7 +12,9 @@ constexpr size_t SMALLEST_STEP = size_t(1) << 20;
 constexpr int REPETITIONS = 15;
 constexpr long long SPIN_CYCLES = 300000;
 
-char *pool, *host_copy;
+char *pool, *host_copy, *results;
+size_t result_bytes;
+Data pooled;
 size_t cursor;
 
 const void *next_slice(size_t bytes) {
@@ -43,24 +46,30 @@ __device__ double sample(const Data &data, size_t i) {
     return floor(data.span * u);
   case SPREAD:
     return ldexp(u < 0.5 ? -1 - 2 * u : 2 * u, int(200 * uniform(~i)) - 100);
+  case NORMAL:
+    return normcdfinv(u + 0x1p-54);
   default:
     return data.span * u;
   }
 }
 
-// The peers take no 8-bit reals.
+// The peers take no narrow reals.
 template <class Use> void with_any_type(const Data *data, Use use) {
   if (!strcmp(data->type, "f8e4m3"))
     use(__nv_fp8_e4m3());
   else if (!strcmp(data->type, "f8e5m2"))
     use(__nv_fp8_e5m2());
+  else if (!strcmp(data->type, "bf16"))
+    use(__nv_bfloat16());
   else
     with_type(data, use);
 }
 
 template <class T> __global__ void fill(T *elements, size_t count, Data data) {
   for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x)
-    elements[i] = T(sample(data, i));
+    elements[i] =
+        T(std::is_integral_v<T> && data.shape == NORMAL ? fmin(fabs(64 * sample(data, i)), 255.0)
+                                                        : sample(data, i));
 }
 
 __global__ void spin() {
@@ -92,6 +101,37 @@ __global__ void write_only(const uint4 *vectors, size_t count) {
                                         blockIdx.x};
 }
 
+// A block for each tile, which writes its share of the results.
+template <int LOADS>
+__global__ void read_and_write(const uint4 *vectors, size_t count, uint4 *out, size_t out_count) {
+  const size_t first = size_t(blockIdx.x) * blockDim.x * LOADS + threadIdx.x,
+               each = out_count / gridDim.x;
+  uint4 loaded[LOADS], seen = {};
+  for (int i = 0; i < LOADS; i++)
+    loaded[i] = first + i * blockDim.x < count ? __ldcs(vectors + first + i * blockDim.x) : uint4{};
+  for (const uint4 &vector : loaded)
+    seen = {seen.x ^ vector.x, seen.y ^ vector.y, seen.z ^ vector.z, seen.w ^ vector.w};
+  for (size_t at = threadIdx.x; at < each; at += blockDim.x)
+    out[blockIdx.x * each + at] = seen;
+  if ((seen.x ^ seen.y ^ seen.z ^ seen.w) == 0x9e3779b9)
+    sink = seen.x;
+}
+
+struct Rewriter {
+  void (*kernel)(const uint4 *, size_t, uint4 *, size_t);
+  int threads, loads;
+  size_t bytes;
+};
+
+void rewrite_slice(const Data *data, const void *slice, void *context) {
+  const Rewriter &rewriter = *static_cast<Rewriter *>(context);
+  const size_t vectors = data->count * element_bytes(data) / sizeof(uint4);
+  rewriter.kernel<<<(vectors - 1) / rewriter.threads / rewriter.loads + 1, rewriter.threads>>>(
+      static_cast<const uint4 *>(slice), vectors, reinterpret_cast<uint4 *>(results),
+      rewriter.bytes / sizeof(uint4));
+  REQUIRE(cudaGetLastError());
+}
+
 struct Mover {
   void (*kernel)(const uint4 *, size_t);
   int threads, loads, blocks = 0;
@@ -118,16 +158,35 @@ void pool_fill(const Data *data, const void **on_device, const void **on_host) {
     host_copy = static_cast<char *>(malloc(POOL_BYTES));
     REQUIRE(host_copy ? cudaSuccess : cudaErrorMemoryAllocation);
   }
+  const size_t bytes = data->count * element_bytes(data);
+  cursor = 0;
+  *on_device = next_slice(bytes);
+  *on_host = host_copy;
+  if (data->shape == NORMAL && pooled.shape == NORMAL && !strcmp(data->type, pooled.type) &&
+      data->count <= pooled.count)
+    return;
+  pooled = *data;
   with_any_type(data, [&](auto element) {
     fill<<<4096, 256>>>(reinterpret_cast<decltype(element) *>(pool), POOL_BYTES / sizeof element,
                         *data);
   });
   REQUIRE(cudaGetLastError());
-  const size_t bytes = data->count * element_bytes(data);
-  cursor = 0;
-  *on_device = next_slice(bytes);
-  *on_host = host_copy;
-  REQUIRE(cudaMemcpy(host_copy, *on_device, bytes, cudaMemcpyDeviceToHost));
+  if (data->shape == NORMAL)
+    pooled.count = std::max<uint64_t>(data->count, (1 << 30) / element_bytes(data));
+  REQUIRE(cudaMemcpy(host_copy, *on_device, pooled.count * element_bytes(data),
+                     cudaMemcpyDeviceToHost));
+}
+
+void *results_room(size_t bytes) {
+  if (bytes > result_bytes) {
+    REQUIRE(cudaFree(results));
+    REQUIRE(cudaMalloc(&results, result_bytes = bytes));
+  }
+  return results;
+}
+
+void results_fetch(void *copy, const void *on_device, size_t bytes) {
+  REQUIRE(cudaMemcpy(copy, on_device, bytes, cudaMemcpyDeviceToHost));
 }
 
 double time_work(Work *work, const Data *data, void *context) {
@@ -167,5 +226,17 @@ double time_ceiling(const Data *data, int writing) {
       best = std::min(best, time_work(move_slice, data, &mover));
     }
   }
+  return best;
+}
+
+double time_ceiling_with_results(const Data *data, size_t bytes) {
+  if (bytes < data->count * element_bytes(data) / 1024)
+    return time_ceiling(data, false);
+  results_room(bytes);
+  double best = INFINITY;
+  for (Rewriter rewriter : {Rewriter{read_and_write<2>, 256, 2, bytes},
+                            {read_and_write<4>, 256, 4, bytes},
+                            {read_and_write<8>, 512, 8, bytes}})
+    best = std::min(best, time_work(rewrite_slice, data, &rewriter));
   return best;
 }

@@ -32,9 +32,25 @@
 #define FAST "reduce.precision=fast"
 #define ALL_OPS "reduce.ops=sum mean var std min max argmin argmax nan_count"
 #define THREES "count.where=x == 3"
+#define GROUPS(shape, name, ops, settings, type, size, width, ...)                                 \
+  ROW(shape, name, "reduce.ops=" ops ";reduce." settings, type, GIB / (size) / (width) * (width),  \
+      width, __VA_ARGS__, .kind = MATRIX, .fields = ops)
+#define ABSMAX(name, settings, target)                                                             \
+  GROUPS(NORMAL, "absmax bf16, " name, "absmax", settings, "bf16", 2, 16384, NULL, target)
+#define ROW_SUMS(shape, width, target)                                                             \
+  GROUPS(shape, "exact sums f32, rows of " #width, "sum", "axis=1", "f32", 4, width, cub_row_sums, \
+         target)
+#define COLUMN_SUMS(shape, width, target)                                                          \
+  GROUPS(shape, "exact sums f32, " #width " columns", "sum", "axis=0", "f32", 4, width, NULL,      \
+         target)
+#define MOMENTS(name, axis)                                                                        \
+  GROUPS(NORMAL, "mean std min max bf16, " name, "mean std min max", axis, "bf16", 2, 16384, NULL, \
+         0.7)
+// The elements of 37 layers.
+#define LAYERS(width) (37 * (12 * (width) + 13) * (width))
 
 const char *const shape_names[SHAPE_COUNT] = {"uniform",  "constant", "skewed", "sorted",
-                                              "one bank", "on edges", "spread"};
+                                              "one bank", "on edges", "spread", "normal"};
 
 // clang-format off
 const Row rows[] = {
@@ -72,6 +88,19 @@ const Row rows[] = {
   ROW(UNIFORM, "all nine ops f32", ALL_OPS, "f32", GIB / 4, 1, NULL, 0.8, 0),
   ROW(UNIFORM, "count x == 3, i32, 2^23", THREES, "i32", 1 << 23, 10, cub_count_threes, 0, 1.1),
   ROW(UNIFORM, "count x == 3, i32, 2^28", THREES, "i32", 1 << 28, 10, cub_count_threes, 0, 1),
+  ROW(NORMAL, "absmax f8e4m3, whole", "reduce.ops=absmax", "f8e4m3", GIB, 1, NULL, 0.9),
+  ABSMAX("rows", "axis=1", 0.9), ABSMAX("columns", "axis=0", 0.9), ABSMAX("groups of 128", "block=128", 0.9),
+  ABSMAX("groups of 32", "block=32", 0.85), ABSMAX("128 x 128 tiles", "block=128,128", 0.85),
+  MOMENTS("rows", "axis=1"), MOMENTS("columns", "axis=0"),
+  ROW(NORMAL, "norms of 444 tensors, bf16", "reduce.ops=norm", "bf16", LAYERS(1088), 1088, NULL, 0.85, .kind = MODEL, .fields = "norm"),
+  ROW(NORMAL, "norms of 444 tensors, f32", "reduce.ops=norm", "f32", LAYERS(768), 768, NULL, 0.85, .kind = MODEL, .fields = "norm"),
+  ROW_SUMS(NORMAL, 3, 0.7), ROW_SUMS(NORMAL, 4, 0.8), ROW_SUMS(NORMAL, 32, 0.8), ROW_SUMS(NORMAL, 100, 0.7),
+  ROW_SUMS(NORMAL, 128, 0.8), ROW_SUMS(NORMAL, 1000, 0.7), ROW_SUMS(NORMAL, 1024, 0.9),
+  ROW_SUMS(NORMAL, 16384, 0.9), ROW_SUMS(NORMAL, 4194304, 0.9),
+  COLUMN_SUMS(NORMAL, 4, 0.8), COLUMN_SUMS(NORMAL, 16384, 0.8),
+  ROW_SUMS(SPREAD, 32, 0), ROW_SUMS(SPREAD, 16384, 0), COLUMN_SUMS(SPREAD, 16384, 0),
+  GROUPS(NORMAL, "exact sums f64, rows of 1024", "sum", "axis=1", "f64", 8, 1024, NULL),
+  THREE_SHAPES("histograms u8, 256 bins, rows of 2^18", "histogram.bins=256;histogram.axis=1", "u8", GIB, 256, NULL, 0.85, .kind = MATRIX, .fields = "counts", .width = 1 << 18),
   SOBOL("", 100000, 100, "", curand_points, 0.85, 0),
   SOBOL("", 1048576, 256, "", curand_points, 0.93, 0),
   SOBOL(", dimension-major", 1048576, 256, ";sobol.layout=dimension_major", curand_points, 0.93, 0),

@@ -16,13 +16,18 @@ typedef struct {
   double ceiling_share; // the targets; 0: none
   double peer_ratio;
   bool as_fast_as_uniform; // as the last uniform row above it
-  enum { READS, WRITES, INTEGRATES } kind;
+  // A matrix is as wide as the data's span. A model has the tensors of a transformer of that width.
+  enum { READS, WRITES, INTEGRATES, MATRIX, MODEL } kind;
+  const char *fields; // that are computed for a matrix or a model, between blanks
+  uint32_t width;     // of a matrix, where the span is that of its values
 } Row;
 
 // Ends with a row without a name.
 extern const Row rows[];
 // Likewise: every size and number of bins, without targets.
 const Row *sweep_rows(void);
+// Likewise: rows and columns of many widths, without targets.
+const Row *width_rows(void);
 extern const char *const shape_names[SHAPE_COUNT];
 
 #endif

@@ -12,7 +12,7 @@ enum {
   DIMENSIONS = 16
 };
 
-static Row swept[128];
+static Row swept[256];
 static size_t row_count;
 
 static void add_sizes(const char *name, Row row) {
@@ -50,5 +50,29 @@ const Row *sweep_rows(void) {
   SIZES("Sobol f32", "", "f32", DIMENSIONS, curand_points, .kind = WRITES);
   for (int power = 1; power <= MOST_BINS_POWER; power++)
     add_bins(power);
+  return swept;
+}
+
+const Row *width_rows(void) {
+  static const unsigned widths[] = {1,   2,   3,    4,    5,     7,     8,       12,     16,  17,
+                                    24,  31,  33,   48,   63,    65,    100,     127,    129, 200,
+                                    257, 500, 1001, 4097, 10007, 65537, 1000003, 1 << 22};
+  static const struct {
+    const char *op, *type;
+    int axis;
+  } works[] = {{"sum", "f32", 1},     {"sum", "f32", 0}, {"absmax", "bf16", 1},
+               {"absmax", "bf16", 0}, {"sum", "u8", 1},  {"sum", "u8", 0}};
+  for (size_t work = 0; work < sizeof works / sizeof *works; work++)
+    for (size_t i = 0; i < sizeof widths / sizeof *widths; i++) {
+      Row *row = &swept[row_count++];
+      *row = (Row){.data = {works[work].type, .span = widths[i], NORMAL},
+                   .kind = MATRIX,
+                   .fields = works[work].op};
+      row->data.count = (1 << 30) / element_bytes(&row->data) / widths[i] * widths[i];
+      snprintf(row->name, sizeof row->name, "%s %s, %s, width %u", works[work].op, works[work].type,
+               works[work].axis ? "rows" : "columns", widths[i]);
+      snprintf(row->settings, sizeof row->settings, "reduce.ops=%s;reduce.axis=%d", works[work].op,
+               works[work].axis);
+    }
   return swept;
 }

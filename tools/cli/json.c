@@ -23,16 +23,22 @@ gpuprim_status json_input(FILE *out, const char *const *files, size_t count,
   return json_string(out, "], \"generated\": ", generated);
 }
 
-static gpuprim_status json_values(FILE *out, const gpuprim_field *field) {
-  fprintf(out, "%.*s", (int)field->rank, "[[");
-  for (uint64_t i = 0; i < field->length; i++) {
+// The lists from `axis` inwards, whose first value is number `*index`.
+static gpuprim_status json_values(FILE *out, const gpuprim_field *field, unsigned axis,
+                                  uint64_t *index) {
+  if (axis == field->rank) {
     char text[GPUPRIM_NUMBER_BYTES];
-    CHECK(gpuprim_field_format(field, i, text));
-    bool quoted = field->type == GPUPRIM_FIELD_F64 && isalpha((unsigned char)text[*text == '-']);
-    const char *separator = !i ? "" : field->rank == 2 && i % field->shape[1] == 0 ? "], [" : ", ";
-    fprintf(out, quoted ? "%s\"%s\"" : "%s%s", separator, text);
+    CHECK(gpuprim_field_format(field, (*index)++, text));
+    bool quoted = isalpha((unsigned char)text[*text == '-']) && strcmp(text, "null") != 0;
+    fprintf(out, quoted ? "\"%s\"" : "%s", text);
+    return GPUPRIM_OK;
   }
-  fprintf(out, "%.*s", (int)field->rank, "]]");
+  fputc('[', out);
+  for (uint64_t i = 0; i < field->axes[axis] && !ferror(out); i++) {
+    fputs(i ? ", " : "", out);
+    CLI_TRY(json_values(out, field, axis + 1, index));
+  }
+  fputc(']', out);
   return GPUPRIM_OK;
 }
 
@@ -49,7 +55,7 @@ gpuprim_status json_fields(FILE *out, const gpuprim_result *result, bool toleran
     if (tolerances && field.tolerance == 0)
       continue;
     fprintf(out, "%s\"%s\": ", separator, field.name);
-    CLI_TRY(json_values(out, tolerances ? &tolerance : &field));
+    CLI_TRY(json_values(out, tolerances ? &tolerance : &field, 0, &(uint64_t){0}));
     separator = ", ";
   }
   fputc('}', out);

@@ -6,10 +6,9 @@
 #include "tools/cli/table.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-
-enum { MOST_PLANS = 15 * 5 }; // for each type, with no channels stated or with 1 to 4
 
 static struct {
   const char *backend, *verify, *repeat, *count, *outputs[MOST_REPEATS], *each, *watch;
@@ -21,7 +20,8 @@ const Flag runner_flags[] = {
      .value = &flags.backend},
     {"verify", NULL, "also run the CPU reference, and compare", .value = &flags.verify},
     {"repeat", "N", "time N runs on data already on the device, L2 cold", .value = &flags.repeat},
-    {"output", "FILE", "or -o: write the result as .npy, .csv, .bin or .svg; repeatable",
+    {"output", "FILE",
+     "or -o: write the result as .npy, .safetensors, .csv, .bin or .svg; repeatable",
      .value = flags.outputs, .count = &flags.output_count},
     {"each", NULL, "one result for each file, and each tensor", .value = &flags.each},
     {"watch", NULL, "run again whenever the config or a file it names is saved",
@@ -35,7 +35,8 @@ const Flag runner_flags[] = {
 };
 
 // A plan, and the kind of part that it suits.
-typedef struct {
+typedef struct KeptPlan {
+  struct KeptPlan *next;
   const char *type;
   unsigned channels;
   gpuprim_plan *plan;
@@ -52,8 +53,8 @@ typedef struct {
   gpuprim_device *device;
   char no_gpu[512]; // why `auto` chose the CPU, until that has been said
   double driver_ms, kernel_us;
-  KeptPlan kepts[MOST_PLANS];
-  size_t kept_count;
+  KeptPlan *kepts, *current;
+  bool has_said_why; // a run ended in this file, which gave the cause
   bool cache_warned, any_mismatch;
   Progress progress;
   Table table;
@@ -141,20 +142,25 @@ static gpuprim_status note_headers(const Runner *runner, const gpuprim_plan *pla
   return GPUPRIM_OK;
 }
 
-static gpuprim_status find_plan(Runner *runner, const gpuprim_part_info *part, KeptPlan **found) {
-  KeptPlan *kept = runner->kepts, *end = kept + runner->kept_count;
-  while (kept < end && (strcmp(kept->type, part->type) != 0 || kept->channels != part->channels))
-    kept++;
-  *found = kept;
-  if (kept < end)
+static bool suits(const KeptPlan *kept, const gpuprim_part_info *part) {
+  return part->type && strcmp(kept->type, part->type) == 0 && kept->channels == part->channels;
+}
+
+static gpuprim_status find_plan(Runner *runner, const gpuprim_part_info *part) {
+  KeptPlan *kept = runner->kepts;
+  while (kept && !suits(kept, part))
+    kept = kept->next;
+  if ((runner->current = kept))
     return GPUPRIM_OK;
-  *kept = (KeptPlan){.type = part->type, part->channels};
+  if (!(kept = malloc(sizeof *kept)))
+    return CLI_FAIL(GPUPRIM_FAILED, "out of host memory");
+  *kept = (KeptPlan){runner->kepts, .type = part->type, part->channels};
+  runner->kepts = runner->current = kept;
   gpuprim_status status =
       gpuprim_plan_create(&kept->plan, runner->command->config, runner->device, runner->input);
   if (status == GPUPRIM_NO_GPU && *runner->no_gpu)
     return CLI_FAIL(status, "%s (%s)", gpuprim_error_message(), runner->no_gpu);
   CHECK(status == GPUPRIM_NO_GPU ? GPUPRIM_INVALID : status);
-  runner->kept_count++;
   if (*runner->no_gpu)
     cli_say("running on the CPU (%s)", runner->no_gpu);
   *runner->no_gpu = '\0';
@@ -178,28 +184,32 @@ static gpuprim_status present(Runner *runner, Report *report, KeptPlan *kept) {
   return flags.each ? table_add(&runner->table, out, report) : report_summary(out, report);
 }
 
-// `part` has no name unless one is selected.
-static gpuprim_status run_selected(Runner *runner, const gpuprim_part_info *part) {
-  KeptPlan *kept;
-  CLI_TRY(find_plan(runner, part, &kept));
-  gpuprim_result *result;
-  gpuprim_status status = gpuprim_plan_run(kept->plan, runner->input, &runner->options, &result);
+// `name` is NULL unless parts run one by one. `status` says whether the result is verified.
+static gpuprim_status take_result(Runner *runner, const char *name, gpuprim_status status,
+                                  const gpuprim_result *result) {
   if (status == GPUPRIM_MISMATCH && runner->leads)
-    cli_say("%s%s%s", part->name ? part->name : "", part->name ? ": " : "",
-            gpuprim_error_message());
-  if (status > GPUPRIM_MISMATCH)
-    return cli_check(GPUPRIM_OK, status);
+    cli_say("%s%s%s", name ? name : "", name ? ": " : "", gpuprim_error_message());
   runner->any_mismatch |= status == GPUPRIM_MISMATCH;
-  Report report = {part->name,
+  Report report = {name,
                    runner->device,
-                   kept->plan,
+                   runner->current->plan,
                    &runner->options,
                    result,
                    .info.size = sizeof report.info,
                    .agrees = status == GPUPRIM_OK,
                    .driver_ms = runner->driver_ms,
                    .total_ms = cli_elapsed_ms()};
-  status = runner->leads ? present(runner, &report, kept) : GPUPRIM_OK;
+  return runner->leads ? present(runner, &report, runner->current) : GPUPRIM_OK;
+}
+
+static gpuprim_status run_all(Runner *runner) {
+  CLI_TRY(find_plan(runner, &(gpuprim_part_info){.type = ""}));
+  gpuprim_result *result;
+  gpuprim_status status =
+      gpuprim_plan_run(runner->current->plan, runner->input, &runner->options, &result);
+  if (status > GPUPRIM_MISMATCH)
+    return cli_check(GPUPRIM_OK, status);
+  status = take_result(runner, NULL, status, result);
   gpuprim_result_destroy(result);
   return status;
 }
@@ -212,15 +222,45 @@ static gpuprim_status name_unread(Runner *runner, const gpuprim_part_info *part)
                                : table_add_unread(&runner->table, part);
 }
 
+static gpuprim_status receive(void *context, size_t index, gpuprim_status status,
+                              const gpuprim_result *result) {
+  Runner *runner = context;
+  gpuprim_part_info part = {.size = sizeof part};
+  gpuprim_status own = cli_check(GPUPRIM_OK, gpuprim_input_get_part(runner->input, index, &part));
+  part.unread = result ? NULL : gpuprim_error_message();
+  if (own == GPUPRIM_OK)
+    own = result ? take_result(runner, part.name, status, result) : name_unread(runner, &part);
+  runner->progress.part = index + 1;
+  runner->has_said_why = own != GPUPRIM_OK;
+  return own;
+}
+
+// With the parts after it that its plan suits.
+static gpuprim_status run_from(Runner *runner, size_t first) {
+  gpuprim_part_info part = {.size = sizeof part};
+  CHECK(gpuprim_input_get_part(runner->input, first, &part));
+  if (part.unread) {
+    runner->progress.part++;
+    return name_unread(runner, &part);
+  }
+  CHECK(gpuprim_input_select(runner->input, first));
+  CLI_TRY(find_plan(runner, &part));
+  size_t end = first + 1;
+  for (; end < runner->progress.parts; end++) {
+    CHECK(gpuprim_input_get_part(runner->input, end, &part));
+    if (!suits(runner->current, &part))
+      break;
+  }
+  gpuprim_status status = gpuprim_plan_run_each(runner->current->plan, runner->input, first,
+                                                end - first, &runner->options, receive, runner);
+  return runner->has_said_why ? status : cli_check(GPUPRIM_OK, status);
+}
+
 static gpuprim_status run_each(Runner *runner) {
   Progress *progress = &runner->progress;
   progress->parts = gpuprim_input_part_count(runner->input);
-  for (; progress->part < progress->parts; progress->part++) {
-    gpuprim_part_info part = {.size = sizeof part};
-    CHECK(gpuprim_input_get_part(runner->input, progress->part, &part));
-    CHECK(gpuprim_input_select(runner->input, progress->part));
-    CLI_TRY(part.unread ? name_unread(runner, &part) : run_selected(runner, &part));
-  }
+  while (progress->part < progress->parts)
+    CLI_TRY(run_from(runner, progress->part));
   if (runner->leads && !runner->command->json)
     table_print(&runner->table, runner->command->out);
   return GPUPRIM_OK;
@@ -230,8 +270,10 @@ static gpuprim_status finish(Runner *runner, gpuprim_status status) {
   cli_erase_line();
   table_free(&runner->table);
   gpuprim_input_close(runner->input);
-  for (size_t i = 0; i < runner->kept_count; i++)
-    status = cli_check(status, gpuprim_plan_destroy(runner->kepts[i].plan));
+  for (KeptPlan *kept; (kept = runner->kepts); free(kept)) {
+    runner->kepts = kept->next;
+    status = cli_check(status, gpuprim_plan_destroy(kept->plan));
+  }
   status = cli_check(status, gpuprim_device_close(runner->device));
   if (output && status == GPUPRIM_OK)
     status = cli_check(status, gpuprim_output_commit(output));
@@ -252,8 +294,7 @@ gpuprim_status runner_run(const Command *command, RunnerSetup *setup) {
                    .leads = !team || team->rank == 0};
   gpuprim_status status = prepare(&runner);
   if (status == GPUPRIM_OK)
-    status =
-        flags.each ? run_each(&runner) : run_selected(&runner, &(gpuprim_part_info){.type = ""});
+    status = flags.each ? run_each(&runner) : run_all(&runner);
   if (status == GPUPRIM_OK && !runner.any_mismatch)
     setup->previous_us = runner.kernel_us;
   return finish(&runner, status == GPUPRIM_OK && runner.any_mismatch ? GPUPRIM_MISMATCH : status);

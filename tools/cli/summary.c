@@ -1,7 +1,9 @@
 #include "tools/cli/summary.h"
+#include "tools/cli/groups_view.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_SINGLE_BINS = 32, GROUPED_ROWS = 16, BAR_CELLS = 40, MOST_FILES_NAMED = 4 };
@@ -109,6 +111,31 @@ static gpuprim_status print_values(FILE *out, const gpuprim_field *field) {
   return GPUPRIM_OK;
 }
 
+// Of histograms, the bars show all groups together, and the counts outside the bins only their
+// range.
+static gpuprim_status print_groups(FILE *out, const gpuprim_result *result,
+                                   const gpuprim_field *field, bool is_histogram) {
+  if (!is_histogram)
+    return groups_print(out, field);
+  if (field->rank == field->group_rank) {
+    char range[GPUPRIM_NUMBER_BYTES];
+    CLI_TRY(groups_range_text(field, range));
+    fprintf(out, LABEL "%s in a group\n", field->name, range);
+    return GPUPRIM_OK;
+  }
+  gpuprim_field edges = {.size = sizeof edges};
+  CHECK(gpuprim_result_find_field(result, "edges", &edges));
+  uint64_t bins = edges.length - 1, *totals = calloc(bins, sizeof *totals);
+  if (!totals)
+    return CLI_FAIL(GPUPRIM_FAILED, "out of host memory");
+  for (uint64_t i = 0; i < field->length; i++)
+    totals[i % bins] += ((const uint64_t *)field->values)[i];
+  fputs("all groups together\n", out);
+  gpuprim_status status = print_bars(out, totals, &edges);
+  free(totals);
+  return status == GPUPRIM_OK ? groups_print(out, field) : status;
+}
+
 gpuprim_status summary_fields(FILE *out, const gpuprim_result *result) {
   gpuprim_result_info info = {.size = sizeof info};
   CHECK(gpuprim_result_get_info(result, &info));
@@ -116,7 +143,9 @@ gpuprim_status summary_fields(FILE *out, const gpuprim_result *result) {
   for (size_t i = 0; i < info.field_count; i++) {
     gpuprim_field field = {.size = sizeof field};
     CHECK(gpuprim_result_get_field(result, i, &field));
-    if (is_histogram && strcmp(field.name, "counts") == 0)
+    if (field.group_rank)
+      CLI_TRY(print_groups(out, result, &field, is_histogram));
+    else if (is_histogram && strcmp(field.name, "counts") == 0)
       CLI_TRY(print_histogram(out, result, &field));
     else if (!is_histogram || strcmp(field.name, "edges") != 0)
       CLI_TRY(print_values(out, &field));

@@ -1,5 +1,6 @@
 #include "tools/cli/table.h"
 
+#include "tools/cli/groups_view.h"
 #include "tools/cli/summary.h"
 
 #include <inttypes.h>
@@ -36,8 +37,12 @@ static gpuprim_status add_scalars(Table *table, const Report *report) {
   for (size_t i = 0; i < report->info.field_count && table->last->cell_count < MOST_COLUMNS; i++) {
     gpuprim_field field = {.size = sizeof field};
     CHECK(gpuprim_result_get_field(report->result, i, &field));
+    if (!i && table->has_groups)
+      groups_shape_text(&field, add_cell(table, "groups"));
     char *cell = add_cell(table, field.name);
-    if (field.type == GPUPRIM_FIELD_F64 && isfinite(*(const double *)field.values))
+    if (table->has_groups)
+      CLI_TRY(groups_range_text(&field, cell));
+    else if (field.type == GPUPRIM_FIELD_F64 && isfinite(*(const double *)field.values))
       snprintf(cell, GPUPRIM_NUMBER_BYTES, "%.*g", SHOWN_DIGITS, *(const double *)field.values);
     else
       CHECK(gpuprim_field_format(&field, 0, cell));
@@ -47,6 +52,7 @@ static gpuprim_status add_scalars(Table *table, const Report *report) {
 
 gpuprim_status table_add(Table *table, FILE *out, const Report *report) {
   table->results++;
+  table->has_groups = gpuprim_plan_has_groups(report->plan);
   table->mismatches += !report->agrees;
   table->bytes += report->info.bytes;
   table->kernel_us += report->info.kernel_us;
@@ -65,9 +71,10 @@ gpuprim_status table_add(Table *table, FILE *out, const Report *report) {
 
 gpuprim_status table_add_unread(Table *table, const gpuprim_part_info *part) {
   CLI_TRY(add_row(table, part->name));
-  table->last->unread = part->unread;
   table->unread++;
-  return GPUPRIM_OK;
+  return (table->last->unread = strdup(part->unread))
+             ? GPUPRIM_OK
+             : CLI_FAIL(GPUPRIM_FAILED, "out of host memory");
 }
 
 static int letter_count(const char *text) {
@@ -117,6 +124,8 @@ void table_print(const Table *table, FILE *out) {
 }
 
 void table_free(Table *table) {
-  for (TableRow *row; (row = table->head.next); free(row))
+  for (TableRow *row; (row = table->head.next); free(row)) {
     table->head.next = row->next;
+    free(row->unread);
+  }
 }

@@ -8,7 +8,8 @@ enum { MOST_COLUMNS = 24 };
 
 typedef struct TableRow {
   struct TableRow *next;
-  const char *name, *unread; // the input's own strings
+  const char *name; // the input's own string
+  char *unread;
   size_t cell_count;
   char cells[MOST_COLUMNS][GPUPRIM_NUMBER_BYTES];
 } TableRow;
@@ -16,6 +17,7 @@ typedef struct TableRow {
 // Start from {0}.
 typedef struct {
   TableRow head, *last; // the head has the columns' names
+  bool has_groups;      // a cell then shows the range of its field
   size_t results, unread, mismatches;
   uint64_t bytes;
   double kernel_us;

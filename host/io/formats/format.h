@@ -29,12 +29,11 @@ Status format_open(PartList *parts, Source *source, const Config *config, Format
 // Text is read as integers only if all the parts can be. The rest is f64.
 void text_unify(PartList *parts);
 
-// Drops the tensors that the setting does not name. An error if there were some, and none is left.
-Status safetensors_pick(PartList *parts, const Setting *tensor);
-
 // For elements that are stored as they are. Checks their count against the file's size, or takes it
 // from that.
 Status stored_add(PartList *parts, Part part);
 Status stored_read(const Part *part, Cursor *cursor, Sink *sink);
+// Makes a part in Fortran order come in C order. It is then held in memory while it is read.
+void stored_put_in_order(Part *part);
 
 #endif

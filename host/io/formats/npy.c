@@ -41,19 +41,20 @@ static Status read_type(Part *part, const char *value) {
               part_name(part), (int)MIN(end + 1 - value, 32), value);
 }
 
-static Status read_shape(Part *part, const char *at, unsigned *long_axes) {
+static Status read_shape(Part *part, const char *at, Shape *shape, unsigned *long_axes) {
   if (*at != '(')
     return damaged(part, "shape");
   uint64_t bytes = type_size(part->type);
   for (at = skip_blanks(at + 1); *at != ')';) {
-    if (!isdigit((unsigned char)*at))
+    if (!isdigit((unsigned char)*at) || shape->rank == MOST_RANK)
       return damaged(part, "shape");
     char *end;
     uint64_t length = strtoull(at, &end, 10);
-    if (__builtin_mul_overflow(bytes, length, &bytes) || bytes > INT64_MAX)
+    if (__builtin_mul_overflow(bytes, length, &bytes) || bytes > INT64_MAX || length > INT64_MAX)
       return FAIL(INVALID, "%s: the shape in its .npy header is too large to be true",
                   part_name(part));
     *long_axes += length > 1;
+    shape->lengths[shape->rank++] = length;
     at = skip_blanks(end + (*end == 'L')); // Python 2 wrote 3L
     if (*at != ',' && *at != ')')
       return damaged(part, "shape");
@@ -86,13 +87,14 @@ static Status read_header(Part *part) {
   header[size] = '\0';
 
   unsigned long_axes = 0;
+  Shape shape = {0};
   TRY(read_type(part, value_of(header, "descr")));
-  TRY(read_shape(part, value_of(header, "shape"), &long_axes));
+  TRY(read_shape(part, value_of(header, "shape"), &shape, &long_axes));
   const char *order = value_of(header, "fortran_order");
   if (strncmp(order, "True", 4) != 0 && strncmp(order, "False", 5) != 0)
     return damaged(part, "fortran_order");
   part->fortran_order = *order == 'T' && long_axes > 1;
-  return OK;
+  return part_set_shape(part, &shape);
 }
 
 Status npy_open(PartList *parts, Source *source, const Config *config) {

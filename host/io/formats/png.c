@@ -219,6 +219,9 @@ Status png_open(PartList *parts, Source *source, const Config *config) {
   (void)config;
   Image image = {.cursor = &(Cursor){.source = source}};
   TRY(read_image(&image, NULL, NULL));
-  return part_add(parts, (Part){source, decode, .type = image.type, .count = sample_count(&image),
-                                .channels = image.channels});
+  Part part = {source, decode, .type = image.type, .count = sample_count(&image),
+               .channels = image.channels};
+  TRY(part_set_shape(&part, &(Shape){image.channels > 1 ? 3 : 2,
+                                     .lengths = {image.height, image.width, image.channels}}));
+  return part_add(parts, part);
 }

@@ -1,5 +1,4 @@
 // safetensors: a length, a JSON header of that length, then the tensors with no gap between them.
-#include "host/base/names.h"
 #include "host/io/formats/format.h"
 
 #include <cjson/cJSON.h>
@@ -49,15 +48,18 @@ static bool read_whole(const cJSON *item, uint64_t *value) {
   return true;
 }
 
-static bool read_shape(const cJSON *shape, uint64_t *count) {
+static bool read_shape(const cJSON *lengths, Shape *shape, uint64_t *count) {
   const cJSON *axis;
   *count = 1;
-  cJSON_ArrayForEach(axis, shape) {
+  shape->rank = 0;
+  cJSON_ArrayForEach(axis, lengths) {
     uint64_t length;
-    if (!read_whole(axis, &length) || __builtin_mul_overflow(*count, length, count))
+    if (shape->rank == MOST_RANK || !read_whole(axis, &length) ||
+        __builtin_mul_overflow(*count, length, count))
       return false;
+    shape->lengths[shape->rank++] = length;
   }
-  return cJSON_IsArray(shape);
+  return cJSON_IsArray(lengths);
 }
 
 static bool read_type(const char *dtype, Part *tensor) {
@@ -82,9 +84,10 @@ static Status describe(Part *tensor, const cJSON *entry) {
   const char *dtype = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(entry, "dtype"));
   const cJSON *offsets = cJSON_GetObjectItemCaseSensitive(entry, "data_offsets");
   uint64_t begin, end;
+  Shape shape;
   if (!dtype)
     return DAMAGED(tensor->name, "it has no %s", "dtype");
-  if (!read_shape(cJSON_GetObjectItemCaseSensitive(entry, "shape"), &tensor->count))
+  if (!read_shape(cJSON_GetObjectItemCaseSensitive(entry, "shape"), &shape, &tensor->count))
     return DAMAGED(tensor->name, "it has no possible %s", "shape");
   if (cJSON_GetArraySize(offsets) != 2 || !read_whole(cJSON_GetArrayItem(offsets, 0), &begin) ||
       !read_whole(cJSON_GetArrayItem(offsets, 1), &end) || end < begin)
@@ -98,7 +101,7 @@ static Status describe(Part *tensor, const cJSON *entry) {
     return DAMAGED(tensor->name,
                    "its shape has %" PRIu64 " of %s, but its offsets %" PRIu64 " bytes",
                    tensor->count, dtype, end - begin);
-  return OK;
+  return part_set_shape(tensor, &shape);
 }
 
 static int by_place(const void *left, const void *right) {
@@ -158,34 +161,4 @@ Status safetensors_open(PartList *parts, Source *source, const Config *config) {
   cJSON_Delete(entries);
   text_free(&header);
   return status;
-}
-
-// NULL for a part that is no tensor.
-static const char *tensor_name(const Part *part) {
-  return part->name ? part->name + strlen(part->source->name) + 1 : NULL;
-}
-
-Status safetensors_pick(PartList *parts, const Setting *tensor) {
-  NameSearch search = name_search(tensor->text, strlen(tensor->text));
-  bool found = false;
-  for (size_t i = 0; i < parts->count && !found; i++) {
-    const char *name = tensor_name(&parts->items[i]);
-    if (name)
-      name_offer(&search, name);
-    found = name && strcmp(name, tensor->text) == 0;
-  }
-  if (!found && *search.choices) {
-    name_unknown(&search, "tensor");
-    return REFUSE(tensor, "%s: %s", parts->items->source->name, error_message());
-  }
-  size_t kept = 0;
-  for (size_t i = 0; i < parts->count; i++) {
-    Part *part = &parts->items[i];
-    if (tensor_name(part) && strcmp(tensor_name(part), tensor->text) != 0)
-      part_free(part);
-    else
-      parts->items[kept++] = *part;
-  }
-  parts->count = kept;
-  return OK;
 }

@@ -1,7 +1,9 @@
 // Elements that stand in a file as they do in memory, but perhaps for their byte order.
+#include "host/array/array.h"
 #include "host/io/formats/format.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 // `bytes` follow the part's start.
 static Status check_length(const Part *part, uint64_t bytes) {
@@ -80,4 +82,43 @@ Status stored_read(const Part *part, Cursor *cursor, Sink *sink) {
   if (part->ends_file && !sink->wanted)
     TRY(cursor_read(cursor, part->start + at, &(char){0}, 1, &more));
   return check_length(part, at + more);
+}
+
+static Status emit_in_order(const Part *part, const void *elements, Sink *sink) {
+  size_t element = type_size(part->type), size;
+  Shape shape;
+  Array array;
+  part_shape(part, &shape);
+  array_from_fortran(&array, part->type, elements, &shape);
+  for (uint64_t at = sink->skip; sink->wanted; at += size) {
+    TRY(sink_reserve(sink, &size));
+    array_gather(&array, at / element, size / element, sink->next);
+    sink_advance(sink, size);
+  }
+  return OK;
+}
+
+static Status read_in_order(const Part *part, Cursor *cursor, Sink *sink) {
+  size_t bytes = part->count * type_size(part->type), room = (bytes + 8) / 8 * 8;
+  char *elements = malloc(room);
+  if (!elements)
+    return FAIL(FAILED,
+                "%s: there is no memory to turn its %zu bytes from Fortran order to C order: "
+                "save numpy.ascontiguousarray of it",
+                part_name(part), bytes);
+  Part stored = *part;
+  stored.seeks = !part_is_piped(part);
+  Status status =
+      stored_read(&stored, cursor, &(Sink){.wanted = bytes, .next = elements, .room = room});
+  if (status == OK)
+    status = emit_in_order(part, elements, sink);
+  free(elements);
+  return status;
+}
+
+void stored_put_in_order(Part *part) {
+  if (!part->fortran_order)
+    return;
+  part->read = read_in_order;
+  part->seeks = part->fortran_order = false;
 }

@@ -8,7 +8,7 @@
 
 // A layout in one allocation, as a part's details are.
 typedef struct {
-  Layout layout;
+  TextLayout layout;
   char header[];
 } Details;
 
@@ -18,7 +18,7 @@ typedef struct {
 } Place;
 
 typedef struct {
-  Layout layout;
+  TextLayout layout;
   Totals totals;
   Marks nearby; // of the other columns, while the column's own is a guess
   bool has_data;
@@ -32,7 +32,7 @@ static void note(Place *place, const Row *row, const char *cell) {
     *place = (Place){row->line, cell_excerpt(cell)};
 }
 
-static Status check_width(const Layout *layout, const Row *row) {
+static Status check_width(const TextLayout *layout, const Row *row) {
   bool exact = layout->dialect.separator == BY_BLANKS;
   if (row->filled <= layout->width && row->count > layout->column &&
       (!exact || row->count == layout->width))
@@ -43,7 +43,7 @@ static Status check_width(const Layout *layout, const Row *row) {
 }
 
 static Status read_value(Column *column, const Row *row, CellValue *value) {
-  Layout *layout = &column->layout;
+  TextLayout *layout = &column->layout;
   TRY(check_width(layout, row));
   const char *cell = row_cell(row, layout->column);
   CellKind kind = cell_read(cell, &layout->marks, value);
@@ -87,7 +87,7 @@ static Status check_marks(Column *column, const Row *row) {
 
 // A comment, or a title above the header.
 static void pass_over(Column *column, const Row *row) {
-  const Layout *layout = &column->layout;
+  const TextLayout *layout = &column->layout;
   if (row->line == layout->header_line ||
       (row->is_comment ? layout->comments_are_given : layout->header_is_given))
     return;
@@ -104,7 +104,7 @@ static void pass_over(Column *column, const Row *row) {
 }
 
 static Status take_row(Column *column, const Row *row) {
-  const Layout *layout = &column->layout;
+  const TextLayout *layout = &column->layout;
   if (row->is_comment || row->line < layout->first_line) {
     pass_over(column, row);
     return OK;
@@ -148,7 +148,7 @@ static void warn_of_doubts(const Column *column) {
 }
 
 static Status read_column(const Part *part, Cursor *cursor, Sink *sink, Warnings *warnings) {
-  const Layout *layout = &((const Details *)part->details)->layout;
+  const TextLayout *layout = &((const Details *)part->details)->layout;
   Column column = {*layout, .totals = {layout->totals, part->type, sink, cursor->source->name,
                                        .warnings = warnings}};
   Rows rows;
@@ -169,7 +169,7 @@ static Status decode(const Part *part, Cursor *cursor, Sink *sink) {
 
 // The first rows may be whole numbers where a later one is not. Only a file can be asked.
 static Type confirmed_type(const Part *part, Source *source) {
-  const Layout *layout = &((const Details *)part->details)->layout;
+  const TextLayout *layout = &((const Details *)part->details)->layout;
   if (part->type == F64 || layout->type_is_given || source_is_pipe(source))
     return part->type;
   Warnings unheard = {0};
@@ -178,7 +178,7 @@ static Type confirmed_type(const Part *part, Source *source) {
   return status == OK ? part->type : F64;
 }
 
-static Status pack(Layout layout, void **packed) {
+static Status pack(TextLayout layout, void **packed) {
   Details *details = *packed = malloc(sizeof *details + layout.header.size);
   if (!details)
     return OUT_OF_MEMORY();
@@ -188,7 +188,7 @@ static Status pack(Layout layout, void **packed) {
 }
 
 Status text_open(PartList *parts, Source *source, const Config *config) {
-  Layout layout;
+  TextLayout layout;
   Part part = {source, decode, .count = UNKNOWN_COUNT, .is_text = true};
   Status status = layout_find(&layout, source, config);
   if (status == OK)

@@ -269,7 +269,7 @@ static void doubt_first_row(const Table *table, size_t column) {
   }
 }
 
-static void find_type(const Table *table, const Config *config, Layout *layout) {
+static void find_type(const Table *table, const Config *config, TextLayout *layout) {
   const Setting *integers = config_find(config, "input.integers");
   Marks marks = layout->marks;
   bool is_whole = true, is_needed = false;
@@ -303,7 +303,7 @@ static Marks find_marks(const Table *table, const Config *config, size_t column)
   return marks;
 }
 
-static Status analyse(Table *table, const Config *config, Layout *layout) {
+static Status analyse(Table *table, const Config *config, TextLayout *layout) {
   const Setting *column = config_find(config, "input.column"),
                 *header_line = config_find(config, "input.header_line");
   TRY(find_width(table));
@@ -341,8 +341,8 @@ static Status analyse(Table *table, const Config *config, Layout *layout) {
   return text_check(&layout->header);
 }
 
-Status layout_find(Layout *layout, Source *source, const Config *config) {
-  *layout = (Layout){0};
+Status layout_find(TextLayout *layout, Source *source, const Config *config) {
+  *layout = (TextLayout){0};
   Table table = {.name = source->name, &source->warnings};
   Status status = sample_take(&table.sample, source, config);
   if (status == OK)

@@ -15,9 +15,9 @@ typedef struct {
   TotalsRule totals;
   bool header_is_given, comments_are_given, type_is_given; // by the config, so none is in doubt
   Text header; // its cells; a row equal to it is skipped, since files are often joined
-} Layout;
+} TextLayout;
 
 // Warns of what had to be guessed. Free layout->header even if this fails.
-Status layout_find(Layout *layout, Source *source, const Config *config);
+Status layout_find(TextLayout *layout, Source *source, const Config *config);
 
 #endif

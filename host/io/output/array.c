@@ -1,10 +1,10 @@
-// Results as .npy, or as the same bytes without the header. A histogram is its counts; any other
-// result is a record of its fields. A series has one more axis in front.
-#include "host/io/output/output.h"
+// Results as .npy, or as the same bytes without the header. A histogram is its counts. Any other
+// result is a record of its fields, or with groups an array of records; if there is one field,
+// groups make a plain array. A series has one more axis in front.
+#include "host/io/output/stored_field.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <math.h>
 
 enum { LEAD_BYTES = 10, ALIGNMENT = 64, LONGEST_COUNT = 20 };
 
@@ -33,55 +33,39 @@ Status array_begin(Output *output, Text *dtype, Text *shape) {
 
 static void print_shape(Text *text, const gpuprim_field *field) {
   for (unsigned axis = 0; axis < field->rank; axis++)
-    text_printf(text, "%s%" PRIu64 "%s", axis ? " " : "", field->shape[axis], axis ? "" : ",");
+    text_printf(text, "%s%" PRIu64 "%s", axis ? ", " : "", field->axes[axis],
+                field->rank == 1 ? "," : "");
 }
 
-static Status add_counts(Output *output, const gpuprim_field *counts) {
+static Status add_plain(Output *output, const gpuprim_field *field) {
   Text dtype = {0}, shape = {0};
-  text_printf(&dtype, "'<u8'");
-  print_shape(&shape, counts);
+  Type type = stored_type(field);
+  text_printf(&dtype, "'<%s'", type_traits[type].numpy);
+  print_shape(&shape, field);
   TRY(array_begin(output, &dtype, &shape));
-  fwrite(counts->values, sizeof(uint64_t), counts->length, output->temporary.file);
-  return OK;
+  return stored_write(output, output->temporary.file, field, type, 0, field->length);
 }
 
 // The parts of a series may differ in type, so there every field is a real.
-static Type stored_type(const Output *output, const gpuprim_field *field) {
-  if (output->is_series || field->type == GPUPRIM_FIELD_F64 || field->type == GPUPRIM_FIELD_NULL)
-    return F64;
-  return field->type == GPUPRIM_FIELD_U64 || *(const Wide *)field->values > INT64_MAX ? U64 : I64;
+static void choose_types(const Output *output, const Result *result, Type *types) {
+  for (size_t i = 0; i < result->info.field_count; i++)
+    types[i] = output->is_series ? F64 : stored_type(&result->fields[i]);
 }
 
-static Status stored_bits(const Output *output, const gpuprim_field *field, uint64_t index,
-                          uint64_t *bits) {
-  if (field->type == GPUPRIM_FIELD_F64 || field->type == GPUPRIM_FIELD_NULL) {
-    *bits = field->type == GPUPRIM_FIELD_F64 ? bits_at(F64, field->values, index)
-                                             : real_to_bits(F64, NAN);
-    return OK;
-  }
-  Type type = stored_type(output, field);
-  Wide whole = field->type == GPUPRIM_FIELD_U64 ? integer_at(U64, field->values, index)
-                                                : ((const Wide *)field->values)[index];
-  *bits = type == F64 ? real_to_bits(F64, (double)whole) : (uint64_t)whole;
-  if (whole != (type == F64 ? (Wide)(double)whole : integer_at(type, bits, 0)))
-    return FAIL(INVALID, "%s: %s is %s, which %s cannot hold exactly: write .csv",
-                output->temporary.path, field->name, numeral_of_whole(whole).text, type_name(type));
-  return OK;
-}
-
-static void print_record_type(Text *dtype, const Output *output, const Result *result,
-                              size_t name_bytes) {
+static void print_record_type(Text *dtype, const Result *result, const Type *types,
+                              size_t name_bytes, bool with_shapes) {
   text_printf(dtype, "[");
   if (name_bytes)
     text_printf(dtype, "('input', '|S%zu'), ", name_bytes);
-  for (const gpuprim_field *field = result->fields;
-       field < result->fields + result->info.field_count; field++) {
-    text_printf(dtype, "('%s', '<%c8'", field->name, *type_name(stored_type(output, field)));
-    if (field->rank) {
+  for (size_t i = 0; i < result->info.field_count; i++) {
+    const gpuprim_field *field = &result->fields[i];
+    text_printf(dtype, "('%s', '<%s'", field->name, type_traits[types[i]].numpy);
+    if (field->rank && with_shapes) {
       text_printf(dtype, ", (");
       print_shape(dtype, field);
+      text_printf(dtype, ")");
     }
-    text_printf(dtype, field->rank ? ")), " : "), ");
+    text_printf(dtype, "), ");
   }
   text_printf(dtype, "]");
 }
@@ -92,20 +76,39 @@ static Status add_record(Output *output, const Entry *entry) {
   if (name_bytes && strlen(entry->name) > name_bytes)
     return FAIL(INVALID, "%s: the output was opened for another input", output->temporary.path);
   Text dtype = {0};
-  print_record_type(&dtype, output, result, name_bytes);
+  Type types[MOST_FIELDS];
+  choose_types(output, result, types);
+  print_record_type(&dtype, result, types, name_bytes, true);
   TRY(array_begin(output, &dtype, &(Text){0}));
   for (const char *letter = entry->name; name_bytes--; letter += *letter != '\0')
     fputc(*letter, output->temporary.file);
   for (size_t i = 0; i < result->info.field_count; i++)
-    for (uint64_t at = 0, bits; at < result->fields[i].length; at++) {
-      TRY(stored_bits(output, &result->fields[i], at, &bits));
-      fwrite(&bits, sizeof bits, 1, output->temporary.file);
-    }
+    TRY(stored_write(output, output->temporary.file, &result->fields[i], types[i], 0,
+                     result->fields[i].length));
+  return OK;
+}
+
+static Status add_records_of_groups(Output *output, const Result *result) {
+  Text dtype = {0}, shape = {0};
+  Type types[MOST_FIELDS];
+  choose_types(output, result, types);
+  print_record_type(&dtype, result, types, 0, false);
+  print_shape(&shape, result->fields);
+  TRY(array_begin(output, &dtype, &shape));
+  for (uint64_t group = 0; group < result->fields->length; group++)
+    for (size_t i = 0; i < result->info.field_count; i++)
+      TRY(stored_write(output, output->temporary.file, &result->fields[i], types[i], group, 1));
   return OK;
 }
 
 Status array_add(Output *output, const Entry *entry) {
-  return entry->counts ? add_counts(output, entry->counts) : add_record(output, entry);
+  const Result *result = entry->result;
+  if (entry->counts)
+    return add_plain(output, entry->counts);
+  if (!output->has_groups || output->is_series)
+    return add_record(output, entry);
+  return result->info.field_count == 1 ? add_plain(output, result->fields)
+                                       : add_records_of_groups(output, result);
 }
 
 Status array_finish(Output *output) {

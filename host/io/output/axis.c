@@ -57,22 +57,37 @@ static void tick_edges(Axis *axis, const gpuprim_field *field, uint64_t steps) {
   }
 }
 
-Axis axis_of_edges(const gpuprim_field *field) {
-  const double *edges = field->values;
-  uint64_t bins = field->length - 1;
-  Axis axis = {.is_uneven = !are_even(field)};
-  double low = edges[0], span = edges[bins] - low, farthest = fmax(-low, edges[bins]);
-  int digits = digits_for(farthest, span / STEPS);
-  unsigned steps = digits > PLAIN_DIGITS + 2 ? LONG_LABEL_STEPS : STEPS;
-  double step = round_step(span / steps);
-  if (axis.is_uneven || digits == MOST_DIGITS || !isnormal(step)) {
-    tick_edges(&axis, field, steps);
-    return axis;
-  }
-  for (unsigned i = 0; i <= steps; i++) {
+// Gives false if no round step can tell the values apart.
+static bool tick_round_values(Axis *axis, double low, double high, double least_step,
+                              unsigned *steps) {
+  double span = high - low;
+  int digits = digits_for(fmax(-low, high), span / STEPS);
+  *steps = digits > PLAIN_DIGITS + 2 ? LONG_LABEL_STEPS : STEPS;
+  double step = fmax(round_step(span / *steps), least_step);
+  if (axis->is_uneven || digits == MOST_DIGITS || !isnormal(step))
+    return false;
+  for (unsigned i = 0; i <= *steps; i++) {
     double value = (ceil(low / step) + i) * step, at = (value - low) / span;
     if (at < 1 + 1e-9)
-      add_tick(&axis, at, numeral_rounded(value, digits));
+      add_tick(axis, at, numeral_rounded(value, digits));
+  }
+  return true;
+}
+
+Axis axis_of_edges(const gpuprim_field *field) {
+  const double *edges = field->values;
+  Axis axis = {.is_uneven = !are_even(field)};
+  unsigned steps;
+  if (!tick_round_values(&axis, edges[0], edges[field->length - 1], 0, &steps))
+    tick_edges(&axis, field, steps);
+  return axis;
+}
+
+Axis axis_of_span(double low, double high, double least_step) {
+  Axis axis = {0};
+  if (!tick_round_values(&axis, low, high, least_step, &(unsigned){0})) {
+    add_tick(&axis, 0, numeral_rounded(low, PLAIN_DIGITS));
+    add_tick(&axis, 1, numeral_rounded(high, PLAIN_DIGITS));
   }
   return axis;
 }

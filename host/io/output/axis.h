@@ -18,6 +18,8 @@ typedef struct {
 } Axis;
 
 Axis axis_of_edges(const gpuprim_field *field);
+// From `low` to `high`, which are finite and apart. Its ticks are `least_step` apart or more.
+Axis axis_of_span(double low, double high, double least_step);
 Axis axis_of_counts(uint64_t greatest, bool is_log);
 // From 0 to 1. On a log axis a count of 1 stands above 0, so that it shows.
 double axis_place(const Axis *axis, double count);

@@ -7,7 +7,9 @@
 static Status begin(MatrixFile *matrix) {
   Output *output = matrix->output;
   if (output->format == AS_SVG)
-    return FAIL(INVALID, "%s: only a histogram is plotted", output->temporary.path);
+    return FAIL(INVALID, "%s: only a histogram or groups are plotted", output->temporary.path);
+  if (output->format == AS_SAFETENSORS)
+    return FAIL(INVALID, "%s: this array is written as .npy, .csv or .bin", output->temporary.path);
   if (output->format == AS_NPY && !*type_traits[matrix->type].numpy)
     return FAIL(INVALID, "%s: NumPy has no %s: write .bin or .csv", output->temporary.path,
                 type_name(matrix->type));

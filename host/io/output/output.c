@@ -1,9 +1,13 @@
 #include "host/io/output/output.h"
 
+#include "host/array/groups.h"
 #include "host/base/names.h"
+#include "host/io/input_shape.h"
 #include "host/io/output/plot.h"
+#include "host/io/output/svg.h"
 #include "runtime/files.h"
 
+#include <cjson/cJSON.h>
 #include <stdlib.h>
 
 static const struct {
@@ -14,19 +18,66 @@ static const struct {
     [AS_NPY] = {"npy", array_add, array_finish},
     [AS_CSV] = {"csv", sheet_add, sheet_finish},
     [AS_BIN] = {"bin|raw", array_add, array_finish},
-    [AS_SVG] = {"svg", plot_add, plot_finish},
+    [AS_SVG] = {"svg", plot_add, svg_finish},
+    [AS_SAFETENSORS] = {"safetensors", tensors_add, tensors_finish},
 };
 
 static Status find_format(Output *output, const char *path, const Config *config) {
   const char *extension = file_extension(path);
   while (!name_is_among(extension, strlen(extension), formats[output->format].extensions))
     if (++output->format == LENGTH(formats))
-      return FAIL(INVALID, "%s: name the output .npy, .csv, .bin for raw bytes, or .svg for a plot",
-                  path);
+      return FAIL(
+          INVALID,
+          "%s: name the output .npy, .safetensors, .csv, .bin for raw bytes, or .svg for a plot",
+          path);
   const Setting *heading = config_op(config);
-  if (output->format == AS_SVG && heading && strcmp(heading->section->name, "histogram") != 0)
-    return FAIL(INVALID, "%s: only a histogram is plotted: write [%s] to .npy, .csv or .bin", path,
-                heading->section->name);
+  output->has_groups = config_find_op_key(config, "axis") || config_find_op_key(config, "block");
+  if (output->format == AS_SVG && heading && !output->has_groups &&
+      strcmp(heading->section->name, "histogram") != 0)
+    return FAIL(INVALID,
+                "%s: only a histogram or groups are plotted: write [%s] to .npy, .csv or .bin",
+                path, heading->section->name);
+  return OK;
+}
+
+static const char *short_name(const Part *part) {
+  return part_tensor_name(part) ? part_tensor_name(part) : part_name(part);
+}
+
+static int by_text(const void *a, const void *b) {
+  return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static Status find_distinct_names(Output *output, const PartList *parts) {
+  const char **names = (const char **)calloc(parts->count + 1, sizeof *names);
+  if (!names)
+    return OUT_OF_MEMORY();
+  for (output->distinct = TENSOR_NAMES; output->distinct != NO_NAMES; output->distinct++) {
+    for (size_t i = 0; i < parts->count; i++)
+      names[i] = (output->distinct == TENSOR_NAMES ? short_name : part_name)(&parts->items[i]);
+    qsort((void *)names, parts->count, sizeof *names, by_text);
+    size_t i = 1;
+    while (i < parts->count && strcmp(names[i - 1], names[i]) != 0)
+      i++;
+    if (i >= parts->count)
+      break;
+  }
+  free((void *)names);
+  return OK;
+}
+
+// A CSV of a series has as many columns of indices as any part needs.
+static Status find_most_group_rank(Output *output, const Config *config, const Input *input) {
+  Grouping grouping;
+  TRY(grouping_configure(&grouping, config));
+  for (size_t i = 0; i < input->parts.count; i++) {
+    Input one = *input;
+    Shape shape;
+    Groups groups;
+    input_select(&one, i);
+    if (input_shape(&one, config, &shape) == OK && groups_of(&groups, &grouping, &shape) == OK)
+      output->most_group_rank = MAX(output->most_group_rank, groups.shape.rank);
+  }
   return OK;
 }
 
@@ -46,11 +97,14 @@ static Status prepare(Output *output, const char *path, const Config *config, co
   TRY(plot_configure(output, config));
   if (input)
     TRY(note_input(output, path, input));
+  if (input && output->format == AS_SAFETENSORS)
+    TRY(find_distinct_names(output, &input->parts));
+  if (input && output->format == AS_CSV && output->has_groups)
+    TRY(find_most_group_rank(output, config, input));
   return temporary_open(&output->temporary, path);
 }
 
 Status output_open(Output **output, const char *path, const Config *config, const Input *input) {
-
   // Set before the file exists, for a signal handler that abandons it.
   Output *opened = *output = calloc(1, sizeof *opened);
   Status status = opened ? prepare(opened, path, config, input) : OUT_OF_MEMORY();
@@ -95,10 +149,10 @@ Status output_settle_layout(Output *output, Text *layout, Text *shape) {
   }
   if (status == OK && (strcmp(text_string(layout), text_string(&output->layout)) != 0 ||
                        strcmp(text_string(shape), text_string(&output->shape)) != 0))
-    status = FAIL(INVALID,
-                  "%s: the results differ in shape, so they make no array: histograms can go to "
-                  ".csv or .svg",
-                  output->temporary.path);
+    status = FAIL(
+        INVALID,
+        "%s: the results differ in shape, so they make no array: write .safetensors, .csv or .svg",
+        output->temporary.path);
   text_free(layout);
   text_free(shape);
   return status;
@@ -115,17 +169,28 @@ const char *entry_channel_name(const Entry *entry, unsigned channel) {
 
 Status output_add(Output *output, const Result *result, const Input *input) {
   Entry entry = {result, .counts = result_field(result, "counts")};
-  if (input && input->chosen.part_count == 1)
+  if (input && input->chosen.part_count == 1) {
     entry.name = part_name(input->chosen.parts);
-  entry.is_image = input && input_channels(input);
+    entry.tensor = short_name(input->chosen.parts);
+  }
+  shape_set(&entry.groups, result->fields->group_rank, result->fields->axes);
+  entry.is_image = input && input_channels(input) && !output->has_groups;
   if (entry.counts) {
     entry.edges = result_field(result, "edges");
     entry.bins = entry.edges->length - 1;
-    entry.channels = (unsigned)(entry.counts->length / entry.bins);
+    entry.channels = output->has_groups ? 1 : (unsigned)(entry.counts->length / entry.bins);
   }
   for (; output; output = output->next) {
     TRY(output_begin(output, input && input->is_one_part));
     TRY(output_end(output, formats[output->format].add(output, &entry)));
+  }
+  return OK;
+}
+
+Status output_add_skipped(Output *output, const Input *input, const char *reason) {
+  for (; output; output = output->next) {
+    text_printf(&output->unread, "%s%c%s%c", part_name(input->chosen.parts), '\0', reason, '\0');
+    TRY(text_check(&output->unread));
   }
   return OK;
 }
@@ -153,6 +218,8 @@ void output_close(Output *output) {
     return;
   output_close(output->next);
   temporary_close(&output->temporary);
+  temporary_close(&output->tensors);
+  cJSON_Delete(output->header);
   text_free(&output->unread);
   text_free(&output->layout);
   text_free(&output->shape);

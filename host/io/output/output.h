@@ -6,7 +6,7 @@
 #include "host/base/temporary_file.h"
 #include "host/io/input.h"
 
-typedef enum { AS_NPY, AS_CSV, AS_BIN, AS_SVG } OutputFormat;
+typedef enum { AS_NPY, AS_CSV, AS_BIN, AS_SVG, AS_SAFETENSORS } OutputFormat;
 
 typedef struct gpuprim_output {
   struct gpuprim_output *next; // a further file for the same results
@@ -14,20 +14,29 @@ typedef struct gpuprim_output {
   OutputFormat format;
   char *title, *map; // for a plot; each may be NULL
   bool is_linear;
-  size_t longest_name; // of the input's parts
-  Text unread;         // of those that cannot be read: the name, NUL, the reason, NUL
+  bool has_groups;                                      // the config has `axis` or `block`
+  unsigned most_group_rank;                             // of any part
+  enum { TENSOR_NAMES, PART_NAMES, NO_NAMES } distinct; // the shortest that tell all parts apart
+  size_t longest_name;                                  // of the input's parts
+  Text unread; // of those that cannot be read: the name, NUL, the reason, NUL
 
   uint64_t entries;
   bool is_series, is_spoiled;
   // What the first entry had, and so must all: the dtype and shape, or a CSV's header.
   Text layout, shape;
   size_t empty_cells; // in the CSV row of an unread part; 0 if it gets none
+  uint64_t panels;    // of a plot
+  // A safetensors header must come first, so the tensors wait here.
+  TemporaryFile tensors;
+  struct cJSON *header;
 } Output;
 
 // A result, as the writers see it.
 typedef struct {
   const Result *result;
-  const char *name; // of the input; may be NULL
+  const char *name;   // of the input; may be NULL
+  const char *tensor; // its name alone, if it is one; else as `name`
+  Shape groups;
   bool is_image;
   // NULL unless it is a histogram.
   const gpuprim_field *counts, *edges;
@@ -42,6 +51,8 @@ void output_close(Output *output);
 
 // To each of its files. `input` may be NULL.
 Status output_add(Output *output, const Result *result, const Input *input);
+// Notes that the selected part has no result, and why. `output` may be NULL.
+Status output_add_skipped(Output *output, const Input *input, const char *reason);
 // For an entry that its maker writes. Until output_end, the output cannot be committed.
 Status output_begin(Output *output, bool is_series);
 Status output_end(Output *output, Status so_far);
@@ -56,5 +67,7 @@ Status array_begin(Output *output, Text *dtype, Text *shape);
 Status array_finish(Output *output);
 Status sheet_add(Output *output, const Entry *entry);
 Status sheet_finish(Output *output);
+Status tensors_add(Output *output, const Entry *entry);
+Status tensors_finish(Output *output);
 
 #endif

@@ -8,6 +8,7 @@ extern const Section plot_section;
 
 Status plot_configure(Output *output, const Config *config);
 Status plot_add(Output *output, const Entry *entry);
-Status plot_finish(Output *output);
+// A line for one axis of groups, and a heat map for more or for histograms.
+Status group_plot_add(Output *output, const Entry *entry);
 
 #endif

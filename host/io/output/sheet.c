@@ -1,4 +1,5 @@
-// Results as CSV: a row for each bin of a histogram, or one for any other result.
+// Results as CSV: a row for each bin of a histogram, or one for any other result; and those for
+// each group, after its indices.
 #include "host/io/output/output.h"
 
 #include <csv.h>
@@ -23,12 +24,12 @@ static Status begin(Output *output, Text *header) {
 }
 
 // The counts of `channels` channels from `first` on.
-static void write_bin(FILE *file, const Entry *entry, uint64_t bin, unsigned first,
+static void write_bin(FILE *file, const Entry *entry, uint64_t bin, uint64_t first,
                       unsigned channels) {
   const uint64_t *counts = entry->counts->values;
   fprintf(file, "%s,%s", field_numeral(entry->edges, bin).text,
           field_numeral(entry->edges, bin + 1).text);
-  for (unsigned channel = first; channel < first + channels; channel++)
+  for (uint64_t channel = first; channel < first + channels; channel++)
     fprintf(file, ",%" PRIu64, counts[channel * entry->bins + bin]);
   fputc('\n', file);
 }
@@ -84,8 +85,58 @@ static Status add_row(Output *output, const Entry *entry) {
   return OK;
 }
 
+static Status begin_groups(Output *output, const Entry *entry, unsigned index_columns) {
+  const Result *result = entry->result;
+  Text header = {0};
+  text_printf(&header, "%s", output->is_series ? "input," : "");
+  for (unsigned axis = 0; axis < index_columns; axis++)
+    text_printf(&header, "index_%u,", axis);
+  for (size_t i = 0; !entry->counts && i < result->info.field_count; i++)
+    text_printf(&header, "%s%s", i ? "," : "", result->fields[i].name);
+  text_printf(&header, "%s", entry->counts ? "low,high,count" : output->is_series ? ",note" : "");
+  output->empty_cells = entry->counts ? 0 : index_columns + result->info.field_count;
+  return begin(output, &header);
+}
+
+static Status write_indices(const Output *output, const Entry *entry, unsigned index_columns,
+                            uint64_t group) {
+  FILE *file = output->temporary.file;
+  if (output->is_series) {
+    TRY(write_name(file, entry->name));
+    fputc(',', file);
+  }
+  for (unsigned axis = 0; axis < index_columns; axis++)
+    if (axis < entry->groups.rank)
+      fprintf(file, "%" PRIu64 ",",
+              group / shape_count(&entry->groups, axis + 1) % entry->groups.lengths[axis]);
+    else
+      fputc(',', file);
+  return OK;
+}
+
+static Status add_groups(Output *output, const Entry *entry) {
+  const Result *result = entry->result;
+  FILE *file = output->temporary.file;
+  unsigned index_columns = MAX(output->is_series ? output->most_group_rank : 0, entry->groups.rank);
+  TRY(begin_groups(output, entry, index_columns));
+  for (uint64_t row = 0; row < result->fields->length && !ferror(file); row++) {
+    TRY(write_indices(output, entry, index_columns, entry->counts ? row / entry->bins : row));
+    if (entry->counts) {
+      write_bin(file, entry, row % entry->bins, row / entry->bins, 1);
+      continue;
+    }
+    for (size_t i = 0; i < result->info.field_count; i++)
+      fprintf(file, "%s%s", i ? "," : "",
+              field_is_null(&result->fields[i], row) ? ""
+                                                     : field_numeral(&result->fields[i], row).text);
+    fputs(output->is_series ? ",\n" : "\n", file);
+  }
+  return OK;
+}
+
 Status sheet_add(Output *output, const Entry *entry) {
-  return (!entry->counts      ? add_row
+  return (output->has_groups  ? add_groups
+          : !entry->counts    ? add_row
           : output->is_series ? add_histogram_to_series
                               : add_histogram)(output, entry);
 }

@@ -1,22 +1,24 @@
-// [count]: how many elements satisfy a condition.
-#include "host/engine/op.h"
-#include "host/expression/loader.h"
+// [count]: how many elements satisfy a condition. By groups it is the op `count` of [reduce].
+#include "host/ops/reduce/reduce.h"
 
 #include "kernels/common/count.h"
 
-static const Option options[] = {WHERE_OPTION, {0}};
+static const Option options[] = {WHERE_OPTION, GROUPING_OPTIONS, {0}};
 
 static Status configure(Job *job) {
   if (!config_find(job->config, "count.where"))
     return REFUSE_SECTION(job->config, "count", "count what? Add a line such as where = x == 3");
+  Reduce *reduce = job->options;
+  reduce->ops = OP_COUNT;
+  TRY(loader_configure(&reduce->loader, job->type, job->config, &job->code));
+  reduce_declare(job, false);
   job->state_bytes = sizeof(uint64_t);
-  job->fields[0] = (Field){"count", .type = GPUPRIM_FIELD_U64};
-  return loader_configure(job->options, job->type, job->config, &job->code);
+  return OK;
 }
 
-static void release(Job *job) { loader_free(job->options); }
-
 static Status specialise(const Job *job, Launcher *launcher) {
+  if (job_has_groups(job))
+    return launcher_build(launcher, job);
   // With fewer warps a block, so many would share a counter of schedule/flat.cuh that they could
   // queue.
   Kernel *kernel =
@@ -36,7 +38,7 @@ static Status launch(const Job *job, Launcher *launcher, Batch batch, CUstream s
 static Status reference(const Job *job, const Batch *batch, void *state, uint64_t begin,
                         uint64_t end) {
   for (Items items; begin < end; begin += MOST_ITEMS) {
-    loader_read(job->options, batch->data, begin, end, &items);
+    loader_read(&((const Reduce *)job->options)->loader, batch->data, begin, end, &items);
     *(uint64_t *)state += items.count;
   }
   return OK;
@@ -49,12 +51,12 @@ static void merge(const Job *job, void *state, const void *other) {
 
 static unsigned finish(const Job *job, const Outputs *outputs) {
   (void)job;
-  count_finish_fields(outputs);
+  count_finish_fields(outputs, FIELD_COUNT);
   return 0;
 }
 
 static Status launch_finish(const Job *job, Launcher *launcher, Outputs outputs, CUstream stream) {
-  return launcher_finish(launcher, job, 1, stream, (void *[]){&outputs});
+  return launcher_finish(launcher, job, 1, stream, (void *[]){&outputs, &(int){FIELD_COUNT}});
 }
 
 static void annotate(const Job *job, const void *state, Result *result) {
@@ -68,9 +70,9 @@ const Op count_op = {
                                         [COUNT_BLOCK_ATOMIC] = "block_atomic",
                                         [COUNT_GLOBAL_ATOMIC] = "global_atomic",
                                         NULL},
-    .options_bytes = sizeof(Loader),
+    .options_bytes = sizeof(Reduce),
     .configure = configure,
-    .release = release,
+    .release = reduce_release,
     .specialise = specialise,
     .launch = launch,
     .reference = reference,
@@ -79,4 +81,5 @@ const Op count_op = {
     .finish_kernel = "count_finish",
     .launch_finish = launch_finish,
     .annotate = annotate,
+    .groups = &reduce_group_op,
 };

@@ -24,6 +24,7 @@ static const Option options[] = {
      .most = 4},
     WHERE_OPTION,
     MAP_OPTION,
+    GROUPING_OPTIONS,
     {0},
 };
 
@@ -127,15 +128,16 @@ static void declare_fields(Job *job) {
   const Histogram *histogram = job->options;
   const Binning *binning = &histogram->binning;
   job->fields[FIELD_COUNTS] = counts_field("counts", binning, true);
-  job->fields[FIELD_EDGES] = (Field){"edges", GPUPRIM_FIELD_F64, 1, .shape = {binning->bins + 1}};
+  job->fields[FIELD_EDGES] =
+      (Field){"edges", GPUPRIM_FIELD_F64, 1, .shape = {binning->bins + 1}, .is_shared = true};
   job->fields[FIELD_BELOW] = counts_field("below", binning, false);
   job->fields[FIELD_ABOVE] = counts_field("above", binning, false);
   job->fields[FIELD_NAN] = counts_field("nan", binning, false);
   bool has_long_integers = binning->samples >= SIGNED_SAMPLES &&
                            (type_size(job->type) == 8 || histogram->loader.map.steps);
   if (histogram->rule.is_whole || (binning->method == BY_EXTENT && has_long_integers))
-    job->fields[FIELD_EXACT_EDGES] =
-        (Field){"exact_edges", GPUPRIM_FIELD_I128, 1, {binning->bins + 1}, "edges"};
+    job->fields[FIELD_EXACT_EDGES] = (Field){
+        "exact_edges", GPUPRIM_FIELD_I128, 1, {binning->bins + 1}, "edges", .is_shared = true};
 }
 
 static void define_binning(const Binning *binning, Code *code) {
@@ -151,12 +153,25 @@ static void define_binning(const Binning *binning, Code *code) {
   code_define(code, "STATED", "%d", binning->is_stated);
 }
 
+// Among groups, channels are an axis like any other.
+static Status read_channels(Job *job) {
+  const Setting *setting = config_find(job->config, "histogram.channels");
+  unsigned given = setting ? (unsigned)setting->value.count : 1;
+  if (job_has_groups(job) && given > 1)
+    return REFUSE(setting,
+                  "it cannot stand beside %s: make the channels the last axis with input.shape",
+                  job->grouping.setting->key);
+  job->channels = job_has_groups(job) ? 0 : job->input.channels ? job->input.channels : given;
+  ((Histogram *)job->options)->binning.channels = MAX(job->channels, 1);
+  if (setting && given != MAX(job->channels, 1))
+    setting_warn_if_set(setting, &job->warnings, "the image states its own");
+  return OK;
+}
+
 static Status configure(Job *job) {
   const Config *config = job->config;
   Histogram *histogram = job->options;
-  histogram->binning.channels = job->channels =
-      job->input.channels ? job->input.channels
-                          : (unsigned)config_count(config, "histogram.channels", 1);
+  TRY(read_channels(job));
   TRY(loader_configure(&histogram->loader, job->type, config, &job->code));
   read_rounding(histogram, config);
   TRY(read_bins(histogram, job->type, config));
@@ -165,9 +180,7 @@ static Status configure(Job *job) {
   job->state_bytes = histogram_counters(histogram) * sizeof(uint64_t) + sizeof(Extent);
   job->table_bytes = histogram->table_bytes;
   job->needs_order = job->channels > 1;
-  if (config_count(config, "histogram.channels", job->channels) != job->channels)
-    setting_warn_if_set(config_find(config, "histogram.channels"), &job->warnings,
-                        "the image states its own");
+  job->record_bytes = histogram_counters(histogram) * sizeof(uint64_t);
   if (histogram->binning.method == BY_EXTENT) {
     job->passes = 2;
     job->passes_reason = "range = auto takes two passes over the data; range = LO, HI takes one";
@@ -193,6 +206,15 @@ static unsigned finish(const Job *job, const Outputs *outputs) {
   return 0;
 }
 
+void histogram_tolerate_edges(const Job *job, const void *state, Result *result) {
+  const Histogram *histogram = job->options;
+  Rule rule = histogram_rule(&histogram->binning, &histogram->rule, state);
+  if (histogram->binning.method == BY_EXTENT)
+    result_tolerate(result, "edges",
+                    expression_noise(&histogram->loader.map, TRANSCENDENTAL) *
+                        MAX(fabs(rule.start), fabs(rule.high)));
+}
+
 static void annotate(const Job *job, const void *state, Result *result) {
   const Histogram *histogram = job->options;
   if (histogram->loader.where.steps) {
@@ -200,11 +222,7 @@ static void annotate(const Job *job, const void *state, Result *result) {
     for (size_t i = 0; i < histogram_counters(histogram); i++)
       result->info.left_out -= ((const uint64_t *)state)[i];
   }
-  Rule rule = histogram_rule(&histogram->binning, &histogram->rule, state);
-  if (histogram->binning.method == BY_EXTENT)
-    result_tolerate(result, "edges",
-                    expression_noise(&histogram->loader.map, TRANSCENDENTAL) *
-                        MAX(fabs(rule.start), fabs(rule.high)));
+  histogram_tolerate_edges(job, state, result);
 }
 
 const Op histogram_op = {
@@ -224,4 +242,5 @@ const Op histogram_op = {
     .finish_kernel = "histogram_finish",
     .launch_finish = histogram_launch_finish,
     .annotate = annotate,
+    .groups = &histogram_group_op,
 };

@@ -162,24 +162,30 @@ static Strategy strategy_of(const Job *job, const Device *device) {
              : BY_SORTING;
 }
 
-Status histogram_specialise(const Job *job, Launcher *launcher) {
+static Status specialise_whole(const Job *job, Launcher *launcher) {
   Strategy strategy = strategy_of(job, launcher->device);
-  if (strategy == IN_SLICES)
-    specialise_atomic(job, launcher);
-  else
-    TRY(strategy == BY_SORTING ? specialise_sort(job, launcher) : specialise_split(job, launcher));
+  if (strategy != IN_SLICES)
+    return strategy == BY_SORTING ? specialise_sort(job, launcher)
+                                  : specialise_split(job, launcher);
+  specialise_atomic(job, launcher);
+  return OK;
+}
+
+Status histogram_specialise(const Job *job, Launcher *launcher) {
+  if (!job_has_groups(job))
+    TRY(specialise_whole(job, launcher));
   if (job->passes > 1)
     add_kernel(job, launcher, "histogram_extent", 512, 4);
   return launcher_build(launcher, job);
 }
 
 size_t histogram_scratch_bytes(const Job *job, const Launcher *launcher, uint64_t count) {
-  return count && strategy_of(job, launcher->device) == BY_SPLITTING
+  return count && !job_has_groups(job) && strategy_of(job, launcher->device) == BY_SPLITTING
              ? lay_out(job, launcher, count, NULL, NULL)
              : 0;
 }
 
-static Rule rule_on_device(const Job *job, const Launcher *launcher) {
+Rule histogram_rule_on_device(const Job *job, const Launcher *launcher) {
   Rule rule = ((const Histogram *)job->options)->rule;
   rule.table = launcher->table;
   return rule;
@@ -192,7 +198,7 @@ static Status launch_split(const Job *job, Launcher *launcher, Batch batch, CUst
   if (!batch.count)
     return OK;
   unsigned parts = part_count(job, launcher->device);
-  Rule rule = rule_on_device(job, launcher);
+  Rule rule = histogram_rule_on_device(job, launcher);
   Split split;
   lay_out(job, launcher, batch.count, batch.scratch, &split);
   // Near the golden section, whose multiples are spread most evenly.
@@ -219,7 +225,7 @@ Status histogram_launch(const Job *job, Launcher *launcher, Batch batch, CUstrea
   if (strategy == BY_SPLITTING)
     return launch_split(job, launcher, batch, stream);
   Kernel *kernel = launcher->kernels;
-  Rule rule = rule_on_device(job, launcher);
+  Rule rule = histogram_rule_on_device(job, launcher);
   uint64_t blocks = strategy == BY_SORTING
                         ? quotient_up(batch.count, tile_of(kernel))
                         : (uint64_t)launcher_meeting_blocks(kernel, job, batch.count) *
@@ -232,7 +238,7 @@ Status histogram_launch(const Job *job, Launcher *launcher, Batch batch, CUstrea
 Status histogram_launch_finish(const Job *job, Launcher *launcher, Outputs outputs,
                                CUstream stream) {
   Binning binning = ((const Histogram *)job->options)->binning;
-  Rule rule = rule_on_device(job, launcher);
+  Rule rule = histogram_rule_on_device(job, launcher);
   return launcher_finish(launcher, job, binning.bins + 1, stream,
                          (void *[]){&outputs, &binning, &rule});
 }

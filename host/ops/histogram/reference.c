@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+enum { BYTES_WORTH_COUNTING_FIRST = 2048 };
+
 typedef struct {
   Type type; // of the values
   Binning binning;
@@ -132,42 +134,59 @@ static void take_bytes(const Counter *counter, const Loader *loader, const uint8
   }
 }
 
-static Status prepare_to_count(Counter *counter, const Histogram *histogram, const void *state,
-                               uint64_t samples) {
+// The counter and its edges are one allocation.
+Status histogram_prepare(const Job *job, const void *state, uint64_t elements, void **context) {
+  const Histogram *histogram = job->options;
   const Binning *binning = &histogram->binning;
-  counter->rule = histogram_rule(binning, &histogram->rule, state);
+  size_t edges = elements < binning->bins ? 0 : binning->bins + 1;
+  Counter *counter = *context = malloc(sizeof *counter + edges * sizeof *counter->edges);
+  if (!counter)
+    return OUT_OF_MEMORY();
+  *counter =
+      (Counter){histogram->loader.value, *binning, histogram_rule(binning, &histogram->rule, state),
+                .edges = edges ? (double *)(counter + 1) : NULL};
   counter->start = histogram_edge(binning, &counter->rule, 0).real;
   counter->per_step = binning->bins / (histogram_edge(binning, &counter->rule, binning->bins).real -
                                        counter->start);
-  if (samples < binning->bins)
-    return OK;
-  if (!(counter->edges = malloc((binning->bins + 1) * sizeof *counter->edges)))
-    return OUT_OF_MEMORY();
-  for (unsigned i = 0; i <= binning->bins; i++)
+  for (unsigned i = 0; i < edges; i++)
     counter->edges[i] = histogram_edge(binning, &counter->rule, i).real;
   return OK;
+}
+
+static void take_elements(const Job *job, const Counter *counter, const void *data, uint64_t begin,
+                          uint64_t end, uint64_t first) {
+  const Loader *loader = &((const Histogram *)job->options)->loader;
+  if (type_size(job->type) == 1 && end - begin > BYTES_WORTH_COUNTING_FIRST)
+    take_bytes(counter, loader, (const uint8_t *)data + begin, end - begin, first + begin);
+  else
+    for (Items items; begin < end; begin += MOST_ITEMS) {
+      loader_read(loader, data, begin, end, &items);
+      take_items(counter, &items, first + begin);
+    }
 }
 
 Status histogram_reference(const Job *job, const Batch *batch, void *state, uint64_t begin,
                            uint64_t end) {
   const Histogram *histogram = job->options;
-  Counter counter = {histogram->loader.value, histogram->binning, .counts = state};
   if (begin == end)
     return OK;
-  if (batch->pass + 1 < job->passes)
-    counter.extent = (Extent *)(counter.counts + histogram_counters(histogram));
-  else
-    TRY(prepare_to_count(&counter, histogram, batch->state, end - begin));
-  if (type_size(job->type) == 1)
-    take_bytes(&counter, &histogram->loader, (const uint8_t *)batch->data + begin, end - begin,
-               batch->first + begin);
-  else
-    for (Items items; begin < end; begin += MOST_ITEMS) {
-      loader_read(&histogram->loader, batch->data, begin, end, &items);
-      take_items(&counter, &items, batch->first + begin);
-    }
-  free(counter.edges);
+  if (batch->pass + 1 < job->passes) {
+    Counter counter = {histogram->loader.value, histogram->binning,
+                       .extent = (Extent *)((uint64_t *)state + histogram_counters(histogram))};
+    take_elements(job, &counter, batch->data, begin, end, batch->first);
+    return OK;
+  }
+  void *counter;
+  TRY(histogram_prepare(job, batch->state, end - begin, &counter));
+  ((Counter *)counter)->counts = state;
+  take_elements(job, counter, batch->data, begin, end, batch->first);
+  free(counter);
   return OK;
+}
+
+void histogram_add_stretch(const Job *job, void *context, void *record, const Stretch *stretch) {
+  ((Counter *)context)->counts = record;
+  take_elements(job, context, stretch->elements, 0, stretch->count, 0);
 }
 
 void histogram_merge(const Job *job, void *state, const void *other) {

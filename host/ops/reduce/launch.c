@@ -34,6 +34,8 @@ static unsigned blocks_for(unsigned summaries, const Kernel *kernel) {
 
 Status reduce_specialise(const Job *job, Launcher *launcher) {
   const Reduce *reduce = job->options;
+  if (job_has_groups(job))
+    return launcher_build(launcher, job);
   bool is_exact = reduce_has(reduce, EXACT_SUM), multi_pass = job->tuning.algorithm == MULTI_PASS;
   bool is_bucketed = is_exact && reduce->loader.value == F32 &&
                      job->tuning.block_threads <= threads_with_buckets(launcher->device);

@@ -1,13 +1,13 @@
 #include "host/ops/reduce/reduce.h"
 
-#include "host/base/exact_sum.h"
-
-static const char *const op_names[] = {"sum", "mean",   "var",    "std",       "min",
-                                       "max", "argmin", "argmax", "nan_count", NULL};
+const char *const reduce_field_names[] = {"sum",    "mean",   "var",    "std",       "min",
+                                          "max",    "argmin", "argmax", "nan_count", "count",
+                                          "absmax", "norm",   NULL};
 
 static const Option options[] = {
-    {"ops", OPTION_WORDS, "any of sum mean var std min max argmin argmax nan_count",
-     .words = op_names},
+    {"ops", OPTION_WORDS,
+     "any of sum mean var std min max argmin argmax nan_count count absmax norm",
+     .words = reduce_field_names},
     {"precision", OPTION_WORD, "exact: the true sum, rounded once; fast: added in f64",
      .words = (const char *const[]){"exact", "fast", NULL}},
     {"nan", OPTION_WORD, "propagate or omit",
@@ -16,6 +16,7 @@ static const Option options[] = {
      .change = CHANGES_FREELY, .is_incidental = true},
     WHERE_OPTION,
     MAP_OPTION,
+    GROUPING_OPTIONS,
     {"combine", OPTION_TEXT, .help = "an associative, commutative operator in a and b",
      .change = CHANGES_FREELY},
     {"identity", OPTION_TEXT, .help = "the value that combine leaves any other unchanged by",
@@ -81,32 +82,7 @@ static Status configure_combine(Job *job) {
   code_define_expression(&job->code, "COMBINE", &reduce->combine);
   code_define(&job->code, "COMBINE_TYPE", "%s", type_name(type));
   code_define_number(&job->code, "IDENTITY", type, reduce->identity);
-  job->fields[FIELD_COMBINE] = (Field){"combine", .type = field_type_of(type)};
   return OK;
-}
-
-static unsigned members_needed(const Reduce *reduce, bool is_fast) {
-  const Loader *loader = &reduce->loader;
-  unsigned ops = reduce->ops;
-  int sum = !type_is_real(loader->value) ? INTEGER_SUM : is_fast ? FAST_SUM : EXACT_SUM;
-  bool counts = loader->where.steps || (reduce->omit_nan && type_is_real(loader->value)) ||
-                ops & OP_NAN_COUNT;
-  bool is_inexact = (ops & NEEDS_SUM && sum == FAST_SUM) ||
-                    expression_noise(&loader->map, TRANSCENDENTAL) > 0 ||
-                    expression_noise(&reduce->combine, ROUNDED) > 0;
-  return counts << COUNTS | !!(ops & NEEDS_SUM) << sum | !!(ops & NEEDS_MOMENTS) << MOMENTS |
-         !!(ops & NEEDS_LEAST) << LEAST | !!(ops & NEEDS_GREATEST) << GREATEST |
-         !!reduce->combine.steps << COMBINED | is_inexact << MAGNITUDE;
-}
-
-static unsigned kind_of(Type type) {
-  return type_is_real(type) ? KIND_REAL : type_is_signed(type) ? KIND_SIGNED : KIND_UNSIGNED;
-}
-
-static int field_type(unsigned op, Type value) {
-  return op & (OP_SUM | OP_MIN | OP_MAX)  ? field_type_of(value)
-         : op & (OP_MEAN | NEEDS_MOMENTS) ? GPUPRIM_FIELD_F64
-                                          : GPUPRIM_FIELD_U64;
 }
 
 static Status configure(Job *job) {
@@ -122,22 +98,11 @@ static Status configure(Job *job) {
   if (!(reduce->ops & NEEDS_SUM))
     setting_warn_if_set(config_find(config, "reduce.precision"), &job->warnings,
                         "ops has neither sum nor mean");
-  unsigned members = members_needed(reduce, config_count(config, "reduce.precision", 0));
-  reduce->reduction =
-      (Reduction){members, kind_of(reduce->loader.value),
-                  reduce->combine.steps ? kind_of(expression_type(&reduce->combine)) : KIND_REAL,
-                  config_count(config, "reduce.ddof", 0)};
-  code_define(&job->code, "STATE_MEMBERS", "%#x", members);
-  code_define(&job->code, "OMIT_NAN", "%d", reduce->omit_nan);
-  job->state_bytes = member_offset(members, STATE_END);
-  job->needs_order = reduce->ops & (OP_ARGMIN | OP_ARGMAX);
-  for (unsigned i = 0; op_names[i]; i++)
-    if (reduce->ops >> i & 1)
-      job->fields[i] = (Field){op_names[i], .type = field_type(1U << i, reduce->loader.value)};
+  reduce_declare(job, config_count(config, "reduce.precision", 0));
   return OK;
 }
 
-static void release(Job *job) {
+void reduce_release(Job *job) {
   Reduce *reduce = job->options;
   loader_free(&reduce->loader);
   expression_free(&reduce->combine);
@@ -146,8 +111,8 @@ static void release(Job *job) {
 static unsigned finish(const Job *job, const Outputs *outputs) {
   Reduction reduction = ((const Reduce *)job->options)->reduction;
   const ExactSum *exact = state_member(outputs->state, reduction.members, EXACT_SUM);
-  return reduce_finish_fields(outputs, reduction,
-                              exact ? exact_used_digits(exact) : (UsedDigits){0});
+  return reduce_finish_state(outputs, reduction,
+                             exact ? exact_used_digits(exact, 0, EXACT_LIMBS) : (UsedDigits){0});
 }
 
 const Op reduce_op = {
@@ -156,7 +121,7 @@ const Op reduce_op = {
         (const char *const[]){[SINGLE_PASS] = "single_pass", [MULTI_PASS] = "multi_pass", NULL},
     .options_bytes = sizeof(Reduce),
     .configure = configure,
-    .release = release,
+    .release = reduce_release,
     .specialise = reduce_specialise,
     .launch = reduce_launch,
     .reference = reduce_reference,
@@ -165,4 +130,5 @@ const Op reduce_op = {
     .finish_kernel = "reduce_finish",
     .launch_finish = reduce_launch_finish,
     .annotate = reduce_annotate,
+    .groups = &reduce_group_op,
 };

@@ -125,28 +125,69 @@ static Combined combined_of(const Reduce *reduce, const Items *items) {
   return (Combined){values->bits, true};
 }
 
-static Summary merge_summaries(const Reduce *reduce, Summary a, const Summary *b) {
-  Type type = reduce->loader.value;
-  a.counts = (Counts){a.counts.dropped + b->counts.dropped, a.counts.nans + b->counts.nans};
-  a.integer_sum =
-      plus_whole((IntegerSum){a.integer_sum.low, a.integer_sum.high + b->integer_sum.high},
-                 b->integer_sum.low);
-  a.fast_sum += b->fast_sum;
-  a.moments = merge_moments(type, a.moments, b->moments);
-  a.least = merge_extremes(type, -1, a.least, b->least);
-  a.greatest = merge_extremes(type, 1, a.greatest, b->greatest);
-  a.combined = merge_combined(&reduce->combine, a.combined, b->combined);
-  return a;
+static Squares squares_of(Type type, const Items *items) {
+  Squares squares = {.unit = unit_of(type, items)};
+  double scaled[MOST_ITEMS];
+  for (size_t i = 0; i < items->count; i++)
+    scaled[i] = type_is_real(type) ? items->values[i].real * per_unit(squares.unit)
+                                   : (double)scalar_of_lane(type, items->values[i]).whole;
+  squares.sum = sum_about(scaled, items->count, 0, true);
+  return squares;
 }
 
-// What runs on through all blocks of a share.
+static inline Bound bound_over(int member, unsigned kind, const Items *items) {
+  Bound bound = 0;
+  for (size_t i = 0; i < items->count; i++)
+    bound = MAX(bound, bound_of(member, kind, items->values[i].bits));
+  return bound;
+}
+
+static void merge_summaries(const Reduce *reduce, Summary *a, const Summary *b) {
+  Type type = reduce->loader.value;
+  a->counts = (Counts){a->counts.kept + b->counts.kept, a->counts.nans + b->counts.nans};
+  a->integer_sum =
+      plus_whole((IntegerSum){a->integer_sum.low, a->integer_sum.high + b->integer_sum.high},
+                 b->integer_sum.low);
+  a->fast_sum += b->fast_sum;
+  a->moments = merge_moments(type, a->moments, b->moments);
+  a->least = merge_extremes(type, -1, a->least, b->least);
+  a->greatest = merge_extremes(type, 1, a->greatest, b->greatest);
+  a->combined = merge_combined(&reduce->combine, a->combined, b->combined);
+  a->magnitude += b->magnitude;
+  a->squares = squares_merge(a->squares, b->squares);
+  a->lowest = MAX(a->lowest, b->lowest);
+  a->highest = MAX(a->highest, b->highest);
+  a->largest = MAX(a->largest, b->largest);
+}
+
+// What runs on through all blocks of a share, or of a stretch of a group.
 typedef struct {
   const Reduce *reduce;
-  const Batch *batch;
+  const void *data;
+  uint64_t first; // the position of data[0]
   Extreme least, greatest;
-  double magnitude;
-  ExactAdder adder; // also for a fast sum
+  // A sum of reals goes to one of these if there is one, also if it is a fast sum.
+  ExactAdder *adder;
+  unsigned *packed;
 } Running;
+
+// An ExactAdder takes too long to drain for a short group.
+static void add_packed(unsigned *packed, LimbWindow window, const Items *items) {
+  long long limbs[EXACT_LIMBS];
+  memset(limbs + window.first, 0, (size_t)window.count * sizeof *limbs);
+  for (size_t i = 0; i < items->count; i++) {
+    double value = items->values[i].real;
+    LimbPair pair = limb_pair(value);
+    if (!isfinite(value)) {
+      *packed |= seen_in(value);
+    } else if (value != 0) {
+      limbs[pair.limb] += pair.low;
+      limbs[pair.limb + 1] += pair.high;
+    }
+  }
+  for (int limb = window.first; limb < window.first + window.count; limb++)
+    packed_add_units(packed, window, limb, limbs[limb]);
+}
 
 static uint64_t count_nans(bool omit, Items *items) {
   size_t count = items->count, nans = 0;
@@ -175,27 +216,39 @@ WIDE_LOOPS static Summary summarise(Running *running, uint64_t begin, uint64_t e
   Type type = reduce->loader.value;
   Summary summary = {0};
   Items items;
-  loader_read(&reduce->loader, running->batch->data, begin, end, &items);
+  loader_read(&reduce->loader, running->data, begin, end, &items);
   if (type_is_real(type) && (reduce->omit_nan || reduce->ops & OP_NAN_COUNT))
     summary.counts.nans = count_nans(reduce->omit_nan, &items);
-  summary.counts.dropped = end - begin - items.count;
+  summary.counts.kept = items.count;
   if (!items.count)
     return summary;
   for (size_t i = 0; reduce_has(reduce, INTEGER_SUM) && i < items.count; i++)
     summary.integer_sum =
         plus_whole(summary.integer_sum, scalar_of_lane(type, items.values[i]).whole);
-  if (reduce_has(reduce, EXACT_SUM) || reduce_has(reduce, FAST_SUM))
-    exact_adder_add(&running->adder, items.values, items.count);
+  if (running->adder)
+    exact_adder_add(running->adder, items.values, items.count);
+  else if (running->packed)
+    add_packed(running->packed, reduce->of_group.window, &items);
+  else if (reduce_has(reduce, FAST_SUM))
+    summary.fast_sum = sum_about(&items.values->real, items.count, 0, false);
+  if (reduce_has(reduce, SQUARES))
+    summary.squares = squares_of(type, &items);
+  if (reduce_has(reduce, LOWEST))
+    summary.lowest = bound_over(LOWEST, reduce->reduction.value_kind, &items);
+  if (reduce_has(reduce, HIGHEST))
+    summary.highest = bound_over(HIGHEST, reduce->reduction.value_kind, &items);
+  if (reduce_has(reduce, LARGEST))
+    summary.largest = bound_over(LARGEST, reduce->reduction.value_kind, &items);
   if (reduce_has(reduce, MOMENTS))
     summary.moments = moments_of(type, &items);
   if (reduce_has(reduce, LEAST))
-    extend_extreme(type, -1, &items, running->batch->first + begin, &running->least);
+    extend_extreme(type, -1, &items, running->first + begin, &running->least);
   if (reduce_has(reduce, GREATEST))
-    extend_extreme(type, 1, &items, running->batch->first + begin, &running->greatest);
+    extend_extreme(type, 1, &items, running->first + begin, &running->greatest);
   if (reduce_has(reduce, COMBINED))
     summary.combined = combined_of(reduce, &items);
   if (reduce_has(reduce, MAGNITUDE))
-    running->magnitude += magnitude_of(type, &items);
+    summary.magnitude = magnitude_of(type, &items);
   return summary;
 }
 
@@ -206,57 +259,83 @@ static Summary summarise_range(Running *running, uint64_t begin, uint64_t end) {
   uint64_t middle = begin + ((end - begin) / 2 + MOST_ITEMS - 1) / MOST_ITEMS * MOST_ITEMS;
   Summary lower = summarise_range(running, begin, middle),
           upper = summarise_range(running, middle, end);
-  return merge_summaries(running->reduce, lower, &upper);
+  merge_summaries(running->reduce, &lower, &upper);
+  return lower;
 }
 
-// Copies the members that a state has, out of it or into it.
-static void copy_members(const Reduce *reduce, Summary *summary, const void *state,
-                         bool into_state) {
-  void *parts[] = {[COUNTS] = &summary->counts,     [INTEGER_SUM] = &summary->integer_sum,
-                   [FAST_SUM] = &summary->fast_sum, [MOMENTS] = &summary->moments,
-                   [LEAST] = &summary->least,       [GREATEST] = &summary->greatest,
-                   [COMBINED] = &summary->combined};
-  for (int member = 0; member < (int)LENGTH(parts); member++) {
-    void *kept = state_member(state, reduce->reduction.members, member);
-    if (kept)
-      memcpy(into_state ? kept : parts[member], into_state ? parts[member] : kept,
-             member_offset(1U << member, STATE_END));
-  }
-}
-
-// `exact` and `magnitude` are read only if the state has such members.
-static void add_to_state(const Reduce *reduce, void *state, const Summary *more,
-                         const ExactSum *exact, const double *magnitude) {
+static void add_summary(const Reduce *reduce, unsigned members, void *state, const Summary *more) {
   Summary total = {0};
-  copy_members(reduce, &total, state, false);
-  total = merge_summaries(reduce, total, more);
-  copy_members(reduce, &total, state, true);
-  if (reduce_has(reduce, EXACT_SUM))
-    exact_merge(state_member(state, reduce->reduction.members, EXACT_SUM), exact);
-  if (reduce_has(reduce, MAGNITUDE))
-    *(double *)state_member(state, reduce->reduction.members, MAGNITUDE) += *magnitude;
+  summary_load(&total, state, members);
+  merge_summaries(reduce, &total, more);
+  summary_store(&total, state, members);
+}
+
+static void add_state(const Reduce *reduce, unsigned members, void *state, const void *other) {
+  Summary more = {0};
+  summary_load(&more, other, members);
+  add_summary(reduce, members, state, &more);
 }
 
 Status reduce_reference(const Job *job, const Batch *batch, void *state, uint64_t begin,
                         uint64_t end) {
+  const Reduce *reduce = job->options;
   if (begin == end)
     return OK;
-  Running running = {job->options, .batch = batch};
+  ExactAdder adder = {0};
+  bool has_real_sum = reduce_has(reduce, EXACT_SUM) || reduce_has(reduce, FAST_SUM);
+  Running running = {reduce, batch->data, batch->first, .adder = has_real_sum ? &adder : NULL};
   Summary summary = summarise_range(&running, begin, end);
   ExactSum exact = {0};
-  exact_adder_drain(&running.adder, &exact);
+  exact_adder_drain(&adder, &exact);
   summary.fast_sum = exact_mean(&exact, 1);
   summary.least = running.least;
   summary.greatest = running.greatest;
-  add_to_state(job->options, state, &summary, &exact, &running.magnitude);
+  add_summary(reduce, reduce->reduction.members, state, &summary);
+  if (reduce_has(reduce, EXACT_SUM))
+    exact_merge(state_member(state, reduce->reduction.members, EXACT_SUM), &exact);
   return OK;
 }
 
 void reduce_merge(const Job *job, void *state, const void *other) {
   const Reduce *reduce = job->options;
   unsigned members = reduce->reduction.members;
-  Summary summary = {0};
-  copy_members(reduce, &summary, other, false);
-  add_to_state(reduce, state, &summary, state_member(other, members, EXACT_SUM),
-               state_member(other, members, MAGNITUDE));
+  add_state(reduce, members, state, other);
+  if (reduce_has(reduce, EXACT_SUM))
+    exact_merge(state_member(state, members, EXACT_SUM), state_member(other, members, EXACT_SUM));
+}
+
+static Extreme located(Extreme extreme, const Stretch *stretch) {
+  if (extreme.place)
+    extreme.place =
+        (uint64_t)box_step(stretch->box, REDUCED, (unsigned)extreme.place - 1, stretch->group)
+            .position +
+        1;
+  return extreme;
+}
+
+void reduce_add_stretch(const Job *job, void *context, void *record, const Stretch *stretch) {
+  (void)context;
+  const Reduce *reduce = job->options;
+  unsigned members = reduce->of_group.members;
+  Running running = {reduce, stretch->elements, stretch->first,
+                     .packed = state_member(record, members, PACKED_SUM)};
+  Summary summary = summarise_range(&running, 0, stretch->count);
+  summary.least = located(running.least, stretch);
+  summary.greatest = located(running.greatest, stretch);
+  add_summary(reduce, members, record, &summary);
+}
+
+void reduce_merge_records(const Job *job, void *record, const void *other) {
+  const Reduce *reduce = job->options;
+  unsigned members = reduce->of_group.members;
+  add_state(reduce, members, record, other);
+  if (!reduce_has(reduce, EXACT_SUM))
+    return;
+  LimbWindow window = reduce->of_group.window;
+  unsigned *packed = state_member(record, members, PACKED_SUM);
+  const unsigned *more = state_member(other, members, PACKED_SUM);
+  *packed |= *more;
+  uint64_t carry = 0;
+  for (int digit = 1; digit <= window.count; digit++, carry >>= 32)
+    packed[digit] = (unsigned)(carry += (uint64_t)packed[digit] + more[digit]);
 }

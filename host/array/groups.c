@@ -1,0 +1,116 @@
+#include "host/array/groups.h"
+
+#include "kernels/common/box.h"
+
+#include <inttypes.h>
+
+Status grouping_configure(Grouping *grouping, const Config *config) {
+  const Setting *axis = config_find_op_key(config, "axis"),
+                *block = config_find_op_key(config, "block");
+  // One that is set on the command line takes the place of one in the file.
+  if (axis && block && !axis->line == !block->line)
+    return REFUSE(block, "it cannot stand beside axis = %s: remove one", axis->text);
+  grouping->is_by_block = block && (!axis || axis->line);
+  grouping->setting = grouping->is_by_block ? block : axis;
+  grouping->list.count = 0;
+  if (!grouping->setting)
+    return OK;
+  TRY(axis_list_read(grouping->setting, &grouping->list));
+  for (unsigned i = 0; grouping->is_by_block && i < grouping->list.count; i++)
+    if (grouping->list.values[i] < 1 || i == MOST_BOX_AXES)
+      return REFUSE(block, "a block has up to %d lengths, each 1 or more", MOST_BOX_AXES);
+  return OK;
+}
+
+bool grouping_reduces_first_axis(const Grouping *grouping, unsigned rank) {
+  bool reduces = !grouping->setting;
+  for (unsigned i = 0; !grouping->is_by_block && i < grouping->list.count; i++)
+    reduces |= grouping->list.values[i] == 0 || grouping->list.values[i] == -(int64_t)rank;
+  return reduces;
+}
+
+enum { WHOLE_AXIS = 0 };
+
+static Status choose_tiles(const Grouping *grouping, const Shape *shape, uint64_t *tiles) {
+  const AxisList *list = &grouping->list;
+  int64_t rank = shape->rank;
+  for (int64_t axis = 0; axis < rank; axis++)
+    tiles[axis] = grouping->setting ? 1 : WHOLE_AXIS;
+  if (grouping->is_by_block && list->count > rank)
+    return REFUSE(grouping->setting, "the block has %u %s, but the input has the shape %s",
+                  list->count, list->count > 1 ? "axes" : "axis", shape_text(shape).text);
+  for (unsigned i = 0; i < list->count; i++) {
+    int64_t value = list->values[i], axis = value < 0 ? value + rank : value;
+    if (grouping->is_by_block)
+      tiles[rank - list->count + i] = (uint64_t)value;
+    else if (axis < 0 || axis >= rank)
+      return REFUSE(grouping->setting, "the input has the shape %s, and so no axis %" PRId64 "%s",
+                    shape_text(shape).text, value,
+                    rank == 1 ? "; input.shape can give it more" : "");
+    else if (tiles[axis] == WHOLE_AXIS)
+      return REFUSE(grouping->setting, "that names axis %" PRId64 " of the shape %s twice", axis,
+                    shape_text(shape).text);
+    else
+      tiles[axis] = WHOLE_AXIS;
+  }
+  return OK;
+}
+
+static uint64_t tile_count(const GroupAxis *axis) {
+  return axis->length / axis->tile + (axis->length % axis->tile != 0);
+}
+
+// Products may wrap only if there is no element, and are not used then.
+static void number_axes(Groups *groups) {
+  uint64_t inner_groups = 1;
+  groups->elements = groups->size = 1;
+  groups->slab_axis = groups->rank - 1;
+  for (unsigned at = groups->rank; at--;) {
+    GroupAxis *axis = &groups->axes[at];
+    axis->inner = groups->elements;
+    axis->inner_groups = inner_groups;
+    groups->elements *= axis->length;
+    groups->size *= axis->tile;
+    inner_groups *= tile_count(axis);
+    groups->slab_axis = axis->tile > 1 ? at : groups->slab_axis;
+  }
+}
+
+Status groups_of(Groups *groups, const Grouping *grouping, const Shape *shape) {
+  uint64_t tiles[MOST_RANK], flat_step = 1;
+  TRY(choose_tiles(grouping, shape, tiles));
+  bool is_along_one = !grouping->is_by_block && grouping->list.count == 1;
+  groups->rank = MAX(shape->rank, 1);
+  groups->axes[0] = (GroupAxis){.length = 1, .tile = 1};
+  for (unsigned axis = shape->rank; axis--;) {
+    uint64_t length = shape->lengths[axis] == OPEN_LENGTH ? INT64_MAX / 8 / MAX(flat_step, 1)
+                                                          : shape->lengths[axis];
+    uint64_t tile = tiles[axis] == WHOLE_AXIS ? length : MIN(tiles[axis], length);
+    groups->axes[shape->is_fortran ? shape->rank - 1 - axis : axis] =
+        (GroupAxis){length, MAX(tile, 1),
+                    .position_step = is_along_one ? tiles[axis] == WHOLE_AXIS : flat_step};
+    flat_step *= length;
+  }
+  number_axes(groups);
+
+  groups->shape.rank = 0;
+  groups->shape.is_fortran = shape->is_fortran;
+  for (unsigned axis = 0; axis < shape->rank; axis++)
+    if (tiles[axis] != WHOLE_AXIS)
+      groups->shape.lengths[groups->shape.rank++] =
+          tile_count(&groups->axes[shape->is_fortran ? shape->rank - 1 - axis : axis]);
+  groups->count = shape_count(&groups->shape, 0);
+  return groups->count == UINT64_MAX
+             ? REFUSE(grouping->setting, "the shape %s has 2^63 groups or more",
+                      shape_text(shape).text)
+             : OK;
+}
+
+Slab groups_slab(const Groups *groups, uint64_t element) {
+  const GroupAxis *axis = &groups->axes[groups->slab_axis];
+  uint64_t row = element / axis->inner, outer = row / axis->length,
+           tile = row % axis->length / axis->tile, start = tile * axis->tile;
+  return (Slab){(outer * axis->length + start) * axis->inner,
+                MIN(axis->tile, axis->length - start) * axis->inner,
+                (outer * tile_count(axis) + tile) * axis->inner_groups, axis->inner_groups};
+}

@@ -1,0 +1,55 @@
+// Which result each element of an array belongs to: the keys `axis` and `block`.
+#ifndef GPUPRIM_HOST_ARRAY_GROUPS_H
+#define GPUPRIM_HOST_ARRAY_GROUPS_H
+
+#include "host/array/shape.h"
+
+#define GROUPING_OPTIONS                                                                           \
+  {"axis", OPTION_TEXT,                                                                            \
+   .help = "the axes to reduce, as in 1 or 0, -1; the others get a result each"},                  \
+  {                                                                                                \
+    "block", OPTION_TEXT, .help = "a result for each tile of the last axes, as in 32 or 128, 128"  \
+  }
+
+typedef struct {
+  const Setting *setting; // NULL if the whole array is one group
+  bool is_by_block;
+  AxisList list;
+} Grouping;
+
+// From the section of the config's primitive.
+Status grouping_configure(Grouping *grouping, const Config *config);
+// Whether the groups stay the same however long the first axis grows.
+bool grouping_reduces_first_axis(const Grouping *grouping, unsigned rank);
+
+// Every axis is cut into tiles: of one element if it is kept, and of all if it is reduced.
+typedef struct {
+  uint64_t length, tile;
+  uint64_t inner, inner_groups; // the elements and the groups of the axes after it
+  uint64_t position_step;
+} GroupAxis;
+
+// The groups of one array. Elements and groups are both numbered in the order that the elements
+// come in.
+typedef struct {
+  Shape shape; // of the groups
+  uint64_t count, elements;
+  uint64_t size; // of the largest group
+  unsigned rank, slab_axis;
+  GroupAxis axes[MOST_RANK];
+} Groups;
+
+// An open shape counts as the longest that there can be.
+Status groups_of(Groups *groups, const Grouping *grouping, const Shape *shape);
+
+// The shortest run of elements that holds only whole groups: a row if rows are reduced, a row of
+// tiles, or the whole matrix if columns are.
+typedef struct {
+  uint64_t first, count;
+  uint64_t first_group, groups;
+} Slab;
+
+// The one with that element.
+Slab groups_slab(const Groups *groups, uint64_t element);
+
+#endif

@@ -1,0 +1,143 @@
+// A box on the CPU. Its groups are gathered into stretches for the op; threads share the groups, or
+// the elements of each if the groups are few.
+#include "host/base/pool.h"
+#include "host/engine/box_work.h"
+#include "host/engine/op.h"
+
+#include <stdlib.h>
+
+enum {
+  ELEMENTS_WORTH_A_THREAD = 1 << 16,
+  MOST_AT_ONCE = 32,           // columns, so that a line of memory is fetched once
+  GATHERED = 2048,             // elements of each
+  MOST_RECORD_BYTES = 1 << 20, // of those at once
+};
+
+typedef struct {
+  const Job *job;
+  const Targets *targets;
+  const Box *box;
+  unsigned at_once;
+  bool shares_elements;
+  char *records; // `at_once` for each share
+} BoxWork;
+
+typedef struct {
+  const BoxWork *work;
+  char *records, *gathered;
+  void *context;
+} Worker;
+
+static inline void gather_as(Type type, const Box *box, const Place *groups, unsigned count,
+                             unsigned first, unsigned end, void *gathered) {
+  const BoxAxis *run = &box->axes[0][REDUCED];
+  for (unsigned i = first; i < end;) {
+    long long offset = box_step(box, REDUCED, i, (Place){0}).offset;
+    for (unsigned stop = MIN(end, i + run->length.value - i % run->length.value); i < stop;
+         i++, offset += run->step.offset)
+      for (unsigned group = 0; group < count; group++)
+        set_bits_at(
+            type, gathered, (size_t)group * GATHERED + i - first,
+            bits_at(type, box->data + (groups[group].offset + offset) * (long long)type_size(type),
+                    0));
+  }
+}
+
+static void gather(size_t size, const Box *box, const Place *groups, unsigned count, unsigned first,
+                   unsigned end, void *gathered) {
+  if (size == 1)
+    gather_as(U8, box, groups, count, first, end, gathered);
+  else if (size == 2)
+    gather_as(U16, box, groups, count, first, end, gathered);
+  else if (size == 4)
+    gather_as(U32, box, groups, count, first, end, gathered);
+  else
+    gather_as(U64, box, groups, count, first, end, gathered);
+}
+
+// Elements `begin` to `end` of so many groups, into empty records.
+static void add_groups(const Worker *worker, unsigned number, unsigned count, unsigned begin,
+                       unsigned end) {
+  const Job *job = worker->work->job;
+  const Box *box = worker->work->box;
+  size_t size = type_size(job->type);
+  bool is_dense =
+      box->size == box->axes[0][REDUCED].length.value && box->axes[0][REDUCED].step.offset == 1;
+  Place groups[MOST_AT_ONCE];
+  for (unsigned i = 0; i < count; i++)
+    groups[i] = box_group(box, number + i);
+  memset(worker->records, 0, count * job->record_bytes);
+  for (unsigned first = begin, stop; first < end; first = stop) {
+    stop = is_dense ? end : MIN(end, first + GATHERED);
+    if (!is_dense)
+      gather(size, box, groups, count, first, stop, worker->gathered);
+    for (unsigned i = 0; i < count; i++) {
+      const char *elements = is_dense ? box->data + (groups[i].offset + first) * (long long)size
+                                      : worker->gathered + i * size * GATHERED;
+      job->op->groups->add(job, worker->context, worker->records + i * job->record_bytes,
+                           &(Stretch){elements, stop - first, box, groups[i], first});
+    }
+  }
+}
+
+static void deliver(const BoxWork *work, unsigned number, unsigned count, const char *records) {
+  const Job *job = work->job;
+  for (unsigned i = 0; i < count; i++, records += job->record_bytes) {
+    uint64_t group = (uint64_t)box_group(work->box, number + i).group;
+    if (work->targets->records)
+      job->op->groups->merge(job, work->targets->records + group * job->record_bytes, records);
+    else
+      job->op->groups->finish(job, &work->targets->outputs, records, group);
+  }
+}
+
+static void take_share(const Worker *worker, unsigned begin, unsigned end) {
+  const BoxWork *work = worker->work;
+  if (work->shares_elements)
+    add_groups(worker, 0, work->box->groups, begin, end);
+  for (unsigned number = begin; !work->shares_elements && number < end; number += work->at_once) {
+    unsigned count = MIN(work->at_once, end - number);
+    add_groups(worker, number, count, 0, work->box->size);
+    deliver(work, number, count, worker->records);
+  }
+}
+
+static Status run_share(void *context, size_t share, uint64_t begin, uint64_t end) {
+  const BoxWork *work = context;
+  const Job *job = work->job;
+  Worker worker = {work, work->records + share * work->at_once * job->record_bytes,
+                   .gathered = malloc(type_size(job->type) * work->at_once * GATHERED)};
+  uint64_t elements = (end - begin) * (work->shares_elements ? work->box->groups : work->box->size);
+  Status status =
+      !worker.gathered ? OUT_OF_MEMORY()
+      : job->op->groups->prepare
+          ? job->op->groups->prepare(job, work->targets->outputs.state, elements, &worker.context)
+          : OK;
+  if (status == OK)
+    take_share(&worker, (unsigned)begin, (unsigned)end);
+  free(worker.context);
+  free(worker.gathered);
+  return status;
+}
+
+Status box_reference(const Job *job, const Targets *targets, const Box *box) {
+  BoxWork work = {job, targets, box,
+                  (unsigned)MAX(MIN(MOST_RECORD_BYTES / job->record_bytes, MOST_AT_ONCE), 1),
+                  .records = NULL};
+  size_t shares = pool_shares((uint64_t)box->groups * box->size,
+                              MAX(ELEMENTS_WORTH_A_THREAD, job->record_bytes / 16));
+  work.shares_elements = box->groups <= work.at_once && shares > 1;
+  work.at_once = MIN(work.at_once, box->groups);
+  uint64_t shared = work.shares_elements ? box->size : box->groups;
+  shares = MIN(shares, shared);
+  if (!(work.records = calloc(shares * work.at_once, job->record_bytes)))
+    return OUT_OF_MEMORY();
+  Status status = pool_run(shares, shared, run_share, &work);
+  for (size_t i = work.at_once; work.shares_elements && i < shares * work.at_once; i++)
+    job->op->groups->merge(job, work.records + i % work.at_once * job->record_bytes,
+                           work.records + i * job->record_bytes);
+  if (work.shares_elements)
+    deliver(&work, 0, box->groups, work.records);
+  free(work.records);
+  return status;
+}

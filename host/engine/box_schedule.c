@@ -1,0 +1,212 @@
+// The sizes here were measured on Hopper.
+#include "host/engine/box_schedule.h"
+
+#include <stdlib.h>
+
+static unsigned knob(const char *name, unsigned otherwise) {
+  const char *text = getenv(name);
+  return text ? (unsigned)atoi(text) : otherwise;
+}
+
+enum {
+  WARP = 32,
+  WIDEST_LOAD = 16,
+  BYTES_IN_FLIGHT = 64, // a thread's
+  MOST_LOADS = 16,
+  BUSY_THREADS = 2048,         // of a multiprocessor
+  USUAL_MULTIPROCESSORS = 128, // where there is no device to ask
+  MOST_A_LANE = 1 << 11,       // elements of one piece: the error bounds of var and norm rely on it
+};
+
+typedef struct {
+  const ScheduleRequest *request;
+  Box *box;
+  unsigned size, threads; // of an element, and of a block
+  Schedule schedule;
+} Choice;
+
+static unsigned quotient_up(uint64_t a, uint64_t b) { return (unsigned)((a + b - 1) / b); }
+static unsigned power_below(uint64_t value) {
+  return 1U << (63 - __builtin_clzll(MIN(MAX(value, 1), 1U << 30)));
+}
+static unsigned power_above(uint64_t value) { return power_below(2 * MAX(value, 1) - 1); }
+static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most) {
+  return MAX(MIN(value, most), least);
+}
+
+static uint64_t busy_threads(const Choice *choice) {
+  int count = choice->request->device->multiprocessors;
+  return (uint64_t)(count ? count : USUAL_MULTIPROCESSORS) * BUSY_THREADS;
+}
+
+// The widest load with which every run of the innermost axis of this kind begins and ends.
+static unsigned aligned_bytes(const Choice *choice, int kind) {
+  const Box *box = choice->box;
+  uint64_t bits = box->axes[0][kind].length.value;
+  for (unsigned at = 0; at < box->rank; at++)
+    bits |= (uint64_t)box->axes[at][!kind].step.offset |
+            (at ? (uint64_t)box->axes[at][kind].step.offset : 0);
+  bits = bits * choice->size | (uintptr_t)box->data | WIDEST_LOAD;
+  return (unsigned)(bits & -bits);
+}
+
+static unsigned loads_in_flight(const Choice *choice, unsigned bytes) {
+  int tuned = choice->request->job->tuning.items_per_thread;
+  return tuned != AUTO ? (unsigned)tuned
+                       : MIN(knob("K_FLIGHT", BYTES_IN_FLIGHT) / bytes, MOST_LOADS);
+}
+
+// The steps that a lane should take at most: few enough to fill the GPU, and enough to pay for a
+// merge.
+static unsigned steps_a_lane(const Choice *choice, unsigned lanes, unsigned per_step,
+                             unsigned most) {
+  const ScheduleRequest *request = choice->request;
+  uint64_t loads = (unsigned)choice->schedule.loads,
+           fair = request->elements / (unsigned)choice->schedule.vector / busy_threads(choice);
+  uint64_t steps =
+      MAX(clamp(fair, 4 * loads, most), request->demands.least_piece / lanes / per_step);
+  return (unsigned)(request->demands.partial_bytes ? MIN(steps, MOST_A_LANE / 2 / per_step)
+                                                   : steps);
+}
+
+// A group that is up to twice as long as a piece should be stays whole.
+static void split_evenly(Choice *choice, unsigned steps_each) {
+  BoxShare *share = &choice->box->share;
+  uint64_t span = (uint64_t)steps_each * share->lanes,
+           round = (uint64_t)share->lanes * (unsigned)choice->schedule.loads;
+  unsigned splits = share->steps <= 2 * span ? 1 : quotient_up(share->steps, span);
+  share->span = (unsigned)(quotient_up(quotient_up(share->steps, splits), round) * round);
+  share->splits = divisor_of(quotient_up(share->steps, share->span));
+}
+
+// An aligned load that overhangs its run wastes some bytes, so it must be much wider to pay.
+static void choose_row_loads(Choice *choice) {
+  const BoxAxis *run = &choice->box->axes[0][REDUCED];
+  uint64_t run_bytes = (uint64_t)run->length.value * choice->size;
+  unsigned bytes = run->step.offset == 1 ? aligned_bytes(choice, REDUCED) : choice->size;
+  unsigned overhanging =
+      run->step.offset == 1 ? MIN(power_below(run_bytes / knob("K_OVER", 4)), WIDEST_LOAD) : 0;
+  Schedule *schedule = &choice->schedule;
+  schedule->ragged = overhanging >= (run_bytes < knob("K_LONG", 256) ? 4 : 2) * bytes;
+  if (choice->request->is_plain) {
+    schedule->ragged = overhanging == WIDEST_LOAD;
+    bytes = choice->size;
+  }
+  schedule->vector = (int)((schedule->ragged ? overhanging : bytes) / choice->size);
+}
+
+static unsigned choose_row_lanes(const Choice *choice) {
+  const Demands *demands = &choice->request->demands;
+  const BoxShare *share = &choice->box->share;
+  unsigned most = demands->most_teams ? power_below(choice->threads) : WARP;
+  // Up to 8 lanes, each takes its loads at once. More must each have enough to pay for their merge.
+  unsigned lanes = MIN(power_above(quotient_up(share->steps, knob("K_PER", 4))),
+                       knob("K_FEW", demands->merges_slowly ? 4 : 8));
+  lanes = MAX(lanes, power_below(share->steps / knob("K_MANY", demands->merges_slowly ? 32 : 16)));
+  // Lanes that are spread over short runs would each fetch a sector of their own.
+  if (choice->schedule.segmented &&
+      share->loads.value * (unsigned)choice->schedule.vector * choice->size < 64)
+    lanes = MIN(lanes, power_below(share->loads.value));
+  uint64_t groups = choice->request->elements / choice->box->size;
+  while (groups * lanes < busy_threads(choice) / 2 && share->steps > 4 * lanes)
+    lanes *= 2;
+  if (demands->most_teams)
+    lanes = MAX(lanes, power_above(quotient_up(choice->threads, demands->most_teams)));
+  return MIN(lanes, most);
+}
+
+static unsigned schedule_rows(Choice *choice) {
+  const ScheduleRequest *request = choice->request;
+  Schedule *schedule = &choice->schedule;
+  Box *box = choice->box;
+  BoxShare *share = &box->share;
+  choose_row_loads(choice);
+  unsigned vector = (unsigned)schedule->vector, bytes = vector * choice->size,
+           run = box->axes[0][REDUCED].length.value;
+  share->loads = divisor_of(quotient_up(run + (schedule->ragged ? vector - 1 : 0), vector));
+  share->steps = box->size / run * share->loads.value;
+  share->lanes = choose_row_lanes(choice);
+  share->teams = divisor_of(choice->threads / share->lanes);
+
+  unsigned loads = loads_in_flight(choice, bytes), needed = quotient_up(share->steps, share->lanes);
+  bool is_short = 2 * needed <= loads && !request->is_plain && !request->demands.most_teams;
+  schedule->together = is_short ? (int)MIN(loads / needed, knob("K_TOGETHER", 4)) : 1;
+  schedule->loads = (int)(is_short ? needed : loads);
+  split_evenly(choice, steps_a_lane(choice, share->lanes, vector, knob("K_STEPS", 64)));
+
+  uint64_t a_round = (uint64_t)share->teams.value * (unsigned)schedule->together;
+  uint64_t rounds = quotient_up((uint64_t)box->groups * share->splits.value, a_round);
+  uint64_t worth = knob("K_TASK", 32 << 10) / (a_round * share->span * bytes);
+  share->rounds =
+      (unsigned)clamp(MIN(worth, rounds * choice->threads / busy_threads(choice) / 4), 1, 16);
+  return quotient_up(rounds, share->rounds);
+}
+
+// Words are shifted into place only where whole elements would be narrower than a word.
+static void choose_column_loads(Choice *choice) {
+  const Demands *demands = &choice->request->demands;
+  const BoxAxis *across = &choice->box->axes[0][KEPT];
+  unsigned most = power_below(knob("K_REGS", 64) / demands->registers) * choice->size;
+  if (across->step.offset != 1 || demands->most_teams || choice->request->is_plain)
+    most = choice->size;
+  unsigned bytes = MIN(aligned_bytes(choice, KEPT), most);
+  choice->schedule.ragged =
+      bytes < 4 && most >= 4 && (uint64_t)across->length.value * choice->size >= 24;
+  choice->schedule.vector = (int)((choice->schedule.ragged ? MIN(most, 8) : bytes) / choice->size);
+}
+
+static unsigned schedule_columns(Choice *choice) {
+  const Demands *demands = &choice->request->demands;
+  Schedule *schedule = &choice->schedule;
+  Box *box = choice->box;
+  BoxShare *share = &box->share;
+  choose_column_loads(choice);
+  unsigned vector = (unsigned)schedule->vector, width = box->axes[0][KEPT].length.value;
+  unsigned loads = loads_in_flight(choice, vector * choice->size);
+  schedule->loads =
+      (int)(choice->request->is_plain ? loads : MIN(loads, MAX(power_above(box->size), 4)));
+  share->loads = divisor_of(quotient_up(width, vector));
+  share->steps = box->size;
+
+  unsigned vectors = box->groups / width * share->loads.value, most_steps = knob("K_ROWS", 128);
+  // A warp reads whole lines: of one row if that is wide enough, and else of several.
+  unsigned least_teams = MIN(share->loads.value, knob("K_ACROSS", WARP));
+  unsigned wanted =
+      least_teams < WARP ? box->size / loads : box->size / steps_a_lane(choice, 1, 1, most_steps);
+  unsigned teams = (unsigned)clamp(choice->threads / power_below(wanted), least_teams, vectors);
+  teams = MIN(teams, demands->most_teams ? demands->most_teams : teams);
+  share->teams = divisor_of(MIN(teams, choice->threads));
+  share->lanes =
+      (unsigned)clamp(choice->threads / share->teams.value, 1, quotient_up(box->size, 4));
+  share->rounds = 1;
+  split_evenly(choice, steps_a_lane(choice, share->lanes, 1, most_steps));
+  return quotient_up(vectors, share->teams.value) * share->splits.value;
+}
+
+static unsigned schedule_merge(Choice *choice) {
+  BoxShare *share = &choice->box->share;
+  if (!choice->request->demands.partial_bytes ||
+      (share->splits.value == 1 && !choice->request->has_records))
+    return 0;
+  uint64_t filling = busy_threads(choice) / 2 / choice->box->groups;
+  share->merge_lanes = power_below(clamp(MIN(share->splits.value / 2, filling), 1, MERGE_THREADS));
+  return quotient_up(choice->box->groups, MERGE_THREADS / share->merge_lanes);
+}
+
+Schedule box_schedule(const ScheduleRequest *request, Box *box, unsigned counts[NUMBERINGS]) {
+  int tuned = request->job->tuning.block_threads;
+  Choice choice = {request,
+                   box,
+                   (unsigned)type_size(request->job->type),
+                   tuned == AUTO ? request->demands.block_threads : (unsigned)tuned,
+                   {.columns = box_is_of_columns(box),
+                    .together = 1,
+                    .segmented = box->size > box->axes[0][REDUCED].length.value,
+                    .least_blocks = (int)knob("K_BLOCKS", 1),
+                    .variant = request->demands.variant}};
+  box->share = (BoxShare){0};
+  counts[TASKS] = choice.schedule.columns ? schedule_columns(&choice) : schedule_rows(&choice);
+  counts[MERGE_TASKS] = schedule_merge(&choice);
+  counts[GROUPS] = box->groups;
+  return choice.schedule;
+}

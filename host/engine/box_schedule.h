@@ -1,0 +1,42 @@
+// Chooses how the GPU's threads share a box, from its shape and strides.
+#ifndef GPUPRIM_HOST_ENGINE_BOX_SCHEDULE_H
+#define GPUPRIM_HOST_ENGINE_BOX_SCHEDULE_H
+
+#include "host/array/boxes.h"
+#include "host/engine/job.h"
+#include "runtime/device.h"
+
+// What an operator asks of a schedule.
+typedef struct {
+  unsigned block_threads; // unless the job's tuning has others
+  unsigned registers;     // that its state for one group takes
+  bool merges_slowly;     // so a team should have few lanes
+  // If it is not 0, a team works in shared memory, may span the block, and takes one group at a
+  // time.
+  unsigned most_teams;
+  uint64_t least_piece;   // elements that pay for starting and finishing a piece
+  unsigned partial_bytes; // of a piece that waits to be merged; 0 if pieces need no merging
+  bool may_redo;          // it needs Targets.redone
+  int variant;            // a choice of its own between kernels
+} Demands;
+
+// The macros of kernels/schedule/groups.cuh, and the operator's own choice.
+typedef struct {
+  int columns, vector, loads, together, segmented, ragged, least_blocks, variant;
+} Schedule;
+
+enum { MERGE_THREADS = 256 };
+
+typedef struct {
+  const Job *job;
+  const Device *device;
+  Demands demands;
+  uint64_t elements; // of all boxes that are launched together
+  bool is_plain;     // use a schedule that serves any box, so that odd ones cost no compile each
+  bool has_records;
+} ScheduleRequest;
+
+// Sets box->share, and gives how many tasks of each numbering the box has.
+Schedule box_schedule(const ScheduleRequest *request, Box *box, unsigned counts[NUMBERINGS]);
+
+#endif

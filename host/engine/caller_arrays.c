@@ -1,0 +1,113 @@
+#include "host/engine/caller_arrays.h"
+
+#include "host/engine/finish.h"
+#include "host/io/input_shape.h"
+
+Status caller_array_shape(const Plan *plan, const CallerArray *given, Shape *shape) {
+  if (!given->described)
+    return input_shape_of_flat(given->array.count, plan->config, shape);
+  array_shape(given->described, shape);
+  return OK;
+}
+
+static Status add_view(Plan *plan, size_t index, const CallerArray *given, CUstream stream) {
+  const Array *array = &given->array;
+  View view =
+      array_view(given->described ? given->described : &(gpuprim_array){.data = array->data},
+                 array->type, array->count);
+  return accumulator_add_view(&plan->accumulator, index, view, array->count, stream);
+}
+
+// More updates may follow, so a first axis that is reduced stays open.
+static Status expect_updates(Plan *plan, const CallerArray *given) {
+  Grouped *grouped = &plan->accumulator.grouped;
+  Shape shape;
+  if (given->described)
+    array_shape(given->described, &shape);
+  else
+    TRY(input_shape_of_flat(UNKNOWN_COUNT, plan->config, &shape));
+  bool may_grow = shape.rank && grouping_reduces_first_axis(&plan->job.grouping, shape.rank);
+  if (given->described && may_grow)
+    shape.lengths[0] = OPEN_LENGTH;
+  if (shape_is_open(&shape) && !may_grow)
+    return FAIL(
+        INVALID,
+        "the number of groups is not known: give input.shape in full, or update with an array");
+  TRY(grouped_expect(grouped, &shape));
+  Status status = grouped_place_fields(grouped, NULL);
+  if (status != OK)
+    grouped_clear(grouped);
+  return status;
+}
+
+static Status check_joins(const Accumulator *accumulator, const CallerArray *given) {
+  const Grouped *grouped = &accumulator->grouped;
+  Shape so_far, next;
+  if (grouped->is_callers)
+    return FAIL(INVALID,
+                "an update cannot follow a compute call with groups: reset the plan first");
+  if (!given->described)
+    return OK;
+  grouped_shape(grouped, grouped_array(grouped, 0), &so_far);
+  array_shape(given->described, &next);
+  if (!grouped->is_open_ended)
+    return FAIL(INVALID, "a further array would add groups, since the first axis is not reduced: "
+                         "reset the plan first");
+  if (!shapes_match(&so_far, &next, 1) ||
+      (grouped->elements && accumulator->position % shape_count(&so_far, 1)))
+    return FAIL(INVALID, "an array of the shape %s cannot follow those of the shape %s",
+                shape_text(&next).text, shape_text(&so_far).text);
+  return OK;
+}
+
+Status caller_array_add(Plan *plan, unsigned pass, const CallerArray *given, CUstream stream) {
+  Accumulator *accumulator = &plan->accumulator;
+  if (!job_has_groups(&plan->job) && accumulator_has_groups(accumulator))
+    return FAIL(INVALID, "an update cannot follow a call for several arrays: reset the plan first");
+  if (!job_has_groups(&plan->job) || pass + 1 < plan->job.passes)
+    return accumulator_add_array(accumulator, pass, &given->array, stream);
+  TRY(accumulator_has_groups(accumulator) ? check_joins(accumulator, given)
+                                          : expect_updates(plan, given));
+  if (!given->described)
+    return accumulator_add(accumulator, pass, given->array.data, given->array.count, stream);
+  TRY(add_view(plan, 0, given, stream));
+  return grouped_flush(&accumulator->grouped, stream);
+}
+
+static Status expect_all(Plan *plan, CallerArrays *arrays, const void *context, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    CallerArray given;
+    Shape shape;
+    Status status = arrays(context, i, &given);
+    if (status == OK)
+      status = caller_array_shape(plan, &given, &shape);
+    if (status == OK)
+      status = grouped_expect(&plan->accumulator.grouped, &shape);
+    if (status != OK) {
+      grouped_clear(&plan->accumulator.grouped);
+      return count > 1 ? FAIL(status, "array %zu: %s", i, error_message()) : status;
+    }
+  }
+  return OK;
+}
+
+Status caller_arrays_compute(Plan *plan, CallerArrays *arrays, const void *context, size_t count,
+                             Outputs *outputs, CUstream stream) {
+  Accumulator *accumulator = &plan->accumulator;
+  accumulator_clear(accumulator);
+  TRY(expect_all(plan, arrays, context, count));
+  TRY(grouped_place_fields(&accumulator->grouped, outputs));
+  for (unsigned pass = 0; pass < plan->job.passes; pass++)
+    for (size_t i = 0; i < count; i++) {
+      CallerArray given;
+      TRY(arrays(context, i, &given));
+      TRY(pass + 1 < plan->job.passes
+              ? accumulator_add_array(accumulator, pass, &given.array, stream)
+              : add_view(plan, i, &given, stream));
+    }
+  TRY(grouped_flush(&accumulator->grouped, stream));
+  for (size_t slot = 0; slot < MOST_FIELDS; slot++)
+    if (!plan->job.fields[slot].is_shared)
+      outputs->fields[slot] = NULL;
+  return finish_in_place(accumulator, outputs, stream);
+}

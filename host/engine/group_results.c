@@ -1,0 +1,196 @@
+#include "host/engine/group_results.h"
+
+#include "host/array/array.h"
+#include "host/engine/op.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { MOST_EXCHANGED_BYTES = 64 << 20, SHARES_TO_A_SLAB = 4 };
+
+static uint64_t share_start(const Grouped *grouped, const Team *team, unsigned rank,
+                            uint64_t count) {
+  if (rank == team_ranks(team))
+    return count;
+  uint64_t even = team_share_of(team, rank, count).first;
+  return rank ? grouped_boundary(grouped, even, even - count / team_ranks(team) / SHARES_TO_A_SLAB)
+              : 0;
+}
+
+Share grouped_share(const Grouped *grouped, const Team *team, unsigned rank, uint64_t count) {
+  uint64_t first = share_start(grouped, team, rank, count);
+  return (Share){first, share_start(grouped, team, rank + 1, count) - first};
+}
+
+Status grouped_check_filled(const Grouped *grouped, uint64_t count) {
+  if (count == grouped->elements)
+    return OK;
+  Shape shape;
+  grouped_shape(grouped, grouped_array(grouped, 0), &shape);
+  if (grouped->is_open_ended && count % shape_count(&shape, 1) == 0)
+    return OK;
+  error_format("%" PRIu64 " elements do not fill the shape %s", count, shape_text(&shape).text);
+  const Setting *setting = config_find(grouped->job->config, "input.shape");
+  if (setting)
+    setting_blame(setting);
+  return INVALID;
+}
+
+// So many items that ranks merge: records, or the words of fields.
+typedef struct {
+  const Job *job; // NULL for words
+  size_t count;
+} Exchange;
+
+// A group's field is zero in the ranks that do not have it, so adding words merges any field.
+static void merge_items(const void *context, void *into, const void *other) {
+  const Exchange *exchange = context;
+  const Job *job = exchange->job;
+  for (size_t i = 0; i < exchange->count; i++)
+    if (job)
+      job->op->groups->merge(job, (char *)into + i * job->record_bytes,
+                             (const char *)other + i * job->record_bytes);
+    else
+      ((uint64_t *)into)[i] += ((const uint64_t *)other)[i];
+}
+
+static Status combine(const Team *team, const Job *job, char *items, uint64_t count) {
+  size_t size = job ? job->record_bytes : sizeof(uint64_t), most = MOST_EXCHANGED_BYTES / size;
+  for (uint64_t done = 0; team && done < count; done += most) {
+    Exchange exchange = {job, MIN(count - done, most)};
+    TRY(team_combine(team, items + done * size, exchange.count * size, merge_items, &exchange));
+  }
+  return OK;
+}
+
+static Status finish_together(const Grouped *grouped, const Team *team, Slab slab, char *records,
+                              CUstream stream, const Outputs *fields) {
+  const Job *job = grouped->job;
+  size_t bytes = slab.groups * job->record_bytes;
+  if (grouped->head.count && grouped->head.first == slab.first)
+    memcpy(records, grouped->head_records, bytes);
+  else if (grouped->open.count && grouped->open.first == slab.first)
+    TRY(memory_fetch(grouped_device(grouped), records, grouped->records.own, bytes, stream));
+  TRY(combine(team, job, records, slab.groups));
+  for (uint64_t i = 0; i < slab.groups; i++)
+    job->op->groups->finish(job, fields, records + i * job->record_bytes, slab.first_group + i);
+  return OK;
+}
+
+// Every rank knows which slabs the shares cut, and brings what it has of each.
+static Status finish_cut_slabs(const Grouped *grouped, const Team *team, CUstream stream,
+                               const Outputs *fields) {
+  uint64_t done = 0;
+  for (unsigned rank = 1; rank < team_ranks(team); rank++) {
+    uint64_t start = share_start(grouped, team, rank, grouped->elements);
+    Slab slab = grouped_slab(grouped, start);
+    if (slab.first == start || slab.first < done)
+      continue;
+    done = slab.first + slab.count;
+    char *records = calloc(slab.groups, grouped->job->record_bytes);
+    Status status =
+        records ? finish_together(grouped, team, slab, records, stream, fields) : OUT_OF_MEMORY();
+    free(records);
+    TRY(status);
+  }
+  return OK;
+}
+
+// Every rank has written the groups of arrays without elements, so their sums are wrong.
+static void finish_empty_arrays(const Grouped *grouped, const Outputs *fields) {
+  for (size_t i = 0; i < grouped_array_count(grouped); i++) {
+    const GroupedArray *array = grouped_array(grouped, i);
+    for (uint64_t group = 0; !array->count && group < array->groups; group++)
+      grouped->job->op->groups->finish(grouped->job, fields, NULL, array->first_group + group);
+  }
+}
+
+Status grouped_fetch(Grouped *grouped, const Team *team, CUstream stream, Outputs *fields) {
+  const Job *job = grouped->job;
+  *fields = (Outputs){0};
+  TRY(grouped_settle(grouped, stream));
+  for (size_t slot = 0; slot < MOST_FIELDS; slot++) {
+    if (!job->fields[slot].name || job->fields[slot].is_shared)
+      continue;
+    size_t bytes = grouped->groups * field_group_bytes(&job->fields[slot]);
+    if (!(fields->fields[slot] = calloc(MAX(bytes, 1), 1)))
+      return OUT_OF_MEMORY();
+    if (bytes && grouped_has_field(grouped, slot))
+      TRY(memory_fetch(grouped_device(grouped), fields->fields[slot], grouped->outputs.fields[slot],
+                       bytes, stream));
+    TRY(combine(team, NULL, fields->fields[slot], bytes / sizeof(uint64_t)));
+  }
+  if (!team || job->op->groups->is_additive)
+    return OK;
+  finish_empty_arrays(grouped, fields);
+  return finish_cut_slabs(grouped, team, stream, fields);
+}
+
+// The groups of an array in Fortran order are in that order too.
+static void *copy_groups(const char *values, const Groups *groups, size_t each) {
+  char *copy = malloc(MAX(groups->count * each, 1));
+  if (copy && !groups->shape.is_fortran)
+    return memcpy(copy, values, groups->count * each);
+  Array stored;
+  array_from_fortran(&stored, U8, NULL, &groups->shape);
+  for (uint64_t i = 0; copy && i < groups->count; i++)
+    memcpy(copy + i * each, values + (size_t)layout_offset(&stored.layout, i) * each, each);
+  return copy;
+}
+
+// A single value that is null has a type of its own for that.
+static void mark_nulls(const Job *job, Result *result) {
+  for (const Field *declared = job->fields; result->nulls && declared < job->fields + MOST_FIELDS;
+       declared++) {
+    gpuprim_field *field =
+        declared->needs_elements ? (gpuprim_field *)result_field(result, declared->name) : NULL;
+    if (field && field->rank)
+      field->nulls = result->nulls;
+    else if (field)
+      field->type = GPUPRIM_FIELD_NULL;
+  }
+}
+
+// `own` gets the array's part of every field. The result takes those that it shows.
+static Status take_fields(const Grouped *grouped, const GroupedArray *array, const Groups *groups,
+                          Outputs *fields, Outputs *shared, Outputs *own, Result *result) {
+  bool takes_all = grouped_array_count(grouped) == 1 && !array->is_fortran;
+  for (size_t slot = 0; slot < MOST_FIELDS; slot++) {
+    const Field *declared = &grouped->job->fields[slot];
+    void **from = declared->is_shared ? &shared->fields[slot] : &fields->fields[slot],
+         *values = *from;
+    if (!declared->name)
+      continue;
+    size_t each = field_group_bytes(declared);
+    if (takes_all || declared->is_shared)
+      *from = NULL;
+    else if (!(values = copy_groups((char *)values + array->first_group * each, groups, each)))
+      return OUT_OF_MEMORY();
+    if (declared->use == SHOWN)
+      TRY(result_adopt(result, declared, &groups->shape, values));
+    own->fields[slot] = values;
+  }
+  return OK;
+}
+
+Status grouped_fill_result(const Grouped *grouped, size_t index, Outputs *fields, Outputs *shared,
+                           Result *result) {
+  const Job *job = grouped->job;
+  Groups groups;
+  grouped_groups(grouped, grouped_array(grouped, index), &groups);
+  Outputs own = {.state = shared->state, .count = result->info.elements};
+  Status status =
+      take_fields(grouped, grouped_array(grouped, index), &groups, fields, shared, &own, result);
+  if (status == OK)
+    status = job->op->groups->annotate(job, &own, groups.count, result);
+  mark_nulls(job, result);
+  for (size_t slot = 0; slot < MOST_FIELDS; slot++)
+    if (job->fields[slot].use != SHOWN)
+      free(own.fields[slot]);
+  return status;
+}
+
+void outputs_free(Outputs *fields) {
+  for (size_t slot = 0; slot < MOST_FIELDS; slot++)
+    free(fields->fields[slot]);
+}

@@ -1,0 +1,96 @@
+// The running state of a job's groups, for one array or for several in a row. A group that is whole
+// in a chunk goes straight to the fields. Only the groups of a slab that a chunk's end cuts wait in
+// records, so memory grows with the fields, and not with the state.
+#ifndef GPUPRIM_HOST_ENGINE_GROUPED_H
+#define GPUPRIM_HOST_ENGINE_GROUPED_H
+
+#include "host/array/boxes.h"
+#include "host/engine/launcher.h"
+
+typedef struct {
+  uint64_t first, count; // elements
+  uint64_t first_group, groups;
+  size_t lengths_at; // in Grouped.lengths
+  unsigned rank;
+  bool is_fortran;
+  bool is_skipped; // it lacks the job's axes, and has no groups
+} GroupedArray;
+
+// Start from {job, launcher, outputs.state}, which is the state of the whole array.
+typedef struct {
+  const Job *job;
+  Launcher *launcher; // NULL on the CPU
+
+  Text arrays, lengths; // GroupedArrays, and their shapes
+  uint64_t elements, groups;
+  bool is_open_ended;      // its one array has an open shape
+  uint64_t largest_slab;   // elements
+  uint64_t most_records;   // that a slab has
+  bool is_shared_by_ranks; // so the fields of other ranks' groups must be zero
+
+  Outputs outputs;           // where the groups' fields go
+  bool is_begun, is_callers; // `outputs` is the caller's memory, and not `store`
+  Loan store, records;
+  Slab open; // whose groups have the records; its count is 0 if there is none
+  bool has_open_start;
+  // A slab that began in another rank's share, and ended in this one.
+  Slab head;
+  void *head_records; // on the host
+  Text queue;         // boxes to launch
+  bool only_builds;   // adding makes the kernels and the memory ready, and does no more
+} Grouped;
+
+static inline size_t grouped_array_count(const Grouped *grouped) {
+  return grouped->arrays.size / sizeof(GroupedArray);
+}
+static inline const GroupedArray *grouped_array(const Grouped *grouped, size_t index) {
+  return (const GroupedArray *)grouped->arrays.data + index;
+}
+static inline const Device *grouped_device(const Grouped *grouped) {
+  return grouped->launcher ? grouped->launcher->device : NULL;
+}
+
+// group_layout.c: which arrays there are.
+
+// Forgets the arrays.
+void grouped_clear(Grouped *grouped);
+// INVALID, with nothing added, if the shape lacks the job's axes.
+Status grouped_expect(Grouped *grouped, const Shape *shape);
+// Elements that are read but belong to no group.
+Status grouped_expect_skipped(Grouped *grouped, uint64_t count);
+Status grouped_expect_like(Grouped *grouped, const Grouped *other);
+void grouped_shape(const Grouped *grouped, const GroupedArray *array, Shape *shape);
+void grouped_groups(const Grouped *grouped, const GroupedArray *array, Groups *groups);
+// The array with that element, and the slab with it, numbered through all arrays.
+const GroupedArray *grouped_array_with(const Grouped *grouped, uint64_t element);
+Slab grouped_slab(const Grouped *grouped, uint64_t element);
+// Where to cut near `element`: at the start of its slab, unless that is before `least`.
+uint64_t grouped_boundary(const Grouped *grouped, uint64_t element, uint64_t least);
+// The bytes that a chunk should hold at least, because less would cost more memory in records.
+uint64_t grouped_least_chunk(const Grouped *grouped, bool is_chosen_by_user);
+
+// group_memory.c
+
+// Whether the groups have values for the field in that slot.
+bool grouped_has_field(const Grouped *grouped, size_t slot);
+// Gives the fields memory of its own, or the caller's. What cannot fit is refused with its size.
+Status grouped_place_fields(Grouped *grouped, const Outputs *callers);
+Status grouped_reserve_records(Grouped *grouped);
+Status grouped_zero(const Grouped *grouped, void *memory, size_t bytes, CUstream stream);
+Status grouped_destroy(Grouped *grouped, Status so_far);
+
+// grouped.c: adding elements.
+
+void grouped_reset(Grouped *grouped);
+// Elements `first` to `first + count` of all arrays. They must follow those that came before.
+Status grouped_add_chunk(Grouped *grouped, const void *data, uint64_t first, uint64_t count,
+                         CUstream stream);
+// The same for elements of one array, which `first` counts in. Some of the work waits for
+// grouped_flush.
+Status grouped_add_view(Grouped *grouped, const GroupedArray *array, View view, uint64_t first,
+                        uint64_t count, CUstream stream);
+Status grouped_flush(Grouped *grouped, CUstream stream);
+// Brings the fields up to date with the records. More elements may follow.
+Status grouped_settle(Grouped *grouped, CUstream stream);
+
+#endif

@@ -1,0 +1,92 @@
+#include "host/io/output/svg.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+enum { LONGEST_TITLE = 96, HEADER_BYTES = 200 };
+
+// `text` is UTF-8. XML has no way to write control characters, U+FFFE or U+FFFF.
+static void write_text(FILE *file, const char *text) {
+  for (; *text; text++) {
+    bool is_no_character = !strncmp(text, "\xef\xbf\xbe", 3) || !strncmp(text, "\xef\xbf\xbf", 3);
+    if (is_no_character || (unsigned char)*text < ' ')
+      fputs("\ufffd", file);
+    else if (strchr("&<>", *text))
+      fputs(*text == '&' ? "&amp;" : *text == '<' ? "&lt;" : "&gt;", file);
+    else
+      fputc(*text, file);
+    text += is_no_character ? 2 : 0;
+  }
+}
+
+Numeral svg_x(double at) { return numeral_rounded(LEFT + at * (RIGHT - LEFT), 5); }
+Numeral svg_y(double at) { return numeral_rounded(BOTTOM - at * (BOTTOM - TOP), 4); }
+
+// Padded, so that it can be written again when the number of panels is known.
+static void write_header(const Output *output) {
+  uint64_t height = output->panels * PANEL_HEIGHT;
+  int length = fprintf(output->temporary.file,
+                       "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%" PRIu64
+                       "\" viewBox=\"0 0 %d %" PRIu64 "\" font-family=\"sans-serif\" "
+                       "font-size=\"13\">",
+                       PANEL_WIDTH, height, PANEL_WIDTH, height);
+  fprintf(output->temporary.file, "%*s\n", HEADER_BYTES - length, "");
+}
+
+void svg_begin_panel(Output *output, const Entry *entry, const char *untitled) {
+  FILE *file = output->temporary.file;
+  const char *name = output->title && !output->is_series ? NULL : entry->name;
+  size_t length = (output->title ? strlen(output->title) + 2 : 0) + (name ? strlen(name) : 0);
+  if (!output->panels)
+    write_header(output);
+  fprintf(file,
+          "<g transform=\"translate(0 %" PRIu64 ")\">\n"
+          "<rect width=\"%d\" height=\"%d\" fill=\"#fff\"/>\n",
+          output->panels * PANEL_HEIGHT, PANEL_WIDTH, PANEL_HEIGHT);
+  fprintf(file, "<text x=\"%d\" y=\"28\" font-size=\"%zu\">", LEFT,
+          MAX(16 * LONGEST_TITLE / MAX(length, LONGEST_TITLE), 6));
+  write_text(file, output->title ? output->title : name ? "" : untitled);
+  write_text(file, output->title && name ? ": " : "");
+  write_text(file, name ? name : "");
+  fprintf(file, "</text>\n<text x=\"%d\" y=\"%d\" fill=\"#666\">", LEFT, TOP - 17);
+}
+
+void svg_draw_axes(FILE *file, const Axis *x, const char *x_label, const Axis *y,
+                   const char *y_label) {
+  for (unsigned i = 0; i < y->tick_count; i++) {
+    Numeral at = svg_y(y->ticks[i].at);
+    fprintf(file,
+            "<path d=\"M%d %sH%d\" stroke=\"#ddd\"/>"
+            "<text x=\"%d\" y=\"%s\" dy=\"4\" text-anchor=\"end\">%s</text>\n",
+            LEFT, at.text, RIGHT, LEFT - 8, at.text, y->ticks[i].label.text);
+  }
+  for (unsigned i = 0; i < x->tick_count; i++) {
+    Numeral at = svg_x(x->ticks[i].at);
+    fprintf(file,
+            "<path d=\"M%s %dv5\" stroke=\"#222\"/>"
+            "<text x=\"%s\" y=\"%d\" text-anchor=\"middle\">%s</text>\n",
+            at.text, BOTTOM, at.text, BOTTOM + 20, x->ticks[i].label.text);
+  }
+  fprintf(file, "<path d=\"M%d %dV%dH%d\" fill=\"none\" stroke=\"#222\"/>\n", LEFT, TOP, BOTTOM,
+          RIGHT);
+  fprintf(file, "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">", (LEFT + RIGHT) / 2, BOTTOM + 44);
+  write_text(file, x_label);
+  fprintf(file, "%s</text>\n", x->is_uneven ? " (bins drawn equally wide)" : "");
+  fprintf(file, "<text transform=\"translate(22 %d) rotate(-90)\" text-anchor=\"middle\">",
+          (TOP + BOTTOM) / 2);
+  write_text(file, y_label);
+  fprintf(file, "%s</text>\n", y->is_log ? " (log scale)" : "");
+}
+
+void svg_end_panel(Output *output) {
+  fputs("</g>\n", output->temporary.file);
+  output->panels++;
+}
+
+Status svg_finish(Output *output) {
+  fputs("</svg>\n", output->temporary.file);
+  if (fseeko(output->temporary.file, 0, SEEK_SET) != 0)
+    return temporary_failure(&output->temporary, errno);
+  write_header(output);
+  return OK;
+}

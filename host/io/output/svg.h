@@ -1,0 +1,29 @@
+// What all plots share: a page of panels, each with a title and two axes.
+#ifndef GPUPRIM_HOST_IO_OUTPUT_SVG_H
+#define GPUPRIM_HOST_IO_OUTPUT_SVG_H
+
+#include "host/io/output/axis.h"
+#include "host/io/output/output.h"
+
+enum {
+  PANEL_WIDTH = 960,
+  PANEL_HEIGHT = 480,
+  LEFT = 100,
+  RIGHT = PANEL_WIDTH - 70,
+  TOP = 70,
+  BOTTOM = PANEL_HEIGHT - 60,
+};
+
+// `at` goes from 0 to 1, to the right and upwards. Unlike printf, these have a point in any locale.
+Numeral svg_x(double at);
+Numeral svg_y(double at);
+
+// `untitled` is shown if neither the config nor the input gives a title. The caller writes the
+// subtitle's text, and then "</text>".
+void svg_begin_panel(Output *output, const Entry *entry, const char *untitled);
+void svg_draw_axes(FILE *file, const Axis *x, const char *x_label, const Axis *y,
+                   const char *y_label);
+void svg_end_panel(Output *output);
+Status svg_finish(Output *output);
+
+#endif

@@ -1,0 +1,70 @@
+// Loads of VECTOR elements from a box, into the first bytes of a uint4.
+#ifndef GPUPRIM_KERNELS_LOAD_VECTOR_CUH
+#define GPUPRIM_KERNELS_LOAD_VECTOR_CUH
+
+#include "kernels/common/box.h"
+#include "kernels/load/array.cuh"
+
+constexpr u32 VECTOR_BYTES = VECTOR * sizeof(TYPE);
+
+// `at` is a multiple of VECTOR_BYTES.
+DEVICE uint4 load_aligned(const char *at) {
+  if constexpr (VECTOR_BYTES == 16) {
+    return load_streaming(reinterpret_cast<const uint4 *>(at));
+  } else {
+    using Word = Either<VECTOR_BYTES == 8, u64,
+                        Either<VECTOR_BYTES == 4, u32, Either<VECTOR_BYTES == 2, u16, u8>>>;
+    const u64 word = __ldcs(reinterpret_cast<const Word *>(at));
+    return {u32(word), u32(word >> 32), 0, 0};
+  }
+}
+
+// For the first and the last bytes of an array. What lies outside it is 0.
+DEVICE uint4 load_bytewise(const Box &box, const char *at) {
+  u64 low = 0, high = 0;
+#pragma unroll 1
+  for (u32 i = VECTOR_BYTES; i--;) {
+    high = high << 8 | low >> 56;
+    low = low << 8 | (at + i >= box.begin && at + i < box.end ? u8(at[i]) : 0);
+  }
+  return {u32(low), u32(low >> 32), u32(high), u32(high >> 32)};
+}
+
+// An aligned vector that may reach past the ends of its row.
+DEVICE uint4 load_overhanging(const Box &box, const char *at) {
+  return at >= box.begin && at + VECTOR_BYTES <= box.end ? load_aligned(at)
+                                                         : load_bytewise(box, at);
+}
+
+// Up to 8 bytes from any address, as the aligned words that hold them. They are shifted into place
+// only when they are used, so that several loads can be in flight.
+struct Unaligned {
+  static constexpr u32 WORDS = (VECTOR_BYTES + 3) / 4 + 1;
+  u32 words[3] = {}, shift = 0;
+
+  static DEVICE Unaligned load(const Box &box, const char *at) {
+    const char *first = at - u64(at) % 4;
+    if (first < box.begin || first + 4 * WORDS > box.end) {
+      const uint4 vector = load_bytewise(box, at);
+      return {{vector.x, vector.y, 0}, 0};
+    }
+    Unaligned loaded{{}, u32(u64(at)) * 8};
+#pragma unroll
+    for (u32 i = 0; i < WORDS && i < 3; i++)
+      loaded.words[i] = __ldg(reinterpret_cast<const u32 *>(first) + i);
+    return loaded;
+  }
+  DEVICE uint4 vector() const {
+    return {__funnelshift_r(words[0], words[1], shift), __funnelshift_r(words[1], words[2], shift),
+            0, 0};
+  }
+};
+
+struct Aligned {
+  uint4 loaded = {};
+
+  static DEVICE Aligned load(const Box &, const char *at) { return {load_aligned(at)}; }
+  DEVICE uint4 vector() const { return loaded; }
+};
+
+#endif

@@ -1,0 +1,141 @@
+// The operators for the least, the greatest and the largest value, with a position or without.
+#ifndef GPUPRIM_KERNELS_OPS_EXTREMES_CUH
+#define GPUPRIM_KERNELS_OPS_EXTREMES_CUH
+
+#include "kernels/ops/samples.cuh"
+
+// Unless PINPOINTS, it remembers only which items hold the extreme, and pinpoint() reads those
+// again at the very end. A thread must get its samples in order.
+template <bool IS_LEAST, bool PINPOINTS> struct ArgExtreme {
+  Value best = 0;
+  u32 place = 0;
+
+  // A NaN beats any number.
+  template <class T> static DEVICE bool beats(T a, T b) {
+    return !(IS_LEAST ? a >= b : a <= b) && !is_nan(b);
+  }
+
+  // Passes over a NaN.
+  template <class T> static DEVICE T outer(T a, T b) {
+    if constexpr (is_real<T>)
+      return IS_LEAST ? fmin(a, b) : fmax(a, b);
+    else
+      return IS_LEAST ? min(a, b) : max(a, b);
+  }
+
+  DEVICE void offer(bool is_kept, Value value, u32 index) {
+    const bool better = is_kept & ((place == 0) | beats(value, best));
+    best = better ? value : best;
+    place = better ? index + 1 : place;
+  }
+
+  template <u32 N> DEVICE void add(const Samples<N> &samples) {
+    if (PINPOINTS)
+      return samples.each([&](u32 i) {
+        offer(samples.kept[i], samples.values[i], samples.index + i * samples.step);
+      });
+    Value of_samples = samples.values[0];
+    bool any = samples.kept[0], any_nan = any && is_nan(of_samples);
+    samples.each([&](u32 i) {
+      if (i == 0 || !samples.kept[i])
+        return;
+      const Value value = samples.values[i], so_far = any ? of_samples : value;
+      of_samples = outer(so_far, value);
+      any = true;
+      any_nan |= is_nan(value);
+    });
+    if constexpr (is_real<Value>)
+      of_samples = any_nan ? Value(bit_cast<f32>(0x7fc00000)) : of_samples;
+    offer(any, of_samples, samples.index);
+  }
+  DEVICE Extreme part() const { return {to_bits(best), place}; }
+  DEVICE Extreme operator()(Extreme a, Extreme b) const {
+    const auto x = from_bits<Value>(a.value), y = from_bits<Value>(b.value);
+    return b.place && (!a.place || beats(y, x) || (!beats(x, y) && b.place < a.place)) ? b : a;
+  }
+  static constexpr int MEMBER = IS_LEAST ? LEAST : GREATEST;
+  static DEVICE Extreme &of(Summary &summary) {
+    return IS_LEAST ? summary.least : summary.greatest;
+  }
+
+  template <class Loader>
+  static DEVICE void pinpoint(Extreme &extreme, const Loader &loader, u64 first) {
+    const Value wanted = Value(from_bits<Value>(extreme.value));
+    for (u32 i = u32(extreme.place) - 1; extreme.place; i++) {
+      const Samples<1> samples(loader.item(i));
+      if (samples.kept[0] && !beats(wanted, samples.values[0])) {
+        extreme = {to_bits(samples.values[0]), first + i + 1};
+        return;
+      }
+    }
+  }
+};
+
+// WHICH is LOWEST, HIGHEST or LARGEST. Values of 32 bits are compared as they are, and coded last.
+template <int WHICH> struct Bounding {
+  static constexpr bool IS_CODED = sizeof(Value) == 8;
+  // Without their signs, narrow reals are in the order of their bits, with NaN last.
+  static constexpr bool TAKES_PAIRS =
+      WHICH == LARGEST && is_real<TYPE> && sizeof(TYPE) <= 2 && !HAS_MAP && !HAS_WHERE && !OMIT_NAN;
+  using Narrow = Either<WHICH == LARGEST && !is_real<Value>, u32, Value>;
+
+  Bound bound = 0;
+  Narrow best = identity();
+  u32 pair = 0; // two sizes, each at the top of its half
+
+  static DEVICE Narrow identity() {
+    if constexpr (WHICH == LARGEST || IS_CODED)
+      return 0;
+    else if constexpr (is_real<Value>)
+      return WHICH == LOWEST ? infinity<Value>() : -infinity<Value>();
+    else
+      return Value(~0U >> is_signed<Value> ^ (WHICH == LOWEST ? 0 : ~0U));
+  }
+
+  template <class T> static DEVICE Narrow outer(Narrow so_far, T value) {
+    if constexpr (is_real<T>)
+      return WHICH == LOWEST ? lesser_or_nan(so_far, value)
+                             : greater_or_nan(so_far, WHICH == LARGEST ? fabs(value) : value);
+    else if constexpr (WHICH == LARGEST)
+      return max(so_far, i64(value) < 0 ? -u32(value) : u32(value));
+    else
+      return WHICH == LOWEST ? min(so_far, value) : max(so_far, value);
+  }
+
+  DEVICE void add_words(const uint4 &vector, u32 count) {
+    constexpr u32 SIZES = sizeof(TYPE) == 1 ? 0x7f7f7f7f : 0x7fff7fff;
+    const u32 words[] = {vector.x, vector.y, vector.z, vector.w};
+#pragma unroll
+    for (u32 i = 0; i < 4 && i < count; i++) {
+      const u32 sizes = words[i] & SIZES;
+      pair = __vmaxu2(pair, sizeof(TYPE) == 1 ? __vmaxu2(sizes, sizes << 8) : sizes);
+    }
+  }
+
+  template <u32 N> DEVICE void add(const Samples<N> &samples) {
+    if (TAKES_PAIRS && samples.is_packed && N * sizeof(TYPE) >= 4)
+      return add_words(samples.vector, N * sizeof(TYPE) / 4);
+    samples.each([&](u32 i) {
+      if constexpr (IS_CODED)
+        bound = max(bound,
+                    samples.kept[i] ? bound_of(WHICH, KIND<Value>, to_bits(samples.values[i])) : 0);
+      else
+        best = samples.kept[i] ? outer(best, samples.values[i]) : best;
+    });
+  }
+
+  template <class T = TYPE> DEVICE Bound part() const {
+    Narrow all = best;
+    if constexpr (TAKES_PAIRS)
+      all = outer(
+          all, widened(bit_cast<T>(Bits<T>(max(pair, pair << 16) >> (sizeof(T) == 1 ? 24 : 16)))));
+    return IS_CODED ? bound : bound_of(WHICH, KIND<Narrow>, to_bits(all));
+  }
+  DEVICE Bound operator()(Bound a, Bound b) const { return max(a, b); }
+  static constexpr int MEMBER = WHICH;
+  static DEVICE Bound &of(Summary &summary) {
+    return WHICH == LOWEST ? summary.lowest : WHICH == HIGHEST ? summary.highest : summary.largest;
+  }
+};
+
+#endif

@@ -1,0 +1,101 @@
+// The operator for var and std.
+#ifndef GPUPRIM_KERNELS_OPS_MOMENTS_CUH
+#define GPUPRIM_KERNELS_OPS_MOMENTS_CUH
+
+#include "kernels/ops/samples.cuh"
+
+// Subtracts before it rounds. Only an f64 is ever scaled.
+template <class T> DEVICE f64 distance(T from, T to, f64 scale) {
+  if constexpr (is_same<Value, f64>)
+    return fma(f64(to), scale, -from * scale);
+  else if constexpr (is_real<T> || sizeof(T) < 8)
+    return f64(to) - f64(from);
+  else
+    return copysign(f64(to < from ? u64(from) - to : u64(to) - from), to < from ? -1.0 : 1.0);
+}
+
+// A thread's sums of distances from its first value.
+template <class T> struct Distances {
+  u32 count = 0;
+  T origin = 0;
+  f64 sum = 0, squares = 0;
+
+  template <u32 N> DEVICE void prepare(const Samples<N> &samples) {
+    if (count == 0)
+      origin = samples.first_kept();
+  }
+  DEVICE f64 to(T value) const { return distance(origin, value, 1); }
+  DEVICE T first_value() const { return origin; }
+  DEVICE i32 unit() const { return PLAIN_UNIT; }
+};
+
+// The first value chooses the unit, and one far from it a larger. Until there is one the origin is
+// NaN, so one rare branch serves both.
+template <> struct Distances<f64> {
+  u32 count = 0;
+  f64 origin = not_a_number(), scale = 1; // the origin is scaled
+  f64 sum = 0, squares = 0;
+
+  template <u32 N> DEVICE bool fits(const Samples<N> &samples) const {
+    bool all = true;
+    samples.each(
+        [&](u32 i) { all &= !samples.kept[i] || fabs(to(f64(samples.values[i]))) < 0x1p400; });
+    return all;
+  }
+
+  template <u32 N> DEVICE void prepare(const Samples<N> &samples) {
+    if (fits(samples))
+      return;
+    if (count == 0) {
+      scale = per_unit(unit_for(fabs(f64(samples.first_kept()))));
+      origin = f64(samples.first_kept()) * scale;
+    }
+#pragma unroll 1
+    while (scale >= 1 && !fits(samples)) {
+      const f64 shrink = per_unit(HUGE_UNIT);
+      origin *= shrink;
+      scale *= shrink;
+      sum *= shrink;
+      squares = squares * shrink * shrink;
+    }
+  }
+  DEVICE f64 to(f64 value) const { return fma(value, scale, -origin); }
+  DEVICE f64 first_value() const { return origin * per_unit(-unit()); }
+  DEVICE i32 unit() const { return scale > 1 ? TINY_UNIT : scale < 1 ? HUGE_UNIT : PLAIN_UNIT; }
+};
+
+struct Variance : Distances<Value> {
+  template <u32 N> DEVICE void add(const Samples<N> &samples) {
+    prepare(samples);
+    samples.each([&](u32 i) {
+      const f64 step = samples.kept[i] ? to(samples.values[i]) : 0;
+      sum += step;
+      squares = fma(step, step, squares);
+      count += samples.kept[i];
+    });
+  }
+  DEVICE Moments part() const {
+    const f64 mean = count ? sum / count : 0;
+    return {count, to_bits(first_value()), mean, squares - sum * mean, unit()};
+  }
+  // Chan, Golub and LeVeque's update, from the origin of the larger part.
+  DEVICE Moments operator()(Moments one, Moments other) const {
+    Moments a = one.count < other.count ? other : one, b = one.count < other.count ? one : other;
+    if constexpr (!is_same<Value, f64>)
+      a.unit = b.unit = PLAIN_UNIT;
+    if (b.count == 0)
+      return a;
+    a = moments_in(a, b.unit);
+    b = moments_in(b, a.unit);
+    const f64 gap =
+        distance(from_bits<Value>(a.origin), from_bits<Value>(b.origin), per_unit(a.unit)) +
+        (b.mean - a.mean);
+    const f64 shift = gap * (f64(b.count) / f64(a.count + b.count));
+    return {a.count + b.count, a.origin, a.mean + shift,
+            a.squares + b.squares + gap * shift * f64(a.count), a.unit};
+  }
+  static constexpr int MEMBER = MOMENTS;
+  static DEVICE Moments &of(Summary &summary) { return summary.moments; }
+};
+
+#endif

@@ -1,0 +1,46 @@
+// What the operators of a reduction take. In each, a thread calls add() on its samples and gets a
+// part(); parts are merged by operator(), and of() finds one in a Summary. None knows which thread
+// gets which samples.
+#ifndef GPUPRIM_KERNELS_OPS_SAMPLES_CUH
+#define GPUPRIM_KERNELS_OPS_SAMPLES_CUH
+
+#include "kernels/common/reduce.h"
+#include "kernels/load/loader.cuh"
+
+// Items, and whether each is kept: selected, and no NaN that is to be omitted.
+template <u32 N> struct Samples : Items<Value, N> {
+  bool kept[N];
+
+  DEVICE explicit Samples(const Items<Value, N> &items) : Items<Value, N>(items) {
+#pragma unroll
+    for (u32 i = 0; i < N; i++)
+      kept[i] = items.selected[i] && !(OMIT_NAN && is_nan(items.values[i]));
+  }
+  template <class Use> DEVICE void each(Use use) const {
+#pragma unroll
+    for (u32 i = 0; i < N; i++)
+      use(i);
+  }
+
+  DEVICE Value kept_or(u32 i, Value otherwise) const {
+    return kept[i] ? this->values[i] : otherwise;
+  }
+
+  DEVICE Value first_kept() const {
+    Value first = 0;
+    each([&](u32 i) { first = kept_or(N - 1 - i, first); });
+    return first;
+  }
+};
+
+template <class T> using Stored = Either<is_real<T>, f64, Either<is_signed<T>, i64, u64>>;
+template <class T> DEVICE ValueBits to_bits(T value) { return bit_cast<u64>(Stored<T>(value)); }
+template <class T> DEVICE Stored<T> from_bits(ValueBits bits) { return bit_cast<Stored<T>>(bits); }
+
+// As the host has it, where every integer but a u64 is an i64.
+template <class T>
+constexpr u32 KIND = is_real<T>        ? KIND_REAL
+                     : is_same<T, u64> ? KIND_UNSIGNED
+                                       : KIND_SIGNED;
+
+#endif

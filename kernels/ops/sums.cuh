@@ -1,0 +1,124 @@
+// The operators that add up values or their squares in registers.
+#ifndef GPUPRIM_KERNELS_OPS_SUMS_CUH
+#define GPUPRIM_KERNELS_OPS_SUMS_CUH
+
+#include "kernels/ops/samples.cuh"
+
+// 64-bit values are added by halves, so that no thread needs a carry.
+template <class T> struct IntegerAdder {
+  static constexpr bool NARROW = !HAS_MAP && sizeof(TYPE) <= 2, HALVES = sizeof(T) == 8;
+  Either<NARROW, i32, i64> low = 0;
+  i64 high = 0;
+
+  template <u32 N> DEVICE void add(const Samples<N> &samples) {
+    samples.each([&](u32 i) {
+      const Stored<T> value = samples.kept_or(i, 0);
+      low += HALVES ? u32(value) : value;
+      high += HALVES ? value >> 32 : 0;
+    });
+  }
+  DEVICE IntegerSum part() const {
+    return (*this)({u64(low), u64(i64(low) >> 63)}, {u64(high) << 32, u64(high >> 32)});
+  }
+  DEVICE IntegerSum operator()(IntegerSum a, IntegerSum b) const {
+    return {a.low + b.low, a.high + b.high + (a.low + b.low < a.low)};
+  }
+  static constexpr int MEMBER = INTEGER_SUM;
+  static DEVICE IntegerSum &of(Summary &summary) { return summary.integer_sum; }
+};
+
+struct FastSum {
+  f64 sum = 0;
+
+  template <u32 N> DEVICE void add(const Samples<N> &samples) {
+    f64 of_samples = samples.kept_or(0, 0);
+    samples.each([&](u32 i) { of_samples = i ? of_samples + samples.kept_or(i, 0) : of_samples; });
+    sum += of_samples;
+  }
+  DEVICE f64 part() const { return sum; }
+  DEVICE f64 operator()(f64 a, f64 b) const { return a + b; }
+  static constexpr int MEMBER = FAST_SUM;
+  static DEVICE f64 &of(Summary &summary) { return summary.fast_sum; }
+};
+
+// An exact sum in a few registers, for groups. Additions that round up and down agree only if they
+// were exact, which on most data they are. Those that were not go into a Bracket, whose ends all
+// but always round alike; kernels/reduce_redo.cu takes the groups where they do not.
+struct BracketedSum {
+  static constexpr bool MAY_OVERFLOW = is_same<Value, f64>;
+  f64 exact = 0;
+  Bracket bracket = {};
+
+  // Knuth's TwoSum gives the error of the addition.
+  static DEVICE void widen(Bracket &to, f64 value) {
+    const f64 sum = to.high + value, from_value = sum - to.high;
+    const f64 error = (to.high - (sum - from_value)) + (value - from_value);
+    to = {sum, __dadd_rd(to.below, error), __dadd_ru(to.above, error), to.rough};
+  }
+
+  template <u32 N> DEVICE void add(const Samples<N> &samples) {
+    f64 values[N], down = exact, up = exact;
+    samples.each([&](u32 i) {
+      values[i] = f64(samples.kept_or(i, 0));
+      down = __dadd_rd(down, values[i]);
+      up = __dadd_ru(up, values[i]);
+    });
+    if (!MAY_OVERFLOW && down == up) {
+      exact = up;
+      return;
+    }
+    if (!MAY_OVERFLOW)
+      widen(bracket, exact);
+    exact = 0;
+    samples.each([&](u32 i) {
+      widen(bracket, values[i]);
+      bracket.rough = MAY_OVERFLOW ? fma(values[i], 0x1p-64, bracket.rough) : 0;
+    });
+  }
+  DEVICE Bracket part() const {
+    Bracket whole = bracket;
+    if (!MAY_OVERFLOW)
+      widen(whole, exact);
+    return whole;
+  }
+  DEVICE Bracket operator()(Bracket a, Bracket b) const {
+    widen(a, b.high);
+    return {a.high, __dadd_rd(a.below, b.below), __dadd_ru(a.above, b.above),
+            MAY_OVERFLOW ? a.rough + b.rough : 0};
+  }
+  // Not finite only if a value was not, and then it is the sum.
+  static DEVICE f64 rough(Bracket of) { return MAY_OVERFLOW ? of.rough : of.high; }
+  static constexpr int MEMBER = BRACKET;
+  static DEVICE Bracket &of(Summary &summary) { return summary.bracket; }
+};
+
+// Only an f64 needs other units than the plain one.
+struct SquareSum {
+  f64 tiny = 0, plain = 0, huge = 0;
+
+  template <u32 N> DEVICE void add(const Samples<N> &samples) {
+    samples.each([&](u32 i) {
+      const f64 value = f64(samples.kept_or(i, 0));
+      const int unit = is_same<Value, f64> ? unit_for(fabs(value)) : PLAIN_UNIT;
+      const f64 scaled = value * per_unit(unit);
+      tiny = unit == TINY_UNIT ? fma(scaled, scaled, tiny) : tiny;
+      plain = unit == PLAIN_UNIT ? fma(value, value, plain) : plain;
+      huge = unit == HUGE_UNIT ? fma(scaled, scaled, huge) : huge;
+    });
+  }
+  DEVICE Squares part() const {
+    const Squares own = {plain, 0, PLAIN_UNIT};
+    return is_same<Value, f64>
+               ? squares_merge(squares_merge({tiny, 0, TINY_UNIT}, own), {huge, 0, HUGE_UNIT})
+               : own;
+  }
+  DEVICE Squares operator()(Squares a, Squares b) const {
+    if constexpr (!is_same<Value, f64>)
+      a.unit = b.unit = PLAIN_UNIT;
+    return squares_merge(a, b);
+  }
+  static constexpr int MEMBER = SQUARES;
+  static DEVICE Squares &of(Summary &summary) { return summary.squares; }
+};
+
+#endif

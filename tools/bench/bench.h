@@ -1,0 +1,16 @@
+// What the benchmark's measurements share. An error ends the program with its message.
+#ifndef GPUPRIM_TOOLS_BENCH_BENCH_H
+#define GPUPRIM_TOOLS_BENCH_BENCH_H
+
+#include "host/gpuprim.h"
+#include "tools/bench/rows.h"
+
+_Noreturn void give_up(int status, const char *cause);
+void require(gpuprim_status status);
+gpuprim_plan *plan_for(const Row *row, const char *variant, gpuprim_device *on);
+// Gives whether the row's targets are met.
+bool print_row(const Row *row, const char *variant, double own, double ceiling, double peer);
+// For a matrix or a model. `variants` ends with NULL.
+bool measure_groups(const Row *row, char *const *variants, gpuprim_device *device);
+
+#endif
