@@ -94,7 +94,7 @@ FOR_ANY_RUN := all test-programs standin site $(PYTHON_TOOLS)/ready
 # These mostly wait for NVRTC, which takes twice as long under ASan.
 COMPILING_TESTS := cli-cache cli-custom cli-hostile cli-inspect
 # Each device test runs on one stand-in. Those that are mostly about the host take the quicker.
-TURING_TESTS := $(addprefix device-,each embedding mpi outputs staging programs tune watch)
+TURING_TESTS := $(addprefix device-,each embedding groups mpi outputs staging programs tune watch)
 test: $(FOR_ANY_RUN) sanitized races $(if $(HAS_FUZZER),fuzzers)
 	@{ $(IN_EVERY_RUN) \
 	   $(call on_turing,$(TURING_TESTS)) \
@@ -120,7 +120,7 @@ test-all: $(FOR_ANY_RUN) sanitized races $(if $(HAS_FUZZER),fuzzers)
 
 check: $(FOR_ANY_RUN)
 	@{ $(call on_turing,$(addprefix device-,properties tiles count)) \
-	   $(call in_python,$(addprefix tests/python/test_,histogram.py reductions.py sobol.py)) \
+	   $(call in_python,$(addprefix tests/python/test_,groups.py histogram.py reductions.py sobol.py)) \
 	   $(call on_cpu,$(filter-out device-mpi,$(DEVICE_TESTS))) \
 	   $(call plainly,$(filter-out $(COMPILING_TESTS),$(HOST_TESTS))) \
 	} | tests/run.sh

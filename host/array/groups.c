@@ -3,6 +3,7 @@
 #include "kernels/common/box.h"
 
 #include <inttypes.h>
+#include <strings.h>
 
 Status grouping_configure(Grouping *grouping, const Config *config) {
   const Setting *axis = config_find_op_key(config, "axis"),
@@ -13,7 +14,8 @@ Status grouping_configure(Grouping *grouping, const Config *config) {
   grouping->is_by_block = block && (!axis || axis->line);
   grouping->setting = grouping->is_by_block ? block : axis;
   grouping->list.count = 0;
-  if (!grouping->setting)
+  if (!grouping->setting ||
+      (!grouping->is_by_block && strcasecmp(grouping->setting->text, "all") == 0))
     return OK;
   TRY(axis_list_read(grouping->setting, &grouping->list));
   for (unsigned i = 0; grouping->is_by_block && i < grouping->list.count; i++)
@@ -23,7 +25,7 @@ Status grouping_configure(Grouping *grouping, const Config *config) {
 }
 
 bool grouping_reduces_first_axis(const Grouping *grouping, unsigned rank) {
-  bool reduces = !grouping->setting;
+  bool reduces = !grouping->list.count;
   for (unsigned i = 0; !grouping->is_by_block && i < grouping->list.count; i++)
     reduces |= grouping->list.values[i] == 0 || grouping->list.values[i] == -(int64_t)rank;
   return reduces;
@@ -35,7 +37,7 @@ static Status choose_tiles(const Grouping *grouping, const Shape *shape, uint64_
   const AxisList *list = &grouping->list;
   int64_t rank = shape->rank;
   for (int64_t axis = 0; axis < rank; axis++)
-    tiles[axis] = grouping->setting ? 1 : WHOLE_AXIS;
+    tiles[axis] = list->count ? 1 : WHOLE_AXIS;
   if (grouping->is_by_block && list->count > rank)
     return REFUSE(grouping->setting, "the block has %u %s, but the input has the shape %s",
                   list->count, list->count > 1 ? "axes" : "axis", shape_text(shape).text);

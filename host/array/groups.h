@@ -6,7 +6,7 @@
 
 #define GROUPING_OPTIONS                                                                           \
   {"axis", OPTION_TEXT,                                                                            \
-   .help = "the axes to reduce, as in 1 or 0, -1; the others get a result each"},                  \
+   .help = "the axes to reduce, as in 1 or 0, -1 or all; the others index the results"},           \
   {                                                                                                \
     "block", OPTION_TEXT, .help = "a result for each tile of the last axes, as in 32 or 128, 128"  \
   }
@@ -14,7 +14,7 @@
 typedef struct {
   const Setting *setting; // NULL if the whole array is one group
   bool is_by_block;
-  AxisList list;
+  AxisList list; // empty if all axes are reduced
 } Grouping;
 
 // From the section of the config's primitive.

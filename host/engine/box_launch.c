@@ -6,6 +6,9 @@
 
 enum {
   SMALL_SHARE = 64, // a box with less than one in so many elements is not worth a kernel of its own
+  // The ends of chunks cut slabs into boxes of any shape, and those with fewer elements are not
+  // either.
+  LEAST_FOR_RECORDS = 1 << 22,
   LINE_BYTES = 128,
 };
 
@@ -46,6 +49,7 @@ static void schedule_all(ScheduleRequest request, Box *boxes, size_t count, Sche
     request.elements += elements_of(box);
     largest = elements_of(box) > elements_of(largest) ? box : largest;
   }
+  request.is_plain = request.has_records && elements_of(largest) < LEAST_FOR_RECORDS;
   Scheduled main = schedule(request, largest);
   ScheduleRequest plain = request;
   plain.is_plain = true;
@@ -128,8 +132,7 @@ Status boxes_launch(const Job *job, Launcher *launcher, Box *boxes, size_t count
   Scheduled *all = calloc(count, sizeof *all);
   if (!all)
     return OUT_OF_MEMORY();
-  bool has_records = launch->targets.records;
-  schedule_all((ScheduleRequest){job, launcher->device, .is_plain = has_records, has_records},
+  schedule_all((ScheduleRequest){job, launcher->device, .has_records = launch->targets.records},
                boxes, count, all);
   Status status = OK;
   for (size_t done = 0; status == OK && done < count; done += launch->boxes.count)
@@ -151,6 +154,7 @@ Variant box_launch_variant(const Job *job, const BoxLaunch *launch, const char *
                  {"TOGETHER", chosen->together},
                  {"SEGMENTED", chosen->segmented},
                  {"RAGGED", chosen->ragged},
+                 {"FOLDED", chosen->folded},
                  {"LEAST_BLOCKS", chosen->least_blocks},
                  {"VARIANT", chosen->variant}}};
 }

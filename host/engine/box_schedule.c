@@ -13,6 +13,7 @@ enum {
   WIDEST_LOAD = 16,
   BYTES_IN_FLIGHT = 64, // a thread's
   MOST_LOADS = 16,
+  LEAST_ROWS_TO_FOLD = 1024,   // with fewer, the pieces take longer to merge than to read
   BUSY_THREADS = 2048,         // of a multiprocessor
   USUAL_MULTIPROCESSORS = 128, // where there is no device to ask
   MOST_A_LANE = 1 << 11,       // elements of one piece: the error bounds of var and norm rely on it
@@ -39,15 +40,21 @@ static uint64_t busy_threads(const Choice *choice) {
   return (uint64_t)(count ? count : USUAL_MULTIPROCESSORS) * BUSY_THREADS;
 }
 
-// The widest load with which every run of the innermost axis of this kind begins and ends.
-static unsigned aligned_bytes(const Choice *choice, int kind) {
+// The widest load that suits the box's address and this many elements, and its strides but that of
+// the innermost axis of either kind.
+static unsigned aligned_bytes(const Choice *choice, uint64_t elements) {
   const Box *box = choice->box;
-  uint64_t bits = box->axes[0][kind].length.value;
-  for (unsigned at = 0; at < box->rank; at++)
-    bits |= (uint64_t)box->axes[at][!kind].step.offset |
-            (at ? (uint64_t)box->axes[at][kind].step.offset : 0);
-  bits = bits * choice->size | (uintptr_t)box->data | WIDEST_LOAD;
+  for (unsigned at = 1; at < box->rank; at++)
+    elements |=
+        (uint64_t)box->axes[at][KEPT].step.offset | (uint64_t)box->axes[at][REDUCED].step.offset;
+  uint64_t bits = elements * choice->size | (uintptr_t)box->data | WIDEST_LOAD;
   return (unsigned)(bits & -bits);
+}
+
+// That with which every run of the innermost axis of this kind begins and ends.
+static unsigned aligned_bytes_of_runs(const Choice *choice, int kind) {
+  const BoxAxis *inner = choice->box->axes[0];
+  return aligned_bytes(choice, inner[kind].length.value | (uint64_t)inner[!kind].step.offset);
 }
 
 static unsigned loads_in_flight(const Choice *choice, unsigned bytes) {
@@ -83,7 +90,7 @@ static void split_evenly(Choice *choice, unsigned steps_each) {
 static void choose_row_loads(Choice *choice) {
   const BoxAxis *run = &choice->box->axes[0][REDUCED];
   uint64_t run_bytes = (uint64_t)run->length.value * choice->size;
-  unsigned bytes = run->step.offset == 1 ? aligned_bytes(choice, REDUCED) : choice->size;
+  unsigned bytes = run->step.offset == 1 ? aligned_bytes_of_runs(choice, REDUCED) : choice->size;
   unsigned overhanging =
       run->step.offset == 1 ? MIN(power_below(run_bytes / knob("K_OVER", 4)), WIDEST_LOAD) : 0;
   Schedule *schedule = &choice->schedule;
@@ -149,10 +156,21 @@ static void choose_column_loads(Choice *choice) {
   unsigned most = power_below(knob("K_REGS", 64) / demands->registers) * choice->size;
   if (across->step.offset != 1 || demands->most_teams || choice->request->is_plain)
     most = choice->size;
-  unsigned bytes = MIN(aligned_bytes(choice, KEPT), most);
-  choice->schedule.ragged =
-      bytes < 4 && most >= 4 && (uint64_t)across->length.value * choice->size >= 24;
-  choice->schedule.vector = (int)((choice->schedule.ragged ? MIN(most, 8) : bytes) / choice->size);
+  Schedule *schedule = &choice->schedule;
+  Box *box = choice->box;
+  unsigned width = across->length.value, bytes = MIN(aligned_bytes_of_runs(choice, KEPT), most);
+  schedule->folded = bytes < most && !schedule->segmented &&
+                     box->axes[0][REDUCED].step.offset == width &&
+                     box->size >= knob("K_FOLD", LEAST_ROWS_TO_FOLD) &&
+                     (uint64_t)box->groups * WIDEST_LOAD <= MOST_IN_BOX;
+  if (schedule->folded)
+    bytes = MIN(aligned_bytes(choice, 0), most);
+  schedule->ragged =
+      bytes < 4 && most >= 4 && (schedule->folded || (uint64_t)width * choice->size >= 24);
+  unsigned vector = (schedule->ragged ? MIN(most, 8) : bytes) / choice->size;
+  schedule->vector = (int)vector;
+  box->share.fold = schedule->folded ? vector / MIN(width & -width, vector) : 1;
+  schedule->folded = box->share.fold > 1;
 }
 
 static unsigned schedule_columns(Choice *choice) {
@@ -165,22 +183,24 @@ static unsigned schedule_columns(Choice *choice) {
   unsigned loads = loads_in_flight(choice, vector * choice->size);
   schedule->loads =
       (int)(choice->request->is_plain ? loads : MIN(loads, MAX(power_above(box->size), 4)));
-  share->loads = divisor_of(quotient_up(width, vector));
-  share->steps = box->size;
+  share->loads = divisor_of(quotient_up((uint64_t)width * share->fold, vector));
+  share->steps = quotient_up(box->size, share->fold);
 
   unsigned vectors = box->groups / width * share->loads.value, most_steps = knob("K_ROWS", 128);
   // A warp reads whole lines: of one row if that is wide enough, and else of several.
-  unsigned least_teams = MIN(share->loads.value, knob("K_ACROSS", WARP));
+  unsigned least_teams =
+      share->loads.value < 2 * WARP ? share->loads.value : knob("K_ACROSS", WARP);
   unsigned wanted =
-      least_teams < WARP ? box->size / loads : box->size / steps_a_lane(choice, 1, 1, most_steps);
+      share->steps / (least_teams < WARP ? loads : steps_a_lane(choice, 1, 1, most_steps));
   unsigned teams = (unsigned)clamp(choice->threads / power_below(wanted), least_teams, vectors);
   teams = MIN(teams, demands->most_teams ? demands->most_teams : teams);
   share->teams = divisor_of(MIN(teams, choice->threads));
   share->lanes =
-      (unsigned)clamp(choice->threads / share->teams.value, 1, quotient_up(box->size, 4));
-  share->rounds = 1;
+      (unsigned)clamp(choice->threads / share->teams.value, 1, quotient_up(share->steps, 4));
   split_evenly(choice, steps_a_lane(choice, share->lanes, 1, most_steps));
-  return quotient_up(vectors, share->teams.value) * share->splits.value;
+  unsigned splits = share->splits.value;
+  share->splits = divisor_of(splits * share->fold);
+  return quotient_up(vectors, share->teams.value) * splits;
 }
 
 static unsigned schedule_merge(Choice *choice) {

@@ -22,7 +22,7 @@ typedef struct {
 
 // The macros of kernels/schedule/groups.cuh, and the operator's own choice.
 typedef struct {
-  int columns, vector, loads, together, segmented, ragged, least_blocks, variant;
+  int columns, vector, loads, together, segmented, ragged, folded, least_blocks, variant;
 } Schedule;
 
 enum { MERGE_THREADS = 256 };

@@ -6,7 +6,7 @@
 #include "runtime/capture.h"
 #include "runtime/kernel.h"
 
-enum { MOST_KERNELS = 8, MOST_VARIANT_MACROS = 10 };
+enum { MOST_KERNELS = 8, MOST_VARIANT_MACROS = 12 };
 
 // A kernel whose macros depend on the data's shape, so that it is built when it is first needed.
 typedef struct {

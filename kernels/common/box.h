@@ -38,6 +38,7 @@ typedef struct {
   unsigned lanes, steps, span;
   Divisor splits, teams; // in a block
   Divisor loads;         // that cover the innermost axis
+  unsigned fold;         // the rows of columns that count as one step
   unsigned rounds;       // the pieces that a team takes in one task
   unsigned merge_lanes;  // that merge the pieces of a group
 } BoxShare;

@@ -42,7 +42,7 @@ struct Unaligned {
   static constexpr u32 WORDS = (VECTOR_BYTES + 3) / 4 + 1;
   u32 words[3] = {}, shift = 0;
 
-  static DEVICE Unaligned load(const Box &box, const char *at) {
+  template <bool> static DEVICE Unaligned load(const Box &box, const char *at) {
     const char *first = at - u64(at) % 4;
     if (first < box.begin || first + 4 * WORDS > box.end) {
       const uint4 vector = load_bytewise(box, at);
@@ -63,7 +63,9 @@ struct Unaligned {
 struct Aligned {
   uint4 loaded = {};
 
-  static DEVICE Aligned load(const Box &, const char *at) { return {load_aligned(at)}; }
+  template <bool MAY_OVERHANG> static DEVICE Aligned load(const Box &box, const char *at) {
+    return {MAY_OVERHANG ? load_overhanging(box, at) : load_aligned(at)};
+  }
   DEVICE uint4 vector() const { return loaded; }
 };
 

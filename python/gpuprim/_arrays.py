@@ -2,11 +2,15 @@
 
 import functools
 import sys
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy
 
 Array = Any
+
+# Beyond this the library may refuse a view, so it is copied.
+_MOST_STRIDED_AXES = 6
 
 # gpuprim's names for the types, by NumPy's.
 TYPES = {
@@ -42,6 +46,9 @@ class Place:
     def converted(self, array: Array, dtype: str) -> Array:
         return array.astype(dtype)
 
+    def joined(self, arrays: list[Array]) -> Array:
+        return self.module.concatenate(arrays)
+
     def is_capturing(self) -> bool:
         """Whether work goes into a CUDA graph, and runs only when that is launched."""
         return False
@@ -73,7 +80,7 @@ class _TorchPlace(Place):
         return array, array.data_ptr()
 
     def converted(self, array: Array, dtype: str) -> Array:
-        return array.to(getattr(self.module, dtype))
+        return array.to(getattr(self.module, dtype), copy=True)
 
     def is_capturing(self) -> bool:
         # The default stream cannot be captured.
@@ -119,19 +126,31 @@ class _CuPyPlace(Place):
 
 
 class View:
-    """Elements in C order. `array` is the one that was given, unless that had to be copied.
+    """An array's elements. `array` is the one that was given, unless that had to be copied.
 
-    `borrowed` holds another library's memory, which that may reuse as soon as it is let go.
+    `strides` are in elements, and None for C order without gaps. `borrowed` holds another library's
+    memory, which that may reuse as soon as it is let go.
     """
 
-    __slots__ = ("address", "array", "borrowed", "place", "size", "type")
+    __slots__ = ("address", "array", "borrowed", "place", "size", "strides", "type")
 
     def __init__(
-        self, array: Array, address: int, size: int, type: str | None, place: Place
+        self,
+        array: Array,
+        address: int,
+        size: int,
+        strides: Sequence[int] | None,
+        place: Place,
     ):
+        type = _type_of(array.dtype)
         if type is None:
             raise TypeError(f"gpuprim does not read elements of {array.dtype}")
-        self.array, self.address, self.size = array, address, size
+        self.array, self.address, self.size, self.strides = (
+            array,
+            address,
+            size,
+            strides,
+        )
         self.type, self.place = type, place
         self.borrowed: Array | None = None
 
@@ -147,35 +166,51 @@ def _torch_place(torch: Any, tensor: Array) -> Place:
     return _TorchPlace(torch, tensor, tensor.get_device() if tensor.is_cuda else None)
 
 
-def _torch_view(torch: Any, tensor: Array) -> View:
-    if tensor.is_neg() or not tensor.is_contiguous():
-        tensor = tensor.resolve_neg().contiguous()
-    place = _torch_place(torch, tensor)
-    return View(
-        tensor, tensor.data_ptr(), tensor.numel(), _type_of(tensor.dtype), place
+def _torch_view(tensor: Array, place: Place) -> View:
+    if tensor.is_neg():
+        tensor = tensor.resolve_neg()
+    if not tensor.is_contiguous() and tensor.ndim > _MOST_STRIDED_AXES:
+        tensor = tensor.contiguous()
+    strides = None if tensor.is_contiguous() else tensor.stride()
+    return View(tensor, tensor.data_ptr(), tensor.numel(), strides, place)
+
+
+def _can_be_read_in_place(array: Array) -> bool:
+    return bool(array.flags.c_contiguous) or (
+        array.ndim <= _MOST_STRIDED_AXES
+        and not any(step % array.itemsize for step in array.strides)
+    )
+
+
+def _strides_of(array: Array) -> list[int] | None:
+    return (
+        None
+        if array.flags.c_contiguous
+        else [step // array.itemsize for step in array.strides]
     )
 
 
 def _cupy_view(cupy: Any, array: Array) -> View:
-    if not array.flags.c_contiguous:
+    if not _can_be_read_in_place(array):
         with array.device:
             array = array.copy()
     place = _CuPyPlace(cupy, array.device.id)
-    return View(array, array.data.ptr, array.size, _type_of(array.dtype), place)
+    return View(array, array.data.ptr, array.size, _strides_of(array), place)
 
 
 def _numpy_view(data: object) -> View:
     if isinstance(data, numpy.ma.MaskedArray):
         raise TypeError("a mask would be ignored: pass the array's compressed()")
     array = numpy.asarray(data)
-    array = numpy.require(array, array.dtype.newbyteorder("="), ["C", "A"])
-    return View(array, array.ctypes.data, array.size, _type_of(array.dtype), Place())
+    needs: Any = "A" if array.itemsize and _can_be_read_in_place(array) else "CA"
+    array = numpy.require(array, array.dtype.newbyteorder("="), needs)
+    return View(array, array.ctypes.data, array.size, _strides_of(array), Place())
 
 
 def view_of(data: Any) -> View:
     torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
     if torch and isinstance(data, torch.Tensor):
-        return _torch_view(torch, data)
+        return _torch_view(data, _torch_place(torch, data))
     if cupy and isinstance(data, cupy.ndarray):
         return _cupy_view(cupy, data)
     if hasattr(data, "__dlpack_device__") and data.__dlpack_device__()[0] != 1:
@@ -191,8 +226,32 @@ def view_of(data: Any) -> View:
     return _numpy_view(data)
 
 
+def views_of(arrays: Sequence[Any]) -> list[View]:
+    """Of arrays that are all in one place. There are some."""
+    views, torch = [view_of(arrays[0])], sys.modules.get("torch")
+    place = views[0].place
+    tensor_type = (
+        torch.Tensor
+        if torch and place.module is torch and place.gpu is not None
+        else ()
+    )
+    for array in arrays[1:]:
+        # A model has hundreds, and to find each one's stream would take longer than the kernel.
+        if (
+            isinstance(array, tensor_type)
+            and array.is_cuda
+            and array.get_device() == place.gpu
+        ):
+            views.append(_torch_view(array, place))
+            continue
+        views.append(view_of(array))
+        if (views[-1].place.gpu, views[-1].place.stream) != (place.gpu, place.stream):
+            raise ValueError("the arrays must all be on one device")
+    return views
+
+
 def place_of(like: Any) -> Place:
-    """As view_of(like).place, without putting its elements in order."""
+    """As view_of(like).place, without a look at its elements."""
     torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
     if torch and isinstance(like, torch.Tensor):
         return _torch_place(torch, like)

@@ -6,7 +6,8 @@ import numpy
 
 from ._arrays import Array, Place, view_of
 from ._edges import Edges, edges_of
-from ._plan import expression
+from ._grouping import Axes, grouping_of
+from ._plan import Settings, expression
 from ._plans import new_array, plan_for, with_room
 
 _NULL_HIGH_HALF = -(2**63)
@@ -34,7 +35,7 @@ def _density(
     if rule.is_even:
         # Even bins have a width, though rounding may hide it.
         widths = where((widths == 0) & (counts == 0), 1.0, widths)
-    return counts / widths / counts.sum()
+    return counts / widths / counts.sum(-1)[..., None]
 
 
 def histogram(
@@ -43,6 +44,9 @@ def histogram(
     range: tuple[float, float] | None = None,
     density: bool | None = None,
     *,
+    axis: Axes = None,
+    keepdims: bool = False,
+    block: Axes = None,
     where: str | None = None,
     map: str | None = None,
 ) -> tuple[Array, Array]:
@@ -50,23 +54,34 @@ def histogram(
 
     `bins` is a number of even bins, or the edges. Without `range`, it runs from the least to the
     greatest finite element. `where` picks elements and `map` replaces them; both are expressions in x.
-    Whole edges that float64 cannot hold come back as integers.
+    Whole edges that float64 cannot hold come back as integers. With `axis` or `block`, the counts
+    have the shape of the groups in front, and all groups share the edges.
     """
     view = view_of(a)
     place = view.place
     # A map works in float32 at least.
     type = "f32" if map and view.type == "f16" else view.type
     rule = edges_of(type, bins, range)
-    settings = (
+    settings: Settings = (
         ("input.type", view.type),
         *rule.settings,
         ("histogram.where", expression(where)),
         ("histogram.map", expression(map)),
     )
+    has_groups = axis is not None or block is not None or keepdims
+    groups: tuple[int, ...] = ()
+    if has_groups:
+        grouping = grouping_of(axis, block, keepdims, view.array.ndim)
+        settings += (grouping.setting("histogram"),)
+        groups = grouping.shape(view.array.shape)
     plan = plan_for(place, settings, ("counts", "edges"))
-    counts, counts_address = new_array(place, (rule.bins,), "int64")
+    counts, counts_address = new_array(place, (*groups, rule.bins), "int64")
     edges, edges_address = new_array(place, (rule.bins + 1,), "float64")
-    with_room(place, plan.compute, view, counts_address, edges_address)
+    if has_groups:
+        outs = counts_address if all(groups) else 0, edges_address
+        with_room(place, plan.compute_each, [view], outs)
+    else:
+        with_room(place, plan.compute, view, counts_address, edges_address)
     is_whole = "int" in rule.dtype
     if not (is_whole or density):
         return counts, edges

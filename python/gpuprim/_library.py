@@ -17,7 +17,7 @@ from ctypes import (
 from pathlib import Path
 
 INVALID, NO_GPU = 2, 4
-FIELD_NULL, FIELD_U64, FIELD_I128, FIELD_F64 = range(4)
+FIELD_NULL, FIELD_U64, FIELD_I128, FIELD_F64, FIELD_I64 = range(5)
 
 
 class Field(ctypes.Structure):
@@ -62,6 +62,16 @@ _PARAMETERS: dict[str, list[type]] = {
         c_void_p,
         c_void_p,
         c_uint64,
+        c_void_p,
+        c_void_p,
+        c_size_t,
+        c_void_p,
+    ],
+    "plan_compute_array": [c_void_p, c_void_p, c_void_p, c_void_p, c_size_t, c_void_p],
+    "plan_compute_each": [
+        c_void_p,
+        c_void_p,
+        c_size_t,
         c_void_p,
         c_void_p,
         c_size_t,

@@ -4,11 +4,13 @@ import ctypes
 import functools
 import warnings
 import weakref
+from collections.abc import Sequence
 from ctypes import byref, c_char_p, c_int, c_void_p
 from typing import Any
 
 from ._arrays import Array, Place, View
 from ._borrowed import hold_until
+from ._descriptors import Descriptors
 from ._library import FIELD_F64, FIELD_NULL, NO_GPU, Field, ResultInfo, check, library
 
 # Pairs of a config's section.key and its value. None leaves the key out.
@@ -70,6 +72,7 @@ class Plan:
         self.settings = settings
         bins: Any = dict(settings).get("histogram.bins", 0)
         self.bytes: int = 8 * bins
+        self._is_histogram = "counts" in fields
         self.last_use = 0
         self.read_by_graphs: list[Array] = []
 
@@ -106,24 +109,55 @@ class Plan:
         )
 
     def compute(self, view: View, *outs: int) -> None:
+        """For a plan without groups."""
         self._outs[:] = [*outs]
+        request = self._names, self._outs, len(outs), view.place.stream
+        if view.strides is None:
+            check(
+                library.gpuprim_plan_compute(
+                    self._handle, view.address, view.size, *request
+                )
+            )
+        elif self._is_histogram:
+            # The kernels for many bins read dense pieces, which the library gathers.
+            described = Descriptors([view])
+            check(
+                library.gpuprim_plan_compute_array(
+                    self._handle, described.address, *request
+                )
+            )
+        else:
+            return self.compute_each([view], outs)
+        if view.borrowed is not None:
+            self._hold(view.place, [view.borrowed])
+
+    def compute_each(self, views: Sequence[View], outs: Sequence[int]) -> None:
+        """Each of `outs` gets that field of one view after another. One that is 0 gets nothing."""
+        wanted = [(name, out) for name, out in zip(self._fields, outs) if out]
+        if not wanted:
+            return
+        names = (c_char_p * len(wanted))(*[name for name, _ in wanted])
+        places = (c_void_p * len(wanted))(*[out for _, out in wanted])
+        described, place = Descriptors(views), views[0].place
         check(
-            library.gpuprim_plan_compute(
+            library.gpuprim_plan_compute_each(
                 self._handle,
-                view.address,
-                view.size,
-                self._names,
-                self._outs,
-                len(outs),
-                view.place.stream,
+                described.address,
+                len(views),
+                names,
+                places,
+                len(wanted),
+                place.stream,
             )
         )
-        if view.borrowed is None:
-            return
-        if event := view.place.record_event():
-            hold_until(event, view.borrowed)
+        if borrowed := [view.borrowed for view in views if view.borrowed is not None]:
+            self._hold(place, borrowed)
+
+    def _hold(self, place: Place, borrowed: list[Array]) -> None:
+        if event := place.record_event():
+            hold_until(event, borrowed)
         else:
-            self.read_by_graphs.append(view.borrowed)
+            self.read_by_graphs += borrowed
 
     def generate(self, count: int, address: int, place: Place) -> None:
         check(

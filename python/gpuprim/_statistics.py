@@ -1,7 +1,8 @@
-"""The fields of a reduction, which stay on the device until one is asked for."""
+"""The fields of a reduction, by name."""
 
 import struct
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 from ._arrays import Array, View
 from ._library import FIELD_F64, FIELD_U64
@@ -22,8 +23,38 @@ def _number(type: int, low: int, high: int) -> Number:
     return None if wide == _NULL_WIDE else wide
 
 
-class Statistics(Mapping[str, Number]):
-    """Python numbers by the names of the ops, as keys or attributes. The first look waits for them."""
+class Statistics(Mapping[str, Any]):
+    """Results by the names of the ops, as keys or attributes."""
+
+    _names: tuple[str, ...]
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in self._names:
+            raise AttributeError(name)
+        return self[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __repr__(self) -> str:
+        return f"Statistics({dict(self)})"
+
+
+class StatisticsOfGroups(Statistics):
+    """Arrays where the input is."""
+
+    def __init__(self, names: tuple[str, ...], fields: list[Array]):
+        self._names, self._fields = names, dict(zip(names, fields))
+
+    def __getitem__(self, name: str) -> Array:
+        return self._fields[name]
+
+
+class StatisticsOfWhole(Statistics):
+    """Python numbers. They stay on the device until the first look, which waits for them."""
 
     def __init__(self, plan: Plan, view: View, names: tuple[str, ...]):
         self._names, self._types = names, plan.field_types
@@ -45,17 +76,3 @@ class Statistics(Mapping[str, Number]):
         # Without an event they may be a graph's, and each of its launches writes them anew.
         self._values = values if self._written else {}
         return values[name]
-
-    def __getattr__(self, name: str) -> Number:
-        if name.startswith("_") or name not in self._names:
-            raise AttributeError(name)
-        return self[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
-
-    def __len__(self) -> int:
-        return len(self._names)
-
-    def __repr__(self) -> str:
-        return f"Statistics({dict(self)})"

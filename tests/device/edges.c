@@ -254,7 +254,11 @@ TEST(refusals) {
       "printf adce | %s - --set histogram.range=auto --set input.chunk=4 --json --verify", run));
   assert_string_equal(json_at(piped, "result/counts"), "[[1,1],[0,2]]");
   write_npy("x.npy", 1, "'descr': '|u1', 'fortran_order': True, 'shape': (2, 2)", "abcd", 4);
-  assert_fails(shell(format("%s x.npy", run)), 2, "Fortran");
+  // In C order that is a c b d.
+  assert_string_equal(
+      json_at(shell_json(format("%s x.npy --json --set 'histogram.edges=97 99 101'", run)),
+              "result/counts"),
+      "[[2,0],[0,2]]");
   const cJSON *report =
       shell_json(format("echo abb | %s - --json --set 'histogram.edges=0 97 98 99'", run));
   assert_string_equal(json_at(report, "result/counts"), "[[0,1,1],[1,0,1]]");

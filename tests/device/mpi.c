@@ -42,6 +42,22 @@ TEST(a_found_range_and_channels_span_the_ranks) {
                                          "--set histogram.bins=9 --set histogram.channels=2"));
 }
 
+TEST(groups_may_span_the_ranks) {
+  static const char *const works[] = {"--set reduce.axis=0", "--set reduce.axis=2",
+                                      "--set reduce.block=40,2"};
+  EACH(work, works) {
+    if (is_sampled((size_t)(work - works) + 1))
+      check_same(4,
+                 arguments_for(
+                     "stats",
+                     format("--n 1050 --set 'input.shape=3, 70, 5' --set reduce.ops=sum,argmax %s",
+                            *work)));
+  }
+  if (!backend() || is_exhaustive())
+    check_same(3, arguments_for("capture", "--n 1000 --set histogram.range=auto --set "
+                                           "histogram.bins=9 --set histogram.block=300"));
+}
+
 TEST(text_is_shared_even_if_a_rank_gets_none) {
   write_text("x.csv", "v\n3\n1\n");
   check_same(3, arguments_for("count3", "x.csv"));

@@ -231,7 +231,8 @@ TEST(refusals) {
   write_npy("x.npy", 1, "'descr': '|u1', 'fortran_order': True, 'shape': (2, 2)", "abcd", 4);
   const char *stats =
       format("gpuprim-run \"$ROOT/config/stats.ini\" x.npy --backend %s --json", backend_name());
-  assert_fails(shell(stats), 2, "Fortran");
+  assert_string_equal(
+      json_at(shell_json(format("%s --set 'reduce.where=x < 99'", stats)), "result/argmax"), "2");
   assert_string_equal(json_at(shell_json(format("%s --set reduce.ops=max,sum", stats)), "result"),
                       "{\"sum\":394,\"max\":100}");
 }

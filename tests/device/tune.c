@@ -136,3 +136,16 @@ TEST(every_built_in_can_be_tuned) {
     assert_string_equal(json_at(report, "checked_against"), (*job)[1]);
   }
 }
+
+TEST(groups_are_tuned_by_their_shape) {
+  need_kernels();
+  write_text("job.ini", "[input]\ntype = u8\ngenerate = random\ncount = 4096\nshape = -1, "
+                        "64\n[reduce]\naxis = 1\nops = max\n"
+                        "[search]\nblock_threads = 64\n");
+  const cJSON *report = shell_json(TUNE "--set kernel.block_threads=64");
+  assert_string_equal(status_of(report, "kernel.block_threads", 64), "ok");
+  assert_string_equal(json_at(shell_json(RUN), "settings/block_threads"),
+                      "{\"value\":64,\"from\":\"tuned\"}");
+  assert_string_equal(
+      json_at(shell_json(RUN "--set input.shape=-1,4"), "settings/block_threads/from"), "default");
+}

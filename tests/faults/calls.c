@@ -33,6 +33,13 @@ TEST(any_driver_call_may_fail) {
       80, 200);
 }
 
+TEST(any_driver_call_for_groups_may_fail) {
+  assert_in_range(fail_each_call("STANDIN_FAIL_CALL",
+                                 "gpuprim-run \"$ROOT/config/block-scales.ini\" --n 60 "
+                                 "--set reduce.block=40 --set input.chunk=60"),
+                  80, 250);
+}
+
 TEST(any_nvrtc_call_may_fail) {
   assert_in_range(
       fail_each_call("STANDIN_FAIL_NVRTC_CALL", "GPUPRIM_CACHE_DIR=cache " HISTO256 "/dev/null"),

@@ -190,12 +190,14 @@ def test_a_call_is_captured_in_torchs_graph(torch_on_gpu):
     assert answers[-1].max == 2
 
 
-def test_a_contiguous_view_is_not_copied(torch_on_gpu):
+def test_a_view_is_not_copied(torch_on_gpu):
     torch = torch_on_gpu
     x = torch.ones(N, device="cuda")
     torch.cuda.reset_peak_memory_stats()
     before = torch.cuda.memory_allocated()
     assert gpuprim.sum(x[1:]) == N - 1
+    assert gpuprim.sum(x[::2]) == N // 2
+    assert gpuprim.sum(x.view(-1, 4)[:, 1:], 0).tolist() == [N // 4] * 3
     assert torch.cuda.max_memory_allocated() < before + N
 
 

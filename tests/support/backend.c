@@ -75,11 +75,16 @@ gpuprim_plan *plan_of(const char *settings) {
   return keep(plan, release_plan);
 }
 
-const char *upload(const void *data, size_t bytes, size_t offset) {
-  void *memory;
+void *reserve(size_t bytes) {
+  void *memory = NULL;
   assert_ok(device_enter(backend()));
-  assert_ok(memory_allocate(device, offset + bytes, &memory));
-  char *copy = (char *)keep(memory, release_memory) + offset;
+  assert_ok(device_leave(device, memory_allocate(device, bytes, &memory)));
+  return keep(memory, release_memory);
+}
+
+const char *upload(const void *data, size_t bytes, size_t offset) {
+  char *copy = (char *)reserve(offset + bytes) + offset;
+  assert_ok(device_enter(device));
   assert_ok(device_leave(device, memory_put(device, copy, data, bytes, NULL)));
   return copy;
 }

@@ -21,6 +21,8 @@ bool is_sampled(size_t sum_of_indices);
 
 // All of these live until the test ends.
 gpuprim_plan *plan_of(const char *settings);
+// The backend's memory, which holds anything.
+void *reserve(size_t bytes);
 // A copy in the backend's memory that begins `offset` bytes into its allocation and ends with it.
 const char *upload(const void *data, size_t bytes, size_t offset);
 // A copy on the host, once the default stream has run.

@@ -87,6 +87,7 @@ class ndarray:
             int(numpy.prod(shape)),
             c_uint64(),
         )
+        self.shape, self.ndim, self.itemsize = shape, len(shape), self.dtype.itemsize
         size = self.size * self.dtype.itemsize
         _call("MemAlloc", 3020, byref(address), c_size_t(size))
         self.data = SimpleNamespace(ptr=address.value)
