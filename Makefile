@@ -5,7 +5,7 @@
 # make test-all   the same in every combination, with the static analyser at full depth
 # make test-gpu   the device tests, on the GPU
 # make fuzz       ten minutes of libFuzzer on each parser
-# make bench      the benchmark beside CUB and cuRAND (needs nvcc); BENCH_ARGS picks rows, or --sweep
+# make bench      the benchmark beside CUB and cuRAND (needs nvcc); BENCH_ARGS picks rows, --sweep or --widths
 # make bench-files  a file's way to a histogram, beside NumPy and CuPy (needs both)
 # make lint       the layers, clang-format and clang-tidy; make format applies clang-format
 # make bench-python  the Python calls beside PyTorch and CuPy (needs both)
@@ -125,6 +125,7 @@ bench-files: $(PROGRAMS)
 	python3 tools/bench/files.py $(BENCH_ARGS)
 
 bench-python: site
+	PYTHONPATH=$(SITE) python3 tools/bench/groups.py
 	PYTHONPATH=$(SITE) python3 tools/bench/arrays.py
 
 bench-cpu: site

@@ -6,7 +6,7 @@
 #include "kernels/ops/counters.cuh"
 
 using PartCounters = Counters<PART_KEYS, 1>;
-constexpr u32 PER = PER_VECTOR<u16>, LOADS = 4;
+constexpr u32 PER = PER_VECTOR<u16>, KEY_LOADS = 4;
 
 struct Segment {
   u32 tile, begin, end;
@@ -19,11 +19,11 @@ DEVICE void count_segments(const u16 *keys, u32 begin, u32 end, PartCounters cou
   const u32 own = begin < end ? (end + PER - 1) / PER - begin / PER : 0;
   const u32 before = warp_scan(own) - own, total = __shfl_sync(ALL_LANES, before + own, WARP - 1);
 #pragma unroll 1
-  for (u32 done = 0; done < total; done += LOADS * WARP) {
-    uint4 loaded[LOADS];
-    u32 wanted[LOADS]; // a bit for each key of the vector
+  for (u32 done = 0; done < total; done += KEY_LOADS * WARP) {
+    uint4 loaded[KEY_LOADS];
+    u32 wanted[KEY_LOADS]; // a bit for each key of the vector
 #pragma unroll
-    for (u32 i = 0; i < LOADS; i++) {
+    for (u32 i = 0; i < KEY_LOADS; i++) {
       const u32 turn = done + i * WARP + lane, taken = min(turn, total - 1);
       u32 owner = 0;
 #pragma unroll
@@ -36,7 +36,7 @@ DEVICE void count_segments(const u16 *keys, u32 begin, u32 end, PartCounters cou
       wanted[i] = turn < total ? (1U << min(to - at, PER)) - (1U << (max(from, at) - at)) : 0;
     }
 #pragma unroll
-    for (u32 i = 0; i < LOADS * PER; i++)
+    for (u32 i = 0; i < KEY_LOADS * PER; i++)
       counters.increment(wanted[i / PER] >> i % PER & 1 ? element_of<u16>(loaded[i / PER], i % PER)
                                                         : PART_KEYS);
   }

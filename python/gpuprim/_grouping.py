@@ -13,7 +13,7 @@ _AxisError: Any = getattr(numpy, "exceptions", numpy).AxisError
 
 
 def _whole_numbers(given: Any) -> Shape:
-    is_list = isinstance(given, Iterable) and getattr(given, "ndim", 1)
+    is_list = isinstance(given, Iterable) and getattr(given, "ndim", None) != 0
     return tuple(map(operator.index, given if is_list else [given]))
 
 

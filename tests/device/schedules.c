@@ -256,7 +256,8 @@ static Case random_case(int64_t most) {
 // Each case is a kernel to compile, which a stand-in does slowly.
 TEST(random_shapes_strides_and_groupings) {
   bool is_quick = !backend() || !getenv("STANDIN_DEVICE");
-  random_seed(getenv("GPUPRIM_TEST_SEED") ? strtoull(getenv("GPUPRIM_TEST_SEED"), NULL, 10) : 1);
+  const char *seed = getenv("GPUPRIM_TEST_SEED");
+  random_seed(seed ? strtoull(seed, NULL, 10) : 1);
   for (int round = 0; round < (is_quick ? 120 : is_exhaustive() ? 40 : 2); round++)
     check(random_case(backend() && is_quick && round % 2 ? 100000 : backend() ? 20000 : 1500));
 }

@@ -61,6 +61,9 @@ FACTS = {
     r"histo256.ini FILE --verify": r"(?s)of 2400 u8 .*input +FILE\n.*equal to the CPU reference",
     r"stats.ini x.npy": r"(?s)reduce of 600 f32 .*mean +5\.0.*equal to the CPU reference",
     r"checkpoint.ini": r"model-1.safetensors:w +f32 +600 +5 +2\.313\d* +1 +9 +0\n",
+    r"block-scales.ini": r"model-1.safetensors:w +f32 +600 +5 +2\.696\d* to 9\n",
+    r"pixels.ini": r"mean +3 x 4 x 3 groups; least 0 ",
+    r"axis = 1": r"(?s)mean +6 groups; least 1\.661\d* at \[0\].*argmax +6 groups; least 99 ",
     r"images.ini": r"(?s)36 u8.*channel 2\n[^\n]*\n +0 +16 +12 ",
     r"capture.ini run7": r"(?s)of 944 i16 .*input +run7.bin\n",
     r"capture.ini - ": r"(?s)of 1200 i16 .*input +stdin\n",
@@ -107,7 +110,10 @@ def run_example(command, folder, example):
     for fact in facts:
         assert re.search(fact, out), out
     for output in outputs:
-        assert output.read_bytes().startswith(STARTS[output.suffix])
+        if output.suffix == ".safetensors":
+            assert safetensors.numpy.load_file(output)["w.absmax"][-1] == 9
+        else:
+            assert output.read_bytes().startswith(STARTS[output.suffix])
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -129,6 +135,7 @@ def test_python(torch_on_gpu):
     names = {}
     exec("".join(blocks("python")), names)
     assert names["counts"].sum() > 0.999 * names["x"].numel()
+    assert (names["scales"].shape, names["norms"].shape) == ((128, 128), (3,))
     assert names["outliers"] == (names["x"].abs() > 4.99).sum()
 
 
@@ -141,7 +148,7 @@ def test_the_c_excerpt_is_from_the_example_that_is_built():
 
 
 def test_the_other_c_excerpts_compile():
-    names = "gpuprim_plan *plan, void *stream, float *values, float *matrix, uint64_t count, void *outliers"
+    names = "gpuprim_plan *plan, void *stream, float *values, float *matrix, uint64_t count, void *outliers, void *sums"
     _, *excerpts = blocks("c")
     source = f'#include "host/gpuprim.h"\nvoid use({names}) {{\n{"".join(excerpts)}}}\n'
     command = ["cc", "-fsyntax-only", "-Wall", "-Werror", f"-I{ROOT}", "-xc", "-"]

@@ -25,6 +25,7 @@ typedef struct {
   const char *fields[MOST_FIELDS];
   void *outs[MOST_FIELDS];
   size_t words[MOST_FIELDS]; // of each field
+  void *room;                // on the host, for all of them
 } Call;
 
 static void add_array(Call *call, const Data *data, int64_t height, int64_t width) {
@@ -100,7 +101,8 @@ static void refer_to_cpu(Call *reference, const Row *row, const void *on_host) {
   }
   for (size_t i = 0; i < reference->array_count; i++)
     reference->arrays[i].device = GPUPRIM_HOST;
-  place_fields(reference, allocate(size_fields(reference)));
+  reference->room = allocate(size_fields(reference));
+  place_fields(reference, reference->room);
   if (!getenv("NOCHECK")) /*KNOB*/
     compute(&row->data, on_host, reference);
   require(gpuprim_plan_destroy(reference->plan));
@@ -140,6 +142,6 @@ bool measure_groups(const Row *row, char *const *variants, gpuprim_device *devic
     met &= print_row(row, *variants, time_work(compute, &row->data, &call), ceiling, peer);
     require(gpuprim_plan_destroy(call.plan));
   }
-  free(*reference.outs);
+  free(reference.room);
   return met;
 }

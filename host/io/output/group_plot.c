@@ -83,8 +83,9 @@ static void draw_line(const Sheet *sheet, const Pool *all) {
 // From dark blue through green to yellow, ever lighter.
 static unsigned colour_at(double place) {
   static const double stops[][3] = {{40, 20, 90}, {30, 110, 150}, {70, 185, 115}, {250, 230, 50}};
-  double at = round(fmin(fmax(place, 0), 1) * SHADES) / SHADES * (LENGTH(stops) - 1);
-  size_t low = MIN((size_t)at, LENGTH(stops) - 2);
+  const size_t spans = LENGTH(stops) - 1;
+  double at = round(fmin(fmax(place, 0), 1) * SHADES) / SHADES * (double)spans;
+  size_t low = MIN((size_t)at, spans - 1);
   unsigned colour = 0;
   for (size_t i = 0; i < 3; i++)
     colour =
