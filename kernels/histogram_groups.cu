@@ -1,10 +1,7 @@
 // A histogram for each group of some boxes, added to fields that are zero at first. With
 // TEAM_COPIES, a team counts in shared memory; without, its groups are too small for that to pay,
 // or have too many bins.
-#include "kernels/load/vector.cuh"
 #include "kernels/ops/binning.cuh"
-#include "kernels/schedule/boxes.cuh"
-
 #include "kernels/schedule/groups.cuh"
 
 constexpr u32 TEAM_COPIES = VARIANT, TEAM_WORDS = TEAM_COUNTERS(KEYS, TEAM_COPIES);

@@ -1,10 +1,8 @@
 // Any set of statistics for each group of some boxes. A group that one team has read is finished at
 // once; the pieces of any other go to reduce_merge.
-#include "kernels/load/vector.cuh"
 #include "kernels/ops/group_result.cuh"
-#include "kernels/schedule/teams.cuh"
-
 #include "kernels/schedule/groups.cuh"
+#include "kernels/schedule/teams.cuh"
 
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, LEAST_BLOCKS)
     reduce_groups(const __grid_constant__ Boxes boxes, const __grid_constant__ Targets targets,
@@ -15,8 +13,9 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, LEAST_BLOCKS)
     const auto start = [&](const Piece &) { return GroupOperators{{numbers}}; };
     take_task(box, task, loader, start, [&](GroupOperators &operators, const Piece &piece) {
       Summary summary = operators.summary();
-      if (COLUMNS)
-        merge_by_tree<PART_MEMBERS>(operators, summary, piece, reinterpret_cast<char *>(shared));
+      if (COLUMNS || STAGED)
+        merge_by_tree<PART_MEMBERS>(operators, summary, piece,
+                                    reinterpret_cast<char *>(shared) + STAGE_BYTES);
       else
         merge_by_shuffles(operators, summary, piece);
       if (!piece.is_real || piece.lane)

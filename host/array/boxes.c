@@ -22,7 +22,9 @@ typedef struct {
 } Axes;
 
 Divisor divisor_of(unsigned value) {
-  unsigned shift = 31 + (value > 1 ? 32 - (unsigned)__builtin_clz(value - 1) : 0);
+  if (value == 1)
+    return (Divisor){1, 1, 0};
+  unsigned shift = 63 - (unsigned)__builtin_clz(value - 1);
   return (Divisor){value, (unsigned)((((uint64_t)1 << shift) - 1) / value + 1), shift};
 }
 

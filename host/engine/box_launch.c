@@ -149,6 +149,7 @@ Variant box_launch_variant(const Job *job, const BoxLaunch *launch, const char *
       (unsigned)chosen->loads,
       .macros = {{"MANY", launch->boxes.count > 1},
                  {"COLUMNS", chosen->columns},
+                 {"STAGED", chosen->staged},
                  {"VECTOR", chosen->vector},
                  {"LOADS", chosen->loads},
                  {"TOGETHER", chosen->together},

@@ -4,7 +4,10 @@
 #include <stdlib.h>
 
 static unsigned knob(const char *name, unsigned otherwise) {
-  const char *text = getenv(name);
+  static int on = -1;
+  if (on < 0)
+    on = !!getenv("NOCHECK") && !getenv("NOKNOB");
+  const char *text = on ? getenv(name) : NULL;
   return text ? (unsigned)atoi(text) : otherwise;
 }
 
@@ -13,6 +16,7 @@ enum {
   WIDEST_LOAD = 16,
   BYTES_IN_FLIGHT = 64, // a thread's
   MOST_LOADS = 16,
+  STAGED_LOADS = 8,
   LEAST_ROWS_TO_FOLD = 1024,   // with fewer, the pieces take longer to merge than to read
   BUSY_THREADS = 2048,         // of a multiprocessor
   USUAL_MULTIPROCESSORS = 128, // where there is no device to ask
@@ -69,7 +73,8 @@ static unsigned steps_a_lane(const Choice *choice, unsigned lanes, unsigned per_
                              unsigned most) {
   const ScheduleRequest *request = choice->request;
   uint64_t loads = (unsigned)choice->schedule.loads,
-           fair = request->elements / (unsigned)choice->schedule.vector / busy_threads(choice);
+           fair = request->elements / (unsigned)choice->schedule.vector / busy_threads(choice) *
+                  knob("K_FAIR", 1);
   uint64_t steps =
       MAX(clamp(fair, 4 * loads, most), request->demands.least_piece / lanes / per_step);
   return (unsigned)(request->demands.partial_bytes ? MIN(steps, MOST_A_LANE / 2 / per_step)
@@ -107,8 +112,7 @@ static unsigned choose_row_lanes(const Choice *choice) {
   const BoxShare *share = &choice->box->share;
   unsigned most = demands->most_teams ? power_below(choice->threads) : WARP;
   // Up to 8 lanes, each takes its loads at once. More must each have enough to pay for their merge.
-  unsigned lanes = MIN(power_above(quotient_up(share->steps, knob("K_PER", 4))),
-                       knob("K_FEW", demands->merges_slowly ? 4 : 8));
+  unsigned lanes = MIN(power_above(quotient_up(share->steps, knob("K_PER", 4))), knob("K_FEW", 4));
   lanes = MAX(lanes, power_below(share->steps / knob("K_MANY", demands->merges_slowly ? 32 : 16)));
   // Lanes that are spread over short runs would each fetch a sector of their own.
   if (choice->schedule.segmented &&
@@ -147,6 +151,50 @@ static unsigned schedule_rows(Choice *choice) {
   share->rounds =
       (unsigned)clamp(MIN(worth, rounds * choice->threads / busy_threads(choice) / 4), 1, 16);
   return quotient_up(rounds, share->rounds);
+}
+
+// How many rows a stage of so many bytes is sure to hold. It is 0 unless they follow one another in
+// memory, with gaps no larger than themselves.
+static uint64_t rows_in_stage(const Choice *choice, unsigned bytes) {
+  const Box *box = choice->box;
+  const BoxAxis *inner = &box->axes[0][KEPT], *outer = &box->axes[MIN(box->rank - 1, 1)][KEPT];
+  bool has_outer = box->groups > inner->length.value;
+  long long gap = has_outer ? outer->step.offset - inner->step.offset * inner->length.value : 0;
+  long long pitch = inner->step.offset + (gap + inner->length.value - 1) / inner->length.value;
+  long long room = (long long)((bytes - WIDEST_LOAD) / choice->size) - gap;
+  if ((has_outer && box->groups > (uint64_t)inner->length.value * outer->length.value) || gap < 0 ||
+      room < 0 || inner->step.offset < box->size || pitch > 2LL * box->size)
+    return 0;
+  return (uint64_t)(room / pitch);
+}
+
+// Gives 0 if the box does not suit it.
+static unsigned schedule_staged(Choice *choice) {
+  const ScheduleRequest *request = choice->request;
+  Box *box = choice->box;
+  Schedule staged = choice->schedule;
+  int tuned = request->job->tuning.items_per_thread;
+  staged.staged = true;
+  staged.vector = (int)(WIDEST_LOAD / choice->size);
+  staged.loads = tuned == AUTO ? (int)knob("K_STAGE", STAGED_LOADS) : tuned;
+  unsigned bytes = schedule_stage_bytes(&staged, choice->threads);
+  if (request->is_plain || request->demands.most_teams || staged.segmented ||
+      box->axes[0][REDUCED].step.offset != 1 || box->size <= knob("K_SHORT", 4) ||
+      aligned_bytes_of_runs(choice, REDUCED) >= knob("K_ALIGNED", WIDEST_LOAD) ||
+      bytes + choice->threads * request->demands.partial_bytes >
+          (unsigned)request->device->shared_per_block)
+    return 0;
+  uint64_t rows = rows_in_stage(choice, bytes);
+  if (rows < WARP)
+    return 0;
+  BoxShare *share = &box->share;
+  share->teams = divisor_of((unsigned)MIN(rows / WARP * WARP, choice->threads));
+  share->lanes = choice->threads / share->teams.value;
+  share->rounds = (unsigned)(rows / share->teams.value);
+  share->span = quotient_up(box->size, share->lanes);
+  share->splits = divisor_of(1);
+  choice->schedule = staged;
+  return quotient_up(box->groups, (uint64_t)share->rounds * share->teams.value);
 }
 
 // Words are shifted into place only where whole elements would be narrower than a word.
@@ -225,7 +273,9 @@ Schedule box_schedule(const ScheduleRequest *request, Box *box, unsigned counts[
                     .least_blocks = (int)knob("K_BLOCKS", 1),
                     .variant = request->demands.variant}};
   box->share = (BoxShare){0};
-  counts[TASKS] = choice.schedule.columns ? schedule_columns(&choice) : schedule_rows(&choice);
+  counts[TASKS] = (choice.schedule.columns ? schedule_columns : schedule_staged)(&choice);
+  if (!counts[TASKS])
+    counts[TASKS] = schedule_rows(&choice);
   counts[MERGE_TASKS] = schedule_merge(&choice);
   counts[GROUPS] = box->groups;
   return choice.schedule;

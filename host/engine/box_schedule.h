@@ -22,10 +22,15 @@ typedef struct {
 
 // The macros of kernels/schedule/groups.cuh, and the operator's own choice.
 typedef struct {
-  int columns, vector, loads, together, segmented, ragged, folded, least_blocks, variant;
+  int columns, staged, vector, loads, together, segmented, ragged, folded, least_blocks, variant;
 } Schedule;
 
 enum { MERGE_THREADS = 256 };
+
+// The shared memory that the schedule itself takes.
+static inline unsigned schedule_stage_bytes(const Schedule *schedule, unsigned threads) {
+  return schedule->staged ? threads * (unsigned)schedule->loads * 16 : 0;
+}
 
 typedef struct {
   const Job *job;

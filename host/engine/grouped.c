@@ -144,7 +144,7 @@ Status grouped_add_view(Grouped *grouped, const GroupedArray *array, View view, 
                     job->needs_order, .take = take_box},
                    grouped,
                    .stream = stream};
-  if (job->op->groups->is_additive)
+  if (job->op->groups->is_additive || (count == groups.elements && groups.size <= MOST_IN_BOX))
     return cut(&adding, first, count);
   for (uint64_t end = first + count, stop; first < end; first = stop) {
     Slab slab = groups_slab(&groups, first);

@@ -64,7 +64,7 @@ template <> struct Distances<f64> {
   DEVICE i32 unit() const { return scale > 1 ? TINY_UNIT : scale < 1 ? HUGE_UNIT : PLAIN_UNIT; }
 };
 
-struct Variance : Distances<Value> {
+struct FromFirstValue : Distances<Value> {
   template <u32 N> DEVICE void add(const Samples<N> &samples) {
     prepare(samples);
     samples.each([&](u32 i) {
@@ -78,6 +78,42 @@ struct Variance : Distances<Value> {
     const f64 mean = count ? sum / count : 0;
     return {count, to_bits(first_value()), mean, squares - sum * mean, unit()};
   }
+};
+
+// Narrow values need no origin: where they lie close together, their sums and those of their
+// squares are exact, and can be moved to one afterwards.
+struct FromZero {
+  static constexpr bool IS_REAL = is_real<Value>;
+  u32 count = 0;
+  Either<IS_REAL, f64, i32> sum = 0;
+  Either<IS_REAL, f64, Either<sizeof(TYPE) == 1, u32, u64>> squares = 0;
+
+  template <u32 N> DEVICE void add(const Samples<N> &samples) {
+    samples.each([&](u32 i) {
+      const Value value = samples.kept_or(i, 0);
+      if constexpr (IS_REAL)
+        squares = fma(f64(value), f64(value), f64(squares));
+      else
+        squares += u32(value * value);
+      count += samples.kept[i];
+    });
+    if constexpr (!IS_REAL)
+      samples.each([&](u32 i) { sum += samples.kept_or(i, 0); });
+    else if (const ShortSum of_all(samples); of_all.is_exact)
+      sum += of_all.value;
+    else
+      samples.each([&](u32 i) { sum += samples.converted_again(i); });
+  }
+  DEVICE Moments part() const {
+    const f64 size = count, share = count ? 1 / size : 0;
+    const Value origin = Value(f64(sum) * share + (IS_REAL ? 0 : copysign(0.5, f64(sum))));
+    const f64 moved = fma(-size, f64(origin), f64(sum)), mean = moved * share;
+    return {count, to_bits(origin), mean,
+            fma(-f64(origin), f64(sum) + moved, f64(squares)) - moved * mean, PLAIN_UNIT};
+  }
+};
+
+struct Variance : Either<IS_NARROW, FromZero, FromFirstValue> {
   // Chan, Golub and LeVeque's update, from the origin of the larger part.
   DEVICE Moments operator()(Moments one, Moments other) const {
     Moments a = one.count < other.count ? other : one, b = one.count < other.count ? one : other;

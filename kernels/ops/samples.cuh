@@ -7,6 +7,9 @@
 #include "kernels/common/reduce.h"
 #include "kernels/load/loader.cuh"
 
+// The values have 16 bits at most.
+constexpr bool IS_NARROW = !HAS_MAP && sizeof(TYPE) <= 2;
+
 // Items, and whether each is kept: selected, and no NaN that is to be omitted.
 template <u32 N> struct Samples : Items<Value, N> {
   bool kept[N];
@@ -26,10 +29,34 @@ template <u32 N> struct Samples : Items<Value, N> {
     return kept[i] ? this->values[i] : otherwise;
   }
 
+  // For a rare branch. Adding 0 stops the compiler from keeping a conversion of each in registers
+  // for it.
+  DEVICE f64 converted_again(u32 i) const {
+    return f64(IS_NARROW ? kept_or(i, 0) + 0 : kept_or(i, 0));
+  }
+
   DEVICE Value first_kept() const {
     Value first = 0;
     each([&](u32 i) { first = kept_or(N - 1 - i, first); });
     return first;
+  }
+};
+
+// A conversion to f64 takes as long as four additions there. Narrow reals leave an f32 so many bits
+// to spare that the sum of a few is nearly always exact, and then only that need be converted.
+struct ShortSum {
+  f32 value = 0;
+  bool is_exact = false;
+
+  template <u32 N> DEVICE explicit ShortSum(const Samples<N> &samples) {
+    if constexpr (IS_NARROW && is_real<Value> && N > 2) {
+      f32 down = value = samples.kept_or(0, 0);
+      samples.each([&](u32 i) {
+        down = i ? __fadd_rd(down, samples.kept_or(i, 0)) : down;
+        value = i ? __fadd_ru(value, samples.kept_or(i, 0)) : value;
+      });
+      is_exact = down == value;
+    }
   }
 };
 

@@ -6,8 +6,8 @@
 
 // 64-bit values are added by halves, so that no thread needs a carry.
 template <class T> struct IntegerAdder {
-  static constexpr bool NARROW = !HAS_MAP && sizeof(TYPE) <= 2, HALVES = sizeof(T) == 8;
-  Either<NARROW, i32, i64> low = 0;
+  static constexpr bool HALVES = sizeof(T) == 8;
+  Either<IS_NARROW, i32, i64> low = 0;
   i64 high = 0;
 
   template <u32 N> DEVICE void add(const Samples<N> &samples) {
@@ -42,11 +42,10 @@ struct FastSum {
 };
 
 // An exact sum in a few registers, for groups. Additions that round up and down agree only if they
-// were exact, which on most data they are. Those that were not go into a Bracket, whose ends all
+// were exact, which on most data they are. The errors of any others widen a Bracket, whose ends all
 // but always round alike; kernels/reduce_redo.cu takes the groups where they do not.
 struct BracketedSum {
   static constexpr bool MAY_OVERFLOW = is_same<Value, f64>;
-  f64 exact = 0;
   Bracket bracket = {};
 
   // Knuth's TwoSum gives the error of the addition.
@@ -57,30 +56,26 @@ struct BracketedSum {
   }
 
   template <u32 N> DEVICE void add(const Samples<N> &samples) {
-    f64 values[N], down = exact, up = exact;
-    samples.each([&](u32 i) {
-      values[i] = f64(samples.kept_or(i, 0));
-      down = __dadd_rd(down, values[i]);
-      up = __dadd_ru(up, values[i]);
-    });
+    f64 down = bracket.high, up = bracket.high;
+    const auto try_to_add = [&](f64 value) {
+      down = __dadd_rd(down, value);
+      up = __dadd_ru(up, value);
+    };
+    if (const ShortSum of_all(samples); of_all.is_exact)
+      try_to_add(of_all.value);
+    else
+      samples.each([&](u32 i) { try_to_add(samples.converted_again(i)); });
     if (!MAY_OVERFLOW && down == up) {
-      exact = up;
+      bracket.high = up;
       return;
     }
-    if (!MAY_OVERFLOW)
-      widen(bracket, exact);
-    exact = 0;
     samples.each([&](u32 i) {
-      widen(bracket, values[i]);
-      bracket.rough = MAY_OVERFLOW ? fma(values[i], 0x1p-64, bracket.rough) : 0;
+      const f64 value = samples.converted_again(i);
+      widen(bracket, value);
+      bracket.rough = MAY_OVERFLOW ? fma(value, 0x1p-64, bracket.rough) : 0;
     });
   }
-  DEVICE Bracket part() const {
-    Bracket whole = bracket;
-    if (!MAY_OVERFLOW)
-      widen(whole, exact);
-    return whole;
-  }
+  DEVICE Bracket part() const { return bracket; }
   DEVICE Bracket operator()(Bracket a, Bracket b) const {
     widen(a, b.high);
     return {a.high, __dadd_rd(a.below, b.below), __dadd_ru(a.above, b.above),

@@ -182,7 +182,8 @@ static void check(Case given) {
 static const Case rows[] = {
   {SUM, F32, .rank = 2, {1030, 3}, {1, REDUCE}},                      // several rows at once
   {ABSMAX, BF16, .rank = 2, {70, 32}, {1, REDUCE}},                   // packed pairs
-  {"reduce.ops=sum argmax", F32, .rank = 2, {21, 101}, {1, REDUCE}, .offset = 1}, // loads that overhang
+  {"reduce.ops=sum std argmin", F16, .rank = 2, {130, 203}, {1, 99}, .offset = 5}, // through shared memory
+  {"reduce.ops=sum argmax", F32, .rank = 2, {11, 301}, {1, REDUCE}, .offset = 1}, // loads that overhang
   {ALL ";reduce.nan=omit", F32, .rank = 2, {2, 9001}, {1, REDUCE}},   // rows in pieces
   {"reduce.ops=absmax argmin", F8E4M3, .rank = 2, {65, 129}, {32, 64}}, // tiles, the last of one element
   {"reduce.ops=sum argmin", I32, .rank = 3, {5, 4, 6}, {REDUCE, 1, REDUCE}, {-60, 2, 9}},

@@ -100,10 +100,16 @@ inline unsigned __vmaxu2(unsigned a, unsigned b) {
 }
 
 // The sum's error, which is exact, tells on which side of the true sum the nearest one lies.
-inline double __dadd_ru(double a, double b) {
-  const double sum = a + b, from_b = sum - a, error = (a - (sum - from_b)) + (b - from_b);
-  return error > 0 ? __builtin_nextafter(sum, __builtin_inf()) : sum;
+inline double next_up(double x) { return __builtin_nextafter(x, __builtin_inf()); }
+inline float next_up(float x) { return __builtin_nextafterf(x, __builtin_inff()); }
+template <class T> T sum_rounded_up(T a, T b) {
+  const T sum = a + b, from_b = sum - a, error = (a - (sum - from_b)) + (b - from_b);
+  const bool overflowed_down = sum == -__builtin_inf() && a != sum && b != sum;
+  return error > 0 || overflowed_down ? next_up(sum) : sum;
 }
+inline float __fadd_ru(float a, float b) { return sum_rounded_up(a, b); }
+inline float __fadd_rd(float a, float b) { return -sum_rounded_up(-a, -b); }
+inline double __dadd_ru(double a, double b) { return sum_rounded_up(a, b); }
 inline double __dadd_rd(double a, double b) { return -__dadd_ru(-a, -b); }
 
 template <class T> T __ldcs(const T *address) {

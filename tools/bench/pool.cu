@@ -2,6 +2,7 @@
 #include "tools/bench/common.cuh"
 
 #include <algorithm>
+#include <chrono>
 #include <cuda_bf16.h>
 #include <cuda_fp8.h>
 
@@ -10,7 +11,7 @@ namespace {
 constexpr size_t POOL_BYTES = size_t(4) << 30;
 constexpr size_t SMALLEST_STEP = size_t(1) << 20;
 constexpr int REPETITIONS = 15;
-constexpr long long SPIN_CYCLES = 300000;
+constexpr long long LEAST_SPIN_CYCLES = 300000, SPIN_CYCLES_A_HOST_MICROSECOND = 6000;
 
 char *pool, *host_copy, *results;
 size_t result_bytes;
@@ -72,8 +73,8 @@ template <class T> __global__ void fill(T *elements, size_t count, Data data) {
                                                         : sample(data, i));
 }
 
-__global__ void spin() {
-  for (const long long start = clock64(); clock64() - start < SPIN_CYCLES;) {
+__global__ void spin(long long cycles) {
+  for (const long long start = clock64(); clock64() - start < cycles;) {
   }
 }
 
@@ -195,9 +196,15 @@ double time_work(Work *work, const Data *data, void *context) {
   REQUIRE(cudaEventCreate(&start));
   REQUIRE(cudaEventCreate(&stop));
   work(data, next_slice(bytes), context); // loads the kernels
+  REQUIRE(cudaDeviceSynchronize());
+  const auto before = std::chrono::steady_clock::now();
+  work(data, next_slice(bytes), context);
+  const long long queuing =
+      (std::chrono::steady_clock::now() - before) / std::chrono::microseconds(1);
   float milliseconds[REPETITIONS];
   for (float &time : milliseconds) {
-    spin<<<1, 1>>>();
+    spin<<<1, 1>>>(std::clamp(queuing * SPIN_CYCLES_A_HOST_MICROSECOND, LEAST_SPIN_CYCLES,
+                              20 * LEAST_SPIN_CYCLES));
     REQUIRE(cudaGetLastError());
     REQUIRE(cudaEventRecord(start));
     work(data, next_slice(bytes), context);

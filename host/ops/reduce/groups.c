@@ -12,7 +12,7 @@ static unsigned registers_of(const Reduce *reduce) {
   static const unsigned char of_member[] = {
       [COUNTS] = 2, [INTEGER_SUM] = 2, [FAST_SUM] = 2, [MOMENTS] = 6,
       [LEAST] = 2,  [GREATEST] = 2,    [COMBINED] = 2, [SQUARES] = 2,
-      [LOWEST] = 1, [HIGHEST] = 1,     [LARGEST] = 1,  [BRACKET] = 8};
+      [LOWEST] = 1, [HIGHEST] = 1,     [LARGEST] = 1,  [BRACKET] = 6};
   unsigned registers = 0;
   for (unsigned member = 0; member < LENGTH(of_member); member++)
     registers += (reduce->part_members >> member & 1) * of_member[member];
@@ -32,8 +32,10 @@ static Status launch(const Job *job, Launcher *launcher, BoxLaunch *launch, CUst
   enum { READ, MERGE, REDO, STAGES };
   const Reduce *reduce = job->options;
   Variant wanted[STAGES] = {box_launch_variant(job, launch, "reduce_groups", GROUP_THREADS)};
+  unsigned threads = wanted[READ].block_threads;
   wanted[READ].shared_bytes =
-      launch->schedule.columns ? wanted[READ].block_threads * part_bytes(job) : 0;
+      schedule_stage_bytes(&launch->schedule, threads) +
+      (launch->schedule.columns || launch->schedule.staged ? threads * part_bytes(job) : 0);
   if (wanted[READ].shared_bytes > (unsigned)launcher->device->shared_per_block)
     return REFUSE_SECTION(
         job->config, "kernel",
