@@ -16,6 +16,8 @@ enum {
   WIDEST_LOAD = 16,
   BYTES_IN_FLIGHT = 64, // a thread's
   MOST_LOADS = 16,
+  REGISTERS = 1 << 16,   // of a multiprocessor
+  COLUMN_REGISTERS = 16, // of a thread, for the states of its columns
   STAGED_LOADS = 8,
   LEAST_ROWS_TO_FOLD = 1024,   // with fewer, the pieces take longer to merge than to read
   BUSY_THREADS = 2048,         // of a multiprocessor
@@ -59,6 +61,27 @@ static unsigned aligned_bytes(const Choice *choice, uint64_t elements) {
 static unsigned aligned_bytes_of_runs(const Choice *choice, int kind) {
   const BoxAxis *inner = choice->box->axes[0];
   return aligned_bytes(choice, inner[kind].length.value | (uint64_t)inner[!kind].step.offset);
+}
+
+// Left to itself, the compiler spends registers on rare branches, and too few threads are resident
+// to keep the memory busy.
+static int least_blocks(const Choice *choice) {
+  const Demands *demands = &choice->request->demands;
+  const Schedule *schedule = &choice->schedule;
+  unsigned loads = (unsigned)(schedule->loads * schedule->together);
+  unsigned loaded = schedule->staged
+                        ? 16
+                        : loads * (schedule->columns && schedule->ragged
+                                       ? 4
+                                       : quotient_up((unsigned)schedule->vector * choice->size, 4));
+  unsigned state =
+      schedule->columns ? 10 + demands->registers * (unsigned)schedule->vector : demands->registers;
+  unsigned registers = 24 + MAX(loaded, 16) + state +
+                       (schedule->segmented + schedule->ragged + 2 * demands->has_expressions) * 8;
+  unsigned resident_threads = choice->request->device->architecture == 75 ? 1024 : 1536;
+  return (int)knob("K_BLOCKS",
+                   (unsigned)clamp(REGISTERS / choice->threads / ((registers + 7) / 8 * 8), 1,
+                                   resident_threads / choice->threads));
 }
 
 static unsigned loads_in_flight(const Choice *choice, unsigned bytes) {
@@ -143,7 +166,8 @@ static unsigned schedule_rows(Choice *choice) {
   bool is_short = 2 * needed <= loads && !request->is_plain && !request->demands.most_teams;
   schedule->together = is_short ? (int)MIN(loads / needed, knob("K_TOGETHER", 4)) : 1;
   schedule->loads = (int)(is_short ? needed : loads);
-  split_evenly(choice, steps_a_lane(choice, share->lanes, vector, knob("K_STEPS", 64)));
+  split_evenly(choice, steps_a_lane(choice, share->lanes, vector,
+                                    knob("K_STEPS", request->demands.registers > 2 ? 64 : 32)));
 
   uint64_t a_round = (uint64_t)share->teams.value * (unsigned)schedule->together;
   uint64_t rounds = quotient_up((uint64_t)box->groups * share->splits.value, a_round);
@@ -161,7 +185,7 @@ static uint64_t rows_in_stage(const Choice *choice, unsigned bytes) {
   bool has_outer = box->groups > inner->length.value;
   long long gap = has_outer ? outer->step.offset - inner->step.offset * inner->length.value : 0;
   long long pitch = inner->step.offset + (gap + inner->length.value - 1) / inner->length.value;
-  long long room = (long long)((bytes - WIDEST_LOAD) / choice->size) - gap;
+  long long room = (long long)((bytes - 2 * WIDEST_LOAD) / choice->size) - gap;
   if ((has_outer && box->groups > (uint64_t)inner->length.value * outer->length.value) || gap < 0 ||
       room < 0 || inner->step.offset < box->size || pitch > 2LL * box->size)
     return 0;
@@ -179,16 +203,16 @@ static unsigned schedule_staged(Choice *choice) {
   staged.loads = tuned == AUTO ? (int)knob("K_STAGE", STAGED_LOADS) : tuned;
   unsigned bytes = schedule_stage_bytes(&staged, choice->threads);
   if (request->is_plain || request->demands.most_teams || staged.segmented ||
-      box->axes[0][REDUCED].step.offset != 1 || box->size <= knob("K_SHORT", 4) ||
+      box->axes[0][REDUCED].step.offset != 1 || box->size <= (choice->size < 4 ? 2 : 4) ||
       aligned_bytes_of_runs(choice, REDUCED) >= knob("K_ALIGNED", WIDEST_LOAD) ||
       bytes + choice->threads * request->demands.partial_bytes >
           (unsigned)request->device->shared_per_block)
     return 0;
   uint64_t rows = rows_in_stage(choice, bytes);
-  if (rows < WARP)
+  if (rows < knob("K_LEAST", 3 * WARP / 2))
     return 0;
   BoxShare *share = &box->share;
-  share->teams = divisor_of((unsigned)MIN(rows / WARP * WARP, choice->threads));
+  share->teams = divisor_of((unsigned)MIN(rows, choice->threads));
   share->lanes = choice->threads / share->teams.value;
   share->rounds = (unsigned)(rows / share->teams.value);
   share->span = quotient_up(box->size, share->lanes);
@@ -201,7 +225,10 @@ static unsigned schedule_staged(Choice *choice) {
 static void choose_column_loads(Choice *choice) {
   const Demands *demands = &choice->request->demands;
   const BoxAxis *across = &choice->box->axes[0][KEPT];
-  unsigned most = power_below(knob("K_REGS", 64) / demands->registers) * choice->size;
+  unsigned most = power_below(knob("K_REGS", COLUMN_REGISTERS) / demands->registers) * choice->size;
+  // One narrow element a load is too few, whatever the registers.
+  if (demands->registers <= COLUMN_REGISTERS)
+    most = MAX(most, MAX(MIN(2 * choice->size, 8), 4));
   if (across->step.offset != 1 || demands->most_teams || choice->request->is_plain)
     most = choice->size;
   Schedule *schedule = &choice->schedule;
@@ -228,13 +255,15 @@ static unsigned schedule_columns(Choice *choice) {
   BoxShare *share = &box->share;
   choose_column_loads(choice);
   unsigned vector = (unsigned)schedule->vector, width = box->axes[0][KEPT].length.value;
-  unsigned loads = loads_in_flight(choice, vector * choice->size);
+  unsigned loads =
+      loads_in_flight(choice, MIN(vector * choice->size, knob("K_DEEP", WIDEST_LOAD / 2)));
   schedule->loads =
       (int)(choice->request->is_plain ? loads : MIN(loads, MAX(power_above(box->size), 4)));
   share->loads = divisor_of(quotient_up((uint64_t)width * share->fold, vector));
   share->steps = quotient_up(box->size, share->fold);
 
-  unsigned vectors = box->groups / width * share->loads.value, most_steps = knob("K_ROWS", 128);
+  unsigned vectors = box->groups / width * share->loads.value,
+           most_steps = knob("K_ROWS", demands->merges_slowly ? 512 : 256);
   // A warp reads whole lines: of one row if that is wide enough, and else of several.
   unsigned least_teams =
       share->loads.value < 2 * WARP ? share->loads.value : knob("K_ACROSS", WARP);
@@ -270,12 +299,13 @@ Schedule box_schedule(const ScheduleRequest *request, Box *box, unsigned counts[
                    {.columns = box_is_of_columns(box),
                     .together = 1,
                     .segmented = box->size > box->axes[0][REDUCED].length.value,
-                    .least_blocks = (int)knob("K_BLOCKS", 1),
+
                     .variant = request->demands.variant}};
   box->share = (BoxShare){0};
   counts[TASKS] = (choice.schedule.columns ? schedule_columns : schedule_staged)(&choice);
   if (!counts[TASKS])
     counts[TASKS] = schedule_rows(&choice);
+  choice.schedule.least_blocks = least_blocks(&choice);
   counts[MERGE_TASKS] = schedule_merge(&choice);
   counts[GROUPS] = box->groups;
   return choice.schedule;

@@ -11,6 +11,7 @@ typedef struct {
   unsigned block_threads; // unless the job's tuning has others
   unsigned registers;     // that its state for one group takes
   bool merges_slowly;     // so a team should have few lanes
+  bool has_expressions;   // which need registers of their own
   // If it is not 0, a team works in shared memory, may span the block, and takes one group at a
   // time.
   unsigned most_teams;

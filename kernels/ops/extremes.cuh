@@ -102,19 +102,14 @@ template <int WHICH> struct Bounding {
       return WHICH == LOWEST ? min(so_far, value) : max(so_far, value);
   }
 
-  DEVICE void add_words(const uint4 &vector, u32 count) {
-    constexpr u32 SIZES = sizeof(TYPE) == 1 ? 0x7f7f7f7f : 0x7fff7fff;
-    const u32 words[] = {vector.x, vector.y, vector.z, vector.w};
-#pragma unroll
-    for (u32 i = 0; i < 4 && i < count; i++) {
-      const u32 sizes = words[i] & SIZES;
-      pair = __vmaxu2(pair, sizeof(TYPE) == 1 ? __vmaxu2(sizes, sizes << 8) : sizes);
-    }
+  DEVICE void add_word(u32 word) {
+    const u32 sizes = word & (sizeof(TYPE) == 1 ? 0x7f7f7f7f : 0x7fff7fff);
+    pair = __vmaxu2(pair, sizeof(TYPE) == 1 ? __vmaxu2(sizes, sizes << 8) : sizes);
   }
 
   template <u32 N> DEVICE void add(const Samples<N> &samples) {
     if (TAKES_PAIRS && samples.is_packed && N * sizeof(TYPE) >= 4)
-      return add_words(samples.vector, N * sizeof(TYPE) / 4);
+      return samples.each_word([&](u32 word) { add_word(word); });
     samples.each([&](u32 i) {
       if constexpr (IS_CODED)
         bound = max(bound,

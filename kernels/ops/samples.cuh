@@ -25,6 +25,14 @@ template <u32 N> struct Samples : Items<Value, N> {
       use(i);
   }
 
+  // If they are packed, and fill whole words.
+  template <class Use> DEVICE void each_word(Use use) const {
+    const u32 words[] = {this->vector.x, this->vector.y, this->vector.z, this->vector.w};
+#pragma unroll
+    for (u32 i = 0; i < 4 && i < N * sizeof(TYPE) / 4; i++)
+      use(words[i]);
+  }
+
   DEVICE Value kept_or(u32 i, Value otherwise) const {
     return kept[i] ? this->values[i] : otherwise;
   }

@@ -11,6 +11,13 @@ template <class T> struct IntegerAdder {
   i64 high = 0;
 
   template <u32 N> DEVICE void add(const Samples<N> &samples) {
+    if constexpr (IS_NARROW && !HAS_WHERE && N % 4 == 0 &&
+                  (is_same<TYPE, u8> || is_same<TYPE, i8>)) {
+      using Word = Either<is_signed<TYPE>, i32, u32>;
+      if (samples.is_packed)
+        return samples.each_word(
+            [&](u32 word) { low = i32(__dp4a(Word(word), Word(0x01010101), Word(low))); });
+    }
     samples.each([&](u32 i) {
       const Stored<T> value = samples.kept_or(i, 0);
       low += HALVES ? u32(value) : value;

@@ -38,6 +38,17 @@ DEVICE void add_staged(const Loader &loader, const TYPE *row, u32 &index, Operat
   index += N;
 }
 
+// Narrow elements are read as words, and shifted into place.
+template <class Loader, class Operator>
+DEVICE void add_staged_vector(const Loader &loader, const uint4 *stage, u32 place, u32 &index,
+                              Operator &into) {
+  const u32 at = place + index * sizeof(TYPE),
+            *words = reinterpret_cast<const u32 *>(stage) + at / 4;
+  const auto word = [&](u32 i) { return __funnelshift_r(words[i], words[i + 1], 8 * at); };
+  into.add(loader.decode(uint4{word(0), word(1), word(2), word(3)}, index));
+  index += VECTOR;
+}
+
 // All threads call start(piece), which gives an operator, and then finish(operator, piece).
 template <class Loader, class Start, class Finish>
 DEVICE void take_task(const Box &box, u32 task, const Loader &loader, Start start, Finish finish) {
@@ -68,7 +79,10 @@ DEVICE void take_task(const Box &box, u32 task, const Loader &loader, Start star
     u32 index = lane * share.span;
     auto found = start(piece);
 #pragma unroll 1
-    while (index + 8 <= stop)
+    while (sizeof(TYPE) < 4 && index + VECTOR <= stop)
+      add_staged_vector(loader, stage, place, index, found);
+#pragma unroll 1
+    while (sizeof(TYPE) != 2 && index + 8 <= stop)
       add_staged<8>(loader, row, index, found);
     if (index + 4 <= stop)
       add_staged<4>(loader, row, index, found);

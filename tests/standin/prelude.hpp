@@ -95,6 +95,14 @@ inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
 inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
   return (static_cast<unsigned long long>(high) << 32 | low) >> shift % 32;
 }
+template <class Word> Word __dp4a(Word a, Word b, Word sum) {
+  const auto byte = [](Word word, unsigned i) {
+    return Word(unsigned(word) << (24 - 8 * i)) >> 24;
+  };
+  for (unsigned i = 0; i < 4; i++)
+    sum += byte(a, i) * byte(b, i);
+  return sum;
+}
 inline unsigned __vmaxu2(unsigned a, unsigned b) {
   return max(a >> 16, b >> 16) << 16 | max(a & 0xffff, b & 0xffff);
 }

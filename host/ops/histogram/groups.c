@@ -5,6 +5,7 @@
 enum {
   THREADS = 512,
   WARP = 32,
+  BINNING_REGISTERS = 12,
   USUAL_SHARED_BYTES = 48 << 10, // of a block, so that several share a multiprocessor
   ELEMENTS_A_WORD = 8,           // that pay for clearing and reading a word of shared memory
 };
@@ -27,8 +28,8 @@ static Demands demands(const Job *job, const Device *device, const Box *box) {
     copies = copies > WARP / 4 ? WARP / 4 : 1;
   if (keys > 4 * (uint64_t)box->size ||
       keys * sizeof(uint32_t) >= (unsigned)device->shared_per_block)
-    return (Demands){THREADS, .registers = 1, .most_teams = 1024};
-  return (Demands){THREADS, .registers = 1,
+    return (Demands){THREADS, .registers = BINNING_REGISTERS, .most_teams = 1024};
+  return (Demands){THREADS, .registers = BINNING_REGISTERS,
                    .most_teams = MAX(USUAL_SHARED_BYTES / team_bytes(job, copies), 1),
                    .least_piece = keys * copies * ELEMENTS_A_WORD, .variant = (int)copies};
 }

@@ -8,24 +8,30 @@ static unsigned part_bytes(const Job *job) {
   return member_offset(((const Reduce *)job->options)->part_members, EXACT_SUM);
 }
 
+// Roughly.
 static unsigned registers_of(const Reduce *reduce) {
-  static const unsigned char of_member[] = {
+  static const unsigned char usual[] = {
       [COUNTS] = 2, [INTEGER_SUM] = 2, [FAST_SUM] = 2, [MOMENTS] = 6,
       [LEAST] = 2,  [GREATEST] = 2,    [COMBINED] = 2, [SQUARES] = 2,
       [LOWEST] = 1, [HIGHEST] = 1,     [LARGEST] = 1,  [BRACKET] = 6};
+  const Loader *loader = &reduce->loader;
   unsigned registers = 0;
-  for (unsigned member = 0; member < LENGTH(of_member); member++)
-    registers += (reduce->part_members >> member & 1) * of_member[member];
-  return MAX(registers, 1) * (type_size(reduce->loader.element) == 8 ? 2 : 1);
+  for (unsigned member = 0; member < LENGTH(usual); member++)
+    registers += (reduce->part_members >> member & 1) * usual[member];
+  bool is_wide = type_size(loader->element) == 8 || (loader->map.steps && loader->value != F32);
+  return is_wide ? 2 * registers : MAX(registers, 1);
 }
 
 static Demands demands(const Job *job, const Device *device, const Box *box) {
   (void)device;
   (void)box;
   const Reduce *reduce = job->options;
-  return (Demands){
-      GROUP_THREADS, registers_of(reduce), .merges_slowly = reduce_has(reduce, MOMENTS),
-      .partial_bytes = MAX(part_bytes(job), 1), .may_redo = reduce_has(reduce, EXACT_SUM)};
+  return (Demands){GROUP_THREADS,
+                   registers_of(reduce),
+                   .merges_slowly = reduce_has(reduce, MOMENTS),
+                   .has_expressions = reduce->loader.where.steps || reduce->loader.map.steps,
+                   .partial_bytes = MAX(part_bytes(job), 1),
+                   .may_redo = reduce_has(reduce, EXACT_SUM)};
 }
 
 static Status launch(const Job *job, Launcher *launcher, BoxLaunch *launch, CUstream stream) {
