@@ -16,6 +16,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, LEAST_BLOCKS)
       if (COLUMNS || STAGED)
         merge_by_tree<PART_MEMBERS>(operators, summary, piece,
                                     reinterpret_cast<char *>(shared) + STAGE_BYTES);
+      else if (TOGETHER == 1 && piece.lanes > WARP)
+        merge_whole_block(operators, summary);
       else
         merge_by_shuffles(operators, summary, piece);
       if (!piece.is_real || piece.lane)

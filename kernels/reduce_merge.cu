@@ -2,6 +2,9 @@
 #include "kernels/ops/group_result.cuh"
 #include "kernels/schedule/teams.cuh"
 
+// Several loads in flight pay only where a merge is short.
+constexpr u32 UNROLLED = GroupOperators::is_wanted(MOMENTS) ? 1 : 4;
+
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
     reduce_merge(const __grid_constant__ Boxes boxes, const __grid_constant__ Targets targets,
                  Reduction reduction, Numbers numbers) {
@@ -12,7 +15,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
     const u32 team = threadIdx.x % teams, number = task * teams + team;
     const Piece piece = {number < box.groups, number, 0, team, threadIdx.x / teams, lanes, teams};
     Summary summary{};
-#pragma unroll 4
+#pragma unroll UNROLLED
     for (u32 split = piece.lane; piece.is_real && split < box.share.splits.value; split += lanes) {
       Summary other{};
       summary_load(&other, partial_of(targets, box, number, split), PART_MEMBERS);

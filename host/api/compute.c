@@ -116,6 +116,7 @@ Status gpuprim_plan_finish(Plan *plan, void *stream, Result **result) {
   *result = NULL;
   REQUIRE(plan);
   TRY(check_has_state(&plan->job));
+  TRY(finish_check_one_result(&plan->accumulator));
   TRY(plan_enter(plan, stream));
   return result_keep_if_sound(
       result,

@@ -31,7 +31,7 @@ bool grouping_reduces_first_axis(const Grouping *grouping, unsigned rank) {
   return reduces;
 }
 
-enum { WHOLE_AXIS = 0 };
+enum { WHOLE_AXIS = 0, MOST_EMPTY_LISTS = 1 << 28 };
 
 static Status choose_tiles(const Grouping *grouping, const Shape *shape, uint64_t *tiles) {
   const AxisList *list = &grouping->list;
@@ -78,6 +78,16 @@ static void number_axes(Groups *groups) {
   }
 }
 
+// A result without values still has these in JSON, however small its input.
+static uint64_t empty_lists(const Shape *groups) {
+  Shape outer;
+  unsigned rank = 0;
+  while (groups->lengths[rank])
+    rank++;
+  shape_set(&outer, rank, groups->lengths);
+  return shape_count(&outer, 0);
+}
+
 Status groups_of(Groups *groups, const Grouping *grouping, const Shape *shape) {
   uint64_t tiles[MOST_RANK], flat_step = 1;
   TRY(choose_tiles(grouping, shape, tiles));
@@ -102,10 +112,11 @@ Status groups_of(Groups *groups, const Grouping *grouping, const Shape *shape) {
       groups->shape.lengths[groups->shape.rank++] =
           tile_count(&groups->axes[shape->is_fortran ? shape->rank - 1 - axis : axis]);
   groups->count = shape_count(&groups->shape, 0);
-  return groups->count == UINT64_MAX
-             ? REFUSE(grouping->setting, "the shape %s has 2^63 groups or more",
-                      shape_text(shape).text)
-             : OK;
+  if (groups->count == UINT64_MAX ||
+      (!groups->count && empty_lists(&groups->shape) > MOST_EMPTY_LISTS))
+    return REFUSE(grouping->setting, "the shape %s has too many groups, or empty rows of them",
+                  shape_text(shape).text);
+  return OK;
 }
 
 Slab groups_slab(const Groups *groups, uint64_t element) {

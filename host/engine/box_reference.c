@@ -8,8 +8,10 @@
 
 enum {
   ELEMENTS_WORTH_A_THREAD = 1 << 16,
-  MOST_AT_ONCE = 32,           // columns, so that a line of memory is fetched once
-  GATHERED = 2048,             // elements of each
+  MOST_AT_ONCE = 32, // columns, so that a line of memory is fetched once
+  GATHERED = 2048,   // elements of each
+  PITCH =
+      GATHERED + 64, // from one to the next; a power of two would put all in one set of the cache
   MOST_RECORD_BYTES = 1 << 20, // of those at once
 };
 
@@ -37,7 +39,7 @@ static inline void gather_as(Type type, const Box *box, const Place *groups, uns
          i++, offset += run->step.offset)
       for (unsigned group = 0; group < count; group++)
         set_bits_at(
-            type, gathered, (size_t)group * GATHERED + i - first,
+            type, gathered, (size_t)group * PITCH + i - first,
             bits_at(type, box->data + (groups[group].offset + offset) * (long long)type_size(type),
                     0));
   }
@@ -73,7 +75,7 @@ static void add_groups(const Worker *worker, unsigned number, unsigned count, un
       gather(size, box, groups, count, first, stop, worker->gathered);
     for (unsigned i = 0; i < count; i++) {
       const char *elements = is_dense ? box->data + (groups[i].offset + first) * (long long)size
-                                      : worker->gathered + i * size * GATHERED;
+                                      : worker->gathered + i * size * PITCH;
       job->op->groups->add(job, worker->context, worker->records + i * job->record_bytes,
                            &(Stretch){elements, stop - first, box, groups[i], first});
     }
@@ -106,7 +108,7 @@ static Status run_share(void *context, size_t share, uint64_t begin, uint64_t en
   const BoxWork *work = context;
   const Job *job = work->job;
   Worker worker = {work, work->records + share * work->at_once * job->record_bytes,
-                   .gathered = malloc(type_size(job->type) * work->at_once * GATHERED)};
+                   .gathered = malloc(type_size(job->type) * work->at_once * PITCH)};
   uint64_t elements = (end - begin) * (work->shares_elements ? work->box->groups : work->box->size);
   Status status =
       !worker.gathered ? OUT_OF_MEMORY()

@@ -19,7 +19,7 @@ enum {
   REGISTERS = 1 << 16,   // of a multiprocessor
   COLUMN_REGISTERS = 16, // of a thread, for the states of its columns
   STAGED_LOADS = 8,
-  LEAST_ROWS_TO_FOLD = 1024,   // with fewer, the pieces take longer to merge than to read
+  BYTES_READ_A_PARTIAL = 32,   // for each byte of the pieces that folding makes, or it does not pay
   BUSY_THREADS = 2048,         // of a multiprocessor
   USUAL_MULTIPROCESSORS = 128, // where there is no device to ask
   MOST_A_LANE = 1 << 11,       // elements of one piece: the error bounds of var and norm rely on it
@@ -146,7 +146,10 @@ static unsigned choose_row_lanes(const Choice *choice) {
     lanes *= 2;
   if (demands->most_teams)
     lanes = MAX(lanes, power_above(quotient_up(choice->threads, demands->most_teams)));
-  return MIN(lanes, most);
+  // A whole block leaves fewer pieces of a long row to be merged.
+  bool is_long = share->steps / choice->threads >= knob("K_WIDE", 64) && most == WARP;
+  return is_long && choice->threads == power_below(choice->threads) ? choice->threads
+                                                                    : MIN(lanes, most);
 }
 
 static unsigned schedule_rows(Choice *choice) {
@@ -234,10 +237,11 @@ static void choose_column_loads(Choice *choice) {
   Schedule *schedule = &choice->schedule;
   Box *box = choice->box;
   unsigned width = across->length.value, bytes = MIN(aligned_bytes_of_runs(choice, KEPT), most);
-  schedule->folded = bytes < most && !schedule->segmented &&
-                     box->axes[0][REDUCED].step.offset == width &&
-                     box->size >= knob("K_FOLD", LEAST_ROWS_TO_FOLD) &&
-                     (uint64_t)box->groups * WIDEST_LOAD <= MOST_IN_BOX;
+  schedule->folded =
+      bytes < most && !schedule->segmented && box->axes[0][REDUCED].step.offset == width &&
+      (uint64_t)box->size * choice->size >=
+          (uint64_t)BYTES_READ_A_PARTIAL * MAX(demands->partial_bytes, 8) * (most / choice->size) &&
+      (uint64_t)box->groups * WIDEST_LOAD <= MOST_IN_BOX;
   if (schedule->folded)
     bytes = MIN(aligned_bytes(choice, 0), most);
   schedule->ragged =

@@ -62,7 +62,8 @@ static Status check_joins(const Accumulator *accumulator, const CallerArray *giv
 
 Status caller_array_add(Plan *plan, unsigned pass, const CallerArray *given, CUstream stream) {
   Accumulator *accumulator = &plan->accumulator;
-  if (!job_has_groups(&plan->job) && accumulator_has_groups(accumulator))
+  if (finish_result_count(accumulator) > 1 ||
+      (!job_has_groups(&plan->job) && accumulator_has_groups(accumulator)))
     return FAIL(INVALID, "an update cannot follow a call for several arrays: reset the plan first");
   if (!job_has_groups(&plan->job) || pass + 1 < plan->job.passes)
     return accumulator_add_array(accumulator, pass, &given->array, stream);

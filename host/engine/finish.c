@@ -59,6 +59,7 @@ static Status check_count(const Job *job, uint64_t count) {
 // The last field becomes the member `exact` of the field that it belongs to, unless it is all null.
 static void attach_exact(Result *result, const char *owner) {
   const gpuprim_field *last = &result->fields[--result->info.field_count];
+  free((void *)last->axes);
   uint64_t nulls = 0;
   while (nulls < last->length && ((const Wide *)last->values)[nulls] == NULL_WHOLE)
     nulls++;
@@ -141,6 +142,13 @@ static Status make_result_of_array(const Grouped *grouped, size_t index, const S
   return status;
 }
 
+Status finish_check_one_result(const Accumulator *accumulator) {
+  return finish_result_count(accumulator) > 1
+             ? FAIL(INVALID,
+                    "a call for several arrays keeps nothing of them: reset the plan first")
+             : OK;
+}
+
 static Status check_groups(const Accumulator *accumulator, uint64_t count) {
   if (!accumulator_has_groups(accumulator))
     return FAIL(INVALID, "the shape of the groups is not known: update the plan first");
@@ -196,6 +204,7 @@ static Status copy_group_fields(Accumulator *accumulator, Outputs *outputs, CUst
     if (!outputs->fields[slot] || declared->is_shared)
       continue;
     if (!is_settled) {
+      TRY(finish_check_one_result(accumulator));
       TRY(check_groups(accumulator, accumulator->count));
       TRY(grouped_settle(grouped, stream));
     }

@@ -9,6 +9,8 @@
 static inline size_t finish_result_count(const Accumulator *accumulator) {
   return MAX(grouped_array_count(&accumulator->grouped), 1);
 }
+// An error if the latest call took several arrays, each to a result of its own.
+Status finish_check_one_result(const Accumulator *accumulator);
 // Makes so many results, with NULL for an array that was skipped. Waits for `stream`. `team` may be
 // NULL.
 Status finish_to_result(Accumulator *accumulator, const Team *team, CUstream stream,

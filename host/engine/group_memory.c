@@ -4,6 +4,7 @@
 #include "host/engine/workspace.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -26,12 +27,25 @@ static Status refuse(const Grouped *grouped, const char *what, uint64_t groups, 
   return INVALID;
 }
 
+// A container may have less than its machine.
+static Wide host_memory_bytes(void) {
+  Wide bytes = (Wide)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  char text[32] = "";
+  FILE *limit = fopen("/sys/fs/cgroup/memory.max", "re");
+  Number number;
+  if (limit && fgets(text, sizeof text, limit) && number_parse(text, strcspn(text, "\n"), &number))
+    bytes = MIN(bytes, number.whole);
+  if (limit)
+    fclose(limit);
+  return bytes;
+}
+
 // The host would promise more than it has, and end the process once that is used.
 static Status reserve(Grouped *grouped, Loan *loan, Wide bytes, Wide on_host, const char *what,
                       uint64_t groups) {
   if (loan->own && bytes <= loan->own_bytes)
     return OK;
-  if (on_host > (Wide)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) || bytes > INT64_MAX)
+  if (on_host > host_memory_bytes() || bytes > INT64_MAX)
     return refuse(grouped, what, groups, MAX(bytes, on_host),
                   "which is more than this machine's memory");
   Launcher *launcher = grouped->launcher;

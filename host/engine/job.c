@@ -123,6 +123,11 @@ static Status configure(Job *job) {
                         "groups have one algorithm");
     setting_warn_if_set(config_find(job->config, "kernel.cooperative"), &job->warnings,
                         "no kernel for groups is cooperative");
+  } else {
+    setting_warn_if_set(config_find(job->config, "input.join"), &job->warnings,
+                        "there is neither axis nor block");
+    setting_warn_if_set(config_find(job->config, "input.shape"), &job->warnings,
+                        "there is neither axis nor block");
   }
   if (job->op->reads != READS_ARGUMENTS)
     TRY(defines_check(job->config, "", &job->warnings));

@@ -44,6 +44,7 @@ typedef struct {
 
 // Leaves every limb but the last in [0, 2^32).
 static inline void exact_normalise(ExactSum *sum) {
+  ROLLED
   for (int i = 0; i + 1 < EXACT_LIMBS; i++) {
     sum->limbs[i + 1] += sum->limbs[i] >> 32;
     sum->limbs[i] &= 0xffffffff;
@@ -53,6 +54,7 @@ static inline void exact_normalise(ExactSum *sum) {
 // For a sum whose limbs from `first` to before `end` are the only ones that may not be 0.
 static inline UsedDigits exact_used_digits(const ExactSum *sum, int first, int end) {
   UsedDigits used = {{0}};
+  ROLLED
   for (int i = first; i <= end; i++)
     used.words[i / 32] |= (unsigned)(exact_digit(sum, i) != 0) << i % 32;
   return used;

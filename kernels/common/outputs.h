@@ -8,6 +8,14 @@ enum { MOST_FIELDS = 16 };
 // The high half of a 128-bit integer that is undefined. Its low half is 0.
 #define NULL_HIGH_HALF (1ULL << 63)
 
+// Before a loop that is rarely run. Unrolled, those over all limbs of a sum take seconds to
+// compile.
+#ifdef __CUDACC__
+#define ROLLED _Pragma("unroll 1")
+#else
+#define ROLLED
+#endif
+
 #define NAN_BITS (0x7ff8ULL << 48)
 
 typedef struct {

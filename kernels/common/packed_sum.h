@@ -9,6 +9,7 @@ static inline unsigned packed_bytes(LimbWindow window) { return (window.count + 
 
 static inline void packed_add_units(unsigned *packed, LimbWindow window, int limb,
                                     long long units) {
+  ROLLED
   for (limb -= window.first; units && limb < window.count; limb++, units >>= 32) {
     units += packed[1 + limb];
     packed[1 + limb] = (unsigned)units;
@@ -27,6 +28,7 @@ static inline void packed_add(unsigned *packed, LimbWindow window, double value)
 
 static inline void packed_add_sum(unsigned *packed, LimbWindow window, const ExactSum *sum) {
   packed[0] |= (unsigned)sum->seen;
+  ROLLED
   for (int limb = window.first; limb < window.first + window.count; limb++)
     packed_add_units(packed, window, limb, sum->limbs[limb]);
 }
@@ -35,6 +37,7 @@ static inline void packed_add_sum(unsigned *packed, LimbWindow window, const Exa
 static inline UsedDigits packed_unpack(const unsigned *packed, LimbWindow window, ExactSum *sum) {
   const int end = window.first + window.count;
   sum->seen = packed[0];
+  ROLLED
   for (int limb = window.first; limb < end; limb++)
     sum->limbs[limb] = packed[1 + limb - window.first];
   sum->limbs[end - 1] = (int)packed[window.count];

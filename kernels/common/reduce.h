@@ -55,6 +55,7 @@ typedef struct {
 
 // They stay as they are if their own unit is the larger.
 static inline Moments moments_in(Moments moments, long long unit) {
+  ROLLED
   for (; moments.unit < unit; moments.unit++) {
     moments.mean *= 0x1p-600;
     moments.squares = moments.squares * 0x1p-600 * 0x1p-600;
@@ -88,6 +89,7 @@ typedef struct {
 } Squares;
 
 static inline Squares squares_in(Squares squares, long long unit) {
+  ROLLED
   for (; squares.unit < unit; squares.unit++) {
     squares.sum = squares.sum * 0x1p-600 * 0x1p-600;
     squares.error = squares.error * 0x1p-600 * 0x1p-600;

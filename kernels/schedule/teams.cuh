@@ -16,6 +16,12 @@ DEVICE void merge_by_shuffles(Operators &operators, Summary &summary, const Piec
     });
 }
 
+// For a team that is the whole block.
+template <class Operators> DEVICE void merge_whole_block(Operators &operators, Summary &summary) {
+  operators.each([&](auto &merge) { merge.of(summary) = block_reduce(merge.of(summary), merge); });
+  __syncthreads();
+}
+
 // For any lanes. `room` is shared memory for the MEMBERS of a summary a thread.
 template <u32 MEMBERS, class Operators>
 DEVICE void merge_by_tree(Operators &operators, Summary &summary, const Piece &piece, char *room) {

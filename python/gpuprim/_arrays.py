@@ -166,13 +166,15 @@ def _torch_place(torch: Any, tensor: Array) -> Place:
     return _TorchPlace(torch, tensor, tensor.get_device() if tensor.is_cuda else None)
 
 
-def _torch_view(tensor: Array, place: Place) -> View:
+def _torch_view(torch: Any, tensor: Array) -> View:
     if tensor.is_neg():
         tensor = tensor.resolve_neg()
     if not tensor.is_contiguous() and tensor.ndim > _MOST_STRIDED_AXES:
         tensor = tensor.contiguous()
     strides = None if tensor.is_contiguous() else tensor.stride()
-    return View(tensor, tensor.data_ptr(), tensor.numel(), strides, place)
+    return View(
+        tensor, tensor.data_ptr(), tensor.numel(), strides, _torch_place(torch, tensor)
+    )
 
 
 def _can_be_read_in_place(array: Array) -> bool:
@@ -210,7 +212,7 @@ def _numpy_view(data: object) -> View:
 def view_of(data: Any) -> View:
     torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
     if torch and isinstance(data, torch.Tensor):
-        return _torch_view(data, _torch_place(torch, data))
+        return _torch_view(torch, data)
     if cupy and isinstance(data, cupy.ndarray):
         return _cupy_view(cupy, data)
     if hasattr(data, "__dlpack_device__") and data.__dlpack_device__()[0] != 1:
@@ -227,26 +229,10 @@ def view_of(data: Any) -> View:
 
 
 def views_of(arrays: Sequence[Any]) -> list[View]:
-    """Of arrays that are all in one place. There are some."""
-    views, torch = [view_of(arrays[0])], sys.modules.get("torch")
-    place = views[0].place
-    tensor_type = (
-        torch.Tensor
-        if torch and place.module is torch and place.gpu is not None
-        else ()
-    )
-    for array in arrays[1:]:
-        # A model has hundreds, and to find each one's stream would take longer than the kernel.
-        if (
-            isinstance(array, tensor_type)
-            and array.is_cuda
-            and array.get_device() == place.gpu
-        ):
-            views.append(_torch_view(array, place))
-            continue
-        views.append(view_of(array))
-        if (views[-1].place.gpu, views[-1].place.stream) != (place.gpu, place.stream):
-            raise ValueError("the arrays must all be on one device")
+    """Of arrays that are all in one place."""
+    views = [*map(view_of, arrays)]
+    if len({(view.place.gpu, view.place.stream) for view in views}) > 1:
+        raise ValueError("the arrays must all be on one device")
     return views
 
 

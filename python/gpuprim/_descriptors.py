@@ -3,9 +3,12 @@
 import array
 import ctypes
 import functools
+import operator
+import sys
 from collections.abc import Sequence
+from typing import Any
 
-from ._arrays import View
+from ._arrays import View, view_of
 
 # A gpuprim_array is its size, data, type, device and rank together, shape, and strides.
 _WORDS, _WORD_BYTES = 6, 8
@@ -20,9 +23,17 @@ def _type_name(type: str) -> tuple[object, int]:
 
 
 class Descriptors:
-    """A C array of gpuprim_array at `address`. The views have one type and one place."""
+    """A C array of `count` gpuprim_arrays at `address`, of the type and in the place of `first`."""
 
-    __slots__ = ("_lengths", "_words", "address")
+    __slots__ = (
+        "_lengths",
+        "_words",
+        "address",
+        "borrowed",
+        "count",
+        "first",
+        "largest",
+    )
 
     def __init__(self, views: Sequence[View]):
         # Filling ctypes structures one by one takes five times as long.
@@ -48,4 +59,48 @@ class Descriptors:
                 strides,
             )
         self._words = array.array("Q", words)
+        self.address, self.count, self.first = (
+            self._words.buffer_info()[0],
+            len(views),
+            views[0],
+        )
+        self.largest = max(view.size for view in views)
+        self.borrowed = [view.borrowed for view in views if view.borrowed is not None]
+
+    def become_flat(self, addresses: list[int], sizes: list[int]) -> None:
+        """From one array to many like it, each of one axis and without gaps."""
+        size, _, type, rank_and_device, *_ = self._words
+        self.count, self.largest = len(sizes), max(sizes)
+        self._lengths = array.array("q", sizes)
+        base = self._lengths.buffer_info()[0]
+        self._words = (
+            array.array("Q", [size, 0, type, 1 << 32 | rank_and_device & _HOST, 0, 0])
+            * self.count
+        )
+        self._words[1::_WORDS] = array.array("Q", addresses)
+        self._words[4::_WORDS] = array.array(
+            "Q", range(base, base + _WORD_BYTES * self.count, _WORD_BYTES)
+        )
         self.address = self._words.buffer_info()[0]
+
+
+def dense_tensors(arrays: Sequence[Any]) -> Descriptors | None:
+    """Flat descriptors, if all are contiguous PyTorch tensors of one type on one GPU.
+
+    A model has hundreds, and a View of each would take several times as long as the kernel.
+    """
+    torch = sys.modules.get("torch")
+    if not torch or not set(map(type, arrays)) <= {torch.Tensor, torch.nn.Parameter}:
+        return None
+    tensor = torch.Tensor
+    kinds = set(map(operator.attrgetter("dtype", "is_cuda"), arrays))
+    if (
+        kinds != {(arrays[0].dtype, True)}
+        or len(set(map(tensor.get_device, arrays))) > 1
+        or not all(map(tensor.is_contiguous, arrays))
+        or any(map(tensor.is_neg, arrays))
+    ):
+        return None
+    described = Descriptors([view_of(arrays[0])])
+    described.become_flat([*map(tensor.data_ptr, arrays)], [*map(tensor.numel, arrays)])
+    return described

@@ -4,7 +4,8 @@ import itertools
 import math
 from collections.abc import Sequence
 
-from ._arrays import Array, Place, View
+from ._arrays import Array, Place, View, views_of
+from ._descriptors import Descriptors, dense_tensors
 from ._grouping import Grouping, Shape
 from ._library import FIELD_F64, FIELD_I128, FIELD_U64
 from ._plan import Settings
@@ -18,11 +19,11 @@ def _dtype(field_type: int, name: str, view: View, is_mapped: bool) -> str:
     return "uint64" if field_type == FIELD_U64 and may_pass_int64 else "int64"
 
 
-def _narrowed(halves: Array, views: Sequence[View], is_mapped: bool) -> Array:
+def _narrowed(halves: Array, described: Descriptors, is_mapped: bool) -> Array:
     """Integer sums of 128 bits in 64. This waits for them, unless they are sure to fit."""
-    place, low, high = views[0].place, halves[..., 0], halves[..., 1]
-    bits = 8 * views[0].array.itemsize + max(view.size for view in views).bit_length()
-    if views[0].type == "u64" and not is_mapped:
+    place, low, high = described.first.place, halves[..., 0], halves[..., 1]
+    bits = 8 * described.first.array.itemsize + described.largest.bit_length()
+    if described.first.type == "u64" and not is_mapped:
         if not high.any():
             return place.converted(low, "uint64")
     elif (bits <= 63 and not is_mapped) or not (high != low >> 63).any():
@@ -33,24 +34,26 @@ def _narrowed(halves: Array, views: Sequence[View], is_mapped: bool) -> Array:
 
 
 def group_fields(
-    views: Sequence[View], settings: Settings, names: tuple[str, ...], shape: Shape
+    described: Descriptors, settings: Settings, names: tuple[str, ...], shape: Shape
 ) -> list[Array]:
-    """For views of one type. Each field has the groups of all, in that shape."""
-    place = views[0].place
-    plan = plan_for(place, (("input.type", views[0].type), *settings), names)
+    """Each field has the groups of all, in that shape."""
+    place = described.first.place
+    plan = plan_for(place, (("input.type", described.first.type), *settings), names)
     is_mapped = dict(settings).get("reduce.map") is not None
     fields = [
         new_array(
             place,
             (*shape, 2) if type == FIELD_I128 else shape,
-            _dtype(type, name, views[0], is_mapped),
+            _dtype(type, name, described.first, is_mapped),
         )
         for name, type in zip(names, plan.field_types)
     ]
     if math.prod(shape):
-        with_room(place, plan.compute_each, views, [address for _, address in fields])
+        with_room(
+            place, plan.compute_each, described, [address for _, address in fields]
+        )
     return [
-        _narrowed(array, views, is_mapped) if type == FIELD_I128 else array
+        _narrowed(array, described, is_mapped) if type == FIELD_I128 else array
         for (array, _), type in zip(fields, plan.field_types)
     ]
 
@@ -62,17 +65,19 @@ def _joined(place: Place, pieces: Sequence[Array]) -> Array:
 
 
 def fields_of_each(
-    views: list[View], settings: Settings, names: tuple[str, ...], grouping: Grouping
+    arrays: list[Array], settings: Settings, names: tuple[str, ...], grouping: Grouping
 ) -> list[Array]:
-    """Each field has an entry a view: it is an array of numbers, or with groups a list of arrays."""
+    """Each field has an entry for each: it is an array of numbers, or with groups a list of arrays."""
     is_whole = grouping == (None, None, False)
-    runs, start = [], 0
+    if is_whole and (dense := dense_tensors(arrays)):
+        return group_fields(dense, settings, names, (len(arrays),))
+    views, runs, start = views_of(arrays), [], 0
     shapes = [] if is_whole else [grouping.shape(view.array.shape) for view in views]
     sizes = [1] * len(views) if is_whole else [*map(math.prod, shapes)]
     for _, alike in itertools.groupby(views, lambda view: view.type):
         run = list(alike)
         run_sizes = sizes[start : (start := start + len(run))]
-        fields = group_fields(run, settings, names, (sum(run_sizes),))
+        fields = group_fields(Descriptors(run), settings, names, (sum(run_sizes),))
         runs.append(
             fields if is_whole else [_split(field, run_sizes) for field in fields]
         )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy
 
 from ._arrays import Array, Place, view_of
+from ._descriptors import Descriptors
 from ._edges import Edges, edges_of
 from ._grouping import Axes, grouping_of
 from ._plan import Settings, expression
@@ -79,7 +80,7 @@ def histogram(
     edges, edges_address = new_array(place, (rule.bins + 1,), "float64")
     if has_groups:
         outs = counts_address if all(groups) else 0, edges_address
-        with_room(place, plan.compute_each, [view], outs)
+        with_room(place, plan.compute_each, Descriptors([view]), outs)
     else:
         with_room(place, plan.compute, view, counts_address, edges_address)
     is_whole = "int" in rule.dtype

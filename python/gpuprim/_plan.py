@@ -127,31 +127,31 @@ class Plan:
                 )
             )
         else:
-            return self.compute_each([view], outs)
+            return self.compute_each(Descriptors([view]), outs)
         if view.borrowed is not None:
             self._hold(view.place, [view.borrowed])
 
-    def compute_each(self, views: Sequence[View], outs: Sequence[int]) -> None:
-        """Each of `outs` gets that field of one view after another. One that is 0 gets nothing."""
+    def compute_each(self, described: Descriptors, outs: Sequence[int]) -> None:
+        """Each of `outs` gets that field of one array after another. One that is 0 gets nothing."""
         wanted = [(name, out) for name, out in zip(self._fields, outs) if out]
         if not wanted:
             return
         names = (c_char_p * len(wanted))(*[name for name, _ in wanted])
         places = (c_void_p * len(wanted))(*[out for _, out in wanted])
-        described, place = Descriptors(views), views[0].place
+        place = described.first.place
         check(
             library.gpuprim_plan_compute_each(
                 self._handle,
                 described.address,
-                len(views),
+                described.count,
                 names,
                 places,
                 len(wanted),
                 place.stream,
             )
         )
-        if borrowed := [view.borrowed for view in views if view.borrowed is not None]:
-            self._hold(place, borrowed)
+        if described.borrowed:
+            self._hold(place, described.borrowed)
 
     def _hold(self, place: Place, borrowed: list[Array]) -> None:
         if event := place.record_event():

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from ._arrays import Array, Place, View, view_of, views_of
+from ._arrays import Array, Place, View, view_of
+from ._descriptors import Descriptors
 from ._group_fields import fields_of_each, group_fields
 from ._grouping import Axes, grouping_of
 from ._library import FIELD_F64
@@ -37,7 +38,9 @@ def _by_groups(
     grouping = grouping_of(axis, block, keepdims, view.array.ndim)
     section = settings[0][0].partition(".")[0]
     shape = grouping.shape(view.array.shape)
-    return group_fields([view], (*settings, grouping.setting(section)), names, shape)
+    return group_fields(
+        Descriptors([view]), (*settings, grouping.setting(section)), names, shape
+    )
 
 
 def sum(
@@ -112,7 +115,7 @@ def stats(
             )
         grouped = (*settings, grouping.setting("reduce"))
         return StatisticsOfGroups(
-            names, fields_of_each(views_of(arrays), grouped, names, grouping)
+            names, fields_of_each(arrays, grouped, names, grouping)
         )
     view = view_of(a)
     if axis is not None or block is not None or keepdims:

@@ -240,6 +240,14 @@ TEST(groups_that_cannot_fit_are_refused_at_once) {
                "job.ini:6: reduce.block = 2: the results of 17592186044416 groups need");
 }
 
+TEST(so_are_countless_empty_rows) {
+  write_npy("x.npy", 1, "'descr': '|u1', 'fortran_order': False, 'shape': (1099511627776, 0, 5)",
+            "", 0);
+  write_text("job.ini", "[reduce]\naxis = 2\n");
+  assert_fails(shell("timeout 60 gpuprim-run job.ini x.npy --backend cpu --json"), 2,
+               "too many groups, or empty rows");
+}
+
 TEST(more_than_2_to_the_32_elements) {
   need_big_sizes();
   const char *config = "[input]\ntype = u8\ngenerate = constant\nvalue = 1\ncount = "

@@ -13,6 +13,15 @@ static const char *source_of(const char *settings) {
   return info.macros;
 }
 
+TEST(a_warning_outlives_a_change_of_numbers) {
+  gpuprim_plan *plan =
+      plan_of("input.type=f32;count.where=x > LIMIT;define.LIMIT=1.5;define.SPARE=2");
+  const char *warning = gpuprim_plan_warning(plan);
+  assert_ok(gpuprim_plan_set(plan, "define.LIMIT", "2.5"));
+  assert_contains(warning, "SPARE");
+  assert_ptr_equal(gpuprim_plan_warning(plan), warning);
+}
+
 TEST(configs_that_differ_in_their_numbers_share_a_kernel) {
   need_kernels();
   static const char *const pairs[][3] = {

@@ -184,7 +184,7 @@ static const Case rows[] = {
   {ABSMAX, BF16, .rank = 2, {70, 32}, {1, REDUCE}},                   // packed pairs
   {"reduce.ops=sum std argmin", F16, .rank = 2, {130, 203}, {1, 99}, .offset = 5}, // through shared memory
   {"reduce.ops=sum argmax", F32, .rank = 2, {11, 301}, {1, REDUCE}, .offset = 1}, // loads that overhang
-  {ALL ";reduce.nan=omit", F32, .rank = 2, {2, 9001}, {1, REDUCE}},   // rows in pieces
+  {ALL ";reduce.nan=omit", F32, .rank = 2, {2, 70001}, {1, REDUCE}},   // rows in pieces, a block each
   {"reduce.ops=absmax argmin", F8E4M3, .rank = 2, {65, 129}, {32, 64}}, // tiles, the last of one element
   {"reduce.ops=sum argmin", I32, .rank = 3, {5, 4, 6}, {REDUCE, 1, REDUCE}, {-60, 2, 9}},
 };
@@ -259,6 +259,10 @@ TEST(random_shapes_strides_and_groupings) {
   bool is_quick = !backend() || !getenv("STANDIN_DEVICE");
   const char *seed = getenv("GPUPRIM_TEST_SEED");
   random_seed(seed ? strtoull(seed, NULL, 10) : 1);
-  for (int round = 0; round < (is_quick ? 120 : is_exhaustive() ? 40 : 2); round++)
+  for (int round = 0; round < (!backend()        ? 120
+                               : is_quick        ? 60
+                               : is_exhaustive() ? 40
+                                                 : 2);
+       round++)
     check(random_case(backend() && is_quick && round % 2 ? 100000 : backend() ? 20000 : 1500));
 }

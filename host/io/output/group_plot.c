@@ -5,14 +5,23 @@
 
 #include <inttypes.h>
 
-enum { MOST_POINTS = 1024, MOST_ROWS = 100, MOST_COLUMNS = 200, SHADES = 64, LABEL_DIGITS = 3 };
+enum {
+  MOST_POINTS = 1024,
+  MOST_ROWS = 100,
+  MOST_COLUMNS = 200,
+  MOST_CHANNELS = 4,
+  SHADES = 64,
+  LABEL_DIGITS = 3
+};
 
-// A field as a matrix: its last long axis across, and the others down.
+// A field as a matrix: its last long axis across, and the others down. Each channel of an image is
+// one.
 typedef struct {
   FILE *file;
   const gpuprim_field *field;
   uint64_t rows, columns;
   bool is_log;
+  uint64_t channel, channels;
 } Sheet;
 
 // Of the finite values among some.
@@ -26,8 +35,9 @@ static Pool pool_of(const Sheet *sheet, uint64_t row, uint64_t rows, uint64_t co
   Pool pool = {.least = INFINITY, .greatest = -INFINITY};
   for (uint64_t y = row; y < MIN(row + rows, sheet->rows); y++)
     for (uint64_t x = column; x < MIN(column + columns, sheet->columns); x++, pool.count++) {
-      double value = field_real(sheet->field, y * sheet->columns + x);
-      pool.other += !isfinite(value) && !field_is_null(sheet->field, y * sheet->columns + x);
+      uint64_t index = (y * sheet->columns + x) * sheet->channels + sheet->channel;
+      double value = field_real(sheet->field, index);
+      pool.other += !isfinite(value) && !field_is_null(sheet->field, index);
       if (!isfinite(value))
         continue;
       pool.finite++;
@@ -152,6 +162,8 @@ static void write_subtitle(const Sheet *sheet, const Entry *entry, const Pool *a
   uint64_t down = step_for(sheet->rows, MOST_ROWS), across = step_for(sheet->columns, MOST_COLUMNS);
   fprintf(sheet->file, "%s of %s groups%s", sheet->field->name, shape_text(&entry->groups).text,
           sheet->is_log ? ", on a log scale" : "");
+  if (sheet->channels > 1)
+    fprintf(sheet->file, "; channel %" PRIu64, sheet->channel);
   if (is_map && down * across > 1)
     fprintf(sheet->file, "; a cell is the %s of %" PRIu64 " x %" PRIu64, pooling_of(sheet->field),
             down, across);
@@ -163,12 +175,18 @@ static void write_subtitle(const Sheet *sheet, const Entry *entry, const Pool *a
   fputs("</text>\n", sheet->file);
 }
 
-static void add_panel(Output *output, const Entry *entry, const gpuprim_field *field) {
-  Sheet sheet = {output->temporary.file, field, .columns = entry->counts ? entry->bins : 1,
-                 entry->counts && !output->is_linear};
-  for (unsigned axis = field->rank; !entry->counts && axis-- && sheet.columns == 1;)
+static void add_panel(Output *output, const Entry *entry, const gpuprim_field *field,
+                      uint64_t channel, uint64_t channels) {
+  Sheet sheet = {output->temporary.file,
+                 field,
+                 .columns = entry->counts ? entry->bins : 1,
+                 entry->counts && !output->is_linear,
+                 channel,
+                 channels};
+  for (unsigned axis = field->rank - (channels > 1);
+       !entry->counts && axis-- && sheet.columns == 1;)
     sheet.columns = field->axes[axis];
-  sheet.rows = sheet.columns ? field->length / sheet.columns : 0;
+  sheet.rows = sheet.columns ? field->length / channels / sheet.columns : 0;
   Pool all = pool_of(&sheet, 0, sheet.rows, 0, sheet.columns);
   bool is_map = entry->counts || sheet.rows > 1;
   svg_begin_panel(output, entry, field->name);
@@ -183,7 +201,11 @@ static void add_panel(Output *output, const Entry *entry, const gpuprim_field *f
 
 Status group_plot_add(Output *output, const Entry *entry) {
   size_t count = entry->counts ? 1 : entry->result->info.field_count;
-  for (size_t i = 0; i < count; i++)
-    add_panel(output, entry, &entry->result->fields[i]);
+  const Shape *groups = &entry->groups;
+  bool is_image = !entry->counts && groups->rank == 3 && groups->lengths[2] &&
+                  groups->lengths[2] <= MOST_CHANNELS;
+  uint64_t channels = is_image ? groups->lengths[2] : 1;
+  for (size_t i = 0; i < count * channels; i++)
+    add_panel(output, entry, &entry->result->fields[i / channels], i % channels, channels);
   return OK;
 }
