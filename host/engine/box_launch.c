@@ -6,6 +6,7 @@
 
 enum {
   SMALL_SHARE = 64, // a box with less than one in so many elements is not worth a kernel of its own
+  SMALL_BOX = 1 << 16, // nor is one with fewer elements than this, beside a larger
   // The ends of chunks cut slabs into boxes of any shape, and those with fewer elements are not
   // either.
   LEAST_FOR_RECORDS = 1 << 22,
@@ -55,7 +56,7 @@ static void schedule_all(ScheduleRequest request, Box *boxes, size_t count, Sche
   plain.is_plain = true;
   for (size_t i = 0; i < count; i++) {
     all[i] = schedule(request, &boxes[i]);
-    if (elements_of(&boxes[i]) < elements_of(largest) / SMALL_SHARE &&
+    if (elements_of(&boxes[i]) < MAX(elements_of(largest) / SMALL_SHARE, SMALL_BOX) &&
         compare_schedules(&all[i], &main))
       all[i] = schedule(plain, &boxes[i]);
   }

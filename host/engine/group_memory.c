@@ -102,10 +102,14 @@ Status grouped_zero(const Grouped *grouped, void *memory, size_t bytes, CUstream
 
 Status grouped_destroy(Grouped *grouped, Status so_far) {
   so_far = memory_free(grouped_device(grouped), grouped->store.own, so_far);
-  so_far = memory_free(grouped_device(grouped), grouped->records.own, so_far);
+  grouped_abandon(grouped);
+  return memory_free(grouped_device(grouped), grouped->records.own, so_far);
+}
+
+void grouped_abandon(Grouped *grouped) {
   text_free(&grouped->arrays);
   text_free(&grouped->lengths);
   text_free(&grouped->queue);
   free(grouped->head_records);
-  return so_far;
+  grouped->head_records = NULL;
 }

@@ -78,6 +78,8 @@ Status grouped_place_fields(Grouped *grouped, const Outputs *callers);
 Status grouped_reserve_records(Grouped *grouped);
 Status grouped_zero(const Grouped *grouped, void *memory, size_t bytes, CUstream stream);
 Status grouped_destroy(Grouped *grouped, Status so_far);
+// The host's part of that, for when the device cannot be reached.
+void grouped_abandon(Grouped *grouped);
 
 // grouped.c: adding elements.
 

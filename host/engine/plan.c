@@ -76,6 +76,7 @@ static Status free_plan(Plan *plan, Status so_far) {
     so_far = device_leave(plan->launcher.device, launcher_unload(&plan->launcher, so_far));
   }
   staging_abandon(&plan->staging);
+  grouped_abandon(&plan->accumulator.grouped);
   launcher_free(&plan->launcher);
   job_free(&plan->job);
   strings_free(&plan->warnings);

@@ -23,7 +23,7 @@ static Status upload(Bench *bench, const Text *elements) {
 }
 
 // Of a large input, the first rows stand for all.
-static Status choose_rows(Bench *bench, const Job *job, Input *input, uint64_t *most) {
+static Status keep_first_rows(Bench *bench, const Job *job, Input *input, uint64_t *most) {
   Shape *shape = &bench->shape;
   input_put_in_order(input);
   TRY(input_feed_measure(job, input, &(gpuprim_run_options){0}));
@@ -39,7 +39,7 @@ static Status load_input(Bench *bench, Plan *on_cpu, Input *input, Text *element
   size_t size = type_size(on_cpu->job.type), channels = MAX(on_cpu->job.channels, 1);
   uint64_t most = MOST_INPUT_BYTES / size / channels * channels;
   if (job_has_groups(&on_cpu->job))
-    TRY(choose_rows(bench, &on_cpu->job, input, &most));
+    TRY(keep_first_rows(bench, &on_cpu->job, input, &most));
   TRY(input_load(input, most, elements));
   bench->count = elements->size / size;
   if (!on_cpu->job.array.name)

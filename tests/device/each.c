@@ -39,10 +39,12 @@ TEST(a_checkpoint_s_tensors_share_their_kernels) {
 
   // With no cache, a kernel that is made again would be compiled again.
   lines = lines_of(format("GPUPRIM_CACHE_DIR=/dev/null/x %s", command));
-  int compiled = 0;
+  int compiled[2] = {0};
   for (int i = 0; i < 10; i++)
-    compiled += i % 5 && strcmp(json_at(lines, format("%d/timing/compile_ms", i)), "0") != 0;
-  assert_int_equal(compiled, strcmp(backend_name(), "cuda") == 0 ? 2 : 0);
+    compiled[i / 5] += i % 5 && strcmp(json_at(lines, format("%d/timing/compile_ms", i)), "0") != 0;
+  // One for each type, and one for the two tensors that run together.
+  assert_int_equal(compiled[0], strcmp(backend_name(), "cuda") == 0 ? 3 : 0);
+  assert_int_equal(compiled[1], 0);
 }
 
 TEST(images_run_together_or_one_by_one) {

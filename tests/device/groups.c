@@ -101,6 +101,16 @@ TEST(sums_that_cancel_overflow_or_lie_beside_a_tie_are_exact) {
   }
 }
 
+// The columns wait in records. Without a window of all 277 bits, the first would lose its least
+// value.
+TEST(so_are_those_of_f32_that_arrive_in_pieces) {
+  gpuprim_plan *plan = plan_of("input.type=f32;reduce.axis=0");
+  result_for(plan, matrix_of(F32, VALUES(-0x1p127, FLT_MAX, 1, FLT_MAX, -0x1p-149, 0), 3, 2));
+  gpuprim_array more = matrix_of(F32, VALUES(0x1p127, FLT_MAX, -1, -FLT_MAX), 2, 2);
+  assert_ok(gpuprim_plan_update_array(plan, &more, NULL));
+  assert_memory_equal(field_of(finish(plan), "sum").values, VALUES(-0x1p-149, 2.0 * FLT_MAX), 16);
+}
+
 TEST(empty_groups_are_null) {
   gpuprim_plan *plan =
       plan_of("input.type=i16;reduce.ops=sum max argmax mean;reduce.where=x > 2;reduce.axis=-1");

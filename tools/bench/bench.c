@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 _Noreturn void give_up(int status, const char *cause) {
   fprintf(stderr, "gpuprim-bench: %s\n", cause);
@@ -22,10 +21,7 @@ static void apply(gpuprim_config *config, const char *settings) {
     give_up(3, "out of host memory");
   for (char *rest = copy, *value; *copy && (value = strsep(&rest, ";"));) {
     const char *name = strsep(&value, "=");
-    if (*name == 'K')
-      setenv(name, value, 1);
-    else /*KNOB*/
-      require(gpuprim_config_set(config, name, value));
+    require(gpuprim_config_set(config, name, value));
   }
   free(copy);
 }
@@ -37,13 +33,6 @@ gpuprim_plan *plan_for(const Row *row, const char *variant, gpuprim_device *on) 
   require(gpuprim_config_set(config, "kernel.tuned", "no"));
   if (row->kind != WRITES && row->kind != INTEGRATES)
     require(gpuprim_config_set(config, "input.type", row->data.type));
-  for (char **e = environ; *e;)
-    if (!strncmp(*e, "K_", 2)) {
-      char n[64];
-      snprintf(n, 64, "%.*s", (int)strcspn(*e, "="), *e);
-      unsetenv(n);
-    } else
-      e++; /*KNOB*/
   apply(config, row->settings);
   apply(config, variant);
   require(gpuprim_plan_create(&plan, config, on, NULL));

@@ -103,14 +103,13 @@ static void refer_to_cpu(Call *reference, const Row *row, const void *on_host) {
     reference->arrays[i].device = GPUPRIM_HOST;
   reference->room = allocate(size_fields(reference));
   place_fields(reference, reference->room);
-  if (!getenv("NOCHECK")) /*KNOB*/
-    compute(&row->data, on_host, reference);
+
+  compute(&row->data, on_host, reference);
   require(gpuprim_plan_destroy(reference->plan));
 }
 
 static void check(const Call *call, const Call *reference) {
-  if (getenv("NOCHECK"))
-    return; /*KNOB*/
+
   for (size_t i = 0; i < call->field_count; i++) {
     size_t count = reference->words[i];
     double *found = allocate(count * sizeof *found), *wanted = reference->outs[i];

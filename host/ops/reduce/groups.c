@@ -18,6 +18,9 @@ static unsigned registers_of(const Reduce *reduce) {
   unsigned registers = 0;
   for (unsigned member = 0; member < LENGTH(usual); member++)
     registers += (reduce->part_members >> member & 1) * usual[member];
+  // The sums of narrow integers take one register each.
+  if (type_size(loader->element) <= 2 && !type_is_real(loader->value) && !loader->map.steps)
+    registers -= reduce_has(reduce, INTEGER_SUM) + 2 * reduce_has(reduce, MOMENTS);
   bool is_wide = type_size(loader->element) == 8 || (loader->map.steps && loader->value != F32);
   return is_wide ? 2 * registers : MAX(registers, 1);
 }
