@@ -59,6 +59,8 @@ Status axis_list_read(const Setting *setting, AxisList *list) {
   Number *numbers;
   size_t count;
   Status status = option_parse_list(text, &numbers, &count);
+  for (const char *comma = text; status == OK && (comma = strchr(comma, ',')); comma++)
+    status = option_check_comma(comma);
   if (status == OK)
     status = take_numbers(numbers, count, list);
   free(numbers);

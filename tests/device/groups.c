@@ -103,7 +103,7 @@ TEST(sums_that_cancel_overflow_or_lie_beside_a_tie_are_exact) {
 
 // The columns wait in records. Without a window of all 277 bits, the first would lose its least
 // value.
-TEST(so_are_those_of_f32_that_arrive_in_pieces) {
+TEST(f32_sums_that_arrive_in_pieces_are_exact) {
   gpuprim_plan *plan = plan_of("input.type=f32;reduce.axis=0");
   result_for(plan, matrix_of(F32, VALUES(-0x1p127, FLT_MAX, 1, FLT_MAX, -0x1p-149, 0), 3, 2));
   gpuprim_array more = matrix_of(F32, VALUES(0x1p127, FLT_MAX, -1, -FLT_MAX), 2, 2);
@@ -215,6 +215,8 @@ TEST(refusals_name_the_file_the_line_and_the_shapes) {
       {"[reduce]\naxis = 1, -1", "",
        "job.ini:2: reduce.axis = 1, -1: that names axis 1 of the shape (2, 3) twice"},
       {"[reduce]\naxis = 0.5", "", "job.ini:2: reduce.axis = 0.5: give whole numbers"},
+      {"[reduce]\nblock = 4,096", "",
+       "job.ini:2: reduce.block = 4,096: a comma in a number is ambiguous"},
       {"[reduce]\nblock = 0", "",
        "job.ini:2: reduce.block = 0: a block has up to 6 lengths, each 1 or more"},
       {"[reduce]\nblock = 1, 1, 1", "",
@@ -250,7 +252,7 @@ TEST(groups_that_cannot_fit_are_refused_at_once) {
                "job.ini:6: reduce.block = 2: the results of 17592186044416 groups need");
 }
 
-TEST(so_are_countless_empty_rows) {
+TEST(countless_empty_rows_are_refused) {
   write_npy("x.npy", 1, "'descr': '|u1', 'fortran_order': False, 'shape': (1099511627776, 0, 5)",
             "", 0);
   write_text("job.ini", "[reduce]\naxis = 2\n");

@@ -211,7 +211,9 @@ def test_plots(run):
     line = texts("[reduce]\naxis = 1, 2\nops = max, min")
     assert {"<&>", "index", "max of (4) groups", "min of (4) groups"} <= set(line)
     assert {"column", f"{X.max():.3g}"} <= set(texts("[reduce]\naxis = 2\nops = max"))
-    assert "max of (4, 6, 3) groups; channel 2" in texts("[reduce]\nblock = 2\nops = max")
+    assert "max of (4, 6, 3) groups; channel 2" in texts(
+        "[reduce]\nblock = 2\nops = max"
+    )
     assert "counts of (4, 6) groups, on a log scale" in texts(
         "[histogram]\nbins = 3\naxis = 2"
     )
