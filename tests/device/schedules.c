@@ -192,7 +192,7 @@ static const Case columns[] = {
   {"reduce.ops=sum min", F32, .rank = 2, {9000, 4}, {REDUCE, 1}},     // lanes, and pieces
   {"reduce.ops=sum max argmax", U8, .rank = 3, {2, 37, 45}, {1, REDUCE, 1}, .offset = 3}, // shifted words
   {"reduce.ops=std norm;reduce.where=x > 0", F64, .rank = 3, {9, 3, 8}, {REDUCE, REDUCE, 1}, {40, 10, 1}},
-  {"reduce.ops=sum argmin", I16, .rank = 2, {3001, 3}, {REDUCE, 1}}, // folded rows
+  {"reduce.ops=sum argmin", I16, .rank = 3, {2, 3001, 3}, {1, REDUCE, 1}, {9008, 3, 1}}, // folded rows
 };
 static const Case histograms[] = {
   {BINS, U8, .rank = 2, {2, 70001}, {1, REDUCE}},                     // a copy of the counters for each lane
