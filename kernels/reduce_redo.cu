@@ -1,10 +1,9 @@
 // Adds up again, as long integers, the groups whose sums a Bracket could not settle. That is rare:
-// the values must span more than 100 bits, and cancel or go into a record; or they overflow.
+// the values must span more than 100 bits, and cancel or go into a record; or they overflow. All
+// their values are finite.
 #include "kernels/ops/exact_sum.cuh"
 #include "kernels/ops/group_result.cuh"
 #include "kernels/schedule/boxes.cuh"
-
-constexpr u32 MOST_FOR_A_THREAD = 1024; // elements; a larger group takes a block
 
 struct Redone {
   const Box &box;
@@ -39,53 +38,64 @@ struct Redone {
   }
 };
 
+DEVICE void redo_small(const Redone &group, const Loader &loader, const Targets &targets,
+                       const Reduction &reduction) {
+  ExactSum sum{};
+  const u32 kept = group.walk(loader, 0, 1, [&](f64 value) {
+    const LimbPair pair = limb_pair(value);
+    sum.limbs[pair.limb] += pair.low;
+    sum.limbs[pair.limb + 1] += pair.high;
+  });
+  group.deliver(targets, reduction, sum, kept);
+}
+
+// The block takes one of so many shares of a group. If there are several, they meet in `meeting`.
+DEVICE void redo_large(const Redone &group, u32 share, u32 shares, SharedSum *meeting,
+                       const Loader &loader, const Targets &targets, const Reduction &reduction) {
+  extern __shared__ u64 digits[];
+  __shared__ ExactSum own;
+  __syncthreads();
+  for (u32 word = threadIdx.x; word < sizeof own / 8; word += BLOCK_THREADS)
+    reinterpret_cast<u64 *>(&own)[word] = 0;
+  DigitAdder adder(digits);
+  const u32 kept =
+      block_reduce(group.walk(loader, share * BLOCK_THREADS + threadIdx.x, shares * BLOCK_THREADS,
+                              [&](f64 value) { adder.add(value); }),
+                   Plus());
+  adder.drain(&own);
+  if (shares > 1) {
+    for (u32 limb = threadIdx.x; limb < EXACT_LIMBS; limb += BLOCK_THREADS)
+      add_to_limb(&meeting->sum, limb, own.limbs[limb]);
+    if (threadIdx.x == 0)
+      atomicAdd(&meeting->kept, kept);
+    __syncthreads();
+  }
+  if (threadIdx.x == 0 &&
+      (shares == 1 || increment_ordered(&meeting->arrivals, shares - 1) == shares - 1))
+    group.deliver(targets, reduction, shares == 1 ? own : meeting->sum,
+                  shares == 1 ? kept : meeting->kept);
+}
+
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
     reduce_redo(const __grid_constant__ Boxes boxes, const __grid_constant__ Targets targets,
                 Reduction reduction, Numbers numbers) {
-  extern __shared__ u64 shared[];
-  __shared__ ExactSum common;
-  const u32 count = *targets.redo_count;
-  if (!count)
+  const u32 small = targets.redo_counts->small, large = targets.redo_counts->large;
+  if (!small && !large)
     return;
   const Loader loader(nullptr, numbers);
+#pragma unroll 1
+  for (u32 i = threadIdx.x * gridDim.x + blockIdx.x; i < small; i += gridDim.x * BLOCK_THREADS)
+    redo_small(Redone::of(boxes, targets.redone[i]), loader, targets, reduction);
 
+  const u32 shares = large && large <= MOST_SHARED_SUMS ? max(gridDim.x / large, 1U) : 1;
 #pragma unroll 1
-  for (u32 next = blockIdx.x; next < count; next += gridDim.x * BLOCK_THREADS) {
-    // Each thread looks at one group, and takes it if it is small.
-    const u64 i = next + u64(threadIdx.x) * gridDim.x;
-    const Redone group = Redone::of(boxes, i < count ? targets.redone[i] : 0);
-    const bool is_large = i < count && group.box.size > MOST_FOR_A_THREAD;
-    if (i < count && !is_large) {
-      ExactSum sum{};
-      const u32 kept = group.walk(loader, 0, 1, [&](f64 value) {
-        const LimbPair pair = limb_pair(value);
-        sum.limbs[pair.limb] += pair.low;
-        sum.limbs[pair.limb + 1] += pair.high;
-      });
-      group.deliver(targets, reduction, sum, kept);
-    }
-    if (!__syncthreads_or(is_large))
-      continue;
-#pragma unroll 1
-    for (u64 each = next, turn = 0; each < count && turn < BLOCK_THREADS;
-         each += gridDim.x, turn++) {
-      const Redone large = Redone::of(boxes, targets.redone[each]);
-      if (large.box.size <= MOST_FOR_A_THREAD)
-        continue;
-      __syncthreads();
-      for (u32 word = threadIdx.x; word < sizeof common / 8; word += BLOCK_THREADS)
-        reinterpret_cast<u64 *>(&common)[word] = 0;
-      DigitAdder adder(shared);
-      u32 kept =
-          large.walk(loader, threadIdx.x, BLOCK_THREADS, [&](f64 value) { adder.add(value); });
-      kept = block_reduce(kept, Plus());
-      adder.drain(&common);
-      if (threadIdx.x == 0)
-        large.deliver(targets, reduction, common, kept);
-    }
-  }
-  // Every block has read the count by the time that the last one gets here.
+  for (u32 task = blockIdx.x; task < large * shares; task += gridDim.x)
+    redo_large(Redone::of(boxes, *(targets.redone_end - 1 - task % large)), task / large, shares,
+               targets.shared_sums + task % large % MOST_SHARED_SUMS, loader, targets, reduction);
+
+  // Every block has read the counts by the time that the last one gets here.
   __syncthreads();
-  if (threadIdx.x == 0 && atomicInc(targets.redo_count + 1, gridDim.x - 1) == gridDim.x - 1)
-    *targets.redo_count = 0;
+  if (threadIdx.x == 0 &&
+      atomicInc(&targets.redo_counts->blocks_done, gridDim.x - 1) == gridDim.x - 1)
+    targets.redo_counts->small = targets.redo_counts->large = 0;
 }

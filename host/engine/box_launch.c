@@ -110,16 +110,23 @@ static Status launch_some(const Job *job, Launcher *launcher, const Scheduled *f
   Boxes *boxes = &launch->boxes;
   size_t partial_bytes = gather_launch(first, count, launch) * first->demands.partial_bytes;
   size_t table_bytes = boxes->count > 1 ? in_lines((size_t)boxes->count * boxes->entry_bytes) : 0;
+  size_t list_bytes = in_lines(boxes->totals[GROUPS] * sizeof(unsigned));
   size_t redo_bytes =
-      first->demands.may_redo ? in_lines(boxes->totals[GROUPS] * sizeof(unsigned)) : 0;
+      first->demands.may_redo ? list_bytes + in_lines(MOST_SHARED_SUMS * sizeof(SharedSum)) : 0;
   if (!launcher->device->context)
     return job->op->groups->launch(job, launcher, launch, stream);
   TRY(workspace_borrow(launcher, &launcher->scratch, table_bytes + redo_bytes + partial_bytes,
                        stream));
   char *scratch = launcher->scratch.memory;
-  launch->targets.redone = scratch ? (unsigned *)(scratch + table_bytes) : NULL;
-  launch->targets.partials = scratch ? scratch + table_bytes + redo_bytes : NULL;
-  launch->targets.redo_count = (unsigned *)((char *)launcher->sync + offsetof(GridSync, findings));
+  Targets *targets = &launch->targets;
+  targets->partials = scratch ? scratch + table_bytes + redo_bytes : NULL;
+  if (redo_bytes) {
+    _Static_assert(sizeof(RedoCounts) <= sizeof((GridSync){0}.findings), "they stand there");
+    targets->redone = (unsigned *)(scratch + table_bytes);
+    targets->redone_end = (unsigned *)(scratch + table_bytes + list_bytes);
+    targets->shared_sums = (SharedSum *)targets->redone_end;
+    targets->redo_counts = (RedoCounts *)((char *)launcher->sync + offsetof(GridSync, findings));
+  }
   Status status = table_bytes && !launch->only_builds
                       ? send_table(launcher, first, boxes, scratch, stream)
                       : OK;

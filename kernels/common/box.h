@@ -3,7 +3,7 @@
 #ifndef GPUPRIM_KERNELS_COMMON_BOX_H
 #define GPUPRIM_KERNELS_COMMON_BOX_H
 
-#include "kernels/common/outputs.h"
+#include "kernels/common/exact_sum.h"
 
 enum {
   MOST_BOX_AXES = 6,     // of each kind, once neighbours are merged
@@ -95,14 +95,31 @@ typedef struct {
   Box first;
 } Boxes;
 
+// A group that needs a second look is small enough for a thread, or else large. The first few large
+// ones each have a place where several blocks can add up their shares.
+enum { MOST_IN_SMALL_GROUP = 1024, MOST_SHARED_SUMS = 128 };
+
+typedef struct {
+  ExactSum sum;
+  unsigned kept, arrivals;
+} SharedSum;
+
+// Zero at first, and every launch leaves them so.
+typedef struct {
+  unsigned small, large, blocks_done;
+} RedoCounts;
+
 // Where the groups of a launch go: into their records if there are any, and else to the fields.
 typedef struct {
   Outputs outputs;
   char *records;
   // Only on the GPU.
-  char *partials;       // what the teams found, if groups are split
-  unsigned *redone;     // the numbers of the groups that need a second look
-  unsigned *redo_count; // zero at first, and every batch leaves it so
+  char *partials; // what the teams found, if groups are split
+  unsigned
+      *redone; // room for the number of every group: small ones from its start, large from its end
+  unsigned *redone_end;
+  SharedSum *shared_sums;
+  RedoCounts *redo_counts;
 } Targets;
 
 #endif

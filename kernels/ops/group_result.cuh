@@ -50,7 +50,16 @@ DEVICE Place locate_group(const Box &box, u32 number, Summary &summary) {
 }
 
 DEVICE void ask_for_redo(const Targets &targets, const Box &box, u32 number) {
-  targets.redone[atomicAdd(targets.redo_count, 1U)] = box.firsts[GROUPS] + number;
+  number += box.firsts[GROUPS];
+  if (box.size <= MOST_IN_SMALL_GROUP) {
+    targets.redone[atomicAdd(&targets.redo_counts->small, 1U)] = number;
+    return;
+  }
+  const u32 turn = atomicAdd(&targets.redo_counts->large, 1U);
+  *(targets.redone_end - 1 - turn) = number;
+#pragma unroll 1
+  for (u32 word = 0; turn < MOST_SHARED_SUMS && word < sizeof(SharedSum) / 8; word++)
+    reinterpret_cast<u64 *>(targets.shared_sums + turn)[word] = 0;
 }
 
 DEVICE void finish_group(const Targets &targets, const Reduction &reduction, const Box &box,

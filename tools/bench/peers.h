@@ -16,10 +16,11 @@ typedef enum {
   CONSTANT,
   SKEWED, // u^8
   SORTED,
-  ONE_BANK, // multiples of 32
-  ON_EDGES, // whole numbers
-  SPREAD,   // not within the span: either sign, and exponents from -100 to 100
-  NORMAL,   // nor are these: the standard normal distribution; as bytes, 64 times their size
+  ONE_BANK,   // multiples of 32
+  ON_EDGES,   // whole numbers
+  SPREAD,     // not within the span: either sign, and exponents from -100 to 100
+  NORMAL,     // nor are these: the standard normal distribution; as bytes, 64 times their size
+  CANCELLING, // as SPREAD, but each run of 2^16 is followed by its negative
   SHAPE_COUNT
 } Shape;
 

@@ -33,6 +33,7 @@ __device__ double uniform(uint64_t i) {
 }
 
 __device__ double sample(const Data &data, size_t i) {
+  constexpr size_t RUN = 1 << 16;
   const double u = uniform(i), u4 = u * u * u * u;
   switch (data.shape) {
   case CONSTANT:
@@ -47,6 +48,8 @@ __device__ double sample(const Data &data, size_t i) {
     return floor(data.span * u);
   case SPREAD:
     return ldexp(u < 0.5 ? -1 - 2 * u : 2 * u, int(200 * uniform(~i)) - 100);
+  case CANCELLING:
+    return (i & RUN ? -1 : 1) * ldexp(1 + uniform(i & ~RUN), int(200 * uniform(~i | RUN)) - 100);
   case NORMAL:
     return normcdfinv(u + 0x1p-54);
   default:

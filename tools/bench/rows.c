@@ -49,8 +49,9 @@
 // The elements of 37 layers.
 #define LAYERS(width) (37 * (12 * (width) + 13) * (width))
 
-const char *const shape_names[SHAPE_COUNT] = {"uniform",  "constant", "skewed", "sorted",
-                                              "one bank", "on edges", "spread", "normal"};
+const char *const shape_names[SHAPE_COUNT] = {"uniform", "constant", "skewed",
+                                              "sorted",  "one bank", "on edges",
+                                              "spread",  "normal",   "cancelling"};
 
 // clang-format off
 const Row rows[] = {
@@ -99,6 +100,7 @@ const Row rows[] = {
   ROW_SUMS(NORMAL, 16384, 0.9), ROW_SUMS(NORMAL, 4194304, 0.9),
   COLUMN_SUMS(NORMAL, 4, 0.8), COLUMN_SUMS(NORMAL, 16384, 0.8),
   ROW_SUMS(SPREAD, 32, 0), ROW_SUMS(SPREAD, 16384, 0), COLUMN_SUMS(SPREAD, 16384, 0),
+  ROW_SUMS(CANCELLING, 4194304, 0), COLUMN_SUMS(CANCELLING, 4, 0),
   GROUPS(NORMAL, "exact sums f64, rows of 1024", "sum", "axis=1", "f64", 8, 1024, NULL),
   GROUPS(NORMAL, "mean std u16, 64 frames", "mean std", "axis=0", "u16", 2, 1 << 23, NULL),
   GROUPS(NORMAL, "mean std u8, 3 columns", "mean std", "axis=0", "u8", 1, 3, NULL),

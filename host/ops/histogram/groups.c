@@ -10,6 +10,10 @@ enum {
   ELEMENTS_A_WORD = 8,           // that pay for clearing and reading a word of shared memory
 };
 
+_Static_assert(sizeof(Boxes) + sizeof(Targets) + sizeof(Rule) + MOST_NUMBERS * sizeof(uint64_t) <=
+                   4096,
+               "the parameters of a kernel have 4 KiB");
+
 static unsigned key_count(const Job *job) {
   return type_size(job->type) == 1 ? 256 : (unsigned)histogram_counters(job->options);
 }

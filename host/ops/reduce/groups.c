@@ -67,9 +67,10 @@ static Status launch(const Job *job, Launcher *launcher, BoxLaunch *launch, CUst
   TRY(box_launch_tasks(kernels[READ], launch, TASKS, stream, arguments));
   if (kernels[MERGE])
     TRY(box_launch_tasks(kernels[MERGE], launch, MERGE_TASKS, stream, arguments));
-  return kernels[REDO]
-             ? kernel_launch(kernels[REDO], launch->boxes.totals[GROUPS], stream, arguments)
-             : OK;
+  return kernels[REDO] ? kernel_launch(kernels[REDO],
+                                       launch->boxes.totals[TASKS] + launch->boxes.totals[GROUPS],
+                                       stream, arguments)
+                       : OK;
 }
 
 static Status launch_finish(const Job *job, Launcher *launcher, Outputs outputs,
