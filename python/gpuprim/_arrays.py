@@ -209,8 +209,14 @@ def _numpy_view(data: object) -> View:
     return View(array, array.ctypes.data, array.size, _strides_of(array), Place())
 
 
+def imported(name: str, array_type: str) -> Any:
+    """The module, or None. While another thread is still importing it, it can have made no array."""
+    module = sys.modules.get(name)
+    return module if module and array_type in vars(module) else None
+
+
 def view_of(data: Any) -> View:
-    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    torch, cupy = imported("torch", "Tensor"), imported("cupy", "ndarray")
     if torch and isinstance(data, torch.Tensor):
         return _torch_view(torch, data)
     if cupy and isinstance(data, cupy.ndarray):
@@ -238,7 +244,7 @@ def views_of(arrays: Sequence[Any]) -> list[View]:
 
 def place_of(like: Any) -> Place:
     """As view_of(like).place, without a look at its elements."""
-    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    torch, cupy = imported("torch", "Tensor"), imported("cupy", "ndarray")
     if torch and isinstance(like, torch.Tensor):
         return _torch_place(torch, like)
     if cupy and isinstance(like, cupy.ndarray):

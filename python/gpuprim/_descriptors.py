@@ -4,11 +4,10 @@ import array
 import ctypes
 import functools
 import operator
-import sys
 from collections.abc import Sequence
 from typing import Any
 
-from ._arrays import View, view_of
+from ._arrays import View, imported, view_of
 
 # A gpuprim_array is its size, data, type, device and rank together, shape, and strides.
 _WORDS, _WORD_BYTES = 6, 8
@@ -89,8 +88,12 @@ def dense_tensors(arrays: Sequence[Any]) -> Descriptors | None:
 
     A model has hundreds, and a View of each would take several times as long as the kernel.
     """
-    torch = sys.modules.get("torch")
-    if not torch or not set(map(type, arrays)) <= {torch.Tensor, torch.nn.Parameter}:
+    torch = imported("torch", "Tensor")
+    if (
+        not torch
+        or not isinstance(arrays[0], torch.Tensor)
+        or not set(map(type, arrays)) <= {torch.Tensor, torch.nn.Parameter}
+    ):
         return None
     tensor = torch.Tensor
     kinds = set(map(operator.attrgetter("dtype", "is_cuda"), arrays))

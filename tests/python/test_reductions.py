@@ -1,6 +1,8 @@
 import math
 import sys
 from concurrent.futures import ThreadPoolExecutor
+import sys
+import types
 
 import numpy as np
 import pytest
@@ -166,3 +168,9 @@ def test_calls_that_differ_in_their_numbers_share_a_plan(put):
     with pytest.raises(ValueError, match="column"):
         gpuprim.count(x, "x^2 * 1.2.3 > 9")
     assert int(gpuprim.count(x, "x^2 * 3 > 9")) == 15
+
+
+def test_a_library_that_another_thread_is_importing_is_passed_over(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", types.ModuleType("torch"))
+    assert gpuprim.sum([1.5, 2]) == 3.5
+    assert gpuprim.stats([[1.5, 2]], "max", each=True).max.tolist() == [2]
