@@ -1,14 +1,12 @@
 import math
 import sys
-from concurrent.futures import ThreadPoolExecutor
-import sys
 import types
+from concurrent.futures import ThreadPoolExecutor
 
+import gpuprim
 import numpy as np
 import pytest
 from samples import sample
-
-import gpuprim
 
 
 @pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
