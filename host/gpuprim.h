@@ -89,7 +89,9 @@ gpuprim_status gpuprim_device_get_info(const gpuprim_device *device, gpuprim_dev
 
 typedef struct gpuprim_input gpuprim_input;
 
-/* Opens what [input] describes. Any `paths` ("-" is stdin) replace its file or generated data. */
+/* Opens what [input] describes, and the other inputs that the config uses. Any `paths` ("-" is
+ * stdin) replace its file or generated data; one that is written NAME=FILE does so for the input
+ * NAME. */
 gpuprim_status gpuprim_input_open(gpuprim_input **input, const gpuprim_config *config,
                                   const char *const *paths, size_t path_count);
 void gpuprim_input_close(gpuprim_input *input);
@@ -102,6 +104,7 @@ typedef struct gpuprim_part_info {
   const char *unread; /* why not, or NULL */
   unsigned channels;  /* 0 unless the file states them */
   uint64_t elements;  /* UINT64_MAX if only reading it can tell */
+  const char *types;  /* `type`, then those of the inputs that are read beside it, as "f32, bf16" */
 } gpuprim_part_info;
 
 #define GPUPRIM_ALL_PARTS SIZE_MAX
@@ -109,7 +112,7 @@ size_t gpuprim_input_part_count(const gpuprim_input *input);
 gpuprim_status gpuprim_input_get_part(const gpuprim_input *input, size_t index,
                                       gpuprim_part_info *info);
 /* From now on, plans are made for this part and run on it. A new input has all selected. A plan
- * suits every part with the same type and channels. */
+ * suits every part with the same types and channels. */
 gpuprim_status gpuprim_input_select(gpuprim_input *input, size_t index);
 
 /* ---- Output: a file that appears whole or not at all ---- */
@@ -169,7 +172,7 @@ enum {
   GPUPRIM_FIELD_U64,
   GPUPRIM_FIELD_I128, /* two's complement: a uint64_t low half, then an int64_t high half */
   GPUPRIM_FIELD_F64,
-  GPUPRIM_FIELD_I64 /* only with `axis` or `block` */
+  GPUPRIM_FIELD_I64 /* only with groups */
 };
 
 typedef struct gpuprim_field {
@@ -284,7 +287,7 @@ gpuprim_status gpuprim_plan_compute_array(gpuprim_plan *plan, const gpuprim_arra
                                           const char *const *names, void *const *outs,
                                           size_t field_count, void *stream);
 
-/* Whether its config has `axis` or `block`. */
+/* Whether its config has `axis`, `block`, `by` or `offsets`. */
 int gpuprim_plan_has_groups(const gpuprim_plan *plan);
 /* With those, every field but `edges` has the shape of the groups in front of its own.
  * A compute call then writes straight to `outs`, and leaves nothing for gpuprim_plan_finish. Arrays
@@ -301,6 +304,32 @@ gpuprim_status gpuprim_plan_describe_field_of(gpuprim_plan *plan, const char *na
 gpuprim_status gpuprim_plan_compute_each(gpuprim_plan *plan, const gpuprim_array *arrays,
                                          size_t array_count, const char *const *names,
                                          void *const *outs, size_t field_count, void *stream);
+
+/* Several arrays by the names that the config uses, in any order. Their shapes broadcast as in
+ * NumPy. Each has the type of input.NAME.type, or else of input.type; x is [input]. Offsets are one
+ * of them: a flat array without gaps, of i64 unless its section says otherwise. */
+typedef struct gpuprim_inputs {
+  size_t size;
+  const char *const *names;
+  const gpuprim_array *arrays;
+  size_t count;
+} gpuprim_inputs;
+
+/* The calls for one array, for several. Offsets count through all updates, and only those of the
+ * first are used; gpuprim_plan_finish refuses any that are wrong. So does a compute call on the
+ * CPU. On a GPU it cannot without waiting: wrong offsets then give wrong results, but read and
+ * write nothing outside the arrays. With `by`, a compute call needs `groups`, and an update waits
+ * without it. */
+gpuprim_status gpuprim_plan_update_inputs(gpuprim_plan *plan, const gpuprim_inputs *inputs,
+                                          void *stream);
+gpuprim_status gpuprim_plan_survey_inputs(gpuprim_plan *plan, const gpuprim_inputs *inputs,
+                                          void *stream);
+gpuprim_status gpuprim_plan_compute_inputs(gpuprim_plan *plan, const gpuprim_inputs *inputs,
+                                           const char *const *names, void *const *outs,
+                                           size_t field_count, void *stream);
+gpuprim_status gpuprim_plan_describe_field_of_inputs(gpuprim_plan *plan, const char *name,
+                                                     const gpuprim_inputs *inputs,
+                                                     gpuprim_field *field);
 
 /* For [sobol], which has no state: writes `count` of its points, from number `first` after its
  * skip, as an array of their own in the plan's layout. Like an update, it is queued. */

@@ -9,14 +9,14 @@
 DEVICE u32 count_in_block(const Loader &loader, const Batch &batch) {
   if (ALGORITHM == COUNT_TREE) {
     u32 own = 0;
-    for_each(loader, batch, [&](Value) { own++; });
+    for_each(loader, batch, [&](Values) { own++; });
     return block_reduce(own, Plus());
   }
   __shared__ u32 common;
   if (threadIdx.x == 0)
     common = 0;
   __syncthreads();
-  for_each(loader, batch, [&](Value) { atomicAdd(&common, 1U); });
+  for_each(loader, batch, [&](Values) { atomicAdd(&common, 1U); });
   __syncthreads();
   return common;
 }
@@ -26,7 +26,7 @@ DEVICE void add_once_cleared(const Loader &loader, const Batch &batch, u64 *tota
   const u32 matches = ALGORITHM == COUNT_GLOBAL_ATOMIC ? 0 : count_in_block(loader, batch);
   clearing.wait();
   if (ALGORITHM == COUNT_GLOBAL_ATOMIC)
-    for_each(loader, batch, [&](Value) { atomicAdd(total, 1ULL); });
+    for_each(loader, batch, [&](Values) { atomicAdd(total, 1ULL); });
   else if (threadIdx.x == 0)
     atomicAdd(total, u64(matches));
 }

@@ -85,12 +85,12 @@ DEVICE void count_in_halves(const KeyLoader &loader, const Batch &batch, const B
 
 // The 1 stops the compiler from saving registers, and loads in flight, for a second block.
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 1)
-    histogram(Batch batch, Rule rule, Numbers numbers) {
+    histogram(Batch batch, Rules rules, Numbers numbers) {
   extern __shared__ u32 shared[];
   const KeyLoader loader(batch.data, numbers);
   prefetch_start(loader, batch.count);
   const SliceCounters counters{shared};
-  const Binner binner(batch, rule, numbers);
+  const Binner binner(batch, rules, numbers);
   const StateClearing clearing(batch, STATE_WORDS);
 
 #if MAY_USE_HALVES

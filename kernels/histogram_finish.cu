@@ -3,10 +3,9 @@
 #include "kernels/lib/types.cuh"
 
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
-    histogram_finish(Outputs outputs, Binning binning, Rule given) {
-  const Rule rule = histogram_rule(&binning, &given, outputs.state);
-#pragma unroll 1
-  for (u32 i = blockIdx.x * BLOCK_THREADS + threadIdx.x; i <= binning.bins;
-       i += gridDim.x * BLOCK_THREADS)
-    histogram_finish_edge(&outputs, &binning, &rule, i);
+    histogram_finish(const __grid_constant__ Outputs outputs,
+                     const __grid_constant__ Binnings binnings,
+                     const __grid_constant__ Rules rules) {
+  histogram_finish_fields(&outputs, &binnings, &rules, blockIdx.x * BLOCK_THREADS + threadIdx.x,
+                          gridDim.x * BLOCK_THREADS);
 }

@@ -14,14 +14,9 @@ template <Search SEARCH> struct TeamCounter {
 
   DEVICE void add_to_field(u32 key, u32 count) const {
     binner.with_slot(key, [&](u32 slot) {
-      const bool is_bin = slot - 1 < BINS;
-      void *field = is_bin             ? outputs.fields[FIELD_COUNTS]
-                    : slot == 0        ? outputs.fields[FIELD_BELOW]
-                    : slot == BINS + 1 ? outputs.fields[FIELD_ABOVE]
-                                       : outputs.fields[FIELD_NAN];
-      if (field)
-        atomicAdd(static_cast<u64 *>(field) + (is_bin ? group * BINS + slot - 1 : group),
-                  u64(count));
+      const CountPlace place = histogram_place(BINS, group, slot);
+      if (void *field = outputs.fields[place.field])
+        atomicAdd(static_cast<u64 *>(field) + place.at, u64(count));
     });
   }
 
@@ -39,13 +34,13 @@ template <Search SEARCH> struct TeamCounter {
 
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, LEAST_BLOCKS)
     histogram_groups(const __grid_constant__ Boxes boxes, const __grid_constant__ Targets targets,
-                     Rule rule, Numbers numbers) {
+                     Rules rules, Numbers numbers) {
   extern __shared__ u32 shared[];
   constexpr u32 EACH = TEAM_COPIES ? TEAM_COPIES : 1;
   const KeyLoader loader(nullptr, numbers);
   Batch whole{};
   whole.state = const_cast<void *>(targets.outputs.state);
-  const Binner binner(whole, rule, numbers);
+  const Binner binner(whole, rules, numbers);
   binner.with_search([&](auto search) {
     using Counter = TeamCounter<decltype(search)::VALUE>;
     for_each_task(boxes, TASKS, [&](const Box &box, u32 task) {

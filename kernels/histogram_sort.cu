@@ -38,11 +38,11 @@ DEVICE void sort_by_digit(const u32 (&keys)[ITEMS_PER_THREAD], u32 shift, u32 *d
 }
 
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
-    histogram_sort(Batch batch, Rule rule, Numbers numbers) {
+    histogram_sort(Batch batch, Rules rules, Numbers numbers) {
   extern __shared__ u32 shared[];
   u32 *sorted = shared, *digit_counts = sorted + TILE, *counters = digit_counts + DIGITS * WARPS;
   const KeyLoader loader(batch.data, numbers);
-  const Binner binner(batch, rule, numbers);
+  const Binner binner(batch, rules, numbers);
   const StateClearing clearing(batch, STATE_WORDS);
   for (u32 key = threadIdx.x; COUNTS_IN_SHARED && key <= KEYS; key += BLOCK_THREADS)
     counters[key] = 0;

@@ -8,13 +8,13 @@
 constexpr u32 ABSENT = PARTS * PART_KEYS, CURSORS = (PARTS + 1) * COPIES;
 
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
-    histogram_split(Batch batch, Rule rule, Numbers numbers, Split split) {
+    histogram_split(Batch batch, Rules rules, Numbers numbers, Split split) {
   // Lanes have their own cursors into each part, so that equal keys do not queue for one.
   extern __shared__ u32 shared[];
   u32 *cursors = shared, *part_sizes = cursors + CURSORS, *pairs = part_sizes + PARTS;
   u32 *own_cursors = cursors + threadIdx.x % COPIES;
   const KeyLoader loader(batch.data, numbers);
-  const Binner binner(batch, rule, numbers);
+  const Binner binner(batch, rules, numbers);
   for (u32 i = threadIdx.x; i < CURSORS + PARTS; i += BLOCK_THREADS)
     shared[i] = 0;
 

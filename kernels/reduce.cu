@@ -5,13 +5,13 @@
 #include "kernels/schedule/flat.cuh"
 #include "kernels/schedule/merge.cuh"
 
-using Operators = Statistics<STATE_MEMBERS, false>;
+using Operators = Statistics<Values, STATE_MEMBERS, false>;
 constexpr bool EXACT = Operators::is_wanted(EXACT_SUM);
 
 struct NoAdder {
   static constexpr u32 FIRST_LIMB = 0, LIMBS = 0;
   DEVICE explicit NoAdder(void *) {}
-  DEVICE void add(Value) const {}
+  DEVICE void add(Values) const {}
   DEVICE void drain(ExactSum *) const {}
 };
 using Adder = Either<BUCKETED, BucketAdder<!Operators::is_wanted(MOMENTS)>,

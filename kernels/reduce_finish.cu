@@ -3,7 +3,7 @@
 #include "kernels/ops/exact_sum.cuh"
 
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
-    reduce_finish(Outputs outputs, Reduction reduction) {
+    reduce_finish(const __grid_constant__ Outputs outputs, Reduction reduction) {
   if (threadIdx.x >= WARP)
     return;
   const auto *exact =

@@ -5,13 +5,24 @@
 #include "kernels/ops/group_result.cuh"
 #include "kernels/schedule/boxes.cuh"
 
+// Calls use(GroupResult<K>(), Index<K>()) for that value, which has an exact sum. All values share
+// the rest of the code, which takes long to compile.
+template <class Use> DEVICE void with_value(u32 value, Use use) {
+  each_value([&](auto result, auto k) {
+    if constexpr (decltype(result)::Operators::is_wanted(BRACKET))
+      if (VALUE_COUNT == 1 || value == k.VALUE)
+        use(result, k);
+  });
+}
+
 struct Redone {
   const Box &box;
   Place first;
+  u32 value;
 
-  static DEVICE Redone of(const Boxes &boxes, u32 number) {
+  static DEVICE Redone of(const Boxes &boxes, u32 number, u32 value) {
     const Box &box = box_with(boxes, GROUPS, number);
-    return {box, box_group(&box, number - box.firsts[GROUPS])};
+    return {box, box_group(&box, number - box.firsts[GROUPS]), value};
   }
 
   // Calls add(value) for every so many elements, and gives how many of those are kept.
@@ -19,21 +30,33 @@ struct Redone {
     u32 kept = 0;
 #pragma unroll 4
     for (u32 i = begin; i < box.size; i += step) {
-      const TYPE element[] = {
-          reinterpret_cast<const TYPE *>(box.data)[box_step(&box, REDUCED, i, first).offset]};
-      const Samples<1> sample(loader.decode(element, i));
-      add(f64(sample.kept_or(0, 0)));
-      kept += sample.kept[0];
+      const Loader::Element element[] = {loader.element_at(
+          box.data + box_step(&box, REDUCED, i, first).offset * i64(sizeof(TYPE)))};
+      const auto items = loader.decode(element, i);
+      f64 own = 0;
+      with_value(value, [&](auto result, auto k) {
+        const Samples<typename decltype(result)::Value, 1> sample(
+            items_at<decltype(k)::VALUE>(items));
+        own = f64(sample.kept_or(0, 0));
+        kept += sample.kept[0];
+      });
+      add(own);
     }
     return kept;
   }
 
   DEVICE void deliver(const Targets &targets, const Reduction &reduction, ExactSum &sum,
                       u32 kept) const {
-    if (targets.records)
-      return packed_add_sum(packed_sum_of(record_of(targets, first.group)), window(), &sum);
+    Finishing to = {&targets.outputs, {}, u64(first.group), kept};
+    u32 *packed = nullptr;
+    with_value(value, [&](auto result, auto) {
+      to.reduction = result.compiled(reduction);
+      packed =
+          targets.records ? result.packed_sum_of(result.record_of(targets, first.group)) : nullptr;
+    });
+    if (packed)
+      return packed_add_sum(packed, to.reduction.window, &sum);
     exact_normalise(&sum);
-    const Finishing to = {&targets.outputs, compiled_reduction(reduction), u64(first.group), kept};
     finish_exact_sum(&to, &sum, exact_used_digits(&sum, 0, EXACT_LIMBS));
   }
 };
@@ -76,26 +99,31 @@ DEVICE void redo_large(const Redone &group, u32 share, u32 shares, SharedSum *me
                   shares == 1 ? kept : meeting->kept);
 }
 
-extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
-    reduce_redo(const __grid_constant__ Boxes boxes, const __grid_constant__ Targets targets,
-                Reduction reduction, Numbers numbers) {
-  const u32 small = targets.redo_counts->small, large = targets.redo_counts->large;
+DEVICE void redo(const Boxes &boxes, const Targets &targets, const Reduction &reduction,
+                 const Loader &loader, u32 value) {
+  const RedoList list = redo_list(targets, value);
+  const u32 small = list.counts->small, large = list.counts->large;
   if (!small && !large)
     return;
-  const Loader loader(nullptr, numbers);
 #pragma unroll 1
   for (u32 i = threadIdx.x * gridDim.x + blockIdx.x; i < small; i += gridDim.x * BLOCK_THREADS)
-    redo_small(Redone::of(boxes, targets.redone[i]), loader, targets, reduction);
-
+    redo_small(Redone::of(boxes, list.groups[i], value), loader, targets, reduction);
   const u32 shares = large && large <= MOST_SHARED_SUMS ? max(gridDim.x / large, 1U) : 1;
 #pragma unroll 1
   for (u32 task = blockIdx.x; task < large * shares; task += gridDim.x)
-    redo_large(Redone::of(boxes, *(targets.redone_end - 1 - task % large)), task / large, shares,
-               targets.shared_sums + task % large % MOST_SHARED_SUMS, loader, targets, reduction);
-
+    redo_large(Redone::of(boxes, *(list.end - 1 - task % large), value), task / large, shares,
+               list.shared_sums + task % large % MOST_SHARED_SUMS, loader, targets, reduction);
   // Every block has read the counts by the time that the last one gets here.
   __syncthreads();
-  if (threadIdx.x == 0 &&
-      atomicInc(&targets.redo_counts->blocks_done, gridDim.x - 1) == gridDim.x - 1)
-    targets.redo_counts->small = targets.redo_counts->large = 0;
+  if (threadIdx.x == 0 && atomicInc(&list.counts->blocks_done, gridDim.x - 1) == gridDim.x - 1)
+    list.counts->small = list.counts->large = 0;
+}
+
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
+    reduce_redo(const __grid_constant__ Boxes boxes, const __grid_constant__ Targets targets,
+                Reduction reduction, Numbers numbers) {
+  const Loader loader(nullptr, numbers);
+#pragma unroll 1
+  for (u32 value = 0; value < VALUE_COUNT; value++)
+    redo(boxes, targets, reduction, loader, value);
 }

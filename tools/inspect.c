@@ -62,6 +62,13 @@ static gpuprim_status open_devices(const Command *command, Inspection *inspectio
   return cli_check(GPUPRIM_OK, status);
 }
 
+// Groups do. So do fields and weights, whose plan has at most the kernel of a first pass by now.
+static bool waits_for_data(const gpuprim_plan *plan) {
+  gpuprim_kernel_info first = {.size = sizeof first};
+  return gpuprim_plan_has_groups(plan) || gpuprim_plan_get_kernel(plan, 0, &first) != GPUPRIM_OK ||
+         first.helper || strstr(first.name, "_extent");
+}
+
 // Their kernels depend on the shape. A plan for a GPU waits for data, and one for its architecture
 // does not.
 static gpuprim_status compile_groups(const Command *command, Inspection *inspection, size_t i) {
@@ -82,7 +89,7 @@ static gpuprim_status compile_groups(const Command *command, Inspection *inspect
   }
   gpuprim_kernel_info first = {.size = sizeof first};
   if (gpuprim_plan_get_kernel(inspection->plans[i], 0, &first) != GPUPRIM_OK ||
-      !strstr(first.name, "_groups"))
+      !(strstr(first.name, "_groups") || strstr(first.name, "_cells")))
     return CLI_FAIL(GPUPRIM_INVALID,
                     "the kernels for groups depend on the input's shape: name one array that "
                     "has the config's axes, or give input.shape in full");
@@ -100,7 +107,7 @@ static gpuprim_status compile(const Command *command, Inspection *inspection) {
   for (size_t i = 0; i < inspection->count; i++) {
     CHECK(gpuprim_plan_create(&inspection->plans[i], command->config, inspection->devices[i],
                               inspection->input));
-    if (gpuprim_plan_has_groups(inspection->plans[i]))
+    if (waits_for_data(inspection->plans[i]))
       CLI_TRY(compile_groups(command, inspection, i));
     cli_warn(gpuprim_plan_warning(inspection->plans[i]));
     CLI_TRY(summary_cache(inspection->plans[i], &(double){0}, &warned));

@@ -1,6 +1,6 @@
 // The public calls that work on the caller's memory.
 #include "host/api/api.h"
-#include "host/engine/caller_arrays.h"
+#include "host/api/caller_inputs.h"
 #include "host/engine/finish.h"
 #include "host/engine/op.h"
 
@@ -26,52 +26,21 @@ static Status check_has_state(const Job *job) {
                                  job->op->section.name, job->array.name ? "generate" : "run");
 }
 
-static Status check_alignment(const Job *job, const void *elements) {
-  size_t size = type_size(job->type);
-  return (uintptr_t)elements % size
-             ? FAIL(INVALID, "%s elements must be aligned to %zu bytes", type_name(job->type), size)
-             : OK;
-}
-
 static Status read_flat(const Plan *plan, const void *data, uint64_t count, CallerArray *flat) {
   REQUIRE(plan);
   const Job *job = &plan->job;
   TRY(check_has_state(job));
+  TRY(caller_check_one_input(job));
   if (count && job->op->reads == READS_INPUT)
     REQUIRE(data);
-  TRY(check_alignment(job, data));
+  TRY(caller_check_alignment(job->type, data));
   if (count > (UINTPTR_MAX - (uintptr_t)data) / type_size(job->type))
     return FAIL(INVALID, "%" PRIu64 " elements are more than memory can hold", count);
   array_flat(&flat->array, job->type, data, count);
   flat->described = NULL;
+  flat->operands = NULL;
+  flat->offsets = NULL;
   return OK;
-}
-
-static Status refuse_device(int given, int wanted) {
-  return FAIL(INVALID, "the array is on %s%s, but the plan is for %s%s",
-              given == GPUPRIM_HOST ? "the CPU" : "GPU ",
-              given == GPUPRIM_HOST ? "" : numeral_of_whole(given).text,
-              wanted == GPUPRIM_HOST ? "the CPU" : "GPU ",
-              wanted == GPUPRIM_HOST ? "" : numeral_of_whole(wanted).text);
-}
-
-static Status read_described(const Plan *plan, const gpuprim_array *array, CallerArray *read) {
-  REQUIRE(plan);
-  REQUIRE(array);
-  const Job *job = &plan->job;
-  if (job->op->reads != READS_INPUT)
-    return FAIL(INVALID, "[%s] reads no array", job->op->section.name);
-  if (array->size < sizeof *array)
-    return FAIL(INVALID, "the array's size must be set to sizeof(gpuprim_array)");
-  Array *checked = &read->array;
-  read->described = array;
-  TRY(array_describe(checked, array, job->type, job->needs_order));
-  if (checked->type != job->type)
-    return FAIL(INVALID, "the array holds %s, but the plan is for %s", type_name(checked->type),
-                type_name(job->type));
-  int device = plan->device ? plan->device->index : GPUPRIM_HOST;
-  return array->device == device ? check_alignment(job, checked->data)
-                                 : refuse_device(array->device, device);
 }
 
 // A survey is the pass before the last, if there is one.
@@ -81,10 +50,10 @@ static Status add(Plan *plan, bool is_survey, const CallerArray *given, CUstream
     return FAIL(INVALID, "%" PRIu64 " more elements are more than a plan can count", array->count);
   TRY(plan_enter(plan, stream));
   unsigned passes = plan->job.passes;
-  return device_leave(plan->device,
-                      is_survey && passes == 1
-                          ? OK
-                          : caller_array_add(plan, passes - 1 - is_survey, given, stream));
+  Status status =
+      is_survey && passes == 1 ? OK : caller_array_add(plan, passes - 1 - is_survey, given, stream);
+  accumulator_aim(&plan->accumulator, NULL);
+  return device_leave(plan->device, status);
 }
 
 Status gpuprim_plan_survey(Plan *plan, const void *data, uint64_t count, void *stream) {
@@ -95,7 +64,7 @@ Status gpuprim_plan_survey(Plan *plan, const void *data, uint64_t count, void *s
 
 Status gpuprim_plan_survey_array(Plan *plan, const gpuprim_array *array, void *stream) {
   CallerArray checked;
-  TRY(read_described(plan, array, &checked));
+  TRY(caller_read_array(plan, array, &checked));
   return add(plan, true, &checked, stream);
 }
 
@@ -107,8 +76,20 @@ Status gpuprim_plan_update(Plan *plan, const void *data, uint64_t count, void *s
 
 Status gpuprim_plan_update_array(Plan *plan, const gpuprim_array *array, void *stream) {
   CallerArray checked;
-  TRY(read_described(plan, array, &checked));
+  TRY(caller_read_array(plan, array, &checked));
   return add(plan, false, &checked, stream);
+}
+
+Status gpuprim_plan_survey_inputs(Plan *plan, const gpuprim_inputs *inputs, void *stream) {
+  CallerInputs checked;
+  TRY(caller_read_inputs(plan, inputs, false, &checked));
+  return add(plan, true, &checked.given, stream);
+}
+
+Status gpuprim_plan_update_inputs(Plan *plan, const gpuprim_inputs *inputs, void *stream) {
+  CallerInputs checked;
+  TRY(caller_read_inputs(plan, inputs, false, &checked));
+  return add(plan, false, &checked.given, stream);
 }
 
 Status gpuprim_plan_finish(Plan *plan, void *stream, Result **result) {
@@ -129,7 +110,7 @@ Status gpuprim_plan_generate(Plan *plan, uint64_t first, uint64_t count, void *o
   const Job *job = &plan->job;
   if (job->op->reads != READS_INDICES || !job->array.name)
     return FAIL(INVALID, "[%s] generates nothing", job->op->section.name);
-  TRY(check_alignment(job, out));
+  TRY(caller_check_alignment(job->type, out));
   if (first > job->index_count || count > job->index_count - first || count > BATCH_MAX_COUNT)
     return FAIL(INVALID, "the plan has %" PRIu64 " %s, and one call makes at most 2^31",
                 job->index_count, job->array.name);
@@ -142,7 +123,7 @@ static Status find_slot(const Job *job, const char *name, size_t *slot) {
   REQUIRE(name);
   if (!job->op->launch_finish)
     return FAIL(INVALID, "[%s] gives its result only on the host", job->op->section.name);
-  for (*slot = 0; *slot < MOST_FIELDS; ++*slot)
+  for (*slot = 0; *slot < job->slot_count; ++*slot)
     if (job->fields[*slot].name && job->fields[*slot].use == SHOWN &&
         strcmp(job->fields[*slot].name, name) == 0)
       return OK;
@@ -154,8 +135,37 @@ Status gpuprim_plan_describe_field(const Plan *plan, const char *name, gpuprim_f
   REQUIRE(field);
   size_t slot;
   TRY(find_slot(&plan->job, name, &slot));
-  gpuprim_field found = field_describe(&plan->job.fields[slot], NULL, (uint64_t[2]){0});
+  gpuprim_field found = field_describe(&plan->job.fields[slot], NULL, (uint64_t[MOST_OWN_RANK]){0});
   found.axes = plan->job.fields[slot].shape;
+  return copy_sized(field, &found);
+}
+
+static Status check_groups_are_counted(const Job *job) {
+  return job->grouping.kind == BY_KEYS && !job->grouping.count
+             ? REFUSE(job->grouping.setting,
+                      "the size of the fields is not known ahead: give `groups`, or use an update")
+             : OK;
+}
+
+static Status describe_field_of(Plan *plan, const char *name, const gpuprim_array *array,
+                                const Array *offsets, gpuprim_field *field) {
+  REQUIRE(field);
+  const Job *job = &plan->job;
+  size_t slot;
+  Shape shape;
+  Groups groups;
+  TRY(find_slot(job, name, &slot));
+  TRY(check_groups_are_counted(job));
+  TRY(array_check_shape(array, job->type, &(uint64_t){0}));
+  array_shape(array, &shape);
+  TRY(groups_of(&groups, &job->grouping, &shape));
+  if (offsets || job->grouping.count) {
+    groups.count = offsets ? offsets->count - 1 : job->grouping.count->value.count;
+    shape_set(&groups.shape, 1, &groups.count);
+  }
+  if ((Wide)groups.count * field_group_bytes(&job->fields[slot]) > INT64_MAX)
+    return FAIL(INVALID, "no memory can hold '%s' for %" PRIu64 " groups", name, groups.count);
+  gpuprim_field found = field_describe(&job->fields[slot], &groups.shape, plan->described_axes);
   return copy_sized(field, &found);
 }
 
@@ -163,19 +173,15 @@ Status gpuprim_plan_describe_field_of(Plan *plan, const char *name, const gpupri
                                       gpuprim_field *field) {
   REQUIRE(plan);
   REQUIRE(array);
-  REQUIRE(field);
-  size_t slot;
-  Shape shape;
-  Groups groups;
-  TRY(find_slot(&plan->job, name, &slot));
-  TRY(array_check_shape(array, plan->job.type, &(uint64_t){0}));
-  array_shape(array, &shape);
-  TRY(groups_of(&groups, &plan->job.grouping, &shape));
-  if ((Wide)groups.count * field_group_bytes(&plan->job.fields[slot]) > INT64_MAX)
-    return FAIL(INVALID, "no memory can hold '%s' for %" PRIu64 " groups", name, groups.count);
-  gpuprim_field found =
-      field_describe(&plan->job.fields[slot], &groups.shape, plan->described_axes);
-  return copy_sized(field, &found);
+  TRY(caller_check_one_input(&plan->job));
+  return describe_field_of(plan, name, array, NULL, field);
+}
+
+Status gpuprim_plan_describe_field_of_inputs(Plan *plan, const char *name,
+                                             const gpuprim_inputs *inputs, gpuprim_field *field) {
+  CallerInputs checked;
+  TRY(caller_read_inputs(plan, inputs, true, &checked));
+  return describe_field_of(plan, name, checked.given.described, checked.given.offsets, field);
 }
 
 // The fields that a caller wants, and where.
@@ -225,12 +231,14 @@ static Status compute(Plan *plan, const CallerArray *given, Request request, CUs
   Outputs outputs = {0};
   TRY(array_name ? check_array_request(array_name, request)
                  : read_request(&plan->job, request, &outputs));
+  TRY(check_groups_are_counted(&plan->job));
   TRY(plan_enter(plan, stream));
-  if (job_has_groups(&plan->job))
+  if (!job_is_flat(&plan->job))
     return device_leave(plan->device,
                         caller_arrays_compute(plan, the_one_array, given, 1, &outputs, stream));
   Accumulator *accumulator = &plan->accumulator;
   accumulator_clear(accumulator);
+  accumulator_aim(accumulator, given->operands);
   accumulator->out = array_name ? *request.outs : NULL;
   accumulator->result = plan->launcher.finishes ? *request.outs : NULL;
   Status status = OK;
@@ -252,8 +260,18 @@ Status gpuprim_plan_compute(Plan *plan, const void *data, uint64_t count, const 
 Status gpuprim_plan_compute_array(Plan *plan, const gpuprim_array *array, const char *const *names,
                                   void *const *outs, size_t field_count, void *stream) {
   CallerArray checked;
-  TRY(read_described(plan, array, &checked));
+  TRY(caller_read_array(plan, array, &checked));
   return compute(plan, &checked, (Request){names, outs, field_count}, stream);
+}
+
+Status gpuprim_plan_compute_inputs(Plan *plan, const gpuprim_inputs *inputs,
+                                   const char *const *names, void *const *outs, size_t field_count,
+                                   void *stream) {
+  CallerInputs checked;
+  TRY(caller_read_inputs(plan, inputs, false, &checked));
+  Status status = compute(plan, &checked.given, (Request){names, outs, field_count}, stream);
+  accumulator_aim(&plan->accumulator, NULL);
+  return status;
 }
 
 typedef struct {
@@ -264,7 +282,7 @@ typedef struct {
 // The caller's structs may have another size than ours.
 static Status listed_array(const void *context, size_t index, CallerArray *given) {
   const ArrayList *list = context;
-  return read_described(
+  return caller_read_array(
       list->plan, (const gpuprim_array *)((const char *)list->arrays + index * list->arrays->size),
       given);
 }
@@ -274,9 +292,12 @@ Status gpuprim_plan_compute_each(Plan *plan, const gpuprim_array *arrays, size_t
                                  void *stream) {
   REQUIRE(plan);
   const Job *job = &plan->job;
-  if (!job->op->groups || job->channels > 1)
+  if (!job->op->groups || job->channels > 1 || (job_has_cells(job) && array_count > 1))
     return FAIL(INVALID, "[%s] takes one array at a time%s", job->op->section.name,
-                job->channels > 1 ? " if it has channels" : "");
+                job->channels > 1    ? " if it has channels"
+                : job_has_cells(job) ? " if it has keys or weights"
+                                     : "");
+  TRY(check_groups_are_counted(job));
   if (!array_count)
     return OK;
   REQUIRE(arrays);

@@ -3,14 +3,16 @@
 #include "host/custom/argument.h"
 #include "host/engine/op.h"
 #include "host/io/output/plot.h"
+#include "host/ops/histogram/histogram.h"
 #include "host/ops/table.h"
 #include "host/tuner/space.h"
 
 #define DECLARE(name) extern const Op name##_op;
 #define SECTION(name) &name##_op.section,
 OPS(DECLARE)
-const Section *const all_sections[] = {&format_section,   &input_section,   &kernel_section,
-                                       &define_section,   &plot_section,    &search_section,
+const Section *const all_sections[] = {&format_section,   &input_section,     &named_input_section,
+                                       &fields_section,   &dimension_section, &kernel_section,
+                                       &define_section,   &plot_section,      &search_section,
                                        &argument_section, OPS(SECTION) NULL};
 
 Status gpuprim_config_create(Config **config) {

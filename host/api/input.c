@@ -1,7 +1,9 @@
 #include "host/io/input.h"
 
 #include "host/api/api.h"
+#include "host/engine/job_inputs.h"
 #include "host/engine/op.h"
+#include "host/io/named_inputs.h"
 
 #include <stdlib.h>
 
@@ -30,8 +32,15 @@ Status gpuprim_input_open(Input **input, const Config *config, const char *const
     REQUIRE(paths[i]);
   }
   const Op *op = op_of(config);
-  return op && op->reads != READS_INPUT ? open_empty(input, config, op, path_count)
-                                        : input_open(input, config, paths, path_count);
+  if (op && op->reads != READS_INPUT)
+    return open_empty(input, config, op, path_count);
+  InputNames names;
+  TRY(job_input_names(config, &names));
+  Grouping grouping;
+  if (grouping_offsets_setting(config))
+    TRY(grouping_configure(&grouping, config));
+  return named_inputs_open(input, config, &names, grouping_offsets_setting(config), paths,
+                           path_count);
 }
 
 void gpuprim_input_close(Input *input) { input_close(input); }
@@ -49,12 +58,17 @@ Status gpuprim_input_get_part(const Input *input, size_t index, gpuprim_part_inf
   REQUIRE(info);
   TRY(check_part(input, index));
   const Part *part = &input->parts.items[index];
+  const char *kind;
+  TRY(input_part_kind(input, index, &kind));
   return copy_sized(info, &(gpuprim_part_info){.size = sizeof *info,
                                                .name = part_name(part),
                                                .type = part->unread ? NULL : type_name(part->type),
                                                .unread = part->unread,
                                                .channels = part->channels,
-                                               .elements = part->count});
+                                               .elements = part->count == UNKNOWN_COUNT
+                                                               ? part->count
+                                                               : part->count / input_width(input),
+                                               .types = part->unread ? NULL : kind});
 }
 
 Status gpuprim_input_select(Input *input, size_t index) {

@@ -96,7 +96,7 @@ size_t gpuprim_plan_kernel_count(const Plan *plan) {
 const char *gpuprim_plan_warning(const Plan *plan) { return plan ? plan_warning(plan) : ""; }
 
 uint64_t gpuprim_plan_workspace_bytes(const Plan *plan) {
-  return plan && plan->device && !job_has_groups(&plan->job)
+  return plan && plan->device && job_is_flat(&plan->job)
              ? plan->launcher.mailbox_bytes +
                    workspace_scratch_bytes(&plan->launcher, &plan->job, plan->job.input.count)
              : 0;

@@ -5,28 +5,60 @@
 #include <inttypes.h>
 #include <strings.h>
 
+static const char *const keys[GROUPING_KINDS] = {"axis", "block", "by", "offsets"};
+
+// One that is set on the command line takes the place of one in the file.
+static GroupingKind kind_of(const Config *config) {
+  GroupingKind found = BY_AXES;
+  for (GroupingKind kind = BY_BLOCK; kind < GROUPING_KINDS; kind++) {
+    const Setting *so_far = config_find_op_key(config, keys[found]),
+                  *own = config_find_op_key(config, keys[kind]);
+    found = own && (!so_far || (so_far->line && !own->line)) ? kind : found;
+  }
+  return found;
+}
+
+const Setting *grouping_setting(const Config *config) {
+  return config_find_op_key(config, keys[kind_of(config)]);
+}
+
+const Setting *grouping_axes_setting(const Config *config) {
+  return kind_of(config) <= BY_BLOCK ? grouping_setting(config) : NULL;
+}
+
+const Setting *grouping_offsets_setting(const Config *config) {
+  return kind_of(config) == BY_OFFSETS ? grouping_setting(config) : NULL;
+}
+
 Status grouping_configure(Grouping *grouping, const Config *config) {
-  const Setting *axis = config_find_op_key(config, "axis"),
-                *block = config_find_op_key(config, "block");
-  // One that is set on the command line takes the place of one in the file.
-  if (axis && block && !axis->line == !block->line)
-    return REFUSE(block, "it cannot stand beside axis = %s: remove one", axis->text);
-  grouping->is_by_block = block && (!axis || axis->line);
-  grouping->setting = grouping->is_by_block ? block : axis;
+  const Setting *setting = grouping->setting = grouping_setting(config),
+                *count = config_find_op_key(config, "groups");
+  grouping->kind = kind_of(config);
   grouping->list.count = 0;
-  if (!grouping->setting ||
-      (!grouping->is_by_block && strcasecmp(grouping->setting->text, "all") == 0))
+  grouping->count = grouping->kind == BY_KEYS ? count : NULL;
+  for (GroupingKind kind = BY_AXES; kind < GROUPING_KINDS; kind++) {
+    const Setting *other = config_find_op_key(config, keys[kind]);
+    if (other && other != setting && !other->line == !setting->line)
+      return REFUSE(other, "it cannot stand beside %s = %s: remove one", setting->key,
+                    setting->text);
+  }
+  if (count && !config_find_op_key(config, "by"))
+    return REFUSE(count, "that counts keys, so it needs a line such as by = k");
+  if (grouping->kind == BY_OFFSETS && name_check(setting->text, strlen(setting->text)) != OK)
+    return REFUSE(setting, "give the name of the input that holds them, as in offsets = starts");
+  if (!setting || grouping->kind > BY_BLOCK ||
+      (grouping->kind == BY_AXES && strcasecmp(setting->text, "all") == 0))
     return OK;
   TRY(axis_list_read(grouping->setting, &grouping->list));
-  for (unsigned i = 0; grouping->is_by_block && i < grouping->list.count; i++)
+  for (unsigned i = 0; grouping->kind == BY_BLOCK && i < grouping->list.count; i++)
     if (grouping->list.values[i] < 1 || i == MOST_BOX_AXES)
-      return REFUSE(block, "a block has up to %d lengths, each 1 or more", MOST_BOX_AXES);
+      return REFUSE(setting, "a block has up to %d lengths, each 1 or more", MOST_BOX_AXES);
   return OK;
 }
 
 bool grouping_reduces_first_axis(const Grouping *grouping, unsigned rank) {
   bool reduces = !grouping->list.count;
-  for (unsigned i = 0; !grouping->is_by_block && i < grouping->list.count; i++)
+  for (unsigned i = 0; grouping->kind != BY_BLOCK && i < grouping->list.count; i++)
     reduces |= grouping->list.values[i] == 0 || grouping->list.values[i] == -(int64_t)rank;
   return reduces;
 }
@@ -38,12 +70,12 @@ static Status choose_tiles(const Grouping *grouping, const Shape *shape, uint64_
   int64_t rank = shape->rank;
   for (int64_t axis = 0; axis < rank; axis++)
     tiles[axis] = list->count ? 1 : WHOLE_AXIS;
-  if (grouping->is_by_block && list->count > rank)
+  if (grouping->kind == BY_BLOCK && list->count > rank)
     return REFUSE(grouping->setting, "the block has %u %s, but the input has the shape %s",
                   list->count, list->count > 1 ? "axes" : "axis", shape_text(shape).text);
   for (unsigned i = 0; i < list->count; i++) {
     int64_t value = list->values[i], axis = value < 0 ? value + rank : value;
-    if (grouping->is_by_block)
+    if (grouping->kind == BY_BLOCK)
       tiles[rank - list->count + i] = (uint64_t)value;
     else if (axis < 0 || axis >= rank)
       return REFUSE(grouping->setting, "the input has the shape %s, and so no axis %" PRId64 "%s",
@@ -91,7 +123,7 @@ static uint64_t empty_lists(const Shape *groups) {
 Status groups_of(Groups *groups, const Grouping *grouping, const Shape *shape) {
   uint64_t tiles[MOST_RANK], flat_step = 1;
   TRY(choose_tiles(grouping, shape, tiles));
-  bool is_along_one = !grouping->is_by_block && grouping->list.count == 1;
+  bool is_along_one = grouping->kind != BY_BLOCK && grouping->list.count == 1;
   groups->rank = MAX(shape->rank, 1);
   groups->axes[0] = (GroupAxis){.length = 1, .tile = 1};
   for (unsigned axis = shape->rank; axis--;) {

@@ -1,21 +1,37 @@
-// Which result each element of an array belongs to: the keys `axis` and `block`.
+// Which result each element of an array belongs to: the keys `axis`, `block`, `by` and `offsets`.
 #ifndef GPUPRIM_HOST_ARRAY_GROUPS_H
 #define GPUPRIM_HOST_ARRAY_GROUPS_H
 
 #include "host/array/shape.h"
 
+// clang-format off
 #define GROUPING_OPTIONS                                                                           \
   {"axis", OPTION_TEXT,                                                                            \
    .help = "the axes to reduce, as in 1 or 0, -1 or all; the others index the results"},           \
-  {                                                                                                \
-    "block", OPTION_TEXT, .help = "a result for each tile of the last axes, as in 32 or 128, 128"  \
-  }
+  {"block", OPTION_TEXT, .help = "a result for each tile of the last axes, as in 32 or 128, 128"}, \
+  {"by", OPTION_TEXT, "a result for each key: an expression that gives whole numbers from 0",      \
+   .change = CHANGES_STATE, .reads_inputs = true},                                                 \
+  {"groups", OPTION_COUNT, "how many keys `by` has; by default the greatest plus 1", true,         \
+   .most = INT32_MAX, .change = CHANGES_STATE},                                                    \
+  {"offsets", OPTION_TEXT, .help = "a result for each segment: the input that holds their starts and the end"}
+// clang-format on
+
+// In the order of their keys.
+typedef enum { BY_AXES, BY_BLOCK, BY_KEYS, BY_OFFSETS, GROUPING_KINDS } GroupingKind;
 
 typedef struct {
   const Setting *setting; // NULL if the whole array is one group
-  bool is_by_block;
-  AxisList list; // empty if all axes are reduced
+  GroupingKind kind;
+  AxisList list;        // empty if all axes are reduced
+  const Setting *count; // of keys; NULL if the greatest tells
 } Grouping;
+
+// The one that holds, or NULL.
+const Setting *grouping_setting(const Config *config);
+// The same if it is `axis` or `block`, which need the input's shape; else NULL.
+const Setting *grouping_axes_setting(const Config *config);
+// Likewise `offsets`.
+const Setting *grouping_offsets_setting(const Config *config);
 
 // From the section of the config's primitive.
 Status grouping_configure(Grouping *grouping, const Config *config);

@@ -86,10 +86,6 @@ static double largest_of(const gpuprim_field *field) {
   return largest;
 }
 
-double result_largest(const Result *result, const char *name) {
-  return fmax(largest_of(result_field(result, name)), 0);
-}
-
 void result_tolerate_relative(Result *result, const char *name, double absolute, double relative) {
   gpuprim_field *field = (gpuprim_field *)result_field(result, name);
   double largest = absolute > 0 || relative > 0 ? largest_of(field) : -1;
@@ -98,6 +94,24 @@ void result_tolerate_relative(Result *result, const char *name, double absolute,
   field->tolerance = absolute + relative * largest;
   result->bounds[field - result->fields].absolute = absolute;
   result->bounds[field - result->fields].relative = relative;
+}
+
+void result_tolerate_each(Result *result, const char *name, double *each) {
+  gpuprim_field *field = (gpuprim_field *)result_field(result, name);
+  result->bounds[field - result->fields].each = each;
+  for (uint64_t i = 0; i < field->length; i++)
+    field->tolerance = isfinite(each[i]) ? fmax(field->tolerance, each[i]) : field->tolerance;
+}
+
+// A single value that is null has a type of its own for that.
+void result_set_nulls(Result *result, const char *name, uint8_t *nulls) {
+  gpuprim_field *field = (gpuprim_field *)result_field(result, name);
+  if (field->rank) {
+    field->nulls = nulls;
+    return;
+  }
+  field->type = *nulls ? GPUPRIM_FIELD_NULL : field->type;
+  free(nulls);
 }
 
 void result_tolerate(Result *result, const char *name, double tolerance) {
@@ -152,8 +166,9 @@ static bool agree(const gpuprim_field *field, const Result *expected, size_t whi
     return false;
   double a = *(const double *)got, b = *(const double *)wanted,
          relative = expected->bounds[which].relative;
-  double tolerance =
-      relative > 0 ? expected->bounds[which].absolute + relative * fabs(b) : reference->tolerance;
+  double tolerance = expected->bounds[which].each ? expected->bounds[which].each[index]
+                     : relative > 0 ? expected->bounds[which].absolute + relative * fabs(b)
+                                    : reference->tolerance;
   return (isnan(a) && isnan(b)) || (tolerance > 0 && isfinite(b) && fabs(a - b) <= tolerance);
 }
 
@@ -199,8 +214,9 @@ void result_destroy(Result *result) {
     free((void *)result->fields[i].values);
     free((void *)result->fields[i].exact);
     free((void *)result->fields[i].axes);
+    free((void *)result->fields[i].nulls);
+    free(result->bounds[i].each);
   }
-  free(result->nulls);
   text_free(&result->mismatch);
   warnings_free(&result->warnings);
   strings_free(&result->files);

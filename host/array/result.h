@@ -10,17 +10,19 @@
 
 #define NULL_WHOLE (-((Wide)1 << 126) * 2) // the least I128
 
+enum { MOST_OWN_RANK = 4 };
+
 // It is known before the run. Results, files and the caller's device memory are all laid out by it.
 typedef struct {
   const char *name;
   int type; // a GPUPRIM_FIELD_ type
   unsigned rank;
-  uint64_t shape[2];
+  uint64_t shape[MOST_OWN_RANK];
   const char *exact_of; // the field whose member `exact` this is on the host; such a one comes last
   // These matter if there are groups. A field has their shape in front of its own, unless it is
   // shared.
   bool is_shared;
-  bool needs_elements;                             // it is null in a group that has none
+  bool feeds_others; // GroupOp.derive reads it, so it needs memory even if it is not asked for
   enum { SHOWN, HIDDEN, HIDDEN_ON_CPU_ALONE } use; // a hidden field is only for `annotate`
 } Field;
 
@@ -28,7 +30,7 @@ typedef struct {
 static inline int field_type_of(Type type) {
   return type_is_real(type) ? GPUPRIM_FIELD_F64 : GPUPRIM_FIELD_I128;
 }
-enum { MOST_FIELD_RANK = MOST_RANK + 2 };
+enum { MOST_FIELD_RANK = MOST_RANK + MOST_OWN_RANK };
 // It has no values yet. `groups` may be NULL. The lengths of its axes go to `axes`.
 gpuprim_field field_describe(const Field *declared, const Shape *groups, uint64_t *axes);
 // Of one group.
@@ -43,15 +45,21 @@ Wide field_whole(const gpuprim_field *field, uint64_t index);
 size_t field_bytes(const gpuprim_field *field);
 Numeral field_numeral(const gpuprim_field *field, uint64_t index);
 
+// How far a sum under `precision = fast` may be from the true one, in the sum of its terms' sizes.
+#define FAST_SUM_TOLERANCE 0x1p-38
+
+// How far each value of a field may differ. If there is one of these, its tolerance is their
+// greatest.
+typedef struct {
+  double absolute, relative;
+  double *each; // if not NULL, in place of those
+} Bounds;
+
 typedef struct gpuprim_result {
   gpuprim_result_info info;
   gpuprim_field fields[MOST_FIELDS];
   Key names[MOST_FIELDS];
-  // If `relative` is not 0, a field's tolerance is the greatest of these bounds on its values.
-  struct {
-    double absolute, relative;
-  } bounds[MOST_FIELDS];
-  uint8_t *nulls; // those of the fields that have any
+  Bounds bounds[MOST_FIELDS];
   Warnings warnings;
   Strings files;
   Text mismatch; // how it differs from the reference; empty if it does not
@@ -65,12 +73,14 @@ Status result_adopt(Result *result, const Field *declared, const Shape *groups, 
 const gpuprim_field *result_field(const Result *result, const char *name);
 // A field's first value; NaN unless there is such a field of reals.
 double result_real(const Result *result, const char *name);
-// The greatest size among a field's finite values; 0 if it has none, or there is no such field.
-double result_largest(const Result *result, const char *name);
 // Sets a field's tolerance, if there is such a field and it holds finite reals.
 void result_tolerate(Result *result, const char *name, double tolerance);
 // Each value may differ by so much of its own size as well.
 void result_tolerate_relative(Result *result, const char *name, double absolute, double relative);
+// Each value may differ by its own amount. This takes over `each`.
+void result_tolerate_each(Result *result, const char *name, double *each);
+// Takes over a byte for each value of the field, which is 1 if it is null.
+void result_set_nulls(Result *result, const char *name, uint8_t *nulls);
 // As gpuprim_result_compare.
 Status result_compare(const Result *result, const Result *reference);
 // Takes `*result` back after any failure but a mismatch.

@@ -6,6 +6,8 @@
 
 #include <stdint.h>
 
+enum { ELEMENTS_WORTH_A_THREAD = 1 << 16 }; // of a plain histogram
+
 typedef Status Work(void *context, size_t share, uint64_t begin, uint64_t end);
 
 // How many shares of at least `grain` elements are worth a thread each: 1 or more.

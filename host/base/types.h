@@ -64,6 +64,9 @@ static const TypeTraits type_traits[TYPE_COUNT] = {TYPES(TYPE_TRAITS)};
 extern const char *const type_words[TYPE_COUNT + 1];
 
 static inline const char *type_name(Type type) { return type_traits[type].name; }
+static inline const char *type_cuda_name(Type type) {
+  return type == BOOL ? "bool8" : type_name(type);
+}
 static inline size_t type_size(Type type) { return type_traits[type].size; }
 static inline bool type_is_real(Type type) { return type_traits[type].kind == REAL_TYPE; }
 static inline bool type_is_signed(Type type) { return type_traits[type].kind == SIGNED_TYPE; }
@@ -72,6 +75,10 @@ static inline Type type_real(Type type) { return type_is_real(type) && type != F
 
 Wide integer_least(Type type);
 Wide integer_greatest(Type type);
+
+static inline const void *address_pointer(uint64_t address) {
+  return (const void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
+}
 
 static inline uint64_t bits_at(Type type, const void *data, size_t i) {
   switch (type_size(type)) {

@@ -181,6 +181,14 @@ Status config_add(Config *config, const Heading *heading, const char *key, const
     text_free(&joined);
     return status;
   }
+  // Results come in the order of [fields], where each may use those above it.
+  Setting *field = setting.section == &fields_section ? find_rival(config, &setting) : NULL;
+  if (field) {
+    free(field->text);
+    setting.next = field->next;
+    *field = setting;
+    return OK;
+  }
   for (Setting *rival; (rival = find_rival(config, &setting)); discard(config, rival))
     setting.is_in_file |= rival->is_in_file && strcmp(rival->key, setting.key) == 0;
   return append(config, setting);
@@ -205,6 +213,31 @@ const Setting *config_find_op_key(const Config *config, const char *key) {
 const Setting *config_find(const Config *config, const char *name) {
   const Setting *setting = config_find_even_auto(config, name);
   return setting && !setting->value.is_auto ? setting : NULL;
+}
+
+const Setting *config_find_named(const Config *config, const char *section, const char *name,
+                                 const char *key) {
+  for (const Setting *each = config->settings; each; each = each->next)
+    if (each->section->is_named && strcmp(each->section->name, section) == 0 &&
+        strcasecmp(title_name(each->title), name) == 0 && strcmp(each->key, key) == 0)
+      return each->value.is_auto ? NULL : each;
+  return NULL;
+}
+
+static const Setting *next_of(const Setting *each, const Section *section, bool is_key) {
+  while (each && (each->section != section || !each->option == is_key))
+    each = each->next;
+  return each;
+}
+
+const Setting *config_next_heading(const Config *config, const Section *section,
+                                   const Setting *setting) {
+  return next_of(setting ? setting->next : config->settings, section, false);
+}
+
+const Setting *config_next_key(const Config *config, const Section *section,
+                               const Setting *setting) {
+  return next_of(setting ? setting->next : config->settings, section, true);
 }
 
 uint64_t config_count(const Config *config, const char *name, uint64_t otherwise) {

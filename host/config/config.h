@@ -57,10 +57,19 @@ const Setting *config_find_even_auto(const Config *config, const char *name);
 const Setting *config_find_op_key(const Config *config, const char *key);
 // The key "" finds the heading.
 const Setting *config_find_under(const Config *config, const Heading *heading, const char *key);
+// `key` of [section.NAME], found as by config_find. The key "" finds the heading.
+const Setting *config_find_named(const Config *config, const char *section, const char *name,
+                                 const char *key);
 // A count, or the index of a word.
 uint64_t config_count(const Config *config, const char *name, uint64_t otherwise);
 // The heading of the section that names the primitive, or NULL.
 const Setting *config_op(const Config *config);
+
+// The next heading of that section, or key of it, after `setting`; the first after NULL.
+const Setting *config_next_heading(const Config *config, const Section *section,
+                                   const Setting *setting);
+const Setting *config_next_key(const Config *config, const Section *section,
+                               const Setting *setting);
 
 // Puts "FILE:LINE: section.key = value: " before the current message.
 void setting_blame(const Setting *setting);

@@ -20,11 +20,11 @@ static int by_key(const void *a, const void *b) {
 
 // In an expression, its own variables and a function hide a name of [define].
 static bool is_hidden(const Setting *expression, const char *word, size_t length) {
-  const char *variables = strcmp(expression->key, "f") == 0         ? "xdi"
-                          : strcmp(expression->key, "combine") == 0 ? "ab"
-                          : name_is_among(expression->key, strlen(expression->key), "where|map")
+  const char *variables = expression->option->reads_inputs || expression->section == &fields_section
                               ? "x"
-                              : "";
+                          : strcmp(expression->key, "f") == 0       ? "xdi"
+                          : strcmp(expression->key, "combine") == 0 ? "ab"
+                                                                    : "";
   return (length == 1 && strchr(variables, *word)) ||
          word[length + strspn(word + length, " \t")] == '(';
 }
@@ -65,7 +65,7 @@ static Status list_names(const Config *config, const char *code, Names *names) {
   qsort(names->items, names->count, sizeof(Name), by_key);
   for (const Setting *each = config->settings; each && names->count; each = each->next)
     if (each->option && each->option->kind == OPTION_TEXT &&
-        (each->section->is_op || each->section->is_named))
+        (each->section->is_op || each->section->is_named || each->section == &fields_section))
       mark_used(names, each->text, each);
   mark_used(names, names->count ? code : "", NULL);
   return OK;

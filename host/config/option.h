@@ -35,6 +35,7 @@ typedef struct {
   bool is_incidental; // it has no bearing on which kernel settings are fastest
   bool is_seed;       // a count of any size, which is hashed if it has over 64 bits
   bool is_output;     // the path is written, not read
+  bool reads_inputs;  // it is an expression of the inputs
 } Option;
 
 // Room for a name, with its section before it.
@@ -46,6 +47,7 @@ typedef struct Section {
   // Optional: for keys that the user names, in place of a search of the options.
   Status (*find_key)(const char *typed, Key key, const Option **option);
   const struct Section *lender; // it also has that section's options
+  const struct Section *named;  // that of [section.NAME], if it may also stand without a name
   bool is_op;                   // it begins an Op, and a config has one such
   bool is_named;                // it is written [section.NAME], and there may be many
 } Section;

@@ -13,7 +13,7 @@ static const Option format_options[] = {
 };
 const Section format_section = {.name = "gpuprim", format_options};
 
-static Status check_name(const char *name, size_t length) {
+Status name_check(const char *name, size_t length) {
   size_t valid = 0;
   while (valid < length && (isalnum((unsigned char)name[valid]) || name[valid] == '_'))
     valid++;
@@ -32,10 +32,24 @@ static const Option define_options[] = {
 static Status find_define(const char *typed, Key key, const Option **option) {
   *option = define_options;
   snprintf(key, sizeof(Key), "%s", typed);
-  return check_name(typed, strlen(typed));
+  return name_check(typed, strlen(typed));
 }
 
 const Section define_section = {"define", define_options, .find_key = find_define};
+
+static const Option field_options[] = {
+    {"NAME", OPTION_TEXT, "a result of [reduce], from aggregates: as in max(abs(x - y)) / norm(x)",
+     .change = CHANGES_FREELY},
+    {0},
+};
+
+static Status find_field(const char *typed, Key key, const Option **option) {
+  Status status = find_define(typed, key, option);
+  *option = field_options;
+  return status;
+}
+
+const Section fields_section = {"fields", field_options, .find_key = find_field};
 
 Status heading_find(Schema schema, const char *text, size_t length, Heading *heading) {
   size_t word = MIN(strcspn(text, ". \t"), length);
@@ -44,23 +58,27 @@ Status heading_find(Schema schema, const char *text, size_t length, Heading *hea
   NameSearch search = name_search(text, length);
   for (size_t i = 0; (section = schema[i]); i++)
     if (name_offer(&search, section->name) ||
-        (section->is_named && name_is_among(text, word, section->name)))
+        ((section->is_named || section->named) && name_is_among(text, word, section->name)))
       break;
   if (!section)
     return name_unknown(&search, "section");
+  // The one without a name is called x.
+  if (section->named && name < length && !name_is_among(text + name, length - name, "x"))
+    section = section->named;
   heading->section = section;
-  snprintf(heading->title, sizeof(Key), "%s%s%.*s", section->name, section->is_named ? "." : "",
+  snprintf(heading->title, sizeof(Key), section->is_named ? "%s.%.*s" : "%s", section->name,
            (int)(length - name), text + name);
   if (section->is_named && name == length)
     return FAIL(INVALID, "[%s] needs a name, as in [%s.x]", section->name, section->name);
-  return section->is_named ? check_name(text + name, length - name) : OK;
+  return section->is_named ? name_check(text + name, length - name) : OK;
 }
 
 Status heading_split(Schema schema, const char *name, Heading *heading, const char **key) {
   const char *end = strchrnul(name, '.');
   const Section *section;
   for (size_t i = 0; *end && (section = schema[i]); i++)
-    if (section->is_named && name_is_among(name, (size_t)(end - name), section->name))
+    if ((section->is_named || (section->named && strchr(end + 1, '.'))) &&
+        name_is_among(name, (size_t)(end - name), section->name))
       end = strchrnul(end + 1, '.');
   *key = *end ? end + 1 : NULL;
   return heading_find(schema, name, (size_t)(end - name), heading);

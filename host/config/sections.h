@@ -4,13 +4,18 @@
 
 #include "host/config/option.h"
 
-extern const Section format_section, define_section;
+extern const Section format_section, define_section, fields_section;
+
+Status name_check(const char *name, size_t length);
 
 // A section as it is written: with its name, if it takes one.
 typedef struct {
   const Section *section;
   Key title;
 } Heading;
+
+// NAME of [section.NAME].
+static inline const char *title_name(const char *title) { return strchr(title, '.') + 1; }
 
 Status heading_find(Schema schema, const char *text, size_t length, Heading *heading);
 // Splits section.key or section.NAME.key. Without a key, `*key` is NULL.

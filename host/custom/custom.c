@@ -302,6 +302,7 @@ const Op custom_op = {
     .section = {"custom", options, .is_op = true},
     .algorithms = (const char *const[]){"auto", NULL},
     .reads = READS_ARGUMENTS,
+    .companion = &argument_section,
     .options_bytes = sizeof(Custom),
     .configure = configure,
     .release = release,

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { ELEMENTS_WORTH_A_THREAD = 1 << 16, GATHERED_BYTES = 32 << 20 };
+enum { GATHERED_BYTES = 32 << 20 };
 
 Status accumulator_create(Accumulator *accumulator, const Job *job, Launcher *launcher) {
   *accumulator = (Accumulator){job, launcher, .fresh = true};
@@ -15,19 +15,27 @@ Status accumulator_create(Accumulator *accumulator, const Job *job, Launcher *la
   if (!launcher || launcher->device->context)
     TRY(memory_allocate(accumulator_device(accumulator), job->state_bytes, &accumulator->state));
   accumulator->grouped = (Grouped){job, launcher, .outputs.state = accumulator->state};
+  accumulator->keyed = (Keyed){job, launcher, accumulator->state, .shape = &accumulator->grouped};
   return OK;
 }
 
 void accumulator_reset(Accumulator *accumulator) {
   accumulator->count = accumulator->position = 0;
   accumulator->fresh = true;
-  accumulator->is_stale = false;
+  accumulator->is_stale = accumulator->keyed.is_begun = false;
   grouped_reset(&accumulator->grouped);
 }
 
 void accumulator_clear(Accumulator *accumulator) {
   accumulator_reset(accumulator);
   grouped_clear(&accumulator->grouped);
+  accumulator->keyed.offset_count = 0;
+}
+
+void accumulator_aim(Accumulator *accumulator, const Operands *operands) {
+  accumulator->grouped.operands = operands;
+  if (operands && accumulator->launcher)
+    launcher_aim(accumulator->launcher, accumulator->job, operands);
 }
 
 typedef struct {
@@ -115,7 +123,11 @@ Status accumulator_add_view(Accumulator *accumulator, size_t index, View view, u
 
 Status accumulator_prepare(Accumulator *accumulator, const void *data, uint64_t count) {
   Launcher *launcher = accumulator->launcher;
+  if (job_has_cells(accumulator->job))
+    return keyed_prepare(&accumulator->keyed, launcher->stream);
   if (!accumulator_has_groups(accumulator)) {
+    if (launcher->own_count)
+      TRY(launcher_reader(launcher, accumulator->job, 0, &(Kernel *){NULL}));
     // The pool takes a while to grow.
     TRY(workspace_borrow(launcher, &launcher->scratch,
                          workspace_scratch_bytes(launcher, accumulator->job, count),
@@ -135,8 +147,13 @@ Status accumulator_add(Accumulator *accumulator, unsigned pass, const void *data
   Launcher *launcher = accumulator->launcher;
   bool is_last = pass + 1 == job->passes;
   TRY(check_turn(accumulator, pass, count));
-  if (is_last && accumulator_has_groups(accumulator)) {
-    TRY(grouped_add_chunk(&accumulator->grouped, data, accumulator->position, count, stream));
+  const Operands *operands = accumulator->grouped.operands;
+  if (is_last && (job_has_cells(job) || accumulator_has_groups(accumulator))) {
+    TRY(job_has_cells(job)
+            ? keyed_add(&accumulator->keyed,
+                        (Batch){data, .operands = operands, .first = accumulator->position}, count,
+                        stream)
+            : grouped_add_chunk(&accumulator->grouped, data, accumulator->position, count, stream));
     move_on(accumulator, count);
     return OK;
   }
@@ -145,6 +162,7 @@ Status accumulator_add(Accumulator *accumulator, unsigned pass, const void *data
     Batch batch = {.data = data ? (const char *)data + done * type_size(job->type) : NULL,
                    .out = accumulator->out,
                    .state = accumulator->state,
+                   .operands = operands,
                    .result = accumulator->result,
                    .first = accumulator->position,
                    .count = (unsigned)MIN(count - done,
@@ -212,6 +230,7 @@ Status accumulator_add_array(Accumulator *accumulator, unsigned pass, const Arra
 }
 
 Status accumulator_destroy(Accumulator *accumulator, Status so_far) {
-  return memory_free(accumulator_device(accumulator), accumulator->state,
-                     grouped_destroy(&accumulator->grouped, so_far));
+  return memory_free(
+      accumulator_device(accumulator), accumulator->state,
+      grouped_destroy(&accumulator->grouped, keyed_destroy(&accumulator->keyed, so_far)));
 }

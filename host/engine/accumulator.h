@@ -3,7 +3,7 @@
 #define GPUPRIM_ENGINE_ACCUMULATOR_H
 
 #include "host/array/array.h"
-#include "host/engine/grouped.h"
+#include "host/engine/keyed.h"
 
 typedef struct {
   const Job *job;
@@ -15,6 +15,7 @@ typedef struct {
   bool fresh;         // the next batch empties the state, which saves a launch
   bool is_stale;      // the job's numbers have changed so that the state means nothing
   Grouped grouped;    // the last pass goes here if it expects any array
+  Keyed keyed;        // or here, if the job has cells
 } Accumulator;
 
 static inline const Device *accumulator_device(const Accumulator *accumulator) {
@@ -30,6 +31,8 @@ Status accumulator_create(Accumulator *accumulator, const Job *job, Launcher *la
 void accumulator_reset(Accumulator *accumulator);
 // For any others.
 void accumulator_clear(Accumulator *accumulator);
+// Says where several inputs stand, for the items that follow. `operands` is NULL for one input.
+void accumulator_aim(Accumulator *accumulator, const Operands *operands);
 // Each pass takes all the items before the next takes any. Only the last moves the position on.
 Status accumulator_add(Accumulator *accumulator, unsigned pass, const void *data, uint64_t count,
                        CUstream stream);

@@ -1,3 +1,4 @@
+#include "host/base/rounding.h"
 #include "host/engine/box_work.h"
 #include "host/engine/op.h"
 #include "host/engine/workspace.h"
@@ -10,7 +11,7 @@ enum {
   // The ends of chunks cut slabs into boxes of any shape, and those with fewer elements are not
   // either.
   LEAST_FOR_RECORDS = 1 << 22,
-  LINE_BYTES = 128,
+
 };
 
 typedef struct {
@@ -21,7 +22,6 @@ typedef struct {
 } Scheduled;
 
 static uint64_t elements_of(const Box *box) { return (uint64_t)box->groups * box->size; }
-static size_t in_lines(size_t bytes) { return (bytes + LINE_BYTES - 1) / LINE_BYTES * LINE_BYTES; }
 
 static int compare_schedules(const Scheduled *a, const Scheduled *b) {
   return memcmp(&a->schedule, &b->schedule, sizeof a->schedule);
@@ -111,8 +111,8 @@ static Status launch_some(const Job *job, Launcher *launcher, const Scheduled *f
   size_t partial_bytes = gather_launch(first, count, launch) * first->demands.partial_bytes;
   size_t table_bytes = boxes->count > 1 ? in_lines((size_t)boxes->count * boxes->entry_bytes) : 0;
   size_t list_bytes = in_lines(boxes->totals[GROUPS] * sizeof(unsigned));
-  size_t redo_bytes =
-      first->demands.may_redo ? list_bytes + in_lines(MOST_SHARED_SUMS * sizeof(SharedSum)) : 0;
+  size_t each_redo_bytes = list_bytes + in_lines(MOST_SHARED_SUMS * sizeof(SharedSum));
+  size_t redo_bytes = first->demands.redo_lists * each_redo_bytes;
   if (!launcher->device->context)
     return job->op->groups->launch(job, launcher, launch, stream);
   TRY(workspace_borrow(launcher, &launcher->scratch, table_bytes + redo_bytes + partial_bytes,
@@ -121,11 +121,11 @@ static Status launch_some(const Job *job, Launcher *launcher, const Scheduled *f
   Targets *targets = &launch->targets;
   targets->partials = scratch ? scratch + table_bytes + redo_bytes : NULL;
   if (redo_bytes) {
-    _Static_assert(sizeof(RedoCounts) <= sizeof((GridSync){0}.findings), "they stand there");
-    targets->redone = (unsigned *)(scratch + table_bytes);
-    targets->redone_end = (unsigned *)(scratch + table_bytes + list_bytes);
-    targets->shared_sums = (SharedSum *)targets->redone_end;
-    targets->redo_counts = (RedoCounts *)((char *)launcher->sync + offsetof(GridSync, findings));
+    char *list = scratch + table_bytes;
+    targets->redo = (RedoList){
+        (RedoCounts *)((char *)launcher->sync + offsetof(GridSync, redo_counts)),
+        (SharedSum *)(list + list_bytes), (unsigned *)list, (unsigned *)(list + list_bytes)};
+    targets->redo_bytes = each_redo_bytes;
   }
   Status status = table_bytes && !launch->only_builds
                       ? send_table(launcher, first, boxes, scratch, stream)
@@ -165,7 +165,8 @@ Variant box_launch_variant(const Job *job, const BoxLaunch *launch, const char *
                  {"RAGGED", chosen->ragged},
                  {"FOLDED", chosen->folded},
                  {"LEAST_BLOCKS", chosen->least_blocks},
-                 {"VARIANT", chosen->variant}}};
+                 {"VARIANT", chosen->variant}},
+      .reads = true};
 }
 
 // The hardware gives the next block to whichever multiprocessor is free, which evens out their

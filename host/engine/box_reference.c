@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 enum {
-  ELEMENTS_WORTH_A_THREAD = 1 << 16,
+
   MOST_AT_ONCE = 32, // columns, so that a line of memory is fetched once
   GATHERED = 2048,   // elements of each
   PITCH =
@@ -17,6 +17,7 @@ enum {
 
 typedef struct {
   const Job *job;
+  const Operands *operands;
   const Targets *targets;
   const Box *box;
   unsigned at_once;
@@ -45,6 +46,22 @@ static inline void gather_as(Type type, const Box *box, const Place *groups, uns
   }
 }
 
+// Of several inputs it is their indices that are gathered.
+static void list_indices(size_t size, const Box *box, const Place *groups, unsigned count,
+                         unsigned first, unsigned end, uint64_t *indices) {
+  uint64_t start = ((uintptr_t)box->data - OPERANDS_ADDRESS) / size;
+  for (unsigned i = first; i < end; i++) {
+    long long offset = box_step(box, REDUCED, i, (Place){0}).offset;
+    for (unsigned group = 0; group < count; group++)
+      indices[(size_t)group * PITCH + i - first] =
+          start + (uint64_t)(groups[group].offset + offset);
+  }
+}
+
+static size_t gathered_size(const BoxWork *work) {
+  return work->operands ? sizeof(uint64_t) : type_size(work->job->type);
+}
+
 static void gather(size_t size, const Box *box, const Place *groups, unsigned count, unsigned first,
                    unsigned end, void *gathered) {
   if (size == 1)
@@ -71,13 +88,17 @@ static void add_groups(const Worker *worker, unsigned number, unsigned count, un
   memset(worker->records, 0, count * job->record_bytes);
   for (unsigned first = begin, stop; first < end; first = stop) {
     stop = is_dense ? end : MIN(end, first + GATHERED);
-    if (!is_dense)
+    const Operands *operands = worker->work->operands;
+    if (!is_dense && operands)
+      list_indices(size, box, groups, count, first, stop, (uint64_t *)worker->gathered);
+    else if (!is_dense)
       gather(size, box, groups, count, first, stop, worker->gathered);
     for (unsigned i = 0; i < count; i++) {
       const char *elements = is_dense ? box->data + (groups[i].offset + first) * (long long)size
-                                      : worker->gathered + i * size * PITCH;
-      job->op->groups->add(job, worker->context, worker->records + i * job->record_bytes,
-                           &(Stretch){elements, stop - first, box, groups[i], first});
+                                      : worker->gathered + i * gathered_size(worker->work) * PITCH;
+      job->op->groups->add(
+          job, worker->context, worker->records + i * job->record_bytes,
+          &(Stretch){{elements, operands, !is_dense}, stop - first, box, groups[i], first});
     }
   }
 }
@@ -108,7 +129,7 @@ static Status run_share(void *context, size_t share, uint64_t begin, uint64_t en
   const BoxWork *work = context;
   const Job *job = work->job;
   Worker worker = {work, work->records + share * work->at_once * job->record_bytes,
-                   .gathered = malloc(type_size(job->type) * work->at_once * PITCH)};
+                   .gathered = malloc(gathered_size(work) * work->at_once * PITCH)};
   uint64_t elements = (end - begin) * (work->shares_elements ? work->box->groups : work->box->size);
   Status status =
       !worker.gathered ? OUT_OF_MEMORY()
@@ -122,8 +143,12 @@ static Status run_share(void *context, size_t share, uint64_t begin, uint64_t en
   return status;
 }
 
-Status box_reference(const Job *job, const Targets *targets, const Box *box) {
-  BoxWork work = {job, targets, box,
+Status box_reference(const Job *job, const Operands *operands, const Targets *targets,
+                     const Box *box) {
+  BoxWork work = {job,
+                  operands,
+                  targets,
+                  box,
                   (unsigned)MAX(MIN(MOST_RECORD_BYTES / job->record_bytes, MOST_AT_ONCE), 1),
                   .records = NULL};
   size_t shares = pool_shares((uint64_t)box->groups * box->size,

@@ -40,9 +40,10 @@ unsigned choice_aligned_run_bytes(const Choice *choice, int kind) {
 static int least_blocks(const Choice *choice) {
   const Demands *demands = &choice->request->demands;
   const Schedule *schedule = &choice->schedule;
-  unsigned a_load = schedule->columns && schedule->ragged
-                        ? WIDEST_LOAD / WORD
-                        : quotient_up((uint64_t)schedule->vector * choice->size, WORD);
+  unsigned a_load =
+      schedule->columns && schedule->ragged
+          ? WIDEST_LOAD / WORD
+          : quotient_up((uint64_t)schedule->vector * job_element_bytes(choice->request->job), WORD);
   unsigned loaded =
       schedule->staged ? 0 : (unsigned)(schedule->loads * schedule->together) * a_load;
   unsigned state = schedule->columns ? FOR_COLUMNS + demands->registers * (unsigned)schedule->vector
@@ -60,7 +61,9 @@ static int least_blocks(const Choice *choice) {
 
 unsigned choice_loads(const Choice *choice, unsigned bytes) {
   int tuned = choice->request->job->tuning.items_per_thread;
-  return tuned != AUTO ? (unsigned)tuned : MIN(BYTES_IN_FLIGHT / bytes, MOST_LOADS);
+  return (unsigned)(tuned != AUTO ? tuned
+                                  : job_loads(choice->request->job,
+                                              (int)MIN(BYTES_IN_FLIGHT / bytes, MOST_LOADS)));
 }
 
 unsigned choice_steps_a_lane(const Choice *choice, unsigned lanes, unsigned per_step,

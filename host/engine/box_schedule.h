@@ -17,7 +17,7 @@ typedef struct {
   unsigned most_teams;
   uint64_t least_piece;   // elements that pay for starting and finishing a piece
   unsigned partial_bytes; // of a piece that waits to be merged; 0 if pieces need no merging
-  bool may_redo;          // it needs Targets.redone
+  unsigned redo_lists;    // that it needs in Targets
   int variant;            // a choice of its own between kernels
 } Demands;
 

@@ -16,6 +16,7 @@ Status box_launch_tasks(Kernel *kernel, const BoxLaunch *launch, int numbering, 
                         void **arguments);
 
 // The CPU backend, which is also the reference.
-Status box_reference(const Job *job, const Targets *targets, const Box *box);
+Status box_reference(const Job *job, const Operands *operands, const Targets *targets,
+                     const Box *box);
 
 #endif

@@ -1,5 +1,6 @@
 #include "host/engine/caller_arrays.h"
 
+#include "host/array/offsets.h"
 #include "host/engine/finish.h"
 #include "host/io/input_shape.h"
 
@@ -8,6 +9,21 @@ Status caller_array_shape(const Plan *plan, const CallerArray *given, Shape *sha
     return input_shape_of_flat(given->array.count, plan->config, shape);
   array_shape(given->described, shape);
   return OK;
+}
+
+// On a device they are not looked at, since that would wait.
+Status caller_array_aim(Plan *plan, const CallerArray *given, bool is_only_call, CUstream stream) {
+  const Job *job = &plan->job;
+  const Array *offsets = given->offsets;
+  Keyed *keyed = &plan->accumulator.keyed;
+  accumulator_aim(&plan->accumulator, given->operands);
+  if (!offsets || keyed->offset_count)
+    return OK;
+  if (!plan->device || !offsets->count || offsets->count > INT32_MAX)
+    TRY(offsets_check(job->grouping.setting, offsets->type, offsets->data, offsets->count,
+                      is_only_call ? given->array.count : UINT64_MAX));
+  return keyed_set_offsets(keyed, offsets->data, offsets->count,
+                           is_only_call ? OFFSETS_FOR_ONE_CALL : OFFSETS_ON_BACKEND, stream);
 }
 
 static Status add_view(Plan *plan, size_t index, const CallerArray *given, CUstream stream) {
@@ -43,9 +59,6 @@ static Status expect_updates(Plan *plan, const CallerArray *given) {
 static Status check_joins(const Accumulator *accumulator, const CallerArray *given) {
   const Grouped *grouped = &accumulator->grouped;
   Shape so_far, next;
-  if (grouped->is_callers)
-    return FAIL(INVALID,
-                "an update cannot follow a compute call with groups: reset the plan first");
   if (!given->described)
     return OK;
   grouped_shape(grouped, grouped_array(grouped, 0), &so_far);
@@ -62,15 +75,22 @@ static Status check_joins(const Accumulator *accumulator, const CallerArray *giv
 
 Status caller_array_add(Plan *plan, unsigned pass, const CallerArray *given, CUstream stream) {
   Accumulator *accumulator = &plan->accumulator;
+  const Job *job = &plan->job;
   if (finish_result_count(accumulator) > 1 ||
-      (!job_has_groups(&plan->job) && accumulator_has_groups(accumulator)))
+      (!job_needs_shape(job) && accumulator_has_groups(accumulator)))
     return FAIL(INVALID, "an update cannot follow a call for several arrays: reset the plan first");
-  if (!job_has_groups(&plan->job) || pass + 1 < plan->job.passes)
+  if (accumulator->grouped.is_callers)
+    return FAIL(INVALID,
+                "an update cannot follow a compute call with groups: reset the plan first");
+  TRY(caller_array_aim(plan, given, false, stream));
+  if (!job_needs_shape(job) || pass + 1 < job->passes)
     return accumulator_add_array(accumulator, pass, &given->array, stream);
-  TRY(accumulator_has_groups(accumulator) ? check_joins(accumulator, given)
-                                          : expect_updates(plan, given));
-  if (!given->described)
-    return accumulator_add(accumulator, pass, given->array.data, given->array.count, stream);
+  // Without axes, arrays of any shapes can follow one another.
+  CallerArray joined = {.described = job_has_axes(job) ? given->described : NULL};
+  TRY(accumulator_has_groups(accumulator) ? check_joins(accumulator, &joined)
+                                          : expect_updates(plan, &joined));
+  if (!joined.described || job_has_cells(job))
+    return accumulator_add_array(accumulator, pass, &given->array, stream);
   TRY(add_view(plan, 0, given, stream));
   return grouped_flush(&accumulator->grouped, stream);
 }
@@ -96,18 +116,29 @@ Status caller_arrays_compute(Plan *plan, CallerArrays *arrays, const void *conte
                              Outputs *outputs, CUstream stream) {
   Accumulator *accumulator = &plan->accumulator;
   accumulator_clear(accumulator);
-  TRY(expect_all(plan, arrays, context, count));
-  TRY(grouped_place_fields(&accumulator->grouped, outputs));
+  const Job *job = &plan->job;
+  if (!job_has_cells(job) || job_has_axes(job))
+    TRY(expect_all(plan, arrays, context, count));
+  if (!job_has_cells(job))
+    TRY(grouped_place_fields(&accumulator->grouped, outputs));
   for (unsigned pass = 0; pass < plan->job.passes; pass++)
     for (size_t i = 0; i < count; i++) {
       CallerArray given;
       TRY(arrays(context, i, &given));
-      TRY(pass + 1 < plan->job.passes
+      TRY(caller_array_aim(plan, &given, true, stream));
+      TRY(pass + 1 < job->passes || job_has_cells(job)
               ? accumulator_add_array(accumulator, pass, &given.array, stream)
               : add_view(plan, i, &given, stream));
     }
+  if (job_has_cells(job)) {
+    Status status = finish_in_place(accumulator, outputs, stream);
+    // The caller's offsets may be gone by the time of a later call.
+    accumulator->grouped.is_callers = job->grouping.kind == BY_OFFSETS;
+    return status;
+  }
   TRY(grouped_flush(&accumulator->grouped, stream));
-  for (size_t slot = 0; slot < MOST_FIELDS; slot++)
+  TRY(grouped_derive(&accumulator->grouped, stream));
+  for (size_t slot = 0; slot < job->slot_count; slot++)
     if (!plan->job.fields[slot].is_shared)
       outputs->fields[slot] = NULL;
   return finish_in_place(accumulator, outputs, stream);

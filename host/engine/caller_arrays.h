@@ -8,9 +8,13 @@
 typedef struct {
   Array array;
   const gpuprim_array *described; // NULL for flat data, which has the shape of input.shape
+  const Operands *operands;       // if it stands for several arrays
+  const Array *offsets;           // if the job has any
 } CallerArray;
 
 Status caller_array_shape(const Plan *plan, const CallerArray *given, Shape *shape);
+// Tells the plan of its operands, and of its offsets if it needs them now.
+Status caller_array_aim(Plan *plan, const CallerArray *given, bool is_only_call, CUstream stream);
 // In any pass, after the arrays before it.
 Status caller_array_add(Plan *plan, unsigned pass, const CallerArray *given, CUstream stream);
 

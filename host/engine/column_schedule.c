@@ -36,7 +36,7 @@ static void choose_column_loads(Choice *choice) {
       (uint64_t)box->groups * WIDEST_LOAD <= MOST_IN_BOX;
   if (schedule->folded)
     bytes = MIN(choice_aligned_bytes(choice, 0), most);
-  schedule->ragged = bytes < WORD && most >= WORD &&
+  schedule->ragged = bytes < WORD && most >= WORD && !job_has_operands(choice->request->job) &&
                      (schedule->folded || (uint64_t)width * choice->size >= LEAST_SHIFTED_ROW);
   unsigned vector = (schedule->ragged ? MIN(most, SHIFTED_BYTES) : bytes) / choice->size;
   schedule->vector = (int)vector;

@@ -3,6 +3,7 @@
 #define GPUPRIM_ENGINE_FEEDS_H
 
 #include "host/engine/run.h"
+#include "host/engine/streams.h"
 #include "host/io/input.h"
 
 // The chosen parts of an input, streamed through the plan's staging.
@@ -11,7 +12,8 @@ typedef struct {
   Input *input;
   bool is_each; // every part is an array of its own, and is skipped if it lacks the job's axes
   uint64_t position;
-  Span span; // the parts, while their results are described
+  Span span;        // the parts, while their results are described
+  Streams *streams; // if the job has several inputs
 } InputFeed;
 InputFeed input_feed(Input *input, bool is_each);
 // The shape of the chosen parts, and whether the job's groups fit it. An error says why not.

@@ -72,18 +72,18 @@ static void attach_exact(Result *result, const char *owner) {
 static bool is_shown(const Field *declared) { return declared->name && declared->use == SHOWN; }
 
 static void attach_exact_fields(const Job *job, Result *result) {
-  for (const Field *declared = job->fields; declared < job->fields + MOST_FIELDS; declared++)
-    if (declared->exact_of)
-      attach_exact(result, declared->exact_of);
+  for (size_t slot = job->slot_count; slot--;)
+    if (job->fields[slot].exact_of)
+      attach_exact(result, job->fields[slot].exact_of);
 }
 
 static Status add_fields(const Job *job, Outputs outputs, Result *result) {
-  for (size_t slot = 0; slot < MOST_FIELDS; slot++)
+  for (size_t slot = 0; slot < job->slot_count; slot++)
     if (is_shown(&job->fields[slot]))
       TRY(result_add(result, job->fields[slot], &outputs.fields[slot]));
   unsigned nulls = job->op->finish ? job->op->finish(job, &outputs) : 0;
   gpuprim_field *field = result->fields;
-  for (const Field *declared = job->fields; declared < job->fields + MOST_FIELDS;
+  for (const Field *declared = job->fields; declared < job->fields + job->slot_count;
        declared++, nulls /= 2) {
     if (is_shown(declared) && nulls % 2)
       field->type = GPUPRIM_FIELD_NULL;
@@ -98,8 +98,12 @@ static Status start_result(const Job *job, uint64_t count, Result **result) {
     return OUT_OF_MEMORY();
   uint64_t elements = count * job->elements_per_item;
   (*result)->info = (gpuprim_result_info){
-      sizeof(gpuprim_result_info),     job->op->section.name, type_name(job->type), elements,
-      elements * type_size(job->type), .left_out = UINT64_MAX};
+      sizeof(gpuprim_result_info),
+      job->op->section.name,
+      type_name(job_has_operands(job) ? job->input.variables.types[0] : job->type),
+      elements,
+      elements * job_element_bytes(job),
+      .left_out = UINT64_MAX};
   warnings_add_all(&(*result)->warnings, &job->warnings);
   return OK;
 }
@@ -113,10 +117,14 @@ static Status make_result(const Job *job, const Snapshot *snapshot, Result **res
   return OK;
 }
 
+static bool counts_outside(const Job *job, size_t slot) {
+  return job_has_cells(job) && (int)slot == job->totals.outside_slot;
+}
+
 static Status finish_shared_fields(const Job *job, Outputs *shared) {
   bool any = false;
-  for (size_t slot = 0; slot < MOST_FIELDS; slot++) {
-    any |= job->fields[slot].is_shared;
+  for (size_t slot = 0; slot < job->slot_count; slot++) {
+    any |= job->fields[slot].is_shared && !counts_outside(job, slot);
     if (job->fields[slot].is_shared &&
         !(shared->fields[slot] = malloc(field_group_bytes(&job->fields[slot]))))
       return OUT_OF_MEMORY();
@@ -126,20 +134,34 @@ static Status finish_shared_fields(const Job *job, Outputs *shared) {
   return OK;
 }
 
-static Status make_result_of_array(const Grouped *grouped, size_t index, const Snapshot *snapshot,
-                                   Outputs *fields, Result **result) {
-  const Job *job = grouped->job;
-  TRY(start_result(job,
-                   grouped->is_open_ended ? snapshot->count : grouped_array(grouped, index)->count,
-                   result));
+// `outside` of the snapshot's elements belong to no group.
+static Status make_result_of_range(const Job *job, const Snapshot *snapshot, uint64_t elements,
+                                   uint64_t outside, GroupRange range, Outputs *fields,
+                                   Result **result) {
+  TRY(start_result(job, elements, result));
   Outputs shared = {snapshot->state, snapshot->count, {0}};
   Status status = finish_shared_fields(job, &shared);
+  if (status == OK && job_has_cells(job) && job->totals.outside_slot >= 0)
+    output_word(&shared, job->totals.outside_slot, 0, outside);
   if (status == OK)
-    status = grouped_fill_result(grouped, index, fields, &shared, *result);
+    status = groups_fill_result(job, range, fields, &shared, *result);
   if (status == OK)
     attach_exact_fields(job, *result);
+  if ((*result)->info.left_out != UINT64_MAX)
+    (*result)->info.left_out -= outside;
   outputs_free(&shared);
   return status;
+}
+
+static Status make_result_of_array(const Grouped *grouped, size_t index, const Snapshot *snapshot,
+                                   Outputs *fields, Result **result) {
+  const GroupedArray *array = grouped_array(grouped, index);
+  Groups groups;
+  grouped_groups(grouped, array, &groups);
+  return make_result_of_range(
+      grouped->job, snapshot, grouped->is_open_ended ? snapshot->count : array->count, 0,
+      (GroupRange){&groups.shape, array->first_group, grouped_array_count(grouped) == 1}, fields,
+      result);
 }
 
 Status finish_check_one_result(const Accumulator *accumulator) {
@@ -150,11 +172,39 @@ Status finish_check_one_result(const Accumulator *accumulator) {
 }
 
 static Status check_groups(const Accumulator *accumulator, uint64_t count) {
-  if (!accumulator_has_groups(accumulator))
-    return FAIL(INVALID, "the shape of the groups is not known: update the plan first");
   if (accumulator->grouped.is_callers)
     return FAIL(INVALID, "a compute call keeps nothing of its groups: use an update in its place");
+  if (job_has_cells(accumulator->job) && !job_has_axes(accumulator->job))
+    return check_count(accumulator->job, count);
+  if (!accumulator_has_groups(accumulator))
+    return FAIL(INVALID, "the shape of the groups is not known: update the plan first");
   return grouped_check_filled(&accumulator->grouped, count);
+}
+
+static Status make_result_of_cells(Accumulator *accumulator, const Snapshot *snapshot,
+                                   const Team *team, CUstream stream, Result **result) {
+  TRY(check_groups(accumulator, snapshot->count));
+  Outputs fields;
+  Shape shape;
+  uint64_t outside = 0;
+  Status status =
+      keyed_fetch(&accumulator->keyed, team, snapshot->count, stream, &fields, &outside);
+  if (status == OK)
+    status = keyed_group_shape(&accumulator->keyed, &shape);
+  if (status == OK)
+    status = make_result_of_range(accumulator->job, snapshot, snapshot->count, outside,
+                                  (GroupRange){&shape, 0, true}, &fields, result);
+  outputs_free(&fields);
+  return status;
+}
+
+// A job without axes has a result even if nothing has come.
+static Status expect_nothing(Accumulator *accumulator) {
+  if (!accumulator->job->has_only_boxes || job_has_axes(accumulator->job) ||
+      accumulator_has_groups(accumulator))
+    return OK;
+  TRY(grouped_expect(&accumulator->grouped, &(Shape){1, .lengths = {OPEN_LENGTH}}));
+  return grouped_place_fields(&accumulator->grouped, NULL);
 }
 
 static Status make_results_of_groups(Accumulator *accumulator, const Snapshot *snapshot,
@@ -171,7 +221,7 @@ static Status make_results_of_groups(Accumulator *accumulator, const Snapshot *s
 }
 
 static bool is_by_groups(const Accumulator *accumulator) {
-  return job_has_groups(accumulator->job) || accumulator_has_groups(accumulator);
+  return !job_is_flat(accumulator->job) || accumulator_has_groups(accumulator);
 }
 
 Status finish_keep_if_sound(Result **results, size_t count, Status so_far) {
@@ -186,39 +236,52 @@ Status finish_to_result(Accumulator *accumulator, const Team *team, CUstream str
   for (size_t i = 0; i < finish_result_count(accumulator); i++)
     result[i] = NULL;
   TRY(accumulator_check(accumulator));
+  TRY(expect_nothing(accumulator));
   Status status = take_snapshot(accumulator, team, stream, &snapshot);
   if (status == OK)
-    status = is_by_groups(accumulator)
+    status = job_has_cells(accumulator->job)
+                 ? make_result_of_cells(accumulator, snapshot, team, stream, result)
+             : is_by_groups(accumulator)
                  ? make_results_of_groups(accumulator, snapshot, team, stream, result)
                  : make_result(accumulator->job, snapshot, result);
   free(snapshot);
   return finish_keep_if_sound(result, finish_result_count(accumulator), status);
 }
 
-// Leaves only the shared fields in `outputs`.
-static Status copy_group_fields(Accumulator *accumulator, Outputs *outputs, CUstream stream) {
+static Status copy_group_fields(Accumulator *accumulator, const Outputs *outputs, CUstream stream) {
   Grouped *grouped = &accumulator->grouped;
-  bool is_settled = false;
-  for (size_t slot = 0; slot < MOST_FIELDS; slot++) {
-    const Field *declared = &accumulator->job->fields[slot];
-    if (!outputs->fields[slot] || declared->is_shared)
-      continue;
-    if (!is_settled) {
-      TRY(finish_check_one_result(accumulator));
-      TRY(check_groups(accumulator, accumulator->count));
-      TRY(grouped_settle(grouped, stream));
-    }
-    is_settled = true;
-    TRY(memory_copy(grouped_device(grouped), outputs->fields[slot], grouped->outputs.fields[slot],
-                    grouped->groups * field_group_bytes(declared), stream));
-    outputs->fields[slot] = NULL;
-  }
+  const Job *job = accumulator->job;
+  TRY(grouped_settle(grouped, stream));
+  TRY(grouped_derive(grouped, stream));
+  for (size_t slot = 0; slot < job->slot_count; slot++)
+    if (outputs->fields[slot] && !job->fields[slot].is_shared)
+      TRY(memory_copy(grouped_device(grouped), outputs->fields[slot], grouped->outputs.fields[slot],
+                      grouped->groups * field_group_bytes(&job->fields[slot]), stream));
   return OK;
 }
 
-static bool wants_any(const Outputs *outputs) {
+// Leaves only the fields that come from the state of the whole array in `outputs`.
+static Status write_group_fields(Accumulator *accumulator, Outputs *outputs, CUstream stream) {
+  const Job *job = accumulator->job;
   bool any = false;
-  for (size_t slot = 0; slot < MOST_FIELDS; slot++)
+  for (size_t slot = 0; slot < job->slot_count; slot++)
+    any |= outputs->fields[slot] && (!job->fields[slot].is_shared || counts_outside(job, slot));
+  if (!any)
+    return OK;
+  TRY(finish_check_one_result(accumulator));
+  TRY(expect_nothing(accumulator));
+  TRY(check_groups(accumulator, accumulator->count));
+  TRY(job_has_cells(job) ? keyed_write(&accumulator->keyed, outputs, stream)
+                         : copy_group_fields(accumulator, outputs, stream));
+  for (size_t slot = 0; slot < job->slot_count; slot++)
+    if (!job->fields[slot].is_shared || counts_outside(job, slot))
+      outputs->fields[slot] = NULL;
+  return OK;
+}
+
+static bool wants_any(const Job *job, const Outputs *outputs) {
+  bool any = false;
+  for (size_t slot = 0; slot < job->slot_count; slot++)
     any |= outputs->fields[slot] != NULL;
   return any;
 }
@@ -226,9 +289,9 @@ static bool wants_any(const Outputs *outputs) {
 Status finish_in_place(Accumulator *accumulator, Outputs *outputs, CUstream stream) {
   const Job *job = accumulator->job;
   TRY(accumulator_check(accumulator));
-  TRY(is_by_groups(accumulator) ? copy_group_fields(accumulator, outputs, stream)
+  TRY(is_by_groups(accumulator) ? write_group_fields(accumulator, outputs, stream)
                                 : check_count(job, accumulator->count));
-  if (!wants_any(outputs))
+  if (!wants_any(job, outputs))
     return OK;
   // Only a batch empties a fresh state. Beside groups, only an earlier pass uses it.
   if (accumulator->fresh && (job->passes > 1 || !is_by_groups(accumulator)))

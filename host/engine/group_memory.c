@@ -10,20 +10,19 @@
 
 enum { FIELD_ALIGNMENT = 256 };
 
-bool grouped_has_field(const Grouped *grouped, size_t slot) {
-  const Field *field = &grouped->job->fields[slot];
-  return field->name && !field->is_shared &&
-         !(field->use == HIDDEN_ON_CPU_ALONE && grouped->launcher);
+bool groups_have_field(const Job *job, const Launcher *launcher, size_t slot) {
+  const Field *field = &job->fields[slot];
+  return field->name && !field->is_shared && !(field->use == HIDDEN_ON_CPU_ALONE && launcher);
 }
 
-static Status refuse(const Grouped *grouped, const char *what, uint64_t groups, Wide bytes,
+static Status refuse(const Job *job, const char *what, uint64_t groups, Wide bytes,
                      const char *why) {
   error_format("the %s of %" PRIu64
                " groups need %s bytes (%s GiB), %s: ask for fewer groups or ops",
                what, groups, numeral_of_whole(bytes).text,
                numeral_rounded((double)bytes / (1 << 30), 4).text, why);
-  if (grouped->job->grouping.setting)
-    setting_blame(grouped->job->grouping.setting);
+  if (job->grouping.setting)
+    setting_blame(job->grouping.setting);
   return INVALID;
 }
 
@@ -41,17 +40,16 @@ static Wide host_memory_bytes(void) {
 }
 
 // The host would promise more than it has, and end the process once that is used.
-static Status reserve(Grouped *grouped, Loan *loan, Wide bytes, Wide on_host, const char *what,
-                      uint64_t groups) {
+Status groups_reserve(const Job *job, Launcher *launcher, Loan *loan, Wide bytes, Wide on_host,
+                      const char *what, uint64_t groups) {
   if (loan->own && bytes <= loan->own_bytes)
     return OK;
   if (on_host > host_memory_bytes() || bytes > INT64_MAX)
-    return refuse(grouped, what, groups, MAX(bytes, on_host),
+    return refuse(job, what, groups, MAX(bytes, on_host),
                   "which is more than this machine's memory");
-  Launcher *launcher = grouped->launcher;
   if (workspace_reserve(launcher, loan, (size_t)bytes) != OK)
     return strstr(error_message(), "OUT_OF_MEMORY") || !launcher
-               ? refuse(grouped, what, groups, bytes,
+               ? refuse(job, what, groups, bytes,
                         launcher ? "which the GPU has not free" : "which cannot be had")
                : FAILED;
   if (!launcher)
@@ -60,41 +58,55 @@ static Status reserve(Grouped *grouped, Loan *loan, Wide bytes, Wide on_host, co
   return CUDA(StreamSynchronize, launcher->stream);
 }
 
-static Wide room_for(const Grouped *grouped, size_t slot) {
-  Wide bytes = grouped_has_field(grouped, slot)
-                   ? (Wide)grouped->groups * field_group_bytes(&grouped->job->fields[slot])
-                   : 0;
+static Wide room_for(const Job *job, const Launcher *launcher, uint64_t groups, size_t slot,
+                     bool is_callers, const Outputs *outputs) {
+  bool is_needed = is_callers ? job->fields[slot].feeds_others && !outputs->fields[slot]
+                              : groups_have_field(job, launcher, slot);
+  Wide bytes = is_needed ? (Wide)groups * field_group_bytes(&job->fields[slot]) : 0;
   return (bytes + FIELD_ALIGNMENT - 1) / FIELD_ALIGNMENT * FIELD_ALIGNMENT;
 }
 
-Status grouped_place_fields(Grouped *grouped, const Outputs *callers) {
+Status groups_place_fields(const Job *job, Launcher *launcher, Loan *store, uint64_t groups,
+                           bool is_callers, Outputs *outputs) {
   Wide bytes = 0;
-  for (size_t slot = 0; slot < MOST_FIELDS; slot++)
-    bytes += room_for(grouped, slot);
+  for (size_t slot = 0; slot < job->slot_count; slot++)
+    bytes += room_for(job, launcher, groups, slot, is_callers, outputs);
   // A result has a copy of them on the host.
-  if (!callers)
-    TRY(reserve(grouped, &grouped->store, bytes, grouped->launcher ? bytes : 2 * bytes, "results",
-                grouped->groups));
-  grouped->is_callers = callers;
-  char *next = grouped->store.own;
-  for (size_t slot = 0; slot < MOST_FIELDS; slot++) {
-    grouped->outputs.fields[slot] = !grouped_has_field(grouped, slot) ? NULL
-                                    : callers                         ? callers->fields[slot]
-                                                                      : next;
-    if (!callers)
-      next += room_for(grouped, slot);
+  if (bytes || !is_callers)
+    TRY(groups_reserve(job, launcher, store, bytes, bytes * (!is_callers + !launcher), "results",
+                       groups));
+  char *next = store->own;
+  for (size_t slot = 0; slot < job->slot_count; slot++) {
+    Wide room = room_for(job, launcher, groups, slot, is_callers, outputs);
+    if (!groups_have_field(job, launcher, slot))
+      outputs->fields[slot] = NULL;
+    else if (room || !is_callers)
+      outputs->fields[slot] = next;
+    if (room)
+      next += room;
   }
   return OK;
 }
 
-Status grouped_reserve_records(Grouped *grouped) {
-  Wide bytes = (Wide)grouped->most_records * grouped->job->record_bytes;
-  return reserve(grouped, &grouped->records, bytes, grouped->launcher ? 0 : bytes, "running totals",
-                 grouped->most_records);
+Status grouped_place_fields(Grouped *grouped, const Outputs *callers) {
+  const Job *job = grouped->job;
+  grouped->is_callers = callers;
+  if (callers)
+    memcpy((void *)grouped->outputs.fields, (const void *)callers->fields,
+           job->slot_count * sizeof(void *));
+  return job_has_cells(job) ? OK
+                            : groups_place_fields(job, grouped->launcher, &grouped->store,
+                                                  grouped->groups, callers, &grouped->outputs);
 }
 
-Status grouped_zero(const Grouped *grouped, void *memory, size_t bytes, CUstream stream) {
-  if (grouped->launcher)
+Status grouped_reserve_records(Grouped *grouped) {
+  Wide bytes = (Wide)grouped->most_records * grouped->job->record_bytes;
+  return groups_reserve(grouped->job, grouped->launcher, &grouped->records, bytes,
+                        grouped->launcher ? 0 : bytes, "running totals", grouped->most_records);
+}
+
+Status groups_zero(const Launcher *launcher, void *memory, size_t bytes, CUstream stream) {
+  if (launcher)
     return bytes ? CUDA(MemsetD8Async, device_address(memory), 0, bytes, stream) : OK;
   memset(memory, 0, bytes);
   return OK;

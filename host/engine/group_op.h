@@ -6,9 +6,9 @@
 #include "host/engine/box_schedule.h"
 #include "host/engine/launcher.h"
 
-// Some elements of one group, side by side in the host's memory.
+// Some elements of one group, in the host's memory.
 typedef struct {
-  const void *elements;
+  Elements elements;
   unsigned count;
   // The position of element i is that of box_step(box, REDUCED, first + i, group).
   const Box *box;
@@ -45,7 +45,10 @@ typedef struct {
   Status (*launch_finish)(const Job *job, Launcher *launcher, Outputs outputs, const void *records,
                           Slab slab, CUstream stream);
 
-  // As Op.annotate. `outputs` has the hidden fields too. It sets result->nulls if there are any.
+  // Optional: works out the fields that follow from others, on the backend of `launcher`.
+  Status (*derive)(const Job *job, Launcher *launcher, const Outputs *outputs, uint64_t groups,
+                   CUstream stream);
+  // As Op.annotate. `outputs` has the hidden fields too. It also marks the values that are null.
   Status (*annotate)(const Job *job, const Outputs *outputs, uint64_t groups, Result *result);
 } GroupOp;
 

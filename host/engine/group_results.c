@@ -72,8 +72,7 @@ static Status finish_together(const Grouped *grouped, const Team *team, Slab sla
   else if (grouped->open.count && grouped->open.first == slab.first)
     TRY(memory_fetch(grouped_device(grouped), records, grouped->records.own, bytes, stream));
   TRY(combine(team, job, records, slab.groups));
-  for (uint64_t i = 0; i < slab.groups; i++)
-    job->op->groups->finish(job, fields, records + i * job->record_bytes, slab.first_group + i);
+  groups_finish_on_host(job, fields, records, slab);
   return OK;
 }
 
@@ -100,22 +99,29 @@ static Status finish_cut_slabs(const Grouped *grouped, const Team *team, CUstrea
 static void finish_empty_arrays(const Grouped *grouped, const Outputs *fields) {
   for (size_t i = 0; i < grouped_array_count(grouped); i++) {
     const GroupedArray *array = grouped_array(grouped, i);
-    for (uint64_t group = 0; !array->count && group < array->groups; group++)
-      grouped->job->op->groups->finish(grouped->job, fields, NULL, array->first_group + group);
+    if (!array->count)
+      groups_finish_on_host(grouped->job, fields, NULL,
+                            (Slab){.first_group = array->first_group, array->groups});
   }
+}
+
+Status outputs_allocate(const Job *job, uint64_t groups, Outputs *fields) {
+  *fields = (Outputs){0};
+  for (size_t slot = 0; slot < job->slot_count; slot++)
+    if (groups_have_field(job, NULL, slot) &&
+        !(fields->fields[slot] = calloc(MAX(groups * field_group_bytes(&job->fields[slot]), 1), 1)))
+      return OUT_OF_MEMORY();
+  return OK;
 }
 
 Status grouped_fetch(Grouped *grouped, const Team *team, CUstream stream, Outputs *fields) {
   const Job *job = grouped->job;
-  *fields = (Outputs){0};
+  TRY(outputs_allocate(job, grouped->groups, fields));
   TRY(grouped_settle(grouped, stream));
-  for (size_t slot = 0; slot < MOST_FIELDS; slot++) {
-    if (!job->fields[slot].name || job->fields[slot].is_shared)
-      continue;
-    size_t bytes = grouped->groups * field_group_bytes(&job->fields[slot]);
-    if (!(fields->fields[slot] = calloc(MAX(bytes, 1), 1)))
-      return OUT_OF_MEMORY();
-    if (bytes && grouped_has_field(grouped, slot))
+  for (size_t slot = 0; slot < job->slot_count; slot++) {
+    size_t bytes =
+        fields->fields[slot] ? grouped->groups * field_group_bytes(&job->fields[slot]) : 0;
+    if (bytes && groups_have_field(job, grouped->launcher, slot))
       TRY(memory_fetch(grouped_device(grouped), fields->fields[slot], grouped->outputs.fields[slot],
                        bytes, stream));
     TRY(combine(team, NULL, fields->fields[slot], bytes / sizeof(uint64_t)));
@@ -127,64 +133,50 @@ Status grouped_fetch(Grouped *grouped, const Team *team, CUstream stream, Output
 }
 
 // The groups of an array in Fortran order are in that order too.
-static void *copy_groups(const char *values, const Groups *groups, size_t each) {
-  char *copy = malloc(MAX(groups->count * each, 1));
-  if (copy && !groups->shape.is_fortran)
-    return memcpy(copy, values, groups->count * each);
+static void *copy_groups(const char *values, const Shape *groups, size_t each) {
+  uint64_t count = shape_count(groups, 0);
+  char *copy = malloc(MAX(count * each, 1));
+  if (copy && !groups->is_fortran)
+    return memcpy(copy, values, count * each);
   Array stored;
-  array_from_fortran(&stored, U8, NULL, &groups->shape);
-  for (uint64_t i = 0; copy && i < groups->count; i++)
+  array_from_fortran(&stored, U8, NULL, groups);
+  for (uint64_t i = 0; copy && i < count; i++)
     memcpy(copy + i * each, values + (size_t)layout_offset(&stored.layout, i) * each, each);
   return copy;
 }
 
-// A single value that is null has a type of its own for that.
-static void mark_nulls(const Job *job, Result *result) {
-  for (const Field *declared = job->fields; result->nulls && declared < job->fields + MOST_FIELDS;
-       declared++) {
-    gpuprim_field *field =
-        declared->needs_elements ? (gpuprim_field *)result_field(result, declared->name) : NULL;
-    if (field && field->rank)
-      field->nulls = result->nulls;
-    else if (field)
-      field->type = GPUPRIM_FIELD_NULL;
-  }
-}
-
-// `own` gets the array's part of every field. The result takes those that it shows.
-static Status take_fields(const Grouped *grouped, const GroupedArray *array, const Groups *groups,
-                          Outputs *fields, Outputs *shared, Outputs *own, Result *result) {
-  bool takes_all = grouped_array_count(grouped) == 1 && !array->is_fortran;
-  for (size_t slot = 0; slot < MOST_FIELDS; slot++) {
-    const Field *declared = &grouped->job->fields[slot];
+// `own` gets the range's part of every field. The result takes those that it shows.
+static Status take_fields(const Job *job, GroupRange range, Outputs *fields, Outputs *shared,
+                          Outputs *own, Result *result) {
+  for (size_t slot = 0; slot < job->slot_count; slot++) {
+    const Field *declared = &job->fields[slot];
     void **from = declared->is_shared ? &shared->fields[slot] : &fields->fields[slot],
          *values = *from;
     if (!declared->name)
       continue;
     size_t each = field_group_bytes(declared);
-    if (takes_all || declared->is_shared)
+    if ((range.are_all && !range.shape->is_fortran) || declared->is_shared)
       *from = NULL;
-    else if (!(values = copy_groups((char *)values + array->first_group * each, groups, each)))
+    else if (!(values = copy_groups((char *)values + range.first * each, range.shape, each)))
       return OUT_OF_MEMORY();
     if (declared->use == SHOWN)
-      TRY(result_adopt(result, declared, &groups->shape, values));
+      TRY(result_adopt(result, declared, range.shape, values));
     own->fields[slot] = values;
   }
   return OK;
 }
 
-Status grouped_fill_result(const Grouped *grouped, size_t index, Outputs *fields, Outputs *shared,
-                           Result *result) {
-  const Job *job = grouped->job;
-  Groups groups;
-  grouped_groups(grouped, grouped_array(grouped, index), &groups);
+Status groups_fill_result(const Job *job, GroupRange range, Outputs *fields, Outputs *shared,
+                          Result *result) {
+  const GroupOp *op = job->op->groups;
+  uint64_t groups = shape_count(range.shape, 0);
   Outputs own = {.state = shared->state, .count = result->info.elements};
-  Status status =
-      take_fields(grouped, grouped_array(grouped, index), &groups, fields, shared, &own, result);
+  Status status = take_fields(job, range, fields, shared, &own, result);
+  if (status == OK && op->derive)
+    status = op->derive(job, NULL, &own, groups, NULL);
   if (status == OK)
-    status = job->op->groups->annotate(job, &own, groups.count, result);
-  mark_nulls(job, result);
-  for (size_t slot = 0; slot < MOST_FIELDS; slot++)
+    status = op->annotate(job, &own, groups, result);
+  for (size_t slot = 0; slot < job->slot_count; slot++)
     if (job->fields[slot].use != SHOWN)
       free(own.fields[slot]);
   return status;

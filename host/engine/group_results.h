@@ -13,10 +13,21 @@ Status grouped_check_filled(const Grouped *grouped, uint64_t count);
 // The fields of all groups, in the host's memory, merged over the team. Waits for `stream`. Free
 // them even if this fails.
 Status grouped_fetch(Grouped *grouped, const Team *team, CUstream stream, Outputs *fields);
-// Adds an array's fields to its result. It may take their memory from `fields`. `shared` has those
-// that are not the groups' own, whose memory it takes.
-Status grouped_fill_result(const Grouped *grouped, size_t index, Outputs *fields, Outputs *shared,
-                           Result *result);
+// Gives each of the groups' fields zeros in the host's memory. Free them even if this fails.
+Status outputs_allocate(const Job *job, uint64_t groups, Outputs *fields);
+
+// Some neighbours among the groups of `fields`.
+typedef struct {
+  const Shape *shape;
+  uint64_t first;
+  bool are_all; // so their memory can be taken
+} GroupRange;
+
+// Adds their fields to a result. `shared` has those that are not the groups' own, whose memory it
+// takes.
+Status groups_fill_result(const Job *job, GroupRange range, Outputs *fields, Outputs *shared,
+                          Result *result);
+
 void outputs_free(Outputs *fields);
 
 #endif

@@ -29,7 +29,7 @@ static Status launch_queue(Grouped *grouped, char *records, CUstream stream) {
     return OK;
   if (grouped->launcher->device->context)
     TRY(workspace_update_table(grouped->launcher, grouped->job, stream));
-  BoxLaunch launch = {.targets = {grouped->outputs, .records = records},
+  BoxLaunch launch = {.targets = {records, .outputs = grouped->outputs},
                       .only_builds = grouped->only_builds};
   return boxes_launch(grouped->job, grouped->launcher, (Box *)grouped->queue.data, count, &launch,
                       stream);
@@ -46,8 +46,8 @@ static Status take_box(Cutting *cutting, const Box *box) {
   if (!grouped->launcher)
     return grouped->only_builds
                ? OK
-               : box_reference(grouped->job,
-                               &(Targets){grouped->outputs, .records = adding->records}, box);
+               : box_reference(grouped->job, grouped->operands,
+                               &(Targets){adding->records, .outputs = grouped->outputs}, box);
   text_append(&grouped->queue, box, sizeof *box);
   TRY(text_check(&grouped->queue));
   return grouped->queue.size < MOST_QUEUED_BOXES * sizeof *box ? OK : launch_added(cutting);
@@ -60,14 +60,18 @@ static Status cut(Adding *adding, uint64_t first, uint64_t count) {
   return OK;
 }
 
+void groups_finish_on_host(const Job *job, const Outputs *outputs, const char *records, Slab slab) {
+  for (uint64_t i = 0; i < slab.groups; i++)
+    job->op->groups->finish(job, outputs, records ? records + i * job->record_bytes : NULL,
+                            slab.first_group + i);
+}
+
 static Status finish_slab(Grouped *grouped, const char *records, Slab slab, CUstream stream) {
   const Job *job = grouped->job;
   if (grouped->launcher)
     return job->op->groups->launch_finish(job, grouped->launcher, grouped->outputs, records, slab,
                                           stream);
-  for (uint64_t i = 0; i < slab.groups; i++)
-    job->op->groups->finish(job, &grouped->outputs,
-                            records ? records + i * job->record_bytes : NULL, slab.first_group + i);
+  groups_finish_on_host(job, &grouped->outputs, records, slab);
   return OK;
 }
 
@@ -83,10 +87,11 @@ static Status begin(Grouped *grouped, CUstream stream) {
   if (grouped->is_begun || grouped->only_builds)
     return OK;
   bool is_additive = job->op->groups->is_additive;
-  for (size_t slot = 0; slot < MOST_FIELDS && (is_additive || grouped->is_shared_by_ranks); slot++)
+  for (size_t slot = 0; slot < job->slot_count && (is_additive || grouped->is_shared_by_ranks);
+       slot++)
     if (grouped->outputs.fields[slot])
-      TRY(grouped_zero(grouped, grouped->outputs.fields[slot],
-                       grouped->groups * field_group_bytes(&job->fields[slot]), stream));
+      TRY(groups_zero(grouped->launcher, grouped->outputs.fields[slot],
+                      grouped->groups * field_group_bytes(&job->fields[slot]), stream));
   for (size_t i = 0; i < grouped_array_count(grouped) && !is_additive; i++)
     if (!grouped_array(grouped, i)->count)
       TRY(finish_empty(grouped, grouped_array(grouped, i), stream));
@@ -117,8 +122,8 @@ static Status add_to_records(Adding adding, const GroupedArray *array, Slab slab
     return cut(&adding, first, count);
   TRY(grouped_reserve_records(grouped));
   if (!grouped->open.count && !grouped->only_builds) {
-    TRY(grouped_zero(grouped, grouped->records.own, slab.groups * grouped->job->record_bytes,
-                     adding.stream));
+    TRY(groups_zero(grouped->launcher, grouped->records.own,
+                    slab.groups * grouped->job->record_bytes, adding.stream));
     grouped->open = (Slab){array->first + slab.first, slab.count,
                            array->first_group + slab.first_group, slab.groups};
     grouped->has_open_start = first == slab.first;
@@ -185,4 +190,11 @@ Status grouped_settle(Grouped *grouped, CUstream stream) {
     return OK;
   return grouped->open.count ? finish_slab(grouped, grouped->records.own, grouped->open, stream)
                              : finish_empty(grouped, grouped_array(grouped, 0), stream);
+}
+
+Status grouped_derive(Grouped *grouped, CUstream stream) {
+  const GroupOp *op = grouped->job->op->groups;
+  return op->derive ? op->derive(grouped->job, grouped->launcher, &grouped->outputs,
+                                 grouped->groups, stream)
+                    : OK;
 }

@@ -16,7 +16,8 @@ typedef struct {
   bool is_skipped; // it lacks the job's axes, and has no groups
 } GroupedArray;
 
-// Start from {job, launcher, outputs.state}, which is the state of the whole array.
+// Start from {job, launcher, outputs.state}, which is the state of the whole array. For a job with
+// cells it only keeps the shape.
 typedef struct {
   const Job *job;
   Launcher *launcher; // NULL on the CPU
@@ -35,9 +36,10 @@ typedef struct {
   bool has_open_start;
   // A slab that began in another rank's share, and ended in this one.
   Slab head;
-  void *head_records; // on the host
-  Text queue;         // boxes to launch
-  bool only_builds;   // adding makes the kernels and the memory ready, and does no more
+  void *head_records;       // on the host
+  const Operands *operands; // of what is being added
+  Text queue;               // boxes to launch
+  bool only_builds;         // adding makes the kernels and the memory ready, and does no more
 } Grouped;
 
 static inline size_t grouped_array_count(const Grouped *grouped) {
@@ -71,12 +73,20 @@ uint64_t grouped_least_chunk(const Grouped *grouped, bool is_chosen_by_user);
 
 // group_memory.c
 
-// Whether the groups have values for the field in that slot.
-bool grouped_has_field(const Grouped *grouped, size_t slot);
+// Whether groups on that backend have values for the field in that slot.
+bool groups_have_field(const Job *job, const Launcher *launcher, size_t slot);
+// Makes loan->own hold so many bytes, or refuses so many groups by what they need, there or on the
+// host.
+Status groups_reserve(const Job *job, Launcher *launcher, Loan *loan, Wide bytes, Wide on_host,
+                      const char *what, uint64_t groups);
+// Gives the fields of so many groups memory in `store`. With `is_callers` only those get any that
+// have none, and that others are derived from.
+Status groups_place_fields(const Job *job, Launcher *launcher, Loan *store, uint64_t groups,
+                           bool is_callers, Outputs *outputs);
 // Gives the fields memory of its own, or the caller's. What cannot fit is refused with its size.
 Status grouped_place_fields(Grouped *grouped, const Outputs *callers);
 Status grouped_reserve_records(Grouped *grouped);
-Status grouped_zero(const Grouped *grouped, void *memory, size_t bytes, CUstream stream);
+Status groups_zero(const Launcher *launcher, void *memory, size_t bytes, CUstream stream);
 Status grouped_destroy(Grouped *grouped, Status so_far);
 // The host's part of that, for when the device cannot be reached.
 void grouped_abandon(Grouped *grouped);
@@ -94,5 +104,10 @@ Status grouped_add_view(Grouped *grouped, const GroupedArray *array, View view, 
 Status grouped_flush(Grouped *grouped, CUstream stream);
 // Brings the fields up to date with the records. More elements may follow.
 Status grouped_settle(Grouped *grouped, CUstream stream);
+// After that, or after the last flush: works out the fields that follow from others.
+Status grouped_derive(Grouped *grouped, CUstream stream);
+
+// Writes the fields of a slab's groups. Without records, they are empty.
+void groups_finish_on_host(const Job *job, const Outputs *outputs, const char *records, Slab slab);
 
 #endif

@@ -1,34 +1,77 @@
+#include "host/array/offsets.h"
 #include "host/engine/feeds.h"
 #include "host/io/input_shape.h"
+
+#include <stdlib.h>
+
+// Text that is no longer is read twice if that tells its shape before any work.
+enum { SMALL_TEXT_BYTES = 64 << 10 };
 
 static Input *input_of(const Run *run) { return ((InputFeed *)run->feed)->input; }
 
 static Status check_parts(const Job *job, const Input *input) {
-  Type type;
-  TRY(input_type(input, &type));
-  if (type != job->type)
-    return FAIL(INVALID, "the input holds %s, but the plan is for %s", type_name(type),
-                type_name(job->type));
+  const Variables *wanted = &job->input.variables;
+  Variables given;
+  TRY(input_variables(input, &given));
+  bool has_offsets = input->named && input->named->has_offsets;
+  if (given.count != wanted->count || has_offsets != (job->grouping.kind == BY_OFFSETS))
+    return FAIL(INVALID, "the input was opened for a config that uses other names");
+  for (unsigned i = 0; i < given.count; i++)
+    if (given.types[i] != wanted->types[i] || strcmp(given.names[i], wanted->names[i]) != 0)
+      return FAIL(INVALID, "the input%s%s holds %s, but the plan is for %s",
+                  given.count > 1 ? " " : "", given.count > 1 ? given.names[i] : "",
+                  type_name(given.types[i]), type_name(wanted->types[i]));
   return job->channels ? input_check_channels(input, job->channels) : OK;
 }
 
 Status input_feed_shape(const Job *job, const Input *input, Shape *shape) {
   Groups groups;
-  if (!job_has_groups(job))
-    return input_shape_of_flat(input->chosen.count, job->config, shape);
+  if (!job_has_axes(job))
+    return job_has_operands(job) ? input_shape(input, job->config, shape)
+                                 : input_shape_of_flat(input->chosen.count, job->config, shape);
   TRY(input_shape(input, job->config, shape));
   if (shape_is_open(shape) && !grouping_reduces_first_axis(&job->grouping, shape->rank))
     return FAIL(INVALID, "the length of the first axis is not known");
   return groups_of(&groups, &job->grouping, shape);
 }
 
+// Flat inputs can go side by side until one ends. Any other must know which are broadcast.
+static bool broadcasts_blindly(const Job *job, const Input *input) {
+  Shaped shapes[MOST_INPUTS];
+  bool any_open = false, all_flat = true, any_small = false;
+  if (!job_has_operands(job) || input_shapes(input, job->config, shapes) != OK)
+    return false;
+  for (unsigned i = 0; i < input->named->count; i++) {
+    const Input *stream = input->named->items[i].stream;
+    bool is_open = stream->chosen.count == UNKNOWN_COUNT;
+    any_open |= is_open;
+    all_flat &= shapes[i].shape.rank <= 1 && !(is_open && !shape_is_open(&shapes[i].shape));
+    any_small |= is_open && stream->chosen.parts->source->size <= SMALL_TEXT_BYTES;
+  }
+  return any_open &&
+         (!all_flat || (any_small && input->named->stream_count - input->named->has_offsets > 1));
+}
+
+static bool shares_a_pipe(const Input *input) {
+  for (unsigned i = 1; input_stream(input, i); i++)
+    for (unsigned k = 0; k < i; k++) {
+      const Part *a = input_stream(input, i)->chosen.parts,
+                 *b = input_stream(input, k)->chosen.parts;
+      if (part_is_piped(a) && a->source == b->source)
+        return true;
+    }
+  return false;
+}
+
 // NULL if the job can start without knowing the input's length.
 static const char *why_length_is_needed(const Job *job, const Input *input,
                                         const gpuprim_run_options *options) {
   Shape shape;
+  if (broadcasts_blindly(job, input))
+    return "broadcasting needs the lengths of the inputs";
   if (input->chosen.count != UNKNOWN_COUNT)
     return NULL;
-  if (job_has_groups(job) && input_feed_shape(job, input, &shape) != OK)
+  if (job_has_axes(job) && input_feed_shape(job, input, &shape) != OK)
     return "the groups need the input's length, which input.shape can also give";
   return job->array.name && options->output ? "the output needs the input's length" : NULL;
 }
@@ -39,7 +82,9 @@ Status input_feed_measure(const Job *job, Input *input, const gpuprim_run_option
     return FAIL(INVALID, "%s: a pipe cannot be shared among ranks: give a file that all can read",
                 input_pipe(input));
   const char *length_reason = why_length_is_needed(job, input, options);
-  const char *reason = job->passes > 1 ? job->passes_reason : length_reason;
+  const char *reason = job->passes > 1        ? job->passes_reason
+                       : shares_a_pipe(input) ? "two inputs read it"
+                                              : length_reason;
   if (reason)
     TRY(input_hold_pipes(input, chunk_bytes));
   if (reason && input_pipe(input))
@@ -50,14 +95,48 @@ Status input_feed_measure(const Job *job, Input *input, const gpuprim_run_option
   return options->team || length_reason ? input_measure(input) : OK;
 }
 
-// Only groups can take elements in Fortran order, where the order matters.
-static Status expect_chosen(Run *run, const Input *input, bool is_grouped) {
+// Only the boxes of one input can take elements in Fortran order, where the order matters. Gives
+// how many elements there are.
+static Status expect_chosen(Run *run, const Input *input, bool is_grouped, uint64_t *count) {
   const Job *job = &run->plan->job;
   Shape shape;
-  TRY(input_feed_shape(job, input, &shape));
-  if (!shape.is_fortran && (job->needs_order || job_has_groups(job)))
+  if (job_has_operands(job) || (job_has_cells(job) && job->needs_order))
     input_put_in_order(input);
+  TRY(input_feed_shape(job, input, &shape));
+  if (!shape.is_fortran && (job->needs_order || job_has_axes(job)))
+    input_put_in_order(input);
+  *count = job_has_operands(job) ? shape_count(&shape, 0) : input->chosen.count;
   return is_grouped ? grouped_expect(&run->plan->accumulator.grouped, &shape) : OK;
+}
+
+static Status give_offsets(Run *run, Type type, const Text *given) {
+  uint64_t count = given->size / type_size(type);
+  // A column of a table may be shorter than the others.
+  while (type == F64 && count && isnan(scalar_at(F64, given->data, count - 1).real))
+    count--;
+  int64_t *offsets;
+  TRY(offsets_check(run->plan->job.grouping.setting, type, given->data, count, run->items.count));
+  TRY(offsets_widen(type, given->data, count, &offsets));
+  Status status = keyed_set_offsets(&run->plan->accumulator.keyed, offsets, count, OFFSETS_ON_HOST,
+                                    run->stream);
+  if (status == OK && run->is_checked)
+    status = keyed_set_offsets(&run->reference.keyed, offsets, count, OFFSETS_ON_HOST, NULL);
+  free(offsets);
+  return status;
+}
+
+static Status load_offsets(Run *run, const Input *input) {
+  const Input *stream = input->named->items[input->named->count].stream;
+  Text given = {0};
+  Type type;
+  if (run->plan->job.input.offset_type != I64)
+    return FAIL(INVALID, "offsets from a file need a plan that was made for that input");
+  TRY(input_type(stream, &type));
+  Status status = input_load(stream, UNKNOWN_COUNT, &given);
+  if (status == OK)
+    status = give_offsets(run, type, &given);
+  text_free(&given);
+  return status;
 }
 
 static size_t index_of(const Input *input, const Part *part) {
@@ -69,7 +148,7 @@ static Status expect_each(Run *run, Input *input) {
   Status status = OK;
   for (size_t i = 0; status == OK && i < span.part_count; i++) {
     input_select(input, index_of(input, span.parts) + i);
-    if ((status = expect_chosen(run, input, true)) == INVALID)
+    if ((status = expect_chosen(run, input, true, &(uint64_t){0})) == INVALID)
       status = grouped_expect_skipped(&run->plan->accumulator.grouped, span.parts[i].count);
   }
   input_select_several(input, index_of(input, span.parts), span.part_count);
@@ -82,9 +161,14 @@ static Status open_input(Run *run) {
   Input *input = feed->input;
   TRY(check_parts(job, input));
   TRY(input_feed_measure(job, input, &run->options));
-  TRY(feed->is_each ? expect_each(run, input) : expect_chosen(run, input, job_has_groups(job)));
-  feed->span = input->chosen;
   run->items = (Share){0, input->chosen.count};
+  TRY(feed->is_each ? expect_each(run, input)
+                    : expect_chosen(run, input, job_needs_shape(job), &run->items.count));
+  feed->span = input->chosen;
+  if (job->grouping.kind == BY_OFFSETS)
+    TRY(load_offsets(run, input));
+  if (job_has_operands(job))
+    TRY(streams_open(&feed->streams, run, input, feed->is_each));
   return team_check_same(run->options.team, run->items.count,
                          "the inputs of the ranks differ in length");
 }
@@ -100,7 +184,9 @@ static uint64_t end_with_a_slab(void *context, uint64_t first, uint64_t end) {
 }
 
 static Status start(Run *run) {
-  Staging *staging = &run->plan->staging;
+  if (((InputFeed *)run->feed)->streams)
+    return streams_start(((InputFeed *)run->feed)->streams);
+  Staging *staging = run->plan->stagings;
   const Input *input = input_of(run);
   Span span = input->chosen;
   ((InputFeed *)run->feed)->position = span.first = run_share(run).first;
@@ -108,19 +194,21 @@ static Status start(Run *run) {
   if ((run->is_repeat || (run->pass && !is_observed(run))) && staging_replay(staging))
     return OK;
   return staging_start(
-      staging,
-      (Delivery){span, input->chunk_bytes,
-                 grouped_least_chunk(&run->plan->accumulator.grouped, input->chunk_bytes),
-                 run->options.repeat, is_observed(run) ? run_observe : NULL, end_with_a_slab, run});
+      staging, (Delivery){span, input->chunk_bytes,
+                          grouped_least_chunk(&run->plan->accumulator.grouped, input->chunk_bytes),
+                          run->options.repeat, is_observed(run) ? run_observe : NULL,
+                          end_with_a_slab, run, 0});
 }
 
 static Status next(Run *run, Chunk *chunk, bool *has_chunk) {
   InputFeed *feed = (InputFeed *)run->feed;
+  if (feed->streams)
+    return streams_next(feed->streams, chunk, has_chunk);
   const Block *block;
-  TRY(staging_next(&run->plan->staging, &block));
+  TRY(staging_next(run->plan->stagings, &block));
   if (!(*has_chunk = block != NULL))
     return OK;
-  *chunk = (Chunk){block->elements, feed->position, block->count, is_observed(run)};
+  *chunk = (Chunk){block->elements, feed->position, block->count, .is_observed = is_observed(run)};
   feed->position += block->count;
   return OK;
 }
@@ -131,14 +219,15 @@ static Status describe(Run *run, size_t index, Result *result) {
   if (feed->is_each)
     input_select(feed->input, index_of(feed->input, feed->span.parts) + index);
   // Only now is the length of text or of a pipe known.
-  if (feed->span.count == UNKNOWN_COUNT)
+  if (feed->span.count == UNKNOWN_COUNT && !feed->streams)
     TRY(input_shape_of_flat(result->info.elements, run->plan->job.config, &shape));
   result->info.generated = feed->input->generated;
   return input_describe(feed->input, &result->files, &result->warnings);
 }
 
 static Status close_input(Run *run, Status so_far) {
-  return staging_stop(&run->plan->staging, so_far);
+  Streams *streams = ((InputFeed *)run->feed)->streams;
+  return streams ? streams_close(streams, so_far) : staging_stop(run->plan->stagings, so_far);
 }
 
 InputFeed input_feed(Input *input, bool is_each) {

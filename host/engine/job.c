@@ -2,6 +2,7 @@
 
 #include "host/base/names.h"
 #include "host/config/defines.h"
+#include "host/engine/job_inputs.h"
 #include "host/engine/op.h"
 #include "host/engine/tuning_record.h"
 #include "host/io/input_shape.h"
@@ -79,11 +80,18 @@ Numeral job_tuning_text(const Job *job, size_t index, int value) {
   return text;
 }
 
-static Status refuse_arguments(const Config *config) {
-  for (const Setting *each = config->settings; each; each = each->next)
-    if (each->section->is_named)
-      return REFUSE(each, "[%s] describes an argument of your own kernel, so it needs [custom]",
-                    each->title);
+static Status refuse_foreign_sections(const Config *config, const Op *op) {
+  for (const Setting *each = config->settings; each; each = each->next) {
+    if (each->section == &fields_section && !op->aggregates)
+      return REFUSE(each, "[fields] cannot stand beside [%s]: it needs [reduce]", op->section.name);
+    if (each->section == &named_input_section && op->reads != READS_INPUT)
+      return REFUSE(each, "[%s] reads no input", op->section.name);
+    for (Schema at = config->schema; *at; at++)
+      if ((*at)->is_op && ((const Op *)*at)->companion == each->section &&
+          op->companion != each->section)
+        return REFUSE(each, "[%s] cannot stand beside [%s]: it needs [%s]", each->title,
+                      op->section.name, (*at)->name);
+  }
   return OK;
 }
 
@@ -96,39 +104,32 @@ static Status no_op(const Config *config) {
   return INVALID;
 }
 
-static Status learn_input(Job *job, const Input *input) {
-  if (!input) {
-    job->input.count = config_count(job->config, "input.count", UNKNOWN_COUNT);
-    return input_configured_type(job->config, &job->input.type);
-  }
-  job->input = (InputFacts){true, input->generated != NULL, .channels = input_channels(input),
-                            .count = input->chosen.count};
-  return input_type(input, &job->input.type);
-}
-
 // The op, the config, the input and the tuning are set.
 static Status configure(Job *job) {
-  job->type = job->input.type;
+  job->type = variables_widest(&job->input.variables);
+  job->slot_count = USUAL_FIELDS;
   job->passes = 1;
   job->most_items = UINT64_MAX;
   job->elements_per_item = job->item_cost = 1;
-  job->work_bytes = MIN(job->input.count, UINT64_MAX / 8) * type_size(job->type);
+  job->work_bytes = MIN(job->input.count, UINT64_MAX / 8 / MOST_INPUTS) * job_element_bytes(job);
   if (!(job->options = calloc(1, MAX(job->op->options_bytes, 1))))
     return OUT_OF_MEMORY();
   if (job->op->groups)
     TRY(grouping_configure(&job->grouping, job->config));
   TRY(job->op->configure(job));
-  if (job_has_groups(job)) {
+  if (!job_is_flat(job)) {
     setting_warn_if_set(config_find(job->config, "kernel.algorithm"), &job->warnings,
-                        "groups have one algorithm");
+                        "groups, fields and weights have one algorithm");
     setting_warn_if_set(config_find(job->config, "kernel.cooperative"), &job->warnings,
-                        "no kernel for groups is cooperative");
-  } else {
+                        "no kernel for groups, fields or weights is cooperative");
+  }
+  if (!job_has_axes(job) && !job_has_operands(job)) {
     setting_warn_if_set(config_find(job->config, "input.join"), &job->warnings,
                         "there is neither axis nor block");
     setting_warn_if_set(config_find(job->config, "input.shape"), &job->warnings,
                         "there is neither axis nor block");
   }
+  job_check_input_sections(job);
   if (job->op->reads != READS_ARGUMENTS)
     TRY(defines_check(job->config, "", &job->warnings));
   if (job->op->reads == READS_INDICES)
@@ -156,12 +157,11 @@ Status job_create(Job *job, const Config *config, const Input *input, const char
     return no_op(config);
   bool is_built_in = job->op->reads != READS_ARGUMENTS;
   if (job->op->reads == READS_INPUT)
-    TRY(learn_input(job, input));
-  if (is_built_in)
-    TRY(refuse_arguments(config));
+    TRY(job_learn_input(job, input));
+  TRY(refuse_foreign_sections(config, job->op));
   TRY(read_tuning(job, config, &job->tuning));
   TRY(configure(job));
-  if (job_has_groups(job) && input)
+  if (job_has_axes(job) && input)
     classify_groups(job, input);
   if (device && is_built_in && config_count(config, "kernel.tuned", true))
     apply_record(job, device);

@@ -4,7 +4,8 @@
 
 #include "host/array/groups.h"
 #include "host/array/result.h"
-#include "host/expression/code.h"
+#include "host/expression/loader.h"
+#include "kernels/common/cells.h"
 
 typedef struct Op Op;
 
@@ -28,7 +29,8 @@ static inline int tuning_at(const Tuning *tuning, size_t index) {
 // What is known of the input when a plan is made.
 typedef struct {
   bool is_given, is_generated;
-  Type type;
+  Variables variables;
+  Type offset_type;
   unsigned channels; // 0 unless a file states them
   uint64_t count;
   char groups[40]; // their kind and rough size, if the job has any and the shape is known
@@ -43,6 +45,16 @@ typedef struct {
   double tolerance;  // against the reference: relative, and absolute below 1
 } ArrayField;
 
+// The totals of a job whose elements go to cells, as in kernels/common/cells.h.
+typedef struct {
+  const Loader *loader; // any key is its last value
+  unsigned group_cells;
+  bool omits_nan;
+  int outside_slot;         // of the field that counts the elements of no group, if there is one
+  unsigned count;           // 0 if the job has no cells
+  Total items[MOST_TOTALS]; // with all the limbs that they can need
+} CellTotals;
+
 typedef struct {
   const Op *op;
   const Config *config; // it outlives the job
@@ -53,9 +65,12 @@ typedef struct {
   Grouping grouping;
 
   // The op's `configure` sets those of the rest that it needs.
-  Type type; // of the elements; the input's, if it reads one
+  Type type; // of the elements; that of the widest input, if it reads any
   Code code;
   Field fields[MOST_FIELDS]; // by their slots in Outputs; without a name where a slot is unused
+  size_t slot_count;         // of those, no more are used
+  bool has_only_boxes;       // even a whole array is taken as a group
+  CellTotals totals;
   ArrayField array;
   size_t state_bytes, table_bytes;
   size_t record_bytes;         // of a group's state on its way; 0 if the job can have no groups
@@ -83,6 +98,29 @@ Status job_renew(Job *job, const Job *old, const Config *config);
 // As a config would have it.
 Numeral job_tuning_text(const Job *job, size_t index, int value);
 static inline bool job_has_groups(const Job *job) { return job->grouping.setting; }
+static inline bool job_has_axes(const Job *job) {
+  return job_has_groups(job) && job->grouping.kind <= BY_BLOCK;
+}
+static inline bool job_has_cells(const Job *job) { return job->totals.count; }
+// Whether its accumulator must be told the shape of what comes.
+static inline bool job_needs_shape(const Job *job) {
+  return job_has_axes(job) || job->has_only_boxes;
+}
+// Whether the kernels for a whole array serve it.
+static inline bool job_is_flat(const Job *job) {
+  return !job_needs_shape(job) && !job_has_cells(job);
+}
+static inline bool job_has_operands(const Job *job) { return job->input.variables.count > 1; }
+// Of an element of each input.
+static inline size_t job_element_bytes(const Job *job) {
+  return job_has_operands(job) ? variables_bytes(&job->input.variables) : type_size(job->type);
+}
+// As many bytes in flight as so many loads of one input have.
+static inline int job_loads(const Job *job, int of_one) {
+  return MAX((int)(((size_t)of_one * type_size(job->type) + job_element_bytes(job) / 2) /
+                   job_element_bytes(job)),
+             1);
+}
 static inline size_t job_row_bytes(const Job *job) {
   return MAX(job->array.width, 1) * type_size(job->array.type);
 }

@@ -30,11 +30,12 @@ static Kernel *with_built_in_source(Kernel *kernel, Type type) {
     source++;
   assert(source->name);
   kernel->source = (const char *)source->text;
-  kernel_define(kernel, "TYPE", "%s", type == BOOL ? "bool8" : type_name(type));
+  kernel_define(kernel, "TYPE", "%s", type_cuda_name(type));
   return kernel;
 }
 
 static Kernel *add_helper(Launcher *launcher, const char *name, Type type) {
+  launcher->helper_types[launcher->kernel_count] = type;
   Kernel *kernel = add_kernel(launcher, name, HELPER_THREADS);
   kernel->items_per_thread = HELPER_LOADS;
   kernel_define(kernel, "ITEMS_PER_THREAD", "%d", HELPER_LOADS);
@@ -43,6 +44,14 @@ static Kernel *add_helper(Launcher *launcher, const char *name, Type type) {
 
 static unsigned choose(int chosen, int otherwise) {
   return (unsigned)(chosen == AUTO ? otherwise : chosen);
+}
+
+static Kernel *with_job_code(Kernel *kernel, const Job *job) {
+  text_printf(&kernel->macros, "%s", text_string(&job->code.macros));
+  if (job->op->reads == READS_ARGUMENTS)
+    return kernel;
+  kernel_define(kernel, "NUMBER_COUNT", "%u", MAX(job->code.number_count, 1));
+  return with_built_in_source(kernel, job->type);
 }
 
 Kernel *launcher_add(Launcher *launcher, const Job *job, const char *name, Tuning defaults) {
@@ -55,11 +64,7 @@ Kernel *launcher_add(Launcher *launcher, const Job *job, const char *name, Tunin
       choose(tuning->cooperative, defaults.cooperative && launcher->device->can_cooperate);
   kernel_define(kernel, "ITEMS_PER_THREAD", "%u", kernel->items_per_thread);
   kernel_define(kernel, "COOPERATIVE", "%d", kernel->cooperative);
-  text_printf(&kernel->macros, "%s", text_string(&job->code.macros));
-  if (job->op->reads == READS_ARGUMENTS)
-    return kernel;
-  kernel_define(kernel, "NUMBER_COUNT", "%u", MAX(job->code.number_count, 1));
-  return with_built_in_source(kernel, job->type);
+  return with_job_code(kernel, job);
 }
 
 typedef struct {
@@ -112,9 +117,9 @@ static Status build_all(Build *build) {
 Status launcher_build(Launcher *launcher, const Job *job) {
   launcher->own_count = launcher->kernel_count;
   if (job->input.is_generated)
-    add_helper(launcher, "generate", job->type);
+    add_helper(launcher, "generate", job->input.variables.types[0]);
   // A caller with pointers of its own may want the result beside them, with nothing loaded then.
-  if (!job->input.is_given && job->op->finish_kernel && !job_has_groups(job))
+  if (!job->input.is_given && job->op->finish_kernel && job_is_flat(job))
     add_helper(launcher, job->op->finish_kernel, U8);
   // Compiling ahead leaves nothing for a timed run to compile.
   if (!launcher->device->context)
@@ -126,22 +131,39 @@ Status launcher_build(Launcher *launcher, const Job *job) {
 }
 
 static bool is_same_variant(const Variant *a, const Variant *b) {
-  bool is_same = strcmp(a->name, b->name) == 0;
+  bool is_same = strcmp(a->name, b->name) == 0 && a->like == b->like;
   for (size_t i = 0; is_same && i < MOST_VARIANT_MACROS; i++)
     is_same = a->macros[i].value == b->macros[i].value;
   return is_same;
 }
 
-static void describe_variant(const Job *job, const Variant *variant, Kernel *kernel) {
-  start_kernel(kernel, variant->name, variant->block_threads);
-  kernel->items_per_thread = variant->items_per_thread;
-  kernel->shared_bytes = variant->shared_bytes;
-  kernel->max_blocks = choose(job->tuning.max_blocks, 0);
-  for (size_t i = 0; i < MOST_VARIANT_MACROS && variant->macros[i].name; i++)
-    kernel_define(kernel, variant->macros[i].name, "%d", variant->macros[i].value);
-  text_printf(&kernel->macros, "%s", text_string(&job->code.macros));
-  kernel_define(kernel, "NUMBER_COUNT", "%u", MAX(job->code.number_count, 1));
-  with_built_in_source(kernel, job->type);
+static void describe_variant(const Job *job, BuiltVariant *built) {
+  const Variant *variant = &built->variant;
+  const Kernel *like = variant->like;
+  Kernel *kernel = &built->kernel;
+  if (like) {
+    // The op has sized its memory by the grid.
+    *kernel = (Kernel){like->name,
+                       like->source,
+                       .block_threads = like->block_threads,
+                       like->items_per_thread,
+                       .shared_bytes = like->shared_bytes,
+                       like->grid_limit,
+                       like->cooperative};
+    text_printf(&kernel->macros, "%s", text_string(&like->macros));
+  } else {
+    start_kernel(kernel, variant->name, variant->block_threads);
+    kernel->items_per_thread = variant->items_per_thread;
+    kernel->shared_bytes = variant->shared_bytes;
+    kernel->max_blocks = choose(job->tuning.max_blocks, 0);
+    for (size_t i = 0; i < MOST_VARIANT_MACROS && variant->macros[i].name; i++)
+      kernel_define(kernel, variant->macros[i].name, "%d", variant->macros[i].value);
+    with_job_code(kernel, job);
+  }
+  if (built->access.access) {
+    kernel_define(kernel, "ACCESS", "%#x", built->access.access);
+    kernel_define(kernel, "OPERAND_RANK", "%u", built->access.rank);
+  }
 }
 
 static Status drop_variants(BuiltVariant **link, Status so_far) {
@@ -162,19 +184,43 @@ Status launcher_variants(Launcher *launcher, const Job *job, const Variant *want
     kernels[i] = NULL;
     if (!wanted[i].name)
       continue;
-    while (*link && !is_same_variant(&(*link)->variant, &wanted[i]))
+    Access access = wanted[i].reads ? launcher->access : (Access){0};
+    while (*link && (!is_same_variant(&(*link)->variant, &wanted[i]) ||
+                     memcmp(&(*link)->access, &access, sizeof access) != 0))
       link = &(*link)->next;
     if (!*link) {
       first_new = first_new ? first_new : link;
       if (!(*link = calloc(1, sizeof **link)))
         return drop_variants(first_new, OUT_OF_MEMORY());
       (*link)->variant = wanted[i];
-      describe_variant(job, &wanted[i], build.kernels[build.count++] = &(*link)->kernel);
+      (*link)->access = access;
+      describe_variant(job, *link);
+      build.kernels[build.count++] = &(*link)->kernel;
     }
     kernels[i] = &(*link)->kernel;
   }
   Status status = build_all(&build);
   return status == OK || !first_new ? status : drop_variants(first_new, status);
+}
+
+_Static_assert(MOST_NUMBERS_BESIDE_INPUTS * sizeof(uint64_t) + sizeof(Operands) <=
+                   sizeof((Code){0}.numbers),
+               "a kernel that reads no input can be given the job's own numbers");
+
+void launcher_aim(Launcher *launcher, const Job *job, const Operands *operands) {
+  size_t count = MAX(job->code.number_count, 1);
+  memcpy(launcher->numbers, job->code.numbers, count * sizeof *launcher->numbers);
+  memcpy(launcher->numbers + count, operands, sizeof *operands);
+  launcher->access = (Access){operands->access, operands->access ? operands->rank : 0};
+}
+
+Status launcher_reader(Launcher *launcher, const Job *job, size_t index, Kernel **kernel) {
+  *kernel = &launcher->kernels[index];
+  return launcher->access.access
+             ? launcher_variants(launcher, job,
+                                 &(Variant){(*kernel)->name, .reads = true, .like = *kernel}, 1,
+                                 kernel)
+             : OK;
 }
 
 const Kernel *launcher_kernel(const Launcher *launcher, size_t index, bool *is_helper) {
@@ -206,7 +252,8 @@ Status launcher_clear_state(const Job *job, Batch *batch, CUstream stream) {
 
 Status launcher_helper(Launcher *launcher, const char *name, Type type, Kernel **kernel) {
   for (size_t i = launcher->own_count; i < launcher->kernel_count; i++)
-    if (strcmp((*kernel = &launcher->kernels[i])->name, name) == 0)
+    if (strcmp((*kernel = &launcher->kernels[i])->name, name) == 0 &&
+        launcher->helper_types[i] == type)
       return OK;
   *kernel = add_helper(launcher, name, type);
   Status status = kernel_obtain(*kernel, launcher->device);

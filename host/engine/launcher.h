@@ -6,7 +6,7 @@
 #include "runtime/capture.h"
 #include "runtime/kernel.h"
 
-enum { MOST_KERNELS = 8, MOST_VARIANT_MACROS = 12 };
+enum { MOST_KERNELS = 8 + TYPE_COUNT, MOST_VARIANT_MACROS = 12 };
 
 // A kernel whose macros depend on the data's shape, so that it is built when it is first needed.
 typedef struct {
@@ -17,11 +17,19 @@ typedef struct {
     const char *name;
     int value;
   } macros[MOST_VARIANT_MACROS];
+  bool reads;         // the inputs, so it depends on how several of them are laid out
+  const Kernel *like; // if not NULL, it is that kernel of the op for another such layout
 } Variant;
+
+// The macros of load/arrays.cuh. All 0 is dense.
+typedef struct {
+  unsigned access, rank;
+} Access;
 
 typedef struct BuiltVariant {
   struct BuiltVariant *next;
   Variant variant;
+  Access access;
   Kernel kernel;
 } BuiltVariant;
 
@@ -35,6 +43,7 @@ typedef struct {
 typedef struct {
   Device *device;
   Kernel kernels[MOST_KERNELS]; // the op's, then any helpers
+  Type helper_types[MOST_KERNELS];
   size_t kernel_count, own_count;
   BuiltVariant *variants; // in the order that they were built
 
@@ -42,6 +51,10 @@ typedef struct {
   size_t mailbox_bytes;
   uint64_t most_per_launch; // items
   bool finishes;            // its kernel heeds Batch.result, which saves the launch of another
+
+  // Of several inputs: the job's numbers with their Operands after them.
+  uint64_t numbers[MOST_NUMBERS];
+  Access access;
 
   // Set only on a real device.
   CUstream stream; // for the library's own runs
@@ -64,6 +77,15 @@ Kernel *launcher_add(Launcher *launcher, const Job *job, const char *name, Tunin
 // Once all are added: compiles them side by side, with the helpers that the job is sure to need,
 // and loads them.
 Status launcher_build(Launcher *launcher, const Job *job);
+// Says where several inputs stand, for the launches that follow.
+void launcher_aim(Launcher *launcher, const Job *job, const Operands *operands);
+// The argument `numbers` of a kernel that reads the inputs.
+static inline void *launcher_numbers(Launcher *launcher, const Job *job) {
+  return job_has_operands(job) ? launcher->numbers : (void *)job->code.numbers;
+}
+// That kernel of the op, or the variant of it that reads the inputs as they stand now.
+Status launcher_reader(Launcher *launcher, const Job *job, size_t index, Kernel **kernel);
+
 // The blocks that `count` elements fill, at so many 16-byte loads a thread.
 uint64_t launcher_blocks(const Kernel *kernel, const Job *job, uint64_t count, unsigned loads);
 // The grid for a kernel whose blocks meet at the end to make one result.

@@ -3,6 +3,7 @@
 #define GPUPRIM_ENGINE_OP_H
 
 #include "host/engine/accumulator.h"
+#include "host/engine/cell_op.h"
 #include "host/engine/group_op.h"
 
 // Where the items of its batches come from.
@@ -18,6 +19,10 @@ struct Op {
   Reads reads;
   const char *const *algorithms; // the words of kernel.algorithm; auto is the first
   size_t options_bytes;
+  const char *const *aggregates; // the ops of [fields], if it takes that section
+  const Section *companion;      // a further section that only it takes
+  // Optional: notes the inputs that it reads where a key such as `map` is left out.
+  void (*add_implied_inputs)(const Config *config, InputNames *names);
 
   // Reads job->config into job->options, and declares the job's fields, state and code.
   Status (*configure)(Job *job);
@@ -49,6 +54,8 @@ struct Op {
 
   // Optional: lets it take `axis` and `block`, and many arrays in one launch.
   const GroupOp *groups;
+  // Optional, beside that: lets it take `by` and `offsets`.
+  const CellOp *cells;
 
   // If job->is_adaptive: how many more indices a run with this result is to take.
   uint64_t (*extend)(const Job *job, const Result *result);

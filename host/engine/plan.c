@@ -22,11 +22,20 @@ const char *plan_warning(const Plan *plan) {
 // A plan that only compiles never meets any data, so it builds the kernels for the shape, if that
 // is known.
 static Status build_for_shape(Plan *plan, const Input *input) {
+  enum { USUAL_COUNT = 1 << 24 };
   static _Alignas(256) const char aligned[1];
   Grouped *grouped = &plan->accumulator.grouped;
   Shape shape;
-  Status status = input ? input_shape(input, plan->config, &shape)
-                        : input_shape_of_flat(plan->job.input.count, plan->config, &shape);
+  if (job_has_cells(&plan->job))
+    return accumulator_prepare(&plan->accumulator, NULL, 0);
+  if (!job_has_axes(&plan->job))
+    input = NULL;
+  Status status =
+      input ? input_shape(input, plan->config, &shape)
+            : input_shape_of_flat(job_has_axes(&plan->job) || plan->job.input.count != UNKNOWN_COUNT
+                                      ? plan->job.input.count
+                                      : USUAL_COUNT,
+                                  plan->config, &shape);
   if (status == OK && !shape_is_open(&shape) && grouped_expect(grouped, &shape) == OK) {
     status = accumulator_prepare(&plan->accumulator, aligned, grouped->elements);
   } else {
@@ -45,11 +54,12 @@ static Status prepare(Plan *plan, const Config *config, const gpuprim_input *inp
   if (!plan->device)
     return accumulator_create(&plan->accumulator, &plan->job, NULL);
   TRY(device_enter(plan->device));
-  plan->staging.launcher = &plan->launcher;
+  for (size_t i = 0; i < MOST_INPUTS; i++)
+    plan->stagings[i].launcher = &plan->launcher;
   Status status = launcher_create(&plan->launcher, plan->device, &plan->job);
   if (status == OK)
     status = accumulator_create(&plan->accumulator, &plan->job, &plan->launcher);
-  if (status == OK && job_has_groups(&plan->job) && !plan->device->context)
+  if (status == OK && !job_is_flat(&plan->job) && !plan->device->context)
     status = build_for_shape(plan, input);
   return device_leave(plan->device, status);
 }
@@ -72,10 +82,13 @@ static Status free_plan(Plan *plan, Status so_far) {
     // Work may be queued on the caller's streams, and freeing memory is not bound to wait for it.
     if (plan->launcher.stream)
       so_far = driver_check(so_far, driver.CtxSynchronize(), "cuCtxSynchronize");
-    so_far = accumulator_destroy(&plan->accumulator, staging_close(&plan->staging, so_far));
+    for (size_t i = 0; i < MOST_INPUTS; i++)
+      so_far = staging_close(&plan->stagings[i], so_far);
+    so_far = accumulator_destroy(&plan->accumulator, so_far);
     so_far = device_leave(plan->launcher.device, launcher_unload(&plan->launcher, so_far));
   }
-  staging_abandon(&plan->staging);
+  for (size_t i = 0; i < MOST_INPUTS; i++)
+    staging_abandon(&plan->stagings[i]);
   grouped_abandon(&plan->accumulator.grouped);
   launcher_free(&plan->launcher);
   job_free(&plan->job);

@@ -11,8 +11,8 @@ typedef struct gpuprim_plan {
   Job job;
   Launcher launcher;
   Accumulator accumulator;
-  Staging staging;
-  Strings warnings; // that its jobs have had, since callers may still hold them
+  Staging stagings[MOST_INPUTS]; // one for each stream of a run
+  Strings warnings;              // that its jobs have had, since callers may still hold them
   uint64_t described_axes[MOST_FIELD_RANK]; // of the field that was last described for an array
   double patience_us;        // if not 0, timed runs stop early once they have taken this long
   struct gpuprim_plan *next; // among the destroyed plans that graphs still use

@@ -15,20 +15,18 @@ static Status refuse_fixed(const Plan *plan, const Setting *setting) {
   return REFUSE(setting, "%s can change", error_message());
 }
 
-// A key that is set again goes to the end.
-static Setting *last_setting(const Config *config) {
-  Setting *last = config->settings;
-  while (last->next)
-    last = last->next;
-  return last;
-}
-
 static Status change(const Plan *plan, Config *config, const char *name, const char *value,
                      bool *spoils_state) {
   TRY(config_set(config, name, value));
-  Setting *setting = last_setting(config);
-  const Setting *old =
-      config_find_under(plan->config, &(Heading){setting->section, ""}, setting->key);
+  Heading heading;
+  const char *typed;
+  Key key;
+  TRY(heading_split(config->schema, name, &heading, &typed));
+  TRY(option_find(config->schema, heading.section, typed, key, &(const Option *){NULL}));
+  Setting *setting = (Setting *)config_find_under(config, &heading, key);
+  const Setting *old = config_find_under(plan->config, &heading, key);
+  if (setting->section == &fields_section && !old)
+    return REFUSE(setting, "the plan has no such field");
   if (setting->option->change == CHANGES_NEVER)
     return refuse_fixed(plan, setting);
   if (setting->section == &define_section) {
@@ -59,7 +57,8 @@ static Status renew(Plan *plan, Config *config, Job *job, const char *const *nam
   TRY(plan_keep_warning(plan, job));
   plan->launcher.table_is_current &= !spoils_state;
   plan->accumulator.is_stale |=
-      spoils_state && (!plan->accumulator.fresh || plan->accumulator.grouped.is_begun);
+      spoils_state && (!plan->accumulator.fresh || plan->accumulator.grouped.is_begun ||
+                       plan->accumulator.keyed.is_begun);
   return OK;
 }
 

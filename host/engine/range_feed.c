@@ -3,7 +3,7 @@
 static Status open_range(Run *run) {
   const RangeFeed *feed = (RangeFeed *)run->feed;
   run->items = (Share){0, feed->count};
-  return job_has_groups(&run->plan->job)
+  return job_needs_shape(&run->plan->job)
              ? grouped_expect(&run->plan->accumulator.grouped, feed->shape)
              : OK;
 }
@@ -29,7 +29,7 @@ static Status next(Run *run, Chunk *chunk, bool *has_chunk) {
                                       (share.first + before) * type_size(run->plan->job.type)
                                 : NULL;
   *chunk =
-      (Chunk){data, share.first + before, MIN(share.count - before, run->array.most_rows), false};
+      (Chunk){data, share.first + before, .count = MIN(share.count - before, run->array.most_rows)};
   return OK;
 }
 

@@ -111,8 +111,9 @@ unsigned choose_staged_rows(Choice *choice) {
   staged.vector = (int)(WIDEST_LOAD / choice->size);
   staged.loads = tuned == AUTO ? STAGED_LOADS : tuned;
   unsigned bytes = schedule_stage_bytes(&staged, choice->threads);
-  if (request->is_plain || request->demands.most_teams || staged.segmented ||
-      box->axes[0][REDUCED].step.offset != 1 || box->size <= (choice->size < WORD ? 2 : FEW) ||
+  if (request->is_plain || request->demands.most_teams || job_has_operands(request->job) ||
+      staged.segmented || box->axes[0][REDUCED].step.offset != 1 ||
+      box->size <= (choice->size < WORD ? 2 : FEW) ||
       choice_aligned_run_bytes(choice, REDUCED) == WIDEST_LOAD ||
       bytes + choice->threads * request->demands.partial_bytes >
           (unsigned)request->device->shared_per_block)

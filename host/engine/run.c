@@ -24,6 +24,9 @@ Status run_observe(void *context, const void *data, uint64_t count) {
 
 static Status observe_chunk(Run *run, Chunk chunk) {
   size_t bytes = chunk.count * type_size(run->plan->job.type);
+  accumulator_aim(&run->reference, chunk.host_operands);
+  if (chunk.operands)
+    return run_observe(run, chunk.data, chunk.count);
   if (!chunk.data || !bytes)
     return run_observe(run, NULL, chunk.count);
   void *copy;
@@ -34,7 +37,7 @@ static Status observe_chunk(Run *run, Chunk chunk) {
 
 static void report_progress(Run *run, uint64_t count) {
   const Job *job = &run->plan->job;
-  uint64_t size = job->op->reads == READS_INPUT ? type_size(job->type)
+  uint64_t size = job->op->reads == READS_INPUT ? job_element_bytes(job)
                   : job->array.name             ? job_row_bytes(job)
                                                 : 0,
            total;
@@ -50,6 +53,7 @@ static Status take_chunk(Run *run, Chunk chunk) {
   Accumulator *accumulator = &run->plan->accumulator;
   bool is_last_pass = run->pass + 1 == run->plan->job.passes;
   accumulator->position = chunk.first;
+  accumulator_aim(accumulator, chunk.operands);
   TRY(array_output_reserve(&run->array, chunk.count));
   accumulator->out = run->array.rows;
   run->reference.out = run->array.expected;
@@ -161,8 +165,6 @@ static Status describe(Run *run, Result **results) {
 
 static Status open_accumulators(Run *run) {
   Grouped *grouped = &run->plan->accumulator.grouped;
-  if (run->is_checked)
-    TRY(accumulator_create(&run->reference, &run->plan->job, NULL));
   if (!accumulator_has_groups(&run->plan->accumulator))
     return OK;
   grouped->is_shared_by_ranks = run->options.team;
@@ -178,6 +180,8 @@ static Status execute(Run *run, Result **result) {
   if (run->options.team && plan->job.state_bytes && !plan->job.op->merge)
     return FAIL(INVALID, "[%s] works in order, so ranks cannot share it",
                 plan->job.op->section.name);
+  if (run->is_checked)
+    TRY(accumulator_create(&run->reference, &plan->job, NULL));
   TRY(run->feed->open(run));
   TRY(open_accumulators(run));
   TRY(array_output_open(&run->array, plan, &run->options, run->items.count));
@@ -196,6 +200,7 @@ Status run_plan(Plan *plan, Feed *feed, gpuprim_run_options options, Result **re
   accumulator_clear(&plan->accumulator);
   Status status = execute(&run, result);
   plan->accumulator.out = NULL;
+  accumulator_aim(&plan->accumulator, NULL);
   status = stopwatch_close(&run.stopwatch, feed->close ? feed->close(&run, status) : status);
   status = array_output_close(&run.array, accumulator_destroy(&run.reference, status));
   return finish_keep_if_sound(result, finish_result_count(&plan->accumulator),

@@ -10,6 +10,9 @@ typedef struct {
   const void *data; // in the backend's memory
   uint64_t first, count;
   bool is_observed; // run_observe has seen these items
+  // Of several inputs: where they are in the backend's memory and, if the run is checked, in the
+  // host's.
+  const Operands *operands, *host_operands;
 } Chunk;
 
 typedef struct Run Run;

@@ -1,6 +1,7 @@
 #include "host/engine/run_each.h"
 
 #include "host/engine/op.h"
+#include "host/io/pairing.h"
 
 // The results of a run wait in memory until it ends.
 enum { MOST_PARTS_A_RUN = 1024, MOST_BYTES_A_RUN = 1 << 30, MOST_RESULT_BYTES = 256 << 20 };
@@ -17,7 +18,8 @@ typedef struct {
 // repeated.
 static bool can_run_together(const Series *series) {
   const Job *job = &series->plan->job;
-  return job->op->groups && job->passes == 1 && job->channels <= 1 && !series->options.repeat;
+  return job->op->groups && !job_has_cells(job) && job->passes == 1 && job->channels <= 1 &&
+         !series->options.repeat;
 }
 
 // What a part's result takes. One that lacks the axes is read in vain, so it counts by its own
@@ -31,10 +33,20 @@ static Wide result_bytes(const Series *series, size_t part) {
       groups_of(&groups, &job->grouping, &shape) != OK)
     return (Wide)series->input->chosen.count * 64;
   Wide bytes = 0;
-  for (const Field *field = job->fields; field < job->fields + MOST_FIELDS; field++)
+  for (const Field *field = job->fields; field < job->fields + job->slot_count; field++)
     bytes +=
         field->name ? (Wide)field_group_bytes(field) * (field->is_shared ? 1 : groups.count) : 0;
   return bytes;
+}
+
+// Then the parts of all streams can follow one another, side by side.
+static bool has_even_partners(const Series *series, size_t part) {
+  const NamedInputs *named = series->input->named;
+  bool are_even = pairing_is_even(series->input, part);
+  for (unsigned i = 0; are_even && named && i < named->count; i++)
+    are_even = named->items[i].stream->parts.items[part].seeks &&
+               !config_find(named->items[i].config, "input.shape");
+  return are_even;
 }
 
 static size_t count_together(const Series *series, size_t first, size_t most) {
@@ -42,9 +54,10 @@ static size_t count_together(const Series *series, size_t first, size_t most) {
   size_t count = 0;
   for (; can_run_together(series) && count < MIN(most, MOST_PARTS_A_RUN); count++) {
     const Part *part = &series->input->parts.items[first + count];
-    if (!part->seeks || part->count == UNKNOWN_COUNT)
+    if (!part->seeks || part->count == UNKNOWN_COUNT || part->unread ||
+        !has_even_partners(series, first + count))
       break;
-    bytes += (Wide)part->count * type_size(part->type);
+    bytes += (Wide)part->count * job_element_bytes(&series->plan->job);
     results += result_bytes(series, first + count);
     if (bytes > MOST_BYTES_A_RUN || results > MOST_RESULT_BYTES)
       break;

@@ -3,6 +3,7 @@
 #ifndef GPUPRIM_HOST_ENGINE_SCHEDULE_CHOICE_H
 #define GPUPRIM_HOST_ENGINE_SCHEDULE_CHOICE_H
 
+#include "host/base/rounding.h"
 #include "host/engine/box_schedule.h"
 
 enum { WARP = 32, WIDEST_LOAD = 16, WORD = 4 };
@@ -14,9 +15,6 @@ typedef struct {
   Schedule schedule;
 } Choice;
 
-static inline unsigned quotient_up(uint64_t a, uint64_t b) {
-  return (unsigned)((a + b - 1) / MAX(b, 1));
-}
 static inline unsigned power_below(uint64_t value) {
   return 1U << (63 - __builtin_clzll(MIN(MAX(value, 1), 1U << 30)));
 }

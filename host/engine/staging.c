@@ -16,18 +16,18 @@ static size_t element_bytes(const Staging *staging) {
 }
 
 // Two blocks share the chunk while one is copied to and the other worked on.
-static uint64_t block_capacity(const Staging *staging) {
-  const Delivery *delivery = &staging->delivery;
-  uint64_t count = delivery->span.count, bytes = !staging->launcher  ? CPU_CHUNK_BYTES
-                                                 : staging->generate ? GENERATED_CHUNK_BYTES
-                                                                     : FILE_CHUNK_BYTES;
+uint64_t staging_capacity(const Staging *staging, const Delivery *delivery, size_t item_bytes) {
+  bool generates = staging->launcher && !delivery->span.parts->source;
+  uint64_t count = delivery->span.count, bytes = !staging->launcher ? CPU_CHUNK_BYTES
+                                                 : generates        ? GENERATED_CHUNK_BYTES
+                                                                    : FILE_CHUNK_BYTES;
   if (delivery->keeps_all && count != UNKNOWN_COUNT)
     bytes = UINT64_MAX;
-  uint64_t capacity =
-      (delivery->chunk_bytes ? delivery->chunk_bytes : bytes) / element_bytes(staging);
-  if (staging->launcher && !staging->generate && !delivery->keeps_all && count > capacity)
+  uint64_t capacity = (delivery->chunk_bytes ? delivery->chunk_bytes : bytes) / item_bytes;
+  if (staging->launcher && !generates && !delivery->keeps_all && count > capacity)
     capacity /= 2;
-  return MAX(MIN(MAX(capacity, delivery->least_bytes / element_bytes(staging)), count), 1);
+  return MAX(
+      MIN(MAX(capacity, delivery->least_bytes / type_size(delivery->span.parts->type)), count), 1);
 }
 
 static uint64_t next_block_length(const Staging *staging) {
@@ -102,7 +102,9 @@ Status staging_start(Staging *staging, Delivery delivery) {
   staging->most_held = 1;
   if (staging->launcher && !first->source)
     TRY(launcher_helper(staging->launcher, "generate", first->type, &staging->generate));
-  staging->capacity = block_capacity(staging);
+  staging->capacity = delivery.capacity
+                          ? delivery.capacity
+                          : staging_capacity(staging, &delivery, element_bytes(staging));
   if (staging->capacity * element_bytes(staging) > staging->block_bytes) {
     staging->block_bytes = staging->capacity * element_bytes(staging);
     TRY(free_blocks(staging, &staging->blocks, OK));

@@ -24,6 +24,7 @@ typedef struct {
   // Where a block that begins at `first` should end: at `end`, or before it.
   uint64_t (*choose_end)(void *context, uint64_t first, uint64_t end);
   void *context;
+  uint64_t capacity; // of a block, for streams that go side by side; 0: the staging chooses
 } Delivery;
 
 // Start from {launcher}. The buffers serve one run after another.
@@ -49,6 +50,8 @@ typedef struct {
   size_t most_held;
 } Staging;
 
+// The items of so many bytes that a block should hold.
+uint64_t staging_capacity(const Staging *staging, const Delivery *delivery, size_t item_bytes);
 // Starts a pass. Call staging_stop in the end, even if this fails.
 Status staging_start(Staging *staging, Delivery delivery);
 // Starts a pass over the blocks of the last one, if they are all still there.

@@ -48,6 +48,17 @@ static void describe_options(const Job *job, Text *work) {
     else
       describe_text(setting->text, work);
   }
+  for (unsigned i = 0; job_has_operands(job) && i < job->input.variables.count; i++)
+    text_printf(work, ", input %s", type_name(job->input.variables.types[i]));
+  for (const Setting *each = job->config->settings; each; each = each->next)
+    if (each->option && (each->section == &fields_section || each->section == job->op->companion) &&
+        !each->option->is_incidental) {
+      text_printf(work, ", %s ", each->section == &fields_section ? "field" : each->key);
+      if (each->option->kind == OPTION_COUNT)
+        text_printf(work, "%" PRIu64, each->value.count);
+      else
+        describe_text(each->text, work);
+    }
   text_printf(work, "\n");
 }
 

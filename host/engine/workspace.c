@@ -54,21 +54,25 @@ Status workspace_send(Launcher *launcher, const void *bytes, size_t size, void *
   return memory_put(launcher->device, *memory, bytes, size, launcher->stream);
 }
 
-Status workspace_reserve(Launcher *launcher, Loan *loan, size_t bytes) {
+Status workspace_release(Launcher *launcher, Loan *loan) {
   const Device *device = launcher ? launcher->device : NULL;
+  void *old = loan->own;
+  loan->own = NULL;
+  loan->own_bytes = 0;
+  if (old && launcher && captures_are_alive(&launcher->captures)) {
+    text_append(&launcher->retired, (const void *)&old, sizeof old);
+    return text_check(&launcher->retired);
+  }
+  return memory_free(device, old,
+                     device && old ? driver_check(OK, driver.CtxSynchronize(), "cuCtxSynchronize")
+                                   : OK);
+}
+
+Status workspace_reserve(Launcher *launcher, Loan *loan, size_t bytes) {
   if (loan->own && bytes <= loan->own_bytes)
     return OK;
-  loan->own_bytes = 0;
-  if (launcher && captures_are_alive(&launcher->captures)) {
-    TRY(replace(launcher, bytes, &loan->own));
-  } else {
-    void *old = loan->own;
-    loan->own = NULL;
-    if (device && old)
-      TRY(driver_check(OK, driver.CtxSynchronize(), "cuCtxSynchronize"));
-    TRY(memory_free(device, old, OK));
-    TRY(memory_allocate(device, bytes, &loan->own));
-  }
+  TRY(workspace_release(launcher, loan));
+  TRY(memory_allocate(launcher ? launcher->device : NULL, bytes, &loan->own));
   loan->own_bytes = bytes;
   return OK;
 }

@@ -20,6 +20,9 @@ Status workspace_send(Launcher *launcher, const void *bytes, size_t size, void *
 // Makes loan->own hold so many bytes, and loses its content if it must grow. Without a launcher it
 // is the host's memory.
 Status workspace_reserve(Launcher *launcher, Loan *loan, size_t bytes);
+// Frees loan->own, once nothing uses it.
+Status workspace_release(Launcher *launcher, Loan *loan);
+
 // The scratch that a batch of up to so many items borrows.
 size_t workspace_scratch_bytes(const Launcher *launcher, const Job *job, uint64_t count);
 

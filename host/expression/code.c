@@ -18,7 +18,7 @@ static void add_number(Code *code, Type type, Scalar value) {
 }
 
 static void print_number(Code *code, Type type, Scalar value) {
-  if (code->number_count == MOST_NUMBERS) {
+  if (code->number_count == (code->reads_inputs ? MOST_NUMBERS_BESIDE_INPUTS : MOST_NUMBERS)) {
     print_literal(type, value, &code->macros);
     return;
   }
@@ -85,7 +85,7 @@ static bool print_table(Code *code, const Expression *expression, int at) {
   return true;
 }
 
-void code_define_expression(Code *code, const char *name, const Expression *expression) {
+static void print_steps(Code *code, const char *name, const Expression *expression) {
   Text *text = &code->macros;
   text_printf(text, "#define %s \\\n", name);
   for (int i = 0; i < expression->length; i++) {
@@ -99,7 +99,7 @@ void code_define_expression(Code *code, const char *name, const Expression *expr
                   step->op == LOOP_SUM ? '+' : '*', step->operands[0]);
       continue;
     }
-    text_printf(text, "  const %s t%d = ", type_name(step->type), i);
+    text_printf(text, "  [[maybe_unused]] const %s t%d = ", type_name(step->type), i);
     if (step->op == CONSTANT && step->shapes_code)
       print_literal(step->type, step->constant, text);
     else if (step->op == CONSTANT)
@@ -110,5 +110,17 @@ void code_define_expression(Code *code, const char *name, const Expression *expr
       print_operation(step, text);
     text_printf(text, "; \\\n");
   }
-  text_printf(text, "  return t%d\n", expression->length - 1);
+}
+
+void code_define_expression(Code *code, const char *name, const Expression *expression) {
+  print_steps(code, name, expression);
+  text_printf(&code->macros, "  return t%d\n", expression->length - 1);
+}
+
+void code_define_tuple(Code *code, const char *name, const Expression *expression, const int *steps,
+                       unsigned count) {
+  print_steps(code, name, expression);
+  for (unsigned i = 0; i < count; i++)
+    text_printf(&code->macros, "%st%d", i ? ", " : "  return tuple_of(", steps[i]);
+  text_printf(&code->macros, ")\n");
 }

@@ -31,6 +31,18 @@ double expression_noise(const Expression *expression, Exactness least) {
   return noise;
 }
 
+double expression_noise_at(const Expression *expression, int step, Exactness least) {
+  bool is_needed[MOST_STEPS] = {0};
+  double noise = 0;
+  for (is_needed[step] = true; expression->steps && step >= 0; step--) {
+    Step *own = &expression->steps[step];
+    for (int k = 0; is_needed[step] && k < operators[own->op].arity; k++)
+      is_needed[own->operands[k]] = true;
+    noise = MAX(noise, is_needed[step] ? expression_noise(&(Expression){own, 1}, least) : 0);
+  }
+  return noise;
+}
+
 // Without `variables`, steps that depend on data are passed over.
 static Scalar evaluate(const Step *steps, int first, int last, const Scalar *variables, Scalar i) {
   Scalar values[MOST_STEPS + 1];
@@ -131,8 +143,9 @@ static int evaluate_step(Strip *strip, int at) {
   return at;
 }
 
-void expression_evaluate_lanes(const Expression *expression, const Lane *const *variables,
-                               size_t count, Lane *results) {
+void expression_evaluate_steps(const Expression *expression, const Lane *const *variables,
+                               size_t count, const int *steps, unsigned step_count,
+                               Lane *const *results) {
   Strip strip;
   strip.steps = expression->steps;
   strip.variables = variables;
@@ -141,7 +154,13 @@ void expression_evaluate_lanes(const Expression *expression, const Lane *const *
     strip.count = MIN(strip.width, count - strip.first);
     for (int at = 0; at < expression->length; at++)
       at = evaluate_step(&strip, at);
-    memmove(results + strip.first, strip.values[expression->length - 1],
-            strip.count * sizeof *results);
+    for (unsigned i = 0; i < step_count; i++)
+      memmove(results[i] + strip.first, strip.values[steps[i]], strip.count * sizeof(Lane));
   }
+}
+
+void expression_evaluate_lanes(const Expression *expression, const Lane *const *variables,
+                               size_t count, Lane *results) {
+  expression_evaluate_steps(expression, variables, count, &(int){expression->length - 1}, 1,
+                            &results);
 }

@@ -4,6 +4,7 @@
 
 #include "host/config/config.h"
 #include "host/expression/operator.h"
+#include "kernels/common/operands.h"
 #include "runtime/text.h"
 
 enum { LONGEST_EXPRESSION = 16384, MOST_STEPS = 2048, DEEPEST_NESTING = 64 };
@@ -19,6 +20,7 @@ typedef struct {
   bool shapes_code; // it is an exponent, a shift, an integer divisor, an index or `d`, or part of
                     // one
   Scalar constant;
+  uint64_t origin; // of a constant, as in Term
 } Step;
 
 // The steps between a LOOP, whose value is i, and its LOOP_SUM or LOOP_PRODUCT run for each
@@ -34,17 +36,53 @@ typedef struct {
   uint64_t value;
 } Constant;
 
+// The names of the inputs that a config uses, each with a setting that does.
 typedef struct {
-  const char *variables[3];  // ends with NULL
-  Type type;                 // of each variable
-  Type real;                 // F32 or F64
+  unsigned count; // past MOST_INPUTS if there are too many
+  Key names[MOST_INPUTS];
+  const Setting *users[MOST_INPUTS];
+} InputNames;
+
+void input_names_add(InputNames *found, const char *name, size_t length, const Setting *user);
+
+typedef struct Aggregates Aggregates;
+
+typedef struct {
+  const char *variables[MOST_INPUTS + 1]; // ends with NULL
+  Type type;                              // of each variable
+  Type real;                              // F32 or F64
   unsigned dimensions;       // if not 0, there are x[...], d, sum() and prod() instead of variables
   const Constant *constants; // beside those of [define]
   size_t constant_count;
+  const Type *types;      // if not NULL, each variable has its own
+  InputNames *found;      // if not NULL, any unknown name is an input, and is noted here
+  Aggregates *aggregates; // if not NULL, the variables may stand only inside those
 } Scope;
+
+enum { MOST_AGGREGATES = 128 };
+
+// What the expressions of [fields] have in common. Their variables are the aggregates.
+struct Aggregates {
+  const char *const *ops; // ends with NULL
+  Expression *arguments;  // gets the steps of all
+  unsigned count, field_count;
+  struct {
+    int op, argument;
+  } items[MOST_AGGREGATES];
+  struct {
+    const char *name;
+    int step;
+  } fields[MOST_AGGREGATES]; // so far
+};
 
 // The setting's config supplies [define]. Free the expression even if this fails.
 Status expression_parse(Expression *expression, const Setting *setting, Scope scope);
+// Adds `text`, which stands for the setting, and gives the step of its value. A step that is there
+// already is used again. Start from {0}.
+Status expression_extend(Expression *expression, const Setting *setting, const char *text,
+                         Scope scope, int *step);
+// Adds the square of a step's value, as an f64.
+Status expression_add_square(Expression *expression, int of, int *step);
 // The value of one that has no variables. A plain number may be written in any of its forms.
 Status expression_number(const Setting *setting, const Constant *constants, size_t count,
                          Number *number);
@@ -63,10 +101,17 @@ static inline Type expression_type(const Expression *expression) {
 // How far, relatively, a result may be off through its steps on reals that are at least so inexact.
 double expression_noise(const Expression *expression, Exactness least);
 
+// The same for the value of one step.
+double expression_noise_at(const Expression *expression, int step, Exactness least);
+
 // For `count` values at once, an operator at a time. `variables` has the lanes of each variable, or
 // of each coordinate.
 void expression_evaluate_lanes(const Expression *expression, const Lane *const *variables,
                                size_t count, Lane *results);
+// The same for the values of several steps. Only a single result may take the place of a variable.
+void expression_evaluate_steps(const Expression *expression, const Lane *const *variables,
+                               size_t count, const int *steps, unsigned step_count,
+                               Lane *const *results);
 // For one value of an expression that has no loops.
 Scalar expression_evaluate(const Expression *expression, const Scalar *variables);
 // The value of step `last`, which does not depend on data, while the loop's counter is `i`. Its own

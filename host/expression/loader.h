@@ -1,26 +1,55 @@
-// From elements to values: which ones `where` takes, and what `map` makes of them. This is the
-// CPU's side of kernels/load/loader.cuh.
+// From elements to values: which ones `where` takes, and what `map` and other expressions make of
+// them. This is the CPU's side of kernels/load/loader.cuh.
 #ifndef GPUPRIM_HOST_EXPRESSION_LOADER_H
 #define GPUPRIM_HOST_EXPRESSION_LOADER_H
 
 #include "host/expression/code.h"
 
-#define WHERE_OPTION                                                                               \
-  { "where", OPTION_TEXT, "which elements to take, as in x > 0", .change = CHANGES_FREELY }
-#define MAP_OPTION                                                                                 \
-  { "map", OPTION_TEXT, "what each becomes, as in x * x", .change = CHANGES_FREELY }
+#define EXPRESSION_OPTION(name, help)                                                              \
+  { name, OPTION_TEXT, help, .change = CHANGES_FREELY, .reads_inputs = true }
+#define WHERE_OPTION EXPRESSION_OPTION("where", "which elements to take, as in x > 0")
+#define MAP_OPTION EXPRESSION_OPTION("map", "what each becomes, as in x * x")
+
+// The inputs whose elements are read side by side.
+typedef struct {
+  unsigned count;
+  Key names[MOST_INPUTS];
+  Type types[MOST_INPUTS];
+} Variables;
+
+// The first of the widest.
+Type variables_widest(const Variables *variables);
+// Of one element of each.
+size_t variables_bytes(const Variables *variables);
 
 // Start from {0}.
 typedef struct {
-  Expression where, map;
-  Type element;
-  Type value; // after `map`: I64, U64, F32 or F64
+  Variables inputs;
+  Type input_values[MOST_INPUTS]; // what each is in an expression
+  Type element;                   // the widest
+  Type real;
+  Expression where, map; // `map` has the steps of all values; none if the one value is the element
+  unsigned value_count;
+  int steps[MOST_VALUES];
+  Type values[MOST_VALUES]; // I64, U64, F32 or F64
 } Loader;
 
-// Reads `where` and `map` of the config's primitive, and adds the macros for its kernels. Free the
-// loader even if this fails.
-Status loader_configure(Loader *loader, Type element, const Config *config, Code *code);
+// Reads `where` of the config's primitive. Free the loader even if this fails.
+Status loader_open(Loader *loader, const Variables *inputs, const Config *config, Code *code);
+Scope loader_scope(const Loader *loader);
+// Each gives an element one more value. `text` stands for the setting.
+Status loader_add(Loader *loader, const Setting *setting, const char *text);
+Status loader_add_step(Loader *loader, const Setting *setting, int step);
+// The primitive's `map`, or else the first input.
+Status loader_add_map(Loader *loader, const Config *config);
+// Once all values are added: adds the macros for the kernels.
+void loader_define(Loader *loader, Code *code);
 void loader_free(Loader *loader);
+
+// As expression_noise.
+static inline double loader_noise(const Loader *loader, unsigned value) {
+  return expression_noise_at(&loader->map, loader->steps[value], TRANSCENDENTAL);
+}
 
 enum { MOST_ITEMS = 1024 };
 
@@ -31,8 +60,19 @@ typedef struct {
   uint16_t places[MOST_ITEMS];
 } Items;
 
-// Elements `first` to `end` of `data`, or the first MOST_ITEMS of those.
-void loader_read(const Loader *loader, const void *data, uint64_t first, uint64_t end,
+// Elements side by side, or those of several arrays that `data` stands for.
+typedef struct {
+  const void *data;
+  const Operands *operands;
+  bool is_listed; // with operands: `data` has the 64-bit index of each element
+} Elements;
+
+static inline Elements batch_elements(const Batch *batch) {
+  return (Elements){batch->data, batch->operands, false};
+}
+
+// Elements `first` to `end`, or the first MOST_ITEMS of those. There are Items for each value.
+void loader_read(const Loader *loader, Elements elements, uint64_t first, uint64_t end,
                  Items *items);
 
 #endif

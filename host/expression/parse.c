@@ -1,6 +1,5 @@
 // The grammar, with Python's precedence and C's spelling.
-#include "host/base/names.h"
-#include "host/expression/term.h"
+#include "host/expression/parser.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -35,16 +34,6 @@ static const struct Infix {
     {"-", SUM, SUBTRACT},        {"**", RAISE, POWER},         {"^", RAISE, POWER},
     {"*", PRODUCT, MULTIPLY},    {"/", PRODUCT, DIVIDE},       {"%", PRODUCT, REMAINDER},
 };
-
-typedef struct {
-  Builder builder;
-  const Config *config;
-  Scope scope;
-  Term variables[2];
-  Term i;         // of the innermost sum or product; its step is -1 outside any
-  const char *at; // after a failure, where it is
-  int depth;
-} Parser;
 
 static Status parse_choice(Parser *parser, Term *term);
 static Status parse_level(Parser *parser, Level level, Term *term);
@@ -96,10 +85,6 @@ static Status parse_number(Parser *parser, Term *term) {
   return OK;
 }
 
-static bool is_named(NameSearch *search, const char *name) {
-  return name_offer(search, name) && strncmp(search->typed, name, search->length) == 0;
-}
-
 static Status parse_loop(Parser *parser, Operator op, Term *term) {
   Term outer = parser->i;
   TRY(term_begin_loop(&parser->builder, parser->scope.dimensions, &parser->i));
@@ -126,11 +111,43 @@ static Status parse_coordinate(Parser *parser, Term *term) {
   return status;
 }
 
+// With a comma, min and max are those of their arguments.
+static bool has_one_argument(const char *at) {
+  for (int depth = 0; *at && depth >= 0; at++) {
+    depth += (*at == '(') - (*at == ')');
+    if (*at == ',' && !depth)
+      return false;
+  }
+  return true;
+}
+
+static Status parse_aggregate(Parser *parser, int op, const char *place, Term *term) {
+  if (parser->is_in_aggregate) {
+    parser->at = place;
+    return FAIL(INVALID, "an aggregate cannot stand inside another");
+  }
+  Builder around = parser->builder;
+  parser->builder = (Builder){parser->scope.aggregates->arguments, parser->scope.real, true, true};
+  parser->is_in_aggregate = true;
+  TRY(parse_choice(parser, term));
+  if (!takes(parser, ")"))
+    return unexpected(parser, "an operator or )");
+  TRY(term_settle(&parser->builder, term));
+  parser->builder = around;
+  parser->is_in_aggregate = false;
+  return parser_aggregate(parser, op, term);
+}
+
 static Status parse_call(Parser *parser, NameSearch *search, Term *term) {
   if (parser->scope.dimensions && is_named(search, "sum"))
     return parse_loop(parser, LOOP_SUM, term);
   if (parser->scope.dimensions && is_named(search, "prod"))
     return parse_loop(parser, LOOP_PRODUCT, term);
+  const Aggregates *aggregates = parser->scope.aggregates;
+  for (int op = 0; aggregates && aggregates->ops[op]; op++)
+    if (is_named(search, aggregates->ops[op]) &&
+        (has_one_argument(parser->at) || !name_is_among(search->typed, search->length, "min|max")))
+      return parse_aggregate(parser, op, search->typed, term);
   Operator op = FIRST_FUNCTION;
   while (op < OPERATOR_COUNT && !is_named(search, operators[op].name))
     op++;
@@ -168,28 +185,7 @@ static Status parse_value_name(Parser *parser, NameSearch *search, Term *term) {
     term->shapes_code = !is_i;
     return OK;
   }
-  for (int i = 0; parser->scope.variables[i]; i++)
-    if (is_named(search, parser->scope.variables[i])) {
-      *term = parser->variables[i];
-      return OK;
-    }
-  for (const Setting *each = parser->config->settings; each; each = each->next)
-    if (each->option && each->section == &define_section && is_named(search, each->key)) {
-      *term = term_of_number(each->value.number, define_is_real(each));
-      return OK;
-    }
-  for (size_t i = 0; i < parser->scope.constant_count; i++)
-    if (is_named(search, parser->scope.constants[i].name)) {
-      uint64_t value = parser->scope.constants[i].value;
-      *term = term_of_number((Number){true, value, (double)value}, false);
-      return OK;
-    }
-  bool is_pi = is_named(search, "pi");
-  *term = term_of_number((Number){.real = is_pi ? M_PI : INFINITY}, true);
-  if (is_pi || is_named(search, "inf"))
-    return OK;
-  parser->at = search->typed;
-  return name_unknown(search, "name");
+  return parser_look_up(parser, search, term);
 }
 
 static Status parse_operand(Parser *parser, Term *term) {
@@ -280,28 +276,78 @@ static Status parse_choice(Parser *parser, Term *term) {
   return OK;
 }
 
-static Status parse_whole(Parser *parser) {
+static Status parse_whole(Parser *parser, Term *term) {
   if (strlen(parser->at) > LONGEST_EXPRESSION)
     return FAIL(INVALID, "too long: the limit is %d characters", LONGEST_EXPRESSION);
-  for (int i = 0; parser->scope.variables[i]; i++)
-    TRY(term_of_variable(&parser->builder, i, parser->scope.type, &parser->variables[i]));
-  Term term;
-  TRY(parse_choice(parser, &term));
-  return *parser->at ? unexpected(parser, "an operator") : term_finish(&parser->builder, term);
+  TRY(parse_choice(parser, term));
+  return *parser->at ? unexpected(parser, "an operator") : OK;
+}
+
+static Status refuse_at(const Parser *parser, const char *text) {
+  enum { CONTEXT = 40 };
+  int column = (int)(parser->at - text), shown = MIN(column, CONTEXT);
+  return REFUSE(parser->setting, "column %d: %s\n    %.*s\n    %*s^", column + 1, error_message(),
+                shown + CONTEXT, parser->at - shown, shown, "");
+}
+
+static Status make_room(Expression *expression) {
+  return expression->steps || (expression->steps = malloc(MOST_STEPS * sizeof(Step)))
+             ? OK
+             : OUT_OF_MEMORY();
 }
 
 Status expression_parse(Expression *expression, const Setting *setting, Scope scope) {
-  enum { CONTEXT = 40 };
-  *expression = (Expression){.steps = malloc(MOST_STEPS * sizeof(Step))};
-  if (!expression->steps)
-    return OUT_OF_MEMORY();
-  Parser parser = {
-      {expression, scope.real}, setting->config, scope, .i.step = -1, .at = setting->text};
-  if (parse_whole(&parser) == OK)
-    return OK;
-  int column = (int)(parser.at - setting->text), shown = MIN(column, CONTEXT);
-  return REFUSE(setting, "column %d: %s\n    %.*s\n    %*s^", column + 1, error_message(),
-                shown + CONTEXT, parser.at - shown, shown, "");
+  *expression = (Expression){0};
+  TRY(make_room(expression));
+  Parser parser = {{expression, scope.real, .shares_steps = !scope.dimensions},
+                   setting,
+                   scope,
+                   .i.step = -1,
+                   .at = setting->text};
+  Term term;
+  return parse_whole(&parser, &term) == OK && term_finish(&parser.builder, term) == OK
+             ? OK
+             : refuse_at(&parser, setting->text);
+}
+
+static Status keep_field(Parser *parser, Term *term) {
+  Aggregates *all = parser->scope.aggregates;
+  if (all->field_count == MOST_AGGREGATES)
+    return FAIL(INVALID, "too many fields: the limit is %d", MOST_AGGREGATES);
+  TRY(term_apply(&parser->builder, TO_F64, term, term));
+  all->fields[all->field_count].name = parser->setting->key;
+  all->fields[all->field_count++].step = term->step;
+  return OK;
+}
+
+Status expression_extend(Expression *expression, const Setting *setting, const char *text,
+                         Scope scope, int *step) {
+  TRY(make_room(expression));
+  if (scope.aggregates)
+    TRY(make_room(scope.aggregates->arguments));
+  Parser parser = {{expression, scope.aggregates ? F64 : scope.real, .shares_steps = true},
+                   setting,
+                   scope,
+                   .i.step = -1,
+                   .at = text};
+  Term term;
+  if (parse_whole(&parser, &term) != OK ||
+      (scope.aggregates ? keep_field(&parser, &term) : term_settle(&parser.builder, &term)) != OK)
+    return refuse_at(&parser, text);
+  // An input by itself keeps its type.
+  const Step *last = &expression->steps[term.step];
+  *step = last->op == CONVERT && !scope.aggregates && !strchr(text, '(') ? last->operands[0]
+                                                                         : term.step;
+  return OK;
+}
+
+Status expression_add_square(Expression *expression, int of, int *step) {
+  Builder builder = {expression, F64, .shares_steps = true};
+  Term term = {.type = expression->steps[of].type, .step = of};
+  TRY(term_apply(&builder, TO_F64, &term, &term));
+  TRY(term_apply(&builder, MULTIPLY, (Term[]){term, term}, &term));
+  *step = term.step;
+  return OK;
 }
 
 Status expression_number(const Setting *setting, const Constant *constants, size_t count,

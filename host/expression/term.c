@@ -1,4 +1,5 @@
 #include "host/expression/term.h"
+#include "kernels/common/outputs.h"
 
 #include <math.h>
 
@@ -9,12 +10,24 @@ enum { LARGEST_POWER_BY_SQUARING = 64 };
 
 Term term_of_number(Number number, bool as_real) {
   if (as_real || !number.is_whole || fabs(number.real) >= LARGEST_WHOLE)
-    return (Term){true, F64, .value.real = number.real};
-  return (Term){true, I64, .value.whole = number.whole};
+    return (Term){true, F64, .value.real = number.real, .origin = bits_of_f64(number.real)};
+  return (Term){true, I64, .value.whole = number.whole, .origin = (uint64_t)number.whole};
+}
+
+static bool is_same_step(const Step *a, const Step *b) {
+  return a->op == b->op && a->type == b->type && a->shapes_code == b->shapes_code &&
+         a->origin == b->origin && memcmp(a->operands, b->operands, sizeof a->operands) == 0 &&
+         lane_of_scalar(a->type, a->constant).bits == lane_of_scalar(b->type, b->constant).bits;
 }
 
 static Status add_step(Builder *builder, Step step, Term *term) {
   Expression *expression = builder->expression;
+  bool shares = step.op == CONSTANT ? builder->shares_numbers : builder->shares_steps;
+  for (int i = 0; shares && i < expression->length; i++)
+    if (is_same_step(&expression->steps[i], &step)) {
+      *term = (Term){.type = step.type, .step = i};
+      return OK;
+    }
   if (expression->length == MOST_STEPS)
     return FAIL(INVALID, "too long: the limit is %d operators and numbers", MOST_STEPS);
   step.dependence = step.op == CONSTANT ? ON_NOTHING
@@ -49,7 +62,7 @@ static Status make_step_of(Builder *builder, Term *term, Type type) {
   if (term->is_constant)
     return add_step(builder,
                     (Step){CONSTANT, type, .shapes_code = term->shapes_code,
-                           .constant = scalar_convert(term->type, type, term->value)},
+                           .constant = scalar_convert(term->type, type, term->value), term->origin},
                     term);
   return term->type == type
              ? OK
@@ -175,7 +188,7 @@ static Term whole_threshold(const Builder *builder, Operator op, const Term *ope
   double whole = rounds_up ? ceil(term.value.real) : floor(term.value.real);
   return (op == EQUAL || op == UNEQUAL) && whole != term.value.real
              ? term
-             : (Term){true, I64, .value.whole = (Wide)whole};
+             : (Term){true, I64, .value.whole = (Wide)whole, .origin = term.origin};
 }
 
 Status term_apply(Builder *builder, Operator op, const Term *operands, Term *result) {
@@ -190,10 +203,16 @@ Status term_apply(Builder *builder, Operator op, const Term *operands, Term *res
     return OK;
   }
   bool constant = true;
-  for (int i = 0; i < operators[op].arity; i++)
+  uint64_t origin = op;
+  for (int i = 0; i < operators[op].arity; i++) {
     constant &= operands[i].is_constant;
-  if (constant)
-    return fold(op, operands, result);
+    origin = (origin ^ operands[i].origin) * 0x9e3779b97f4a7c15 + 1;
+  }
+  if (constant) {
+    TRY(fold(op, operands, result));
+    result->origin = origin;
+    return OK;
+  }
   if (operators[op].typing != COMPARE_TO_TRUTH)
     return emit(builder, op, operands, result);
   for (int i = 0; i < 2; i++)
@@ -208,10 +227,14 @@ Status term_apply(Builder *builder, Operator op, const Term *operands, Term *res
               result);
 }
 
+Status term_settle(Builder *builder, Term *term) {
+  return make_step_of(builder, term, own_type(builder, *term));
+}
+
 Status term_finish(Builder *builder, Term term) {
   if (!term.is_constant)
     builder->expression->length = term.step + 1;
-  return make_step_of(builder, &term, own_type(builder, term));
+  return term_settle(builder, &term);
 }
 
 Status term_begin_loop(Builder *builder, unsigned count, Term *i) {
@@ -219,14 +242,14 @@ Status term_begin_loop(Builder *builder, unsigned count, Term *i) {
 }
 
 Status term_end_loop(Builder *builder, Operator op, Term i, Term *term) {
-  TRY(make_step_of(builder, term, own_type(builder, *term)));
+  TRY(term_settle(builder, term));
   TRY(add_step(builder, (Step){op, term->type, .operands = {term->step, i.step}}, term));
   builder->expression->steps[i.step].operands[0] = term->step;
   return OK;
 }
 
 Status term_coordinate(Builder *builder, unsigned dimensions, int first, int loop, Term *term) {
-  TRY(make_step_of(builder, term, own_type(builder, *term)));
+  TRY(term_settle(builder, term));
   Expression *index = builder->expression;
   if (index->steps[term->step].dependence == ON_DATA)
     return FAIL(INVALID, "an index may depend only on i and numbers, so that it can be checked");

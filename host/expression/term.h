@@ -11,11 +11,15 @@ typedef struct {
   Scalar value; // if constant
   int step;     // if not
   bool shapes_code;
+  // A hash of how a constant was written. Numbers that are equal now are sure to stay so, when
+  // [define] changes, only if this is equal too.
+  uint64_t origin;
 } Term;
 
 typedef struct {
   Expression *expression; // with room for MOST_STEPS
   Type real;
+  bool shares_steps, shares_numbers; // one that is there already is not added again
 } Builder;
 
 Term term_of_number(Number number, bool as_real);
@@ -28,6 +32,8 @@ Status term_end_loop(Builder *builder, Operator op, Term i, Term *term);
 // Turns an index, whose steps start at `first`, into that coordinate. `loop` is the step of i, or
 // -1.
 Status term_coordinate(Builder *builder, unsigned dimensions, int first, int loop, Term *term);
+// Gives a constant a step, as other terms have.
+Status term_settle(Builder *builder, Term *term);
 // Makes the term the expression's last step.
 Status term_finish(Builder *builder, Term term);
 

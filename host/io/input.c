@@ -1,5 +1,6 @@
 #include "host/io/input.h"
 
+#include "host/io/array_column.h"
 #include "host/io/formats/format.h"
 #include "host/io/generator.h"
 #include "host/io/input_keys.h"
@@ -25,7 +26,8 @@ static const Option options[] = {
     {"join", OPTION_WORD, "how files meet: concatenate along the first axis, or stack on a new one",
      .words = (const char *const[]){"concatenate", "stack", NULL}},
     {"shape", OPTION_TEXT, .help = "the lengths of the input's axes, as in -1, 4096"},
-    {"column", OPTION_TEXT, .help = "the text column to read: its header, or its number from 1"},
+    {"column", OPTION_TEXT,
+     .help = "the column to read: its header, or its number from 1; also of an array's last axis"},
     {"separator", OPTION_WORD, "between text columns: tab, semicolon, comma, blanks or none", true,
      .words = separator_words},
     {"decimal", OPTION_WORD, "the decimal mark in text: point or comma", true,
@@ -50,36 +52,73 @@ static const Option options[] = {
     {"chunk", OPTION_COUNT, "bytes held on the device at a time", true, .least = 1},
     {0},
 };
-const Section input_section = {.name = "input", options};
+const Section input_section = {.name = "input", options, .named = &named_input_section};
+const Section named_input_section = {"input", (const Option[]){{0}}, .lender = &input_section,
+                                     .is_named = true};
+
+Input *input_stream(const Input *input, unsigned index) {
+  return !input->named                        ? (index ? NULL : (Input *)input)
+         : index < input->named->stream_count ? input->named->streams[index]
+                                              : NULL;
+}
+
+// That of the section which the config has as its [input].
+static const char *title_of(const Config *config) {
+  const Setting *heading = config_next_heading(config, &input_section, NULL);
+  return heading ? heading->title : "input";
+}
 
 Status input_configured_type(const Config *config, Type *type) {
   *type = (Type)config_count(config, "input.type", TYPE_COUNT);
   if (*type == TYPE_COUNT)
-    return REFUSE_SECTION(config, "input",
-                          "the element type is not known: add a line such as "
-                          "type = u8 or type = f32 to [input]");
+    return REFUSE_SECTION(
+        config, "input",
+        "the element type is not known: add a line such as type = u8 or type = f32 to [%s]",
+        title_of(config));
   return OK;
 }
 
-static Status add_file(Input *input, const Config *config, const char *path, Format *format) {
-  Source *source = malloc(sizeof *source);
-  if (!source)
+static Source *find_pipe(Source *pipes, const char *path) {
+  while (pipes && strcmp(pipes->path, path) != 0)
+    pipes = pipes->next;
+  return pipes;
+}
+
+Status input_open_source(const char *path, Source **own, Source **pipes, Source **source) {
+  if (pipes && (*source = find_pipe(*pipes, path)))
+    return OK;
+  if (!(*source = malloc(sizeof **source)))
     return OUT_OF_MEMORY();
-  Status status = source_open(source, path);
-  source->next = input->sources;
-  input->sources = source;
-  TRY(status);
+  Status status = source_open(*source, path);
+  Source **list = pipes && status == OK && source_is_pipe(*source) ? pipes : own;
+  (*source)->next = *list;
+  *list = *source;
+  return status;
+}
+
+void input_close_sources(Source **sources) {
+  for (Source *source; (source = *sources); free(source)) {
+    *sources = source->next;
+    source_close(source);
+  }
+}
+
+static Status add_file(Input *input, const Config *config, const char *path, Source **pipes,
+                       Format *format) {
+  Source *source;
+  TRY(input_open_source(path, &input->sources, pipes, &source));
   TRY(format_open(&input->parts, source, config, format));
-  source_settle(source);
+  if (source == input->sources)
+    source_settle(source);
   return OK;
 }
 
-static Status open_files(Input *input, const Config *config, const char *const *paths,
-                         size_t count) {
+static Status open_files(Input *input, const Config *config, const char *const *paths, size_t count,
+                         Source **pipes) {
   unsigned formats = 0;
   for (size_t i = 0; i < count; i++) {
     Format format;
-    TRY(add_file(input, config, paths[i], &format));
+    TRY(add_file(input, config, paths[i], pipes, &format));
     formats |= 1U << format;
   }
   text_unify(&input->parts);
@@ -87,19 +126,22 @@ static Status open_files(Input *input, const Config *config, const char *const *
   if (tensor)
     TRY(tensors_choose(&input->parts, tensor));
   if (!input->parts.count)
-    return FAIL(INVALID, "%s: it holds no tensor", input->sources->name);
+    return FAIL(INVALID, "%s: it holds no tensor", input->sources ? input->sources->name : *paths);
+  const Setting *column = config_find(config, "input.column");
+  if (column)
+    TRY(array_columns_pick(&input->parts, column));
   input_check_keys_for_files(input, config, formats);
   return OK;
 }
 
-static Status open_configured(Input *input, const Config *config) {
+static Status open_configured(Input *input, const Config *config, Source **pipes) {
   const Setting *file = config_find(config, "input.file");
   const Setting *generate = config_find(config, "input.generate");
   const Setting *count = config_find(config, "input.count");
   if (file && count)
     return REFUSE(count, "count is for generated data, and a file is read whole: remove one");
   if (file) {
-    Status status = open_files(input, config, (const char *[]){file->text}, 1);
+    Status status = open_files(input, config, (const char *[]){file->text}, 1, pipes);
     if (status != OK && input->sources && !input->sources->facts.st_ino)
       setting_blame(file);
     return status;
@@ -131,7 +173,11 @@ static void choose(Input *input, Part *parts, size_t part_count) {
 
 void input_select_several(Input *input, size_t first, size_t count) {
   input->is_one_part = true;
-  choose(input, first ? input->parts.items + first : input->parts.items, count);
+  for (unsigned i = 0; input_stream(input, i); i++) {
+    Input *stream = input_stream(input, i);
+    if (!i || stream->unpaired.items)
+      choose(stream, first ? stream->parts.items + first : stream->parts.items, count);
+  }
 }
 
 void input_select(Input *input, size_t index) {
@@ -140,13 +186,13 @@ void input_select(Input *input, size_t index) {
   input->is_one_part = is_one;
 }
 
-Status input_open(Input **input, const Config *config, const char *const *paths,
-                  size_t path_count) {
+Status input_open_sharing(Input **input, const Config *config, const char *const *paths,
+                          size_t path_count, Source **pipes) {
   if (!(*input = calloc(1, sizeof **input)))
     return OUT_OF_MEMORY();
   (*input)->chunk_bytes = config_count(config, "input.chunk", 0);
-  Status status =
-      path_count ? open_files(*input, config, paths, path_count) : open_configured(*input, config);
+  Status status = path_count ? open_files(*input, config, paths, path_count, pipes)
+                             : open_configured(*input, config, pipes);
   if (status != OK) {
     input_close(*input);
     *input = NULL;
@@ -156,11 +202,28 @@ Status input_open(Input **input, const Config *config, const char *const *paths,
   return OK;
 }
 
+Status input_open(Input **input, const Config *config, const char *const *paths,
+                  size_t path_count) {
+  return input_open_sharing(input, config, paths, path_count, NULL);
+}
+
 #define EACH_CHOSEN(part, input)                                                                   \
   for (Part * (part) = (input)->chosen.parts;                                                      \
        (part) && (part) != (input)->chosen.parts + (input)->chosen.part_count; (part)++)
 
-Status input_type(const Input *input, Type *type) {
+// After `part` among the chosen parts of all streams; the first after NULL. `*stream` starts at 0.
+static Part *next_chosen(const Input *input, unsigned *stream, Part *part) {
+  for (const Input *own; (own = input_stream(input, *stream)); ++*stream, part = NULL)
+    if (part ? part + 1 < own->chosen.parts + own->chosen.part_count : own->chosen.part_count)
+      return part ? part + 1 : own->chosen.parts;
+  return NULL;
+}
+
+#define EACH_CHOSEN_OF_ALL(part, input)                                                            \
+  unsigned stream = 0;                                                                             \
+  for (Part * (part) = NULL; ((part) = next_chosen(input, &stream, part));)
+
+static Status column_type(const Input *input, unsigned column, Type *type) {
   const Part *first = input->chosen.parts;
   if (!first)
     return FAIL(INVALID, "the input was opened for a primitive that reads none");
@@ -168,14 +231,51 @@ Status input_type(const Input *input, Type *type) {
     if (part->unread)
       return FAIL(INVALID, "%s: %s: leave it out with --each or input.tensor", part_name(part),
                   part->unread);
-    if (part->type != first->type)
+    if (text_column_type(part, column) != text_column_type(first, column))
       return FAIL(INVALID,
                   "%s holds %s but %s holds %s: inputs run together must have one type, and "
                   "--each runs them one by one",
-                  part_name(part), type_name(part->type), part_name(first), type_name(first->type));
+                  part_name(part), type_name(text_column_type(part, column)), part_name(first),
+                  type_name(text_column_type(first, column)));
   }
-  *type = first->type;
+  *type = text_column_type(first, column);
   return OK;
+}
+
+Status input_type(const Input *input, Type *type) { return column_type(input, 0, type); }
+
+Status input_variables(const Input *input, Variables *variables) {
+  *variables = (Variables){1, .names = {"x"}};
+  if (!input->named)
+    return input_type(input, variables->types);
+  variables->count = input->named->count;
+  for (unsigned i = 0; i < variables->count; i++) {
+    const NamedInput *named = &input->named->items[i];
+    memcpy(variables->names[i], named->name, sizeof(Key));
+    TRY(column_type(named->stream, named->column, &variables->types[i]));
+  }
+  return OK;
+}
+
+Status input_part_kind(const Input *input, size_t index, const char **kind) {
+  NamedInputs *all = input->named;
+  *kind = type_name(input->parts.items[index].type);
+  if (!all)
+    return OK;
+  Text types = {0};
+  for (const NamedInput *named = all->items; named < all->items + all->count; named++) {
+    const Input *stream = named->stream;
+    const Part *part = &stream->parts.items[stream == input || stream->unpaired.items ? index : 0];
+    text_printf(&types, "%s%s", types.size ? ", " : "",
+                type_name(text_column_type(part, named->column)));
+  }
+  if (!types.failed && !strings_have(&all->kinds, types.data))
+    strings_add(&all->kinds, "%s", types.data);
+  for (size_t i = 0; i < all->kinds.count; i++)
+    *kind = strcmp(all->kinds.items[i], text_string(&types)) ? *kind : all->kinds.items[i];
+  all->kinds.failed |= types.failed;
+  text_free(&types);
+  return strings_check(&all->kinds);
 }
 
 unsigned input_channels(const Input *input) {
@@ -198,7 +298,7 @@ Status input_check_channels(const Input *input, unsigned channels) {
 }
 
 void input_put_in_order(const Input *input) {
-  EACH_CHOSEN(part, input) { stored_put_in_order(part); }
+  EACH_CHOSEN_OF_ALL(part, input) { stored_put_in_order(part); }
 }
 
 Status input_check_spared(const Input *input, const char *path) {
@@ -211,7 +311,7 @@ Status input_check_spared(const Input *input, const char *path) {
 }
 
 const char *input_pipe(const Input *input) {
-  EACH_CHOSEN(part, input) {
+  EACH_CHOSEN_OF_ALL(part, input) {
     if (part_is_piped(part))
       return part->source->name;
   }
@@ -219,7 +319,7 @@ const char *input_pipe(const Input *input) {
 }
 
 Status input_hold_pipes(Input *input, uint64_t most_bytes) {
-  EACH_CHOSEN(part, input) {
+  EACH_CHOSEN_OF_ALL(part, input) {
     if (part_is_piped(part))
       TRY(source_hold(part->source, &most_bytes));
   }
@@ -229,11 +329,12 @@ Status input_hold_pipes(Input *input, uint64_t most_bytes) {
 Status input_describe(const Input *input, Strings *files, Warnings *warnings) {
   const Source *last = NULL;
   warnings_add_all(warnings, &input->warnings);
-  EACH_CHOSEN(part, input) {
-    if (part->source == last)
+  EACH_CHOSEN_OF_ALL(part, input) {
+    if (part->source == last || !part->source)
       continue;
     last = part->source;
-    strings_add(files, "%s", last->name);
+    if (!stream || !strings_have(files, last->name))
+      strings_add(files, "%s", last->name);
     source_pass_warnings(last, warnings);
   }
   TRY(strings_check(files));
@@ -280,24 +381,37 @@ Status input_load(const Input *input, uint64_t most, Text *elements) {
 }
 
 Status input_measure(Input *input) {
-  EACH_CHOSEN(part, input) {
+  EACH_CHOSEN_OF_ALL(part, input) {
     if (part->count == UNKNOWN_COUNT)
       TRY(measure(part));
   }
-  choose(input, input->chosen.parts, input->chosen.part_count);
+  for (unsigned i = 0; i < stream; i++) {
+    Input *own = input_stream(input, i);
+    choose(own, own->chosen.parts, own->chosen.part_count);
+  }
   return OK;
+}
+
+static void free_named(NamedInputs *named) {
+  for (unsigned i = 1; i < named->stream_count; i++)
+    input_close(named->streams[i]);
+  for (size_t i = 0; i < LENGTH(named->items); i++)
+    config_destroy(named->items[i].config);
+  strings_free(&named->kinds);
+  free(named);
 }
 
 void input_close(Input *input) {
   if (!input)
     return;
-  for (size_t i = 0; i < input->parts.count; i++)
-    part_free(&input->parts.items[i]);
-  for (Source *source; (source = input->sources); free(source)) {
-    input->sources = source->next;
-    source_close(source);
-  }
+  if (input->named)
+    free_named(input->named);
+  const PartList *owned = input->unpaired.items ? &input->unpaired : &input->parts;
+  for (size_t i = 0; i < owned->count; i++)
+    part_free(&owned->items[i]);
+  input_close_sources(&input->sources);
   warnings_free(&input->warnings);
+  free(input->unpaired.items);
   free(input->parts.items);
   free(input);
 }

@@ -18,12 +18,21 @@ static void warn_of_key(Input *input, const Setting *key, const char *why) {
   setting_warn_if_set(&warned, &input->warnings, why);
 }
 
+static bool picks_from_array(const PartList *parts) {
+  bool any = false;
+  for (size_t i = 0; i < parts->count; i++)
+    any |= parts->items[i].whole != NULL;
+  return any;
+}
+
 void input_check_keys_for_files(Input *input, const Config *config, unsigned formats) {
   static const char *const reasons[FORMAT_COUNT] = {[FORMAT_RAW] = "no input is a raw file",
                                                     [FORMAT_SAFETENSORS] = "no input has tensors",
                                                     [FORMAT_TEXT] = "no input is text"};
   EACH_KEY(key, config) {
     Format format = format_of_key(key->key);
+    if (is_among(key, "column") && picks_from_array(&input->parts))
+      continue;
     if (format != FORMAT_COUNT && !(formats >> format & 1))
       warn_of_key(input, key, reasons[format]);
     else if (is_among(key, "generate|count|low|high|seed|value"))

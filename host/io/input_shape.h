@@ -2,12 +2,16 @@
 #ifndef GPUPRIM_HOST_IO_INPUT_SHAPE_H
 #define GPUPRIM_HOST_IO_INPUT_SHAPE_H
 
+#include "host/array/broadcast.h"
 #include "host/io/input.h"
 
-// That of the chosen parts. Its first length is open if only reading them can tell it. It is in
-// Fortran order if the elements come so; where that cannot serve, input_put_in_order must be
-// called.
+// That of the chosen parts, or the one that those of several inputs broadcast to. Its first length
+// is open if only reading them can tell it. It is in Fortran order if the elements come so; where
+// that cannot serve, input_put_in_order must be called.
 Status input_shape(const Input *input, const Config *config, Shape *shape);
+// Those of its named inputs. Parts that cannot be joined count as flat, unless there are axes to
+// reduce.
+Status input_shapes(const Input *input, const Config *config, Shaped *shapes);
 // That of so many elements, or UNKNOWN_COUNT, which have no shape of their own.
 Status input_shape_of_flat(uint64_t count, const Config *config, Shape *shape);
 

@@ -47,9 +47,14 @@ void part_shape(const Part *part, Shape *shape) {
   _Static_assert(UNKNOWN_COUNT == OPEN_LENGTH, "a count is a length");
   shape_set(shape, part->lengths ? part->rank : 1, part->lengths ? part->lengths : &part->count);
   shape->is_fortran = part->fortran_order;
+  if (part->joined && part->count != UNKNOWN_COUNT)
+    shape->lengths[0] /= 1 + part->joined;
 }
 
 void part_free(Part *part) {
+  if (part->whole)
+    part_free(part->whole);
+  free(part->whole);
   free(part->lengths);
   free(part->name);
   free(part->unread);

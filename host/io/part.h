@@ -25,7 +25,7 @@ typedef struct Part {
   Status (*read)(const struct Part *, Cursor *, Sink *);
   bool seeks; // `read` is cheap from any element, so threads can share the part
   Type type;
-  uint64_t count;    // UNKNOWN_COUNT: until the data ends
+  uint64_t count;    // of values; UNKNOWN_COUNT: until the data ends
   unsigned channels; // 0 unless the file states them
   bool is_text;      // its type is ours, not the file's
 
@@ -37,11 +37,13 @@ typedef struct Part {
   bool ends_file;     // no byte may follow them
 
   // The list owns these. Each may be NULL.
-  char *name;        // FILE:TENSOR
-  char *unread;      // why it cannot be read
-  void *details;     // the format's own
-  uint64_t *lengths; // of its `rank` axes; without them, it has one axis
+  char *name;         // FILE:TENSOR
+  char *unread;       // why it cannot be read
+  void *details;      // the format's own
+  struct Part *whole; // that it is picked from
+  uint64_t *lengths;  // of its `rank` axes; without them, it has one axis
   unsigned rank;
+  unsigned joined; // columns of text beside its own, whose values follow that in each row
 } Part;
 
 // For a type that a file's header states.

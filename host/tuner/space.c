@@ -69,7 +69,8 @@ static Status add_written_axes(Space *space, const Config *config, Config *scrat
 static Status add_own_axes(Space *space, const Op *primitive, int multiprocessors,
                            Config *scratch) {
   char list[256] = "";
-  bool has_groups = config_find_op_key(scratch, "axis") || config_find_op_key(scratch, "block");
+  bool has_groups = grouping_setting(scratch) || config_find_op_key(scratch, "weights") ||
+                    config_next_heading(scratch, &fields_section, NULL);
   for (const char *const *word = primitive->algorithms; *word; word++)
     snprintf(list + strlen(list), sizeof list - strlen(list), "%s ", *word);
   if (primitive->algorithms[1] && !has_groups)

@@ -9,10 +9,11 @@ enum { MOST_INPUT_BYTES = 1 << 30, REPEATS = 11, PATIENCE_US = 10000 };
 
 static Status run_on(const Bench *bench, Plan *plan, const void *data, gpuprim_run_options options,
                      Result **result) {
+  InputFeed files = input_feed(bench->input, false);
   RangeFeed feed =
       range_feed(data, plan->job.op->reads == READS_INPUT ? bench->count : plan->job.index_count,
                  &bench->shape);
-  return run_plan(plan, &feed.feed, options, result);
+  return run_plan(plan, bench->input ? &files.feed : &feed.feed, options, result);
 }
 
 static Status upload(Bench *bench, const Text *elements) {
@@ -38,7 +39,11 @@ static Status keep_first_rows(Bench *bench, const Job *job, Input *input, uint64
 static Status load_input(Bench *bench, Plan *on_cpu, Input *input, Text *elements) {
   size_t size = type_size(on_cpu->job.type), channels = MAX(on_cpu->job.channels, 1);
   uint64_t most = MOST_INPUT_BYTES / size / channels * channels;
-  if (job_has_groups(&on_cpu->job))
+  if (input->named || job_has_cells(&on_cpu->job) || on_cpu->job.has_only_boxes) {
+    bench->input = input;
+    return run_on(bench, on_cpu, NULL, (gpuprim_run_options){0}, &bench->reference);
+  }
+  if (job_has_axes(&on_cpu->job))
     TRY(keep_first_rows(bench, &on_cpu->job, input, &most));
   TRY(input_load(input, most, elements));
   bench->count = elements->size / size;

@@ -8,6 +8,7 @@ typedef struct {
   Device *device;
   void *data; // the input's first GiB, on the device
   uint64_t count;
+  Input *input;      // in place of those, for a job that needs more than one array
   const char *judge; // as in gpuprim_trial
   Result *reference; // NULL for a job with an array, which each trial verifies
   HostBuffers host;  // for [custom]

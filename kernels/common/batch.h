@@ -2,25 +2,36 @@
 #ifndef GPUPRIM_KERNELS_COMMON_BATCH_H
 #define GPUPRIM_KERNELS_COMMON_BATCH_H
 
+#include "kernels/common/operands.h"
+
 // Longer data is split, so that kernels can index and count in 32 bits.
 #define BATCH_MAX_COUNT (1U << 31)
 
-// So many of a job's numbers are arguments of its kernels. Any more are compiled in.
-enum { MOST_NUMBERS = 384 };
+// So many of a job's numbers are arguments of its kernels. Any more are compiled in. Kernels that
+// read inputs need the room for other arguments.
+enum { MOST_NUMBERS = 384, MOST_NUMBERS_BESIDE_INPUTS = 128 };
+
+enum { MOST_VALUES = 48 }; // that one element becomes
+
+typedef struct {
+  unsigned small, large, blocks_done;
+} RedoCounts;
 
 // Lets the blocks of one launch meet. Zero at first; every launch leaves it ready for the next.
 typedef struct {
   unsigned arrivals;
   unsigned generation;
-  unsigned long long findings[2]; // of all blocks, for the last to collect
+  unsigned long long findings[8]; // of all blocks, for the last to collect
   // For schedule/flat.cuh: a counter for each warp of a block, each at the start of its own row.
   unsigned long long draws[32][32];
+  RedoCounts redo_counts[MOST_VALUES]; // for reduce_redo.cu
 } GridSync;
 
 typedef struct {
-  const void *data; // NULL if the elements are only indices
-  void *out;        // for a primitive whose result is an array: this batch's piece of it
-  void *state;      // the primitive's mergeable state, to which this batch is added
+  const void *data;         // NULL if the elements are only indices
+  void *out;                // for a primitive whose result is an array: this batch's piece of it
+  void *state;              // the primitive's mergeable state, to which this batch is added
+  const Operands *operands; // on the host, if `data` stands for several arrays
   // Only on the GPU.
   GridSync *sync;
   void *mailboxes; // the plan's own: zero at first, and every launch leaves them so

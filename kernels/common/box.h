@@ -3,6 +3,7 @@
 #ifndef GPUPRIM_KERNELS_COMMON_BOX_H
 #define GPUPRIM_KERNELS_COMMON_BOX_H
 
+#include "kernels/common/batch.h"
 #include "kernels/common/exact_sum.h"
 
 enum {
@@ -104,22 +105,22 @@ typedef struct {
   unsigned kept, arrivals;
 } SharedSum;
 
-// Zero at first, and every launch leaves them so.
+// What must be added up again, for one value of the elements.
 typedef struct {
-  unsigned small, large, blocks_done;
-} RedoCounts;
+  RedoCounts *counts;
+  SharedSum *shared_sums;
+  // Room for the number of every group: small ones from its start, large from its end.
+  unsigned *groups, *end;
+} RedoList;
 
 // Where the groups of a launch go: into their records if there are any, and else to the fields.
 typedef struct {
-  Outputs outputs;
   char *records;
   // Only on the GPU.
-  char *partials; // what the teams found, if groups are split
-  unsigned
-      *redone; // room for the number of every group: small ones from its start, large from its end
-  unsigned *redone_end;
-  SharedSum *shared_sums;
-  RedoCounts *redo_counts;
+  char *partials;                // what the teams found, if groups are split
+  RedoList redo;                 // that of the first value
+  unsigned long long redo_bytes; // from one value's list to the next
+  Outputs outputs;
 } Targets;
 
 #endif

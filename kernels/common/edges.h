@@ -19,7 +19,7 @@ typedef struct {
 } Rounding;
 
 typedef struct {
-  unsigned bins, channels;
+  unsigned bins;
   int method, samples;
   Rounding rounding;
   int is_stated; // the config chose the rounding

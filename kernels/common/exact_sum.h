@@ -76,22 +76,44 @@ static inline double power_of_two(int exponent) {
   return f64_of_bits((unsigned long long)(1023 + exponent) << 52);
 }
 
-// The sum times 2^scale. Three digits, and a half for any below them, are added with one rounding.
-static inline double exact_round(const ExactSum *sum, UsedDigits used, int scale) {
-  const unsigned long long seen = sum->seen;
-  const int top = highest_used_below(used, 32 * USED_WORDS);
-  const long long rest = exact_digit(sum, highest_used_below(used, top - 2));
-  const double high = (double)exact_digit(sum, top) * 0x1p64,
-               middle = (double)exact_digit(sum, top - 1) * 0x1p32;
+// The highest digit that is not 0 with the two below it, and the highest below those that is not 0.
+typedef struct {
+  int top;
+  long long high, middle, low, rest;
+} Leading;
+
+// In units of the lowest of the three. They and a half for the rest are added with one rounding.
+static inline double leading_units(Leading digits) {
+  const double high = (double)digits.high * 0x1p64, middle = (double)digits.middle * 0x1p32;
   const double upper = high + middle,
-               low = (double)exact_digit(sum, top - 2) + 0.5 * ((rest > 0) - (rest < 0));
-  const double units = upper + ((middle - (upper - high)) + low);
-  const int power = 32 * (top - 2) - EXACT_BIAS + scale;
+               low = (double)digits.low + 0.5 * ((digits.rest > 0) - (digits.rest < 0));
+  return upper + ((middle - (upper - high)) + low);
+}
+
+static inline double times_power_of_two(double value, int power) {
+  return value * power_of_two(power / 2) * power_of_two(power - power / 2);
+}
+
+// The sum times 2^scale.
+static inline double leading_round(Leading digits, unsigned long long seen, int scale) {
   const unsigned long long not_finite = seen == SEEN_PLUS_INFINITY    ? 0x7ff0
                                         : seen == SEEN_MINUS_INFINITY ? 0xfff0
                                                                       : 0x7ff8;
   return seen ? f64_of_bits(not_finite << 48)
-              : units * power_of_two(power / 2) * power_of_two(power - power / 2);
+              : times_power_of_two(leading_units(digits),
+                                   32 * (digits.top - 2) - EXACT_BIAS + scale);
+}
+
+static inline Leading exact_leading(const ExactSum *sum, UsedDigits used) {
+  const int top = highest_used_below(used, 32 * USED_WORDS);
+  const Leading digits = {top, exact_digit(sum, top), exact_digit(sum, top - 1),
+                          exact_digit(sum, top - 2),
+                          exact_digit(sum, highest_used_below(used, top - 2))};
+  return digits;
+}
+
+static inline double exact_round(const ExactSum *sum, UsedDigits used, int scale) {
+  return leading_round(exact_leading(sum, used), sum->seen, scale);
 }
 
 static inline unsigned seen_in(double not_finite) {
@@ -124,9 +146,13 @@ static inline LimbPair limb_pair(double value) {
 }
 
 // The sum, rounded once to nearest even, then divided; right also if only the quotient is finite.
+static inline double leading_quotient(Leading digits, unsigned long long seen, double divisor) {
+  const double total = leading_round(digits, seen, 0);
+  return total - total == 0 ? total / divisor : leading_round(digits, seen, -64) / divisor * 0x1p64;
+}
+
 static inline double exact_quotient(const ExactSum *sum, UsedDigits used, double divisor) {
-  const double total = exact_round(sum, used, 0);
-  return total - total == 0 ? total / divisor : exact_round(sum, used, -64) / divisor * 0x1p64;
+  return leading_quotient(exact_leading(sum, used), sum->seen, divisor);
 }
 
 #endif

@@ -1,7 +1,8 @@
 // What the histogram's kernels and its host side agree on. Both C and CUDA read this.
 //
 // The state has, for each channel, a 64-bit counter for each slot: below, the bins, above, NaN.
-// An Extent follows them. A key numbers the counters of all channels.
+// An Extent for each dimension follows them. A key numbers the counters of all channels. With
+// several dimensions the bins are numbered in C order, and all that is outside them is above.
 #ifndef GPUPRIM_KERNELS_COMMON_HISTOGRAM_H
 #define GPUPRIM_KERNELS_COMMON_HISTOGRAM_H
 
@@ -17,7 +18,31 @@ enum { EXTRA_SLOTS = 3, STAGGER_BELOW_COPIES = 16 };
 // banks.
 #define TEAM_COUNTERS(keys, copies) ((keys) * (copies) | 1)
 
-enum { FIELD_COUNTS, FIELD_EDGES, FIELD_BELOW, FIELD_ABOVE, FIELD_NAN, FIELD_EXACT_EDGES };
+enum { MOST_DIMENSIONS = 4 };
+
+enum {
+  FIELD_COUNTS,
+  FIELD_SUMS,
+  FIELD_SUMS2,
+  FIELD_EDGES, // one for each dimension
+  FIELD_BELOW = FIELD_EDGES + MOST_DIMENSIONS,
+  FIELD_ABOVE,
+  FIELD_NAN,
+  FIELD_OUTSIDE_KEYS,
+  FIELD_WEIGHT_SIZES, // for tolerances
+  FIELD_EXACT_EDGES   // one for each dimension
+};
+
+typedef struct {
+  unsigned rank, channels;
+  unsigned bins;     // of all dimensions together
+  unsigned counters; // in the state
+  Binning of[MOST_DIMENSIONS];
+} Binnings;
+
+typedef struct {
+  Rule of[MOST_DIMENSIONS];
+} Rules;
 
 typedef struct {
   double real;
@@ -45,34 +70,56 @@ static inline Edge histogram_edge(const Binning *binning, const Rule *rule, unsi
   return edge;
 }
 
-// The given one, unless the first pass has left an extent in the state.
-static inline Rule histogram_rule(const Binning *binning, const Rule *given, const void *state) {
-  const unsigned long long counters =
-      (unsigned long long)binning->channels * (binning->bins + EXTRA_SLOTS);
-  return binning->method == BY_EXTENT
-             ? rule_of_extent(*(const Extent *)((const unsigned long long *)state + counters),
-                              *binning)
-             : *given;
+static inline Extent *histogram_extents(const void *state, unsigned counters) {
+  return (Extent *)((unsigned long long *)state + counters);
 }
 
-// Writes edge i and the counts above it. The last edge comes with the counts outside the bins.
-static inline void histogram_finish_edge(const Outputs *outputs, const Binning *binning,
-                                         const Rule *rule, unsigned i) {
-  const unsigned bins = binning->bins;
-  const Edge edge = histogram_edge(binning, rule, i);
-  output_real(outputs, FIELD_EDGES, i, edge.real);
-  output_word(outputs, FIELD_EXACT_EDGES, 2ULL * i, edge.low);
-  output_word(outputs, FIELD_EXACT_EDGES, 2ULL * i + 1, edge.high);
-  for (unsigned long long channel = 0; channel < binning->channels; channel++) {
-    const unsigned long long *counters =
-        (const unsigned long long *)outputs->state + channel * (bins + EXTRA_SLOTS);
-    if (i < bins) {
-      output_word(outputs, FIELD_COUNTS, channel * bins + i, counters[1 + i]);
-      continue;
+// The given one, unless the first pass has left an extent in the state.
+static inline Rule histogram_rule(const Binnings *binnings, const Rules *given, const void *state,
+                                  unsigned dimension) {
+  return binnings->of[dimension].method == BY_EXTENT
+             ? rule_of_extent(histogram_extents(state, binnings->counters)[dimension],
+                              binnings->of[dimension])
+             : given->of[dimension];
+}
+
+// A place in the fields.
+typedef struct {
+  int field;
+  unsigned long long at;
+} CountPlace;
+
+// That of a slot of histogram `number`, which is a channel's or a group's.
+static inline CountPlace histogram_place(unsigned bins, unsigned long long number, unsigned slot) {
+  const CountPlace bin = {FIELD_COUNTS, number * bins + slot - 1},
+                   other = {slot == 0          ? FIELD_BELOW
+                            : slot == bins + 1 ? FIELD_ABOVE
+                                               : FIELD_NAN,
+                            number};
+  return slot - 1 < bins ? bin : other;
+}
+
+// Writes every `step`-th edge and count, from number `first` on.
+static inline void histogram_finish_fields(const Outputs *outputs, const Binnings *binnings,
+                                           const Rules *given, unsigned first, unsigned step) {
+  ROLLED
+  for (unsigned dimension = 0; dimension < binnings->rank; dimension++) {
+    const Rule rule = histogram_rule(binnings, given, outputs->state, dimension);
+    ROLLED
+    for (unsigned i = first; i <= binnings->of[dimension].bins; i += step) {
+      const Edge edge = histogram_edge(&binnings->of[dimension], &rule, i);
+      output_real(outputs, FIELD_EDGES + (int)dimension, i, edge.real);
+      output_word(outputs, FIELD_EXACT_EDGES + (int)dimension, 2ULL * i, edge.low);
+      output_word(outputs, FIELD_EXACT_EDGES + (int)dimension, 2ULL * i + 1, edge.high);
     }
-    output_word(outputs, FIELD_BELOW, channel, counters[0]);
-    output_word(outputs, FIELD_ABOVE, channel, counters[bins + 1]);
-    output_word(outputs, FIELD_NAN, channel, counters[bins + 2]);
+  }
+  const unsigned slots = binnings->bins + EXTRA_SLOTS;
+  ROLLED
+  for (unsigned key = first; key < binnings->counters; key += step) {
+    const CountPlace place = histogram_place(binnings->bins, key / slots, key % slots);
+    if (outputs->fields[place.field])
+      output_word(outputs, place.field, place.at,
+                  ((const unsigned long long *)outputs->state)[key]);
   }
 }
 

@@ -3,7 +3,15 @@
 #ifndef GPUPRIM_KERNELS_COMMON_OUTPUTS_H
 #define GPUPRIM_KERNELS_COMMON_OUTPUTS_H
 
-enum { MOST_FIELDS = 16 };
+// A kernel takes only as many places as its job has, so Outputs stands last in any argument.
+enum { USUAL_FIELDS = 16 };
+#if defined(FIELD_SLOTS)
+enum { MOST_FIELDS = FIELD_SLOTS };
+#elif defined(BLOCK_THREADS)
+enum { MOST_FIELDS = USUAL_FIELDS };
+#else
+enum { MOST_FIELDS = 128 };
+#endif
 
 // The high half of a 128-bit integer that is undefined. Its low half is 0.
 #define NULL_HIGH_HALF (1ULL << 63)

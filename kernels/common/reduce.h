@@ -157,6 +157,9 @@ typedef struct {
 // that of a whole array, and with a packed sum if it is a group's record.
 #define ENUMERATE_MEMBER(member, Type, name) member,
 enum { SUMMARY_MEMBERS(ENUMERATE_MEMBER) EXACT_SUM, PACKED_SUM };
+// Among the members, this bit says that values of f64 have the digits of an f32 at most, and that
+// their sums cannot overflow.
+enum { SHORT_VALUES = PACKED_SUM + 1 };
 
 // `members` has a bit for each that is there.
 static inline unsigned member_offset(unsigned members, int member) {

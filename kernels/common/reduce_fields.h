@@ -33,8 +33,13 @@ typedef struct {
   unsigned value_kind, combined_kind;
   LimbWindow window; // of a packed sum
   unsigned long long ddof;
-  ValueBits identity; // of `combine`
+  ValueBits identity;          // of `combine`
+  unsigned long long slots[2]; // a byte for each field: its place in Outputs
 } Reduction;
+
+static inline int reduction_slot(const Reduction *reduction, int field) {
+  return (int)(reduction->slots[field / 8] >> field % 8 * 8 & 255);
+}
 
 // One group's place in the fields.
 typedef struct {
@@ -45,7 +50,13 @@ typedef struct {
 
 static inline void finish_word(const Finishing *to, int field, unsigned long long word) {
   if (to->reduction.fields >> field & 1)
-    output_word(to->outputs, field, to->at, word);
+    output_word(to->outputs, reduction_slot(&to->reduction, field), to->at, word);
+}
+
+static inline void finish_long(const Finishing *to, int field, unsigned long long low,
+                               unsigned long long high) {
+  output_word(to->outputs, reduction_slot(&to->reduction, field), 2 * to->at, low);
+  output_word(to->outputs, reduction_slot(&to->reduction, field), 2 * to->at + 1, high);
 }
 
 // A 64-bit integer has no null, so in an empty group it stays as it is given.
@@ -54,8 +65,7 @@ static inline void finish_value(const Finishing *to, int field, unsigned kind, V
     finish_word(to, field, kind == KIND_REAL && !to->count ? NAN_BITS : bits);
     return;
   }
-  output_word(to->outputs, field, 2 * to->at, to->count ? bits : 0);
-  output_word(to->outputs, field, 2 * to->at + 1,
+  finish_long(to, field, to->count ? bits : 0,
               !to->count            ? NULL_HIGH_HALF
               : kind == KIND_SIGNED ? -(bits >> 63)
                                     : 0);
@@ -79,12 +89,10 @@ static inline void finish_packed_sum(const Finishing *to, const unsigned *packed
 }
 
 static inline void finish_integer_sum(const Finishing *to, IntegerSum sum) {
-  if (to->reduction.long_fields >> FIELD_SUM & 1) {
-    output_word(to->outputs, FIELD_SUM, 2 * to->at, sum.low);
-    output_word(to->outputs, FIELD_SUM, 2 * to->at + 1, sum.high);
-  } else {
+  if (to->reduction.long_fields >> FIELD_SUM & 1)
+    finish_long(to, FIELD_SUM, sum.low, sum.high);
+  else
     finish_word(to, FIELD_SUM, sum.low);
-  }
   if (to->reduction.fields >> FIELD_MEAN & 1)
     finish_value(to, FIELD_MEAN, KIND_REAL, bits_of_f64(integer_mean(sum, (double)to->count)));
 }

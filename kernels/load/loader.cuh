@@ -2,8 +2,7 @@
 #ifndef GPUPRIM_KERNELS_LOAD_LOADER_CUH
 #define GPUPRIM_KERNELS_LOAD_LOADER_CUH
 
-#include "kernels/load/array.cuh"
-#include "kernels/load/operators.cuh"
+#include "kernels/load/arrays.cuh"
 
 DEVICE f32 float_from_e4m3(u32 bits) {
 #ifdef HAS_FP8_CONVERSIONS
@@ -30,7 +29,6 @@ template <class T> DEVICE auto widened(T element) {
   else
     return Either<sizeof(T) >= 4, T, Either<is_signed<T>, i32, u32>>(element);
 }
-using Widened = decltype(widened(TYPE()));
 
 // For the transcendental functions: an f32 result is then all but always the correctly rounded one.
 DEVICE f64 precise(f64 value) { return value; }
@@ -47,20 +45,31 @@ constexpr bool HAS_MAP = true;
 constexpr bool HAS_MAP = false;
 #define MAP return v0
 #endif
-DEVICE auto condition([[maybe_unused]] Widened v0, [[maybe_unused]] const Numbers &numbers) {
+#define DECLARE_VARIABLE(number, Type)                                                             \
+  [[maybe_unused]] const auto v##number = widened(get<number>(element));
+
+DEVICE auto condition(Inputs::Element element, [[maybe_unused]] const Numbers &numbers) {
+  INPUTS(DECLARE_VARIABLE)
   WHERE;
 }
-DEVICE auto mapped(Widened v0, [[maybe_unused]] const Numbers &numbers) { MAP; }
-using Value = decltype(mapped(0, Numbers()));
+
+DEVICE auto mapped(Inputs::Element element, [[maybe_unused]] const Numbers &numbers) {
+  INPUTS(DECLARE_VARIABLE)
+  MAP;
+}
+
+// What an element becomes: one value, or a Tuple of them.
+using Values = decltype(mapped({}, Numbers()));
+template <u32 I> using ValueAt = TypeAt<I, Values>;
 
 struct Expressions {
   const Numbers &numbers;
 
   DEVICE explicit Expressions(const Numbers &given) : numbers(given) {}
-  DEVICE bool selects(TYPE element) const { return condition(widened(element), numbers) != 0; }
-  DEVICE Value value_of(TYPE element) const { return mapped(widened(element), numbers); }
+  DEVICE bool selects(Inputs::Element element) const { return condition(element, numbers) != 0; }
+  DEVICE Values value_of(Inputs::Element element) const { return mapped(element, numbers); }
 };
 
-using Loader = ArrayLoader<Expressions>;
+using Loader = ArrayLoader<Expressions, Inputs>;
 
 #endif

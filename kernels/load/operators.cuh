@@ -2,11 +2,15 @@
 #ifndef GPUPRIM_KERNELS_LOAD_OPERATORS_CUH
 #define GPUPRIM_KERNELS_LOAD_OPERATORS_CUH
 
+#include "kernels/common/operands.h"
 #include "kernels/lib/types.cuh"
 
 // The numbers of a job's expressions. They are a kernel's argument, so a new one compiles nothing.
 struct Numbers {
   u64 at[NUMBER_COUNT];
+#ifdef INPUT_COUNT
+  Operands operands;
+#endif
 };
 template <class T> DEVICE T number(const Numbers &numbers, u32 i) {
   return bit_cast<T>(Bits<T>(numbers.at[i]));

@@ -3,21 +3,9 @@
 #define GPUPRIM_KERNELS_LOAD_VECTOR_CUH
 
 #include "kernels/common/box.h"
-#include "kernels/load/array.cuh"
+#include "kernels/load/arrays.cuh"
 
 constexpr u32 VECTOR_BYTES = VECTOR * sizeof(TYPE);
-
-// `at` is a multiple of VECTOR_BYTES.
-DEVICE uint4 load_aligned(const char *at) {
-  if constexpr (VECTOR_BYTES == 16) {
-    return load_streaming(reinterpret_cast<const uint4 *>(at));
-  } else {
-    using Word = Either<VECTOR_BYTES == 8, u64,
-                        Either<VECTOR_BYTES == 4, u32, Either<VECTOR_BYTES == 2, u16, u8>>>;
-    const u64 word = __ldcs(reinterpret_cast<const Word *>(at));
-    return {u32(word), u32(word >> 32), 0, 0};
-  }
-}
 
 // For the first and the last bytes of an array. What lies outside it is 0.
 DEVICE uint4 load_bytewise(const Box &box, const char *at) {
@@ -30,10 +18,15 @@ DEVICE uint4 load_bytewise(const Box &box, const char *at) {
   return {u32(low), u32(low >> 32), u32(high), u32(high >> 32)};
 }
 
-// An aligned vector that may reach past the ends of its row.
-DEVICE uint4 load_overhanging(const Box &box, const char *at) {
-  return at >= box.begin && at + VECTOR_BYTES <= box.end ? load_aligned(at)
-                                                         : load_bytewise(box, at);
+// An aligned vector. With MAY_OVERHANG it may reach past the ends of its row.
+template <bool MAY_OVERHANG, class Loader>
+DEVICE typename Loader::Vector load_aligned(const Loader &loader, const Box &box, const char *at) {
+  if (!MAY_OVERHANG || (at >= box.begin && at + VECTOR_BYTES <= box.end))
+    return loader.template load_at<VECTOR>(at);
+  if constexpr (is_same<typename Loader::Vector, uint4>)
+    return load_bytewise(box, at);
+  else
+    return loader.template load_before<VECTOR>(at, box.end);
 }
 
 // Up to 8 bytes from any address, as the aligned words that hold them. They are shifted into place
@@ -42,7 +35,8 @@ struct Unaligned {
   static constexpr u32 WORDS = (VECTOR_BYTES + 3) / 4 + 1;
   u32 words[3] = {}, shift = 0;
 
-  template <bool> static DEVICE Unaligned load(const Box &box, const char *at) {
+  template <bool, class Loader>
+  static DEVICE Unaligned load(const Loader &, const Box &box, const char *at) {
     const char *first = at - u64(at) % 4;
     if (first < box.begin || first + 4 * WORDS > box.end) {
       const uint4 vector = load_bytewise(box, at);
@@ -61,12 +55,13 @@ struct Unaligned {
 };
 
 struct Aligned {
-  uint4 loaded = {};
+  Inputs::Vector loaded = {};
 
-  template <bool MAY_OVERHANG> static DEVICE Aligned load(const Box &box, const char *at) {
-    return {MAY_OVERHANG ? load_overhanging(box, at) : load_aligned(at)};
+  template <bool MAY_OVERHANG, class Loader>
+  static DEVICE Aligned load(const Loader &loader, const Box &box, const char *at) {
+    return {load_aligned<MAY_OVERHANG>(loader, box, at)};
   }
-  DEVICE uint4 vector() const { return loaded; }
+  DEVICE Inputs::Vector vector() const { return loaded; }
 };
 
 #endif

@@ -1,4 +1,5 @@
-// From elements to the keys of their counters, by the macro CHANNELS and those of bins.cuh.
+// From elements to the keys of their counters, by the macros BINS, CHANNELS, COUNTERS and
+// COUNTS_BYTES, and that of bins.cuh.
 #ifndef GPUPRIM_KERNELS_OPS_BINNING_CUH
 #define GPUPRIM_KERNELS_OPS_BINNING_CUH
 
@@ -6,33 +7,73 @@
 #include "kernels/common/histogram.h"
 #include "kernels/ops/bins.cuh"
 
-// Bytes are counted as they are, and only their 256 values are selected, mapped and binned.
-constexpr bool COUNTS_BYTES = sizeof(TYPE) == 1;
-constexpr u32 SLOTS = BINS + EXTRA_SLOTS, STATE_WORDS = CHANNELS * SLOTS + sizeof(Extent) / 8;
+// With COUNTS_BYTES, bytes are counted as they are, and only their 256 values are selected, mapped
+// and binned.
+constexpr u32 RANK = sizeof DECLARED_BINNINGS / sizeof(DeclaredBinning);
+constexpr u32 SLOTS = BINS + EXTRA_SLOTS, STATE_WORDS = COUNTERS + RANK * sizeof(Extent) / 8;
 constexpr u32 KEYS_PER_CHANNEL = COUNTS_BYTES ? 256 : SLOTS, KEYS = CHANNELS * KEYS_PER_CHANNEL;
 
 using KeyLoader = Either<COUNTS_BYTES, ArrayLoader<RawBits>, Loader>;
 
-DEVICE Extent *extent_of(void *state) {
-  return reinterpret_cast<Extent *>(static_cast<u64 *>(state) + CHANNELS * SLOTS);
-}
-
 struct Binner {
-  Rule rule;
+  Rule rules[RANK];
   Expressions expressions; // for bytes
   u64 *totals;
   u32 first_channel;
 
-  DEVICE Binner(const Batch &batch, const Rule &given, const Numbers &numbers)
-      : rule(rule_for(given, extent_of(batch.state))), expressions(numbers),
-        totals(static_cast<u64 *>(batch.state)), first_channel(batch.first % CHANNELS) {}
+  DEVICE Binner(const Batch &batch, const Rules &given, const Numbers &numbers)
+      : expressions(numbers), totals(static_cast<u64 *>(batch.state)),
+        first_channel(batch.first % CHANNELS) {
+    each_index<RANK>([&](auto d) {
+      constexpr u32 D = decltype(d)::VALUE;
+      rules[D] = Dimension<D>::rule_for(given.of[D], histogram_extents(batch.state, COUNTERS) + D);
+    });
+  }
 
-  // Calls use(search) with what for_each_key needs. A loop inside `use` has no choice left to make.
+  // Calls use(search) with what for_each_key needs. A loop inside `use` has no choice left to make,
+  // unless several dimensions need different searches.
   template <class Use> DEVICE void with_search(Use use) const {
-    if constexpr (COUNTS_BYTES)
+    if constexpr (COUNTS_BYTES) {
       use(Known<GENERAL>());
-    else
-      choose_search(rule, use);
+    } else if constexpr (RANK == 1) {
+      Dimension<0>::choose_search(rules[0], use);
+    } else {
+      bool are_usual = true;
+      each_index<RANK>([&](auto d) {
+        using Own = Dimension<decltype(d)::VALUE>;
+        Own::choose_search(rules[d.VALUE],
+                           [&](auto search) { are_usual &= search.VALUE == Own::USUAL; });
+      });
+      if (are_usual)
+        use(Known<NEAREST>());
+      else
+        use(Known<GENERAL>());
+    }
+  }
+
+  template <Search SEARCH, class V> DEVICE u32 slot_of(const V &values) const {
+    if constexpr (RANK == 1) {
+      return 1 + Dimension<0>::bin_of<SEARCH>(rules[0], get<0>(values));
+    } else {
+      u32 number = 0;
+      bool is_inside = true, any_nan = false;
+      each_index<RANK>([&](auto d) {
+        constexpr u32 D = decltype(d)::VALUE;
+        using Own = Dimension<D>;
+        u32 bin = 0;
+        const auto find = [&](auto search) {
+          bin = Own::template bin_of<decltype(search)::VALUE>(rules[D], get<D>(values));
+        };
+        if constexpr (SEARCH == NEAREST)
+          find(Known<Own::USUAL>());
+        else
+          Own::choose_search(rules[D], find);
+        number = number * Own::COUNT + bin;
+        is_inside &= bin < Own::COUNT;
+        any_nan |= is_nan(get<D>(values));
+      });
+      return 1 + (is_inside ? number : BINS + any_nan);
+    }
   }
 
   // Calls use(i, key) for each of a KeyLoader's items that is taken. Item i stands at index + i *
@@ -46,19 +87,20 @@ struct Binner {
       if constexpr (COUNTS_BYTES)
         use(i, base + items.values[i]);
       else if (items.selected[i])
-        use(i, base + 1 + bin_of<SEARCH>(rule, items.values[i]));
+        use(i, base + slot_of<SEARCH>(items.values[i]));
     }
   }
 
   // Calls use(slot) with the counter of the state that a key adds to, if there is one.
   template <class Use> DEVICE void with_slot(u32 key, Use use) const {
-    if (!COUNTS_BYTES)
-      use(key);
-    else if (const TYPE byte = bit_cast<TYPE>(Bits<TYPE>(key % 256)); expressions.selects(byte))
-      choose_search(rule, [&](auto search) {
-        use(key / 256 * SLOTS + 1 +
-            bin_of<decltype(search)::VALUE>(rule, expressions.value_of(byte)));
+#if COUNTS_BYTES
+    if (const TYPE byte = bit_cast<TYPE>(u8(key % 256)); expressions.selects(byte))
+      Dimension<0>::choose_search(rules[0], [&](auto search) {
+        use(key / 256 * SLOTS + slot_of<decltype(search)::VALUE>(expressions.value_of(byte)));
       });
+#else
+    use(key);
+#endif
   }
 
   // `count` may have wrapped below zero.

@@ -1,46 +1,10 @@
-// From a value to its bin, by the macros BINS, BINNING, STEP_DIGITS, EDGE_DIGITS and STATED.
+// From a value to its bin, by the macro BINNINGS.
 #ifndef GPUPRIM_KERNELS_OPS_BINS_CUH
 #define GPUPRIM_KERNELS_OPS_BINS_CUH
 
 #include "kernels/load/loader.cuh"
 
 #include "kernels/common/edges.h"
-
-using Sample = Either<is_same<Value, f32>, f32, f64>;
-constexpr int SAMPLES = is_real<Value>        ? (is_same<Value, f32> ? F32_SAMPLES : F64_SAMPLES)
-                        : is_same<Value, u64> ? UNSIGNED_SAMPLES
-                                              : SIGNED_SAMPLES;
-constexpr bool IS_LONG_INTEGER = !is_real<Value> && sizeof(Value) == 8;
-
-template <class T> DEVICE u64 code_of(T value) {
-  if constexpr (is_real<T>) {
-    const u64 bits = bit_cast<u64>(value + 0.0); // -0 becomes 0
-    return bits >> 63 ? ~bits : bits | 1ULL << 63;
-  } else {
-    return u64(i64(value)) ^ code_of_zero(SAMPLES);
-  }
-}
-
-// A 64-bit integer rounded down lies on the same side of every edge as the integer itself. Under a
-// stated rounding, the ends of an extent are rounded to the nearest, and so is every sample.
-template <bool UP, class T> DEVICE Sample sample_of(T value) {
-  if constexpr (!IS_LONG_INTEGER || (STATED && BINNING == BY_EXTENT))
-    return Sample(value);
-  else if constexpr (UP)
-    return is_signed<T> ? __ll2double_ru(value) : __ull2double_ru(value);
-  else
-    return is_signed<T> ? __ll2double_rd(value) : __ull2double_rd(value);
-}
-
-// Each of these gives a bin, or -1 for below. Only the first knows above.
-template <class T> DEVICE i32 bin_by_value(T value) {
-  if constexpr (is_real<T>)
-    return 0;
-  else
-    return i32(min(max(value, T(is_signed<T> ? -1 : 0)), T(BINS)));
-}
-
-DEVICE i32 nearest_edge(f64 place) { return min(max(__double2int_rn(place), 0), BINS - 1); }
 
 template <int DIGITS, class T> DEVICE auto with_digits(T value) {
   if constexpr (DIGITS == F16_DIGITS)
@@ -63,125 +27,185 @@ template <int STEPS, int EDGES> DEVICE auto near_edge(const Rule &rule, u32 i) {
   }
 }
 
-// That of the edge nearest to the sample, give or take Rule.reach.
-DEVICE i32 estimated_edge(const Rule &rule, Sample sample) {
-  if constexpr (is_same<Sample, f32>) {
-    const f32 share = __saturatef((sample - f32(rule.start)) * rule.per_span);
-    return bit_cast<i32>(fma(share, f32(BINS - 1), 0x1p23F)) - bit_cast<i32>(0x1p23F);
-  } else {
-    return nearest_edge((sample - rule.start) * rule.per_step);
-  }
-}
-
-// A product finds the nearest edge; that edge, worked out exactly, decides the side. There is no
-// table and no branch, so samples on the edges cost no more than others.
-template <int STEPS, int EDGES> DEVICE i32 bin_by_nearest_edge(const Rule &rule, Sample sample) {
-  const i32 edge = estimated_edge(rule, sample);
-  return edge - (sample < near_edge<STEPS, EDGES>(rule, edge));
-}
-
-// Edges of f16 can be most of a bin from their places, with as few as a thousand bins.
-DEVICE i32 bin_by_three_edges(const Rule &rule, Sample sample) {
-  const i32 last = min(max(estimated_edge(rule, sample), 1), BINS - 2) + 1;
-  i32 bin = last;
-#pragma unroll
-  for (i32 back = 0; back < 3; back++)
-    bin -= sample < near_edge<STEP_DIGITS, EDGE_DIGITS>(rule, last - back);
-  return bin;
-}
-
-// For edges so close that rounding moves them past each other's places, or so large or small that
-// a product would overflow.
-DEVICE i32 bin_by_search(const Rule &rule, Sample sample) {
-  // Conversions are slow, so an edge that is sure to be an f32 stays one.
-  using Comparable = Either<!STATED && EDGE_DIGITS == F32_DIGITS, Sample, f64>;
-  const i64 half_step = sample < 0 ? -(1 << 28) : 1 << 28;
-  const f64 aim = aims_at_midpoints(rule.rounding, SAMPLES)
-                      ? bit_cast<f64>(bit_cast<u64>(f64(sample)) + half_step)
-                      : sample;
-  const i32 guess = nearest_edge((aim - rule.start) * rule.per_step);
-  i32 low = max(guess - i32(rule.f64_reach), 0) - 1,
-      high = min(guess + i32(rule.f64_reach), BINS - 1);
-#pragma unroll 1
-  while (low < high) {
-    const i32 middle = (low + high + 1) / 2;
-    if (Comparable(rule_edge(&rule, middle, BINS)) <= sample)
-      low = middle;
-    else
-      high = middle - 1;
-  }
-  return low;
-}
-
-DEVICE i32 bin_by_whole_steps(const Rule &rule, u64 code) {
-  const u64 distance = code - rule.first;
-  const i32 edge = nearest_edge(f64(distance) * rule.per_step);
-  return code < rule.first ? -1 : edge - (distance < rule_offset(&rule, edge, BINS));
-}
-
-template <class T> DEVICE i32 bin_by_table(const Rule &rule, T sample) {
-  i32 bin = -1;
-#pragma unroll
-  for (i32 step = 1 << 26; step; step /= 2)
-    if (step <= BINS) {
-      const i32 next = min(bin + step, BINS - 1);
-      bin = __ldg(static_cast<const T *>(rule.table) + next) <= sample ? next : bin;
-    }
-  return bin;
-}
-
 // How a value's bin is found. That depends on the edges, which are an argument.
 enum Search { NEAREST, NEAREST_IN_F64, THREE_NEAREST, WHOLE, GENERAL };
 template <Search SEARCH> struct Known { static constexpr Search VALUE = SEARCH; };
 
-DEVICE Rule rule_for(const Rule &given, const Extent *extent) {
-  constexpr Binning BINNING_OF_MACROS{BINS,  0, BINNING, SAMPLES, {STEP_DIGITS, EDGE_DIGITS},
-                                      STATED};
-  Rule rule = BINNING == BY_EXTENT ? rule_of_extent(*extent, BINNING_OF_MACROS) : given;
-  if (!STATED)
-    rule.rounding = {STEP_DIGITS, EDGE_DIGITS};
-  return rule;
-}
+struct DeclaredBinning {
+  i32 bins;
+  int method, step_digits, edge_digits;
+  bool is_stated;
+};
 
-// Calls use(Known<SEARCH>()) for the quickest that suits the rule. Only those that the macros leave
-// open are compiled.
-template <class Use> DEVICE void choose_search(const Rule &rule, Use use) {
-  constexpr bool IS_EVEN = BINNING == BY_RANGE || BINNING == BY_EXTENT;
-  const bool is_as_compiled =
-      rule.rounding.steps == STEP_DIGITS && rule.rounding.edges == EDGE_DIGITS;
-  if constexpr (BINNING == BY_EXTENT ? IS_LONG_INTEGER : BINNING != BY_VALUE && !is_real<Value>)
-    if (rule.is_whole)
-      return use(Known<WHOLE>());
-  if constexpr (IS_EVEN)
-    if (rule.reach == 0 && is_as_compiled)
-      return use(Known<NEAREST>());
-  if constexpr (IS_EVEN && EDGE_DIGITS == F16_DIGITS) {
-    if (rule.reach == 0 && rule.rounding.edges == F64_DIGITS)
-      return use(Known<NEAREST_IN_F64>());
-    if (BINS >= 3 && rule.reach == 2 && is_as_compiled)
-      return use(Known<THREE_NEAREST>());
-  }
-  use(Known<GENERAL>());
-}
+constexpr DeclaredBinning DECLARED_BINNINGS[] = BINNINGS;
 
-// From -1 for below to BINS for above, and BINS + 1 for NaN.
-template <Search SEARCH> DEVICE i32 bin_of(const Rule &rule, Value value) {
-  if (BINNING == BY_VALUE)
-    return bin_by_value(value);
-  if (SEARCH == WHOLE) {
-    const u64 code = code_of(value);
-    const i32 bin = BINNING == BY_TABLE
-                        ? max(min(bin_by_table(rule, code), rule.greatest_bin), rule.least_bin)
-                        : bin_by_whole_steps(rule, code);
-    return code <= rule.last ? bin : BINS;
+// Its samples are value number D of the elements.
+template <u32 D> struct Dimension {
+  using Value = ValueAt<D>;
+  static constexpr i32 COUNT = DECLARED_BINNINGS[D].bins;
+  static constexpr int BINNING = DECLARED_BINNINGS[D].method;
+  static constexpr int STEP_DIGITS = DECLARED_BINNINGS[D].step_digits,
+                       EDGE_DIGITS = DECLARED_BINNINGS[D].edge_digits;
+  static constexpr bool STATED = DECLARED_BINNINGS[D].is_stated;
+
+  using Sample = Either<is_same<Value, f32>, f32, f64>;
+  static constexpr int SAMPLES = is_real<Value> ? (is_same<Value, f32> ? F32_SAMPLES : F64_SAMPLES)
+                                 : is_same<Value, u64> ? UNSIGNED_SAMPLES
+                                                       : SIGNED_SAMPLES;
+  static constexpr bool IS_LONG_INTEGER = !is_real<Value> && sizeof(Value) == 8;
+
+  template <class T> static DEVICE u64 code_of(T value) {
+    if constexpr (is_real<T>) {
+      const u64 bits = bit_cast<u64>(value + 0.0); // -0 becomes 0
+      return bits >> 63 ? ~bits : bits | 1ULL << 63;
+    } else {
+      return u64(i64(value)) ^ code_of_zero(SAMPLES);
+    }
   }
-  const Sample sample = sample_of<false>(value);
-  const i32 bin = BINNING == BY_TABLE ? bin_by_table(rule, sample)
-                  : SEARCH == NEAREST ? bin_by_nearest_edge<STEP_DIGITS, EDGE_DIGITS>(rule, sample)
-                  : SEARCH == THREE_NEAREST ? bin_by_three_edges(rule, sample)
-                  : SEARCH == GENERAL       ? bin_by_search(rule, sample)
-                                      : bin_by_nearest_edge<F64_DIGITS, F64_DIGITS>(rule, sample);
-  return sample_of<true>(value) <= Sample(rule.top) ? bin : BINS + is_nan(value);
-}
+
+  // A 64-bit integer rounded down lies on the same side of every edge as the integer itself. Under
+  // a stated rounding, the ends of an extent are rounded to the nearest, and so is every sample.
+  template <bool UP, class T> static DEVICE Sample sample_of(T value) {
+    if constexpr (!IS_LONG_INTEGER || (STATED && BINNING == BY_EXTENT))
+      return Sample(value);
+    else if constexpr (UP)
+      return is_signed<T> ? __ll2double_ru(value) : __ull2double_ru(value);
+    else
+      return is_signed<T> ? __ll2double_rd(value) : __ull2double_rd(value);
+  }
+
+  // Each of these gives a bin, or -1 for below. Only the first knows above.
+  template <class T> static DEVICE i32 bin_by_value(T value) {
+    if constexpr (is_real<T>)
+      return 0;
+    else
+      return i32(min(max(value, T(is_signed<T> ? -1 : 0)), T(COUNT)));
+  }
+
+  static DEVICE i32 nearest_edge(f64 place) {
+    return min(max(__double2int_rn(place), 0), COUNT - 1);
+  }
+
+  // That of the edge nearest to the sample, give or take Rule.reach.
+  static DEVICE i32 estimated_edge(const Rule &rule, Sample sample) {
+    if constexpr (is_same<Sample, f32>) {
+      const f32 share = __saturatef((sample - f32(rule.start)) * rule.per_span);
+      return bit_cast<i32>(fma(share, f32(COUNT - 1), 0x1p23F)) - bit_cast<i32>(0x1p23F);
+    } else {
+      return nearest_edge((sample - rule.start) * rule.per_step);
+    }
+  }
+
+  // A product finds the nearest edge; that edge, worked out exactly, decides the side. There is no
+  // table and no branch, so samples on the edges cost no more than others.
+  template <int STEPS, int EDGES>
+  static DEVICE i32 bin_by_nearest_edge(const Rule &rule, Sample sample) {
+    const i32 edge = estimated_edge(rule, sample);
+    return edge - (sample < near_edge<STEPS, EDGES>(rule, edge));
+  }
+
+  // Edges of f16 can be most of a bin from their places, with as few as a thousand bins.
+  static DEVICE i32 bin_by_three_edges(const Rule &rule, Sample sample) {
+    const i32 last = min(max(estimated_edge(rule, sample), 1), COUNT - 2) + 1;
+    i32 bin = last;
+#pragma unroll
+    for (i32 back = 0; back < 3; back++)
+      bin -= sample < near_edge<STEP_DIGITS, EDGE_DIGITS>(rule, last - back);
+    return bin;
+  }
+
+  // For edges so close that rounding moves them past each other's places, or so large or small that
+  // a product would overflow.
+  static DEVICE i32 bin_by_search(const Rule &rule, Sample sample) {
+    // Conversions are slow, so an edge that is sure to be an f32 stays one.
+    using Comparable = Either<!STATED && EDGE_DIGITS == F32_DIGITS, Sample, f64>;
+    const i64 half_step = sample < 0 ? -(1 << 28) : 1 << 28;
+    const f64 aim = aims_at_midpoints(rule.rounding, SAMPLES)
+                        ? bit_cast<f64>(bit_cast<u64>(f64(sample)) + half_step)
+                        : sample;
+    const i32 guess = nearest_edge((aim - rule.start) * rule.per_step);
+    i32 low = max(guess - i32(rule.f64_reach), 0) - 1,
+        high = min(guess + i32(rule.f64_reach), COUNT - 1);
+#pragma unroll 1
+    while (low < high) {
+      const i32 middle = (low + high + 1) / 2;
+      if (Comparable(rule_edge(&rule, middle, COUNT)) <= sample)
+        low = middle;
+      else
+        high = middle - 1;
+    }
+    return low;
+  }
+
+  static DEVICE i32 bin_by_whole_steps(const Rule &rule, u64 code) {
+    const u64 distance = code - rule.first;
+    const i32 edge = nearest_edge(f64(distance) * rule.per_step);
+    return code < rule.first ? -1 : edge - (distance < rule_offset(&rule, edge, COUNT));
+  }
+
+  template <class T> static DEVICE i32 bin_by_table(const Rule &rule, T sample) {
+    i32 bin = -1;
+#pragma unroll
+    for (i32 step = 1 << 26; step; step /= 2)
+      if (step <= COUNT) {
+        const i32 next = min(bin + step, COUNT - 1);
+        bin = __ldg(static_cast<const T *>(rule.table) + next) <= sample ? next : bin;
+      }
+    return bin;
+  }
+
+  static DEVICE Rule rule_for(const Rule &given, const Extent *extent) {
+    constexpr Binning BINNING_OF_MACROS{
+        COUNT, BINNING, SAMPLES, {STEP_DIGITS, EDGE_DIGITS}, STATED};
+    Rule rule = BINNING == BY_EXTENT ? rule_of_extent(*extent, BINNING_OF_MACROS) : given;
+    if (!STATED)
+      rule.rounding = {STEP_DIGITS, EDGE_DIGITS};
+    return rule;
+  }
+
+  static constexpr bool IS_EVEN = BINNING == BY_RANGE || BINNING == BY_EXTENT;
+  static constexpr Search USUAL = IS_EVEN ? NEAREST : GENERAL;
+
+  // Calls use(Known<SEARCH>()) for the quickest that suits the rule. Only those that the macros
+  // leave open are compiled.
+  template <class Use> static DEVICE void choose_search(const Rule &rule, Use use) {
+    const bool is_as_compiled =
+        rule.rounding.steps == STEP_DIGITS && rule.rounding.edges == EDGE_DIGITS;
+    if constexpr (BINNING == BY_EXTENT ? IS_LONG_INTEGER : BINNING != BY_VALUE && !is_real<Value>)
+      if (rule.is_whole)
+        return use(Known<WHOLE>());
+    if constexpr (IS_EVEN)
+      if (rule.reach == 0 && is_as_compiled)
+        return use(Known<NEAREST>());
+    if constexpr (IS_EVEN && EDGE_DIGITS == F16_DIGITS) {
+      if (rule.reach == 0 && rule.rounding.edges == F64_DIGITS)
+        return use(Known<NEAREST_IN_F64>());
+      if (COUNT >= 3 && rule.reach == 2 && is_as_compiled)
+        return use(Known<THREE_NEAREST>());
+    }
+    use(Known<GENERAL>());
+  }
+
+  // From -1 for below to COUNT for above, and COUNT + 1 for NaN.
+  template <Search SEARCH> static DEVICE i32 bin_of(const Rule &rule, Value value) {
+    if (BINNING == BY_VALUE)
+      return bin_by_value(value);
+    if (SEARCH == WHOLE) {
+      const u64 code = code_of(value);
+      const i32 bin = BINNING == BY_TABLE
+                          ? max(min(bin_by_table(rule, code), rule.greatest_bin), rule.least_bin)
+                          : bin_by_whole_steps(rule, code);
+      return code <= rule.last ? bin : COUNT;
+    }
+    const Sample sample = sample_of<false>(value);
+    const i32 bin = BINNING == BY_TABLE ? bin_by_table(rule, sample)
+                    : SEARCH == NEAREST
+                        ? bin_by_nearest_edge<STEP_DIGITS, EDGE_DIGITS>(rule, sample)
+                    : SEARCH == THREE_NEAREST ? bin_by_three_edges(rule, sample)
+                    : SEARCH == GENERAL       ? bin_by_search(rule, sample)
+                                        : bin_by_nearest_edge<F64_DIGITS, F64_DIGITS>(rule, sample);
+    return sample_of<true>(value) <= Sample(rule.top) ? bin : COUNT + is_nan(value);
+  }
+};
 
 #endif

@@ -6,7 +6,7 @@
 
 // Unless PINPOINTS, it remembers only which items hold the extreme, and pinpoint() reads those
 // again at the very end. A thread must get its samples in order.
-template <bool IS_LEAST, bool PINPOINTS> struct ArgExtreme {
+template <class Value, bool IS_LEAST, bool PINPOINTS> struct ArgExtreme {
   Value best = 0;
   u32 place = 0;
 
@@ -29,7 +29,7 @@ template <bool IS_LEAST, bool PINPOINTS> struct ArgExtreme {
     place = better ? index + 1 : place;
   }
 
-  template <u32 N> DEVICE void add(const Samples<N> &samples) {
+  template <u32 N> DEVICE void add(const Samples<Value, N> &samples) {
     if (PINPOINTS)
       return samples.each([&](u32 i) {
         offer(samples.kept[i], samples.values[i], samples.index + i * samples.step);
@@ -62,7 +62,7 @@ template <bool IS_LEAST, bool PINPOINTS> struct ArgExtreme {
   static DEVICE void pinpoint(Extreme &extreme, const Loader &loader, u64 first) {
     const Value wanted = Value(from_bits<Value>(extreme.value));
     for (u32 i = u32(extreme.place) - 1; extreme.place; i++) {
-      const Samples<1> samples(loader.item(i));
+      const Samples<Value, 1> samples(loader.item(i));
       if (samples.kept[0] && !beats(wanted, samples.values[0])) {
         extreme = {to_bits(samples.values[0]), first + i + 1};
         return;
@@ -72,7 +72,7 @@ template <bool IS_LEAST, bool PINPOINTS> struct ArgExtreme {
 };
 
 // WHICH is LOWEST, HIGHEST or LARGEST. Values of 32 bits are compared as they are, and coded last.
-template <int WHICH> struct Bounding {
+template <class Value, int WHICH> struct Bounding {
   static constexpr bool IS_CODED = sizeof(Value) == 8;
   // Without their signs, narrow reals are in the order of their bits, with NaN last.
   static constexpr bool TAKES_PAIRS =
@@ -107,7 +107,7 @@ template <int WHICH> struct Bounding {
     pair = __vmaxu2(pair, sizeof(TYPE) == 1 ? __vmaxu2(sizes, sizes << 8) : sizes);
   }
 
-  template <u32 N> DEVICE void add(const Samples<N> &samples) {
+  template <u32 N> DEVICE void add(const Samples<Value, N> &samples) {
     if (TAKES_PAIRS && samples.is_packed && N * sizeof(TYPE) >= 4)
       return samples.each_word([&](u32 word) { add_word(word); });
     samples.each([&](u32 i) {

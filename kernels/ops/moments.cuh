@@ -5,7 +5,7 @@
 #include "kernels/ops/samples.cuh"
 
 // Subtracts before it rounds. Only an f64 is ever scaled.
-template <class T> DEVICE f64 distance(T from, T to, f64 scale) {
+template <class Value, class T> DEVICE f64 distance(T from, T to, f64 scale) {
   if constexpr (is_same<Value, f64>)
     return fma(f64(to), scale, -from * scale);
   else if constexpr (is_real<T> || sizeof(T) < 8)
@@ -15,16 +15,17 @@ template <class T> DEVICE f64 distance(T from, T to, f64 scale) {
 }
 
 // A thread's sums of distances from its first value.
-template <class T> struct Distances {
+template <class Value> struct Distances {
+  using T = Value;
   u32 count = 0;
   T origin = 0;
   f64 sum = 0, squares = 0;
 
-  template <u32 N> DEVICE void prepare(const Samples<N> &samples) {
+  template <u32 N> DEVICE void prepare(const Samples<Value, N> &samples) {
     if (count == 0)
       origin = samples.first_kept();
   }
-  DEVICE f64 to(T value) const { return distance(origin, value, 1); }
+  DEVICE f64 to(T value) const { return distance<Value>(origin, value, 1); }
   DEVICE T first_value() const { return origin; }
   DEVICE i32 unit() const { return PLAIN_UNIT; }
 };
@@ -32,18 +33,19 @@ template <class T> struct Distances {
 // The first value chooses the unit, and one far from it a larger. Until there is one the origin is
 // NaN, so one rare branch serves both.
 template <> struct Distances<f64> {
+  using Value = f64;
   u32 count = 0;
   f64 origin = not_a_number(), scale = 1; // the origin is scaled
   f64 sum = 0, squares = 0;
 
-  template <u32 N> DEVICE bool fits(const Samples<N> &samples) const {
+  template <u32 N> DEVICE bool fits(const Samples<Value, N> &samples) const {
     bool all = true;
     samples.each(
         [&](u32 i) { all &= !samples.kept[i] || fabs(to(f64(samples.values[i]))) < 0x1p400; });
     return all;
   }
 
-  template <u32 N> DEVICE void prepare(const Samples<N> &samples) {
+  template <u32 N> DEVICE void prepare(const Samples<Value, N> &samples) {
     if (fits(samples))
       return;
     if (count == 0) {
@@ -64,8 +66,12 @@ template <> struct Distances<f64> {
   DEVICE i32 unit() const { return scale > 1 ? TINY_UNIT : scale < 1 ? HUGE_UNIT : PLAIN_UNIT; }
 };
 
-struct FromFirstValue : Distances<Value> {
-  template <u32 N> DEVICE void add(const Samples<N> &samples) {
+template <class Value> struct FromFirstValue : Distances<Value> {
+  using From = Distances<Value>;
+  using From::count, From::sum, From::squares, From::prepare, From::to, From::first_value,
+      From::unit;
+
+  template <u32 N> DEVICE void add(const Samples<Value, N> &samples) {
     prepare(samples);
     samples.each([&](u32 i) {
       const f64 step = samples.kept[i] ? to(samples.values[i]) : 0;
@@ -82,13 +88,13 @@ struct FromFirstValue : Distances<Value> {
 
 // Narrow values need no origin: where they lie close together, their sums and those of their
 // squares are exact, and can be moved to one afterwards.
-struct FromZero {
+template <class Value> struct FromZero {
   static constexpr bool IS_REAL = is_real<Value>;
   u32 count = 0;
   Either<IS_REAL, f64, i32> sum = 0;
   Either<IS_REAL, f64, Either<sizeof(TYPE) == 1, u32, u64>> squares = 0;
 
-  template <u32 N> DEVICE void add(const Samples<N> &samples) {
+  template <u32 N> DEVICE void add(const Samples<Value, N> &samples) {
     samples.each([&](u32 i) {
       const Value value = samples.kept_or(i, 0);
       if constexpr (IS_REAL)
@@ -113,7 +119,7 @@ struct FromZero {
   }
 };
 
-struct Variance : Either<IS_NARROW, FromZero, FromFirstValue> {
+template <class Value> struct Variance : Either<IS_NARROW, FromZero<Value>, FromFirstValue<Value>> {
   // Chan, Golub and LeVeque's update, from the origin of the larger part.
   DEVICE Moments operator()(Moments one, Moments other) const {
     Moments a = one.count < other.count ? other : one, b = one.count < other.count ? one : other;
@@ -124,7 +130,7 @@ struct Variance : Either<IS_NARROW, FromZero, FromFirstValue> {
     a = moments_in(a, b.unit);
     b = moments_in(b, a.unit);
     const f64 gap =
-        distance(from_bits<Value>(a.origin), from_bits<Value>(b.origin), per_unit(a.unit)) +
+        distance<Value>(from_bits<Value>(a.origin), from_bits<Value>(b.origin), per_unit(a.unit)) +
         (b.mean - a.mean);
     const f64 shift = gap * (f64(b.count) / f64(a.count + b.count));
     return {a.count + b.count, a.origin, a.mean + shift,

@@ -11,7 +11,7 @@
 constexpr bool IS_NARROW = !HAS_MAP && sizeof(TYPE) <= 2;
 
 // Items, and whether each is kept: selected, and no NaN that is to be omitted.
-template <u32 N> struct Samples : Items<Value, N> {
+template <class Value, u32 N> struct Samples : Items<Value, N> {
   bool kept[N];
 
   DEVICE explicit Samples(const Items<Value, N> &items) : Items<Value, N>(items) {
@@ -56,7 +56,7 @@ struct ShortSum {
   f32 value = 0;
   bool is_exact = false;
 
-  template <u32 N> DEVICE explicit ShortSum(const Samples<N> &samples) {
+  template <class Value, u32 N> DEVICE explicit ShortSum(const Samples<Value, N> &samples) {
     if constexpr (IS_NARROW && is_real<Value> && N > 2) {
       f32 down = value = samples.kept_or(0, 0);
       samples.each([&](u32 i) {

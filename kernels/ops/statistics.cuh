@@ -10,7 +10,7 @@
 struct Counting {
   u32 kept = 0, nans = 0;
 
-  template <u32 N> DEVICE void add(const Samples<N> &samples) {
+  template <class Value, u32 N> DEVICE void add(const Samples<Value, N> &samples) {
     samples.each([&](u32 i) {
       kept += samples.kept[i];
       nans += samples.selected[i] && is_nan(samples.values[i]);
@@ -33,7 +33,7 @@ struct UserCombine {
   Type so_far = IDENTITY;
 
   DEVICE Type combine([[maybe_unused]] Type v0, [[maybe_unused]] Type v1) const { COMBINE; }
-  template <u32 N> DEVICE void add(const Samples<N> &samples) {
+  template <class Value, u32 N> DEVICE void add(const Samples<Value, N> &samples) {
     samples.each([&](u32 i) {
       so_far = samples.kept[i] ? combine(so_far, Type(samples.values[i])) : so_far;
     });
@@ -48,21 +48,21 @@ struct UserCombine {
   static DEVICE Combined &of(Summary &summary) { return summary.combined; }
 };
 
-template <u32 MEMBERS, bool PINPOINTS> struct Statistics {
+template <class Value, u32 MEMBERS, bool PINPOINTS> struct Statistics {
   static DEVICE constexpr bool is_wanted(int member) { return MEMBERS >> member & 1; }
 
   UserCombine combine;
   Counting counting = {};
-  IntegerAdder<Either<is_real<Value>, i32, Value>> integer_sum = {};
-  FastSum fast_sum = {};
-  Variance variance = {};
-  ArgExtreme<true, PINPOINTS> least = {};
-  ArgExtreme<false, PINPOINTS> greatest = {};
-  SquareSum squares = {};
-  Bounding<LOWEST> lowest = {};
-  Bounding<HIGHEST> highest = {};
-  Bounding<LARGEST> largest = {};
-  BracketedSum bracketed_sum = {};
+  IntegerAdder<Value> integer_sum = {};
+  FastSum<Value> fast_sum = {};
+  Variance<Value> variance = {};
+  ArgExtreme<Value, true, PINPOINTS> least = {};
+  ArgExtreme<Value, false, PINPOINTS> greatest = {};
+  SquareSum<Value> squares = {};
+  Bounding<Value, LOWEST> lowest = {};
+  Bounding<Value, HIGHEST> highest = {};
+  Bounding<Value, LARGEST> largest = {};
+  BracketedSum<Value, (MEMBERS >> SHORT_VALUES & 1)> bracketed_sum = {};
 
   // If a result rounds on the way, a thread must get the same elements in every run.
   static constexpr bool ROUNDS =
@@ -88,13 +88,13 @@ template <u32 MEMBERS, bool PINPOINTS> struct Statistics {
   }
 
   template <u32 N> DEVICE void add(const Items<Value, N> &items) {
-    const Samples<N> samples(items);
+    const Samples<Value, N> samples(items);
     each([&](auto &statistic) { statistic.add(samples); });
   }
 
   // An exact sum goes to `adder`, which lives in the block's shared memory.
   template <u32 N, class Adder> DEVICE void add(const Items<Value, N> &items, Adder &adder) {
-    const Samples<N> samples(items);
+    const Samples<Value, N> samples(items);
     add(items);
     if constexpr (is_f8<TYPE> && !HAS_MAP) {
       // The sum of 16 of them on one side of 1 has at most 22 bits, so an f32 holds it exactly.

@@ -5,12 +5,13 @@
 #include "kernels/ops/samples.cuh"
 
 // 64-bit values are added by halves, so that no thread needs a carry.
-template <class T> struct IntegerAdder {
+template <class Value> struct IntegerAdder {
+  using T = Either<is_real<Value>, i32, Value>;
   static constexpr bool HALVES = sizeof(T) == 8;
   Either<IS_NARROW, i32, i64> low = 0;
   i64 high = 0;
 
-  template <u32 N> DEVICE void add(const Samples<N> &samples) {
+  template <u32 N> DEVICE void add(const Samples<Value, N> &samples) {
     if constexpr (IS_NARROW && !HAS_WHERE && N % 4 == 0 &&
                   (is_same<TYPE, u8> || is_same<TYPE, i8>)) {
       using Word = Either<is_signed<TYPE>, i32, u32>;
@@ -34,10 +35,10 @@ template <class T> struct IntegerAdder {
   static DEVICE IntegerSum &of(Summary &summary) { return summary.integer_sum; }
 };
 
-struct FastSum {
+template <class Value> struct FastSum {
   f64 sum = 0;
 
-  template <u32 N> DEVICE void add(const Samples<N> &samples) {
+  template <u32 N> DEVICE void add(const Samples<Value, N> &samples) {
     f64 of_samples = samples.kept_or(0, 0);
     samples.each([&](u32 i) { of_samples = i ? of_samples + samples.kept_or(i, 0) : of_samples; });
     sum += of_samples;
@@ -51,8 +52,8 @@ struct FastSum {
 // An exact sum in a few registers, for groups. Additions that round up and down agree only if they
 // were exact, which on most data they are. The errors of any others widen a Bracket, whose ends all
 // but always round alike; kernels/reduce_redo.cu takes the groups where they do not.
-struct BracketedSum {
-  static constexpr bool MAY_OVERFLOW = is_same<Value, f64>;
+template <class Value, bool IS_SHORT> struct BracketedSum {
+  static constexpr bool MAY_OVERFLOW = is_same<Value, f64> && !IS_SHORT;
   Bracket bracket = {};
 
   // Knuth's TwoSum gives the error of the addition.
@@ -62,7 +63,7 @@ struct BracketedSum {
     to = {sum, __dadd_rd(to.below, error), __dadd_ru(to.above, error), to.rough};
   }
 
-  template <u32 N> DEVICE void add(const Samples<N> &samples) {
+  template <u32 N> DEVICE void add(const Samples<Value, N> &samples) {
     f64 down = bracket.high, up = bracket.high;
     const auto try_to_add = [&](f64 value) {
       down = __dadd_rd(down, value);
@@ -95,10 +96,10 @@ struct BracketedSum {
 };
 
 // Only an f64 needs other units than the plain one.
-struct SquareSum {
+template <class Value> struct SquareSum {
   f64 tiny = 0, plain = 0, huge = 0;
 
-  template <u32 N> DEVICE void add(const Samples<N> &samples) {
+  template <u32 N> DEVICE void add(const Samples<Value, N> &samples) {
     samples.each([&](u32 i) {
       const f64 value = f64(samples.kept_or(i, 0));
       const int unit = is_same<Value, f64> ? unit_for(fabs(value)) : PLAIN_UNIT;

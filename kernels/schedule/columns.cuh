@@ -3,9 +3,8 @@
 // of a team take the rows in turn.
 //   SEGMENTED  the rows have more than one axis
 //   RAGGED     rows do not begin and end with vectors: the loads are of words, and are shifted
-//   FOLDED     rows of an odd width follow one another: a few make one long row of whole vectors,
-//   and
-//              each of those few is a piece of its own
+//   FOLDED     rows of an odd width follow one another: a few make one long row of whole
+//              vectors, and each of those few is a piece of its own
 #ifndef GPUPRIM_KERNELS_SCHEDULE_COLUMNS_CUH
 #define GPUPRIM_KERNELS_SCHEDULE_COLUMNS_CUH
 
@@ -57,13 +56,13 @@ DEVICE void add_rows(const Box &box, const Strip &strip, u32 step, u32 end, cons
                                i64(sizeof(TYPE))
                          : step * stride + i * (lanes * stride));
     if (is_there(i))
-      loads[i] = ColumnLoad::template load < FOLDED && !IS_FULL > (box, at);
+      loads[i] = ColumnLoad::template load<(FOLDED && !IS_FULL)>(loader, box, at);
   }
   columns.each([&](u32 column, auto &found) {
-    TYPE elements[LOADS];
+    typename Loader::Element elements[LOADS];
 #pragma unroll
     for (u32 i = 0; i < LOADS; i++)
-      elements[i] = element_of<TYPE>(loads[i].vector(), column);
+      elements[i] = loader.element_in(loads[i].vector(), column);
     auto items = loader.decode(elements, step * strip.fold + strip.phase(box, column));
     items.step = lanes * strip.fold;
 #pragma unroll

@@ -11,14 +11,16 @@
 #include "kernels/schedule/boxes.cuh"
 
 struct RowLoad {
-  uint4 vector;
+  Inputs::Vector vector;
   u32 index; // in the group, of the vector's first element
   u32 mask;  // a bit for each element that is the group's
 };
 
 constexpr u32 WHOLE_VECTOR = (1U << VECTOR) - 1;
 
-DEVICE RowLoad load_step(const Box &box, const char *row, u32 step, bool is_wanted) {
+template <class Loader>
+DEVICE RowLoad load_step(const Loader &loader, const Box &box, const char *row, u32 step,
+                         bool is_wanted) {
   const BoxAxis &run = box.axes[0][REDUCED];
   const u32 segment = SEGMENTED ? divided(step, box.share.loads) : 0;
   if (SEGMENTED && is_wanted) {
@@ -37,7 +39,7 @@ DEVICE RowLoad load_step(const Box &box, const char *row, u32 step, bool is_want
     load.mask &=
         ((1U << min(max(i32(run.length.value) - first, 0), VECTOR)) - 1) & ~0U << max(-first, 0);
   if (load.mask)
-    load.vector = RAGGED ? load_overhanging(box, at) : load_aligned(at);
+    load.vector = load_aligned<RAGGED>(loader, box, at);
   return load;
 }
 
@@ -80,10 +82,11 @@ struct RowCursor {
     end = piece.is_real ? min(split * share.span + share.span, share.steps) : 0;
   }
 
-  DEVICE void load(const Box &box, RowLoad (&loads)[LOADS]) {
+  template <class Loader>
+  DEVICE void load(const Loader &loader, const Box &box, RowLoad (&loads)[LOADS]) {
 #pragma unroll
     for (u32 i = 0; i < LOADS; i++, step += piece.lanes)
-      loads[i] = load_step(box, row, step, step < end);
+      loads[i] = load_step(loader, box, row, step, step < end);
   }
 };
 
@@ -98,7 +101,7 @@ DEVICE void take_task(const Box &box, u32 task, const Loader &loader, Start star
     for (u32 i = 0; i < TOGETHER; i++) {
       cursors[i].aim(box, round * TOGETHER + i);
       if (TOGETHER > 1)
-        cursors[i].load(box, loads[i]);
+        cursors[i].load(loader, box, loads[i]);
     }
 #pragma unroll
     for (u32 i = 0; i < TOGETHER; i++) {
@@ -107,7 +110,7 @@ DEVICE void take_task(const Box &box, u32 task, const Loader &loader, Start star
         add_loads(loader, loads[i], found);
 #pragma unroll 1
       while (TOGETHER == 1 && cursors[i].step < cursors[i].end) {
-        cursors[i].load(box, loads[i]);
+        cursors[i].load(loader, box, loads[i]);
         add_loads(loader, loads[i], found);
       }
       finish(found, cursors[i].piece);

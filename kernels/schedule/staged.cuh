@@ -10,21 +10,23 @@
 // The stage comes first in the block's dynamic shared memory.
 constexpr u32 STAGE_BYTES = BLOCK_THREADS * LOADS * sizeof(uint4);
 
-DEVICE void fill_stage(const Box &box, const char *begin, const char *end, uint4 *stage) {
+template <class Loader>
+DEVICE void fill_stage(const Loader &loader, const Box &box, const char *begin, const char *end,
+                       uint4 *stage) {
   uint4 loads[LOADS] = {};
   const char *own = begin + threadIdx.x * sizeof(uint4);
   const bool is_inside = begin >= box.begin && end + sizeof(uint4) <= box.end;
 #pragma unroll
   for (u32 i = 0; i < LOADS; i++)
     if (const char *at = own + i * BLOCK_THREADS * sizeof(uint4); is_inside && at < end)
-      loads[i] = load_aligned(at);
+      loads[i] = load_aligned<false>(loader, box, at);
   __syncthreads();
 #pragma unroll
   for (u32 i = 0; i < LOADS; i++)
     stage[i * BLOCK_THREADS + threadIdx.x] = loads[i];
 #pragma unroll 1
   for (u32 i = threadIdx.x; !is_inside && begin + i * sizeof(uint4) < end; i += BLOCK_THREADS)
-    stage[i] = load_overhanging(box, begin + i * sizeof(uint4));
+    stage[i] = load_aligned<true>(loader, box, begin + i * sizeof(uint4));
   __syncthreads();
 }
 
@@ -62,7 +64,7 @@ DEVICE void take_task(const Box &box, u32 task, const Loader &loader, Start star
   };
   const char *begin = address_of(first);
   begin -= u64(begin) % sizeof(uint4);
-  fill_stage(box, begin, address_of(end - 1) + box.size * sizeof(TYPE), stage);
+  fill_stage(loader, box, begin, address_of(end - 1) + box.size * sizeof(TYPE), stage);
 
 #pragma unroll 1
   for (u32 turn = first; turn < end; turn += share.teams.value) {

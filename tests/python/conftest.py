@@ -1,8 +1,14 @@
 import importlib
+import json
 import os
+import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
+
+
+BIN = Path(__file__).parents[2] / os.environ.get("GPUPRIM_TEST_BUILD", "build") / "bin"
 
 
 def library(name):
@@ -51,6 +57,31 @@ def put(request):
     device = request.param.removeprefix("torch-")
     torch = request.getfixturevalue("torch" if device == "cpu" else "torch_on_gpu")
     return lambda values: torch.from_numpy(np.array(values)).to(device)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Gives the lines of JSON, with as_json=False what people see, or with refused=True the message."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(config, *arguments, as_json=True, stdin=b"", refused=False, ranks=0):
+        Path("job.ini").write_text(config)
+        program = [BIN / "gpuprim-run"]
+        if ranks:
+            if not (BIN / "gpuprim-mpi").exists():
+                pytest.skip("no MPI")
+            launch = f"mpirun --allow-run-as-root --oversubscribe -n {ranks}"
+            program = [*launch.split(), BIN / "gpuprim-mpi"]
+        command = [*program, "job.ini", "--verify", *arguments, *["--json"] * as_json]
+        done = subprocess.run(command, input=stdin, capture_output=True, check=False)
+        assert done.returncode == (2 if refused else 0), done.stderr.decode()
+        if refused:
+            assert not done.stdout
+            return done.stderr.decode()
+        lines = done.stdout.splitlines()
+        return [*map(json.loads, lines)] if as_json else done.stdout.decode()
+
+    return call
 
 
 def pytest_terminal_summary(terminalreporter):

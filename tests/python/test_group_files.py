@@ -12,28 +12,14 @@ import pytest
 import safetensors.numpy
 from PIL import Image
 
-RUN = Path(__file__).parents[2] / "build/bin/gpuprim-run"
+
 X = np.random.default_rng(1).standard_normal((4, 6, 5)).astype("f4")
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch):
-    """Gives the lines of JSON, or with as_json=False what people see."""
-    monkeypatch.chdir(tmp_path)
+def run(run):
     np.save("x.npy", X)
-
-    def call(config, *arguments, as_json=True, stdin=b""):
-        Path("job.ini").write_text(config)
-        command = [RUN, "job.ini", "--verify", *arguments, *["--json"] * as_json]
-        done = subprocess.run(command, input=stdin, capture_output=True, check=False)
-        assert done.returncode == 0, done.stderr
-        return (
-            [json.loads(line) for line in done.stdout.splitlines()]
-            if as_json
-            else done.stdout.decode()
-        )
-
-    return call
+    return run
 
 
 def result(reports):

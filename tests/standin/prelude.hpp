@@ -203,6 +203,9 @@ inline void __syncwarp(unsigned mask = ~0U) { standin::machine->exchange(mask, 0
 template <class T> T atomicAdd(T *at, T value) { return standin::replace(at, T(*at + value)); }
 template <class T> T atomicOr(T *at, T value) { return standin::replace(at, T(*at | value)); }
 template <class T> T atomicMax(T *at, T value) { return standin::replace(at, max(*at, value)); }
+template <class T> T atomicCAS(T *at, T expected, T value) {
+  return standin::replace(at, *at == expected ? value : *at);
+}
 template <class T> T atomicExch(T *at, T value) { return standin::replace(at, value); }
 inline unsigned atomicInc(unsigned *at, unsigned wrap_after) {
   return standin::replace(at, *at >= wrap_after ? 0 : *at + 1);

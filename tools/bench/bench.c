@@ -15,6 +15,13 @@ void require(gpuprim_status status) {
     give_up(status == GPUPRIM_INVALID ? 2 : 3, gpuprim_error_message());
 }
 
+void *allocate(size_t bytes) {
+  void *memory = malloc(bytes + 1);
+  if (!memory)
+    give_up(3, "out of host memory");
+  return memory;
+}
+
 static void apply(gpuprim_config *config, const char *settings) {
   char *copy = strdup(settings);
   if (!copy)

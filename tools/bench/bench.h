@@ -13,4 +13,8 @@ bool print_row(const Row *row, const char *variant, double own, double ceiling, 
 // For a matrix or a model. `variants` ends with NULL.
 bool measure_groups(const Row *row, char *const *variants, gpuprim_device *device);
 
+// For several inputs.
+bool measure_inputs(const Row *row, char *const *variants, gpuprim_device *device);
+void *allocate(size_t bytes);
+
 #endif

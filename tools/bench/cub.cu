@@ -139,3 +139,29 @@ void cub_row_sums(const Data *data, const void *slice, void *) {
 #endif
   });
 }
+
+void cub_segment_sums(const Data *, const void *slice, void *context) {
+  const Segments *segments = static_cast<const Segments *>(context);
+  float *sums = output.holding<float>(segments->count);
+  call_with_storage([&](void *storage, size_t &bytes) {
+    return cub::DeviceSegmentedReduce::Sum(storage, bytes, static_cast<const float *>(slice), sums,
+                                           segments->count, segments->offsets,
+                                           segments->offsets + 1);
+  });
+}
+
+template <class Key>
+__global__ void add_by_key(const Key *keys, const float *values, size_t count, float *sums) {
+  for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x)
+    atomicAdd(sums + int(keys[i]), values[i]);
+}
+
+void sums_by_global_atomics(const Data *data, const void *slice, void *) {
+  const size_t count = data->count / 2;
+  float *sums = output.holding<float>(data->span + 1);
+  REQUIRE(cudaMemsetAsync(sums, 0, data->span * sizeof *sums));
+  with_type(data, [&](auto key) {
+    add_by_key<<<4096, 256>>>(static_cast<const decltype(key) *>(slice),
+                              static_cast<const float *>(slice) + count, count, sums);
+  });
+}

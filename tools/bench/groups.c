@@ -83,13 +83,6 @@ static void compute(const Data *data, const void *slice, void *context) {
                                     call->outs, call->field_count, NULL));
 }
 
-static void *allocate(size_t bytes) {
-  void *memory = malloc(bytes + 1);
-  if (!memory)
-    give_up(3, "out of host memory");
-  return memory;
-}
-
 static void refer_to_cpu(Call *reference, const Row *row, const void *on_host) {
   describe(reference, row);
   reference->plan = plan_for(row, "", NULL);

@@ -15,7 +15,9 @@ typedef enum {
   UNIFORM,
   CONSTANT,
   SKEWED, // u^8
+  ZIPF,   // the chance of a value falls as its square
   SORTED,
+
   ONE_BANK,   // multiples of 32
   ON_EDGES,   // whole numbers
   SPREAD,     // not within the span: either sign, and exponents from -100 to 100
@@ -29,6 +31,10 @@ typedef struct {
   uint64_t count;
   uint32_t span; // also the number of bins, or of dimensions
   Shape shape;
+  // If there is a type here, the second half of the elements is another array of that type, as
+  // wide.
+  const char *other_type;
+  Shape other_shape;
 } Data;
 
 size_t element_bytes(const Data *data);
@@ -50,9 +56,19 @@ double time_ceiling_with_results(const Data *data, size_t bytes);
 // Device memory for so many bytes of results, until the next call; and a copy to the host.
 void *results_room(size_t bytes);
 void results_fetch(void *copy, const void *on_device, size_t bytes);
+void results_put(void *on_device, const void *from, size_t bytes);
+
+typedef struct {
+  const int64_t *offsets; // on the device
+  int64_t count;
+} Segments;
 
 // Of f32 rows, whose width is the span.
 Work cub_row_sums;
+// Of f32 segments, which are the context.
+Work cub_segment_sums;
+// Of f32 values by their keys, or of weights by the bins of the first array. Its sums are inexact.
+Work sums_by_global_atomics;
 // The sort is BlockHistogram's, for bytes, at 256 threads of 16 items.
 Work cub_histogram, cub_histogram_by_sort, cub_sum, cub_count_threes;
 // Of f32, each its own bin's number.

@@ -40,6 +40,8 @@ __device__ double sample(const Data &data, size_t i) {
     return data.span * 0.3;
   case SKEWED:
     return data.span * u4 * u4;
+  case ZIPF:
+    return fmin(1 / (1 - u) - 1, data.span - 1.0);
   case SORTED:
     return data.span * (double(i % data.count) / double(data.count));
   case ONE_BANK:
@@ -69,11 +71,20 @@ template <class Use> void with_any_type(const Data *data, Use use) {
     with_type(data, use);
 }
 
-template <class T> __global__ void fill(T *elements, size_t count, Data data) {
+// Of two arrays, it fills the one that is that half of each slice.
+template <class T> __global__ void fill(T *elements, size_t count, Data data, size_t half) {
   for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x)
-    elements[i] =
-        T(std::is_integral_v<T> && data.shape == NORMAL ? fmin(fabs(64 * sample(data, i)), 255.0)
-                                                        : sample(data, i));
+    if (!data.other_type || i / data.count % 2 == half)
+      elements[i] =
+          T(std::is_integral_v<T> && data.shape == NORMAL ? fmin(fabs(64 * sample(data, i)), 255.0)
+                                                          : sample(data, i));
+}
+
+void fill_pool(Data data, size_t half) {
+  with_any_type(&data, [&](auto element) {
+    fill<<<4096, 256>>>(reinterpret_cast<decltype(element) *>(pool), POOL_BYTES / sizeof element,
+                        data, half);
+  });
 }
 
 __global__ void spin(long long cycles) {
@@ -167,13 +178,15 @@ void pool_fill(const Data *data, const void **on_device, const void **on_host) {
   *on_device = next_slice(bytes);
   *on_host = host_copy;
   if (data->shape == NORMAL && pooled.shape == NORMAL && !strcmp(data->type, pooled.type) &&
-      data->count <= pooled.count)
+      data->count <= pooled.count && !data->other_type && !pooled.other_type)
     return;
   pooled = *data;
-  with_any_type(data, [&](auto element) {
-    fill<<<4096, 256>>>(reinterpret_cast<decltype(element) *>(pool), POOL_BYTES / sizeof element,
-                        *data);
-  });
+  Data first = *data;
+  first.count /= data->other_type ? 2 : 1;
+  fill_pool(first, 0);
+  if (data->other_type)
+    fill_pool(
+        {data->other_type, first.count, data->span, data->other_shape, data->type, data->shape}, 1);
   REQUIRE(cudaGetLastError());
   if (data->shape == NORMAL)
     pooled.count = std::max<uint64_t>(data->count, (1 << 30) / element_bytes(data));
@@ -191,6 +204,10 @@ void *results_room(size_t bytes) {
 
 void results_fetch(void *copy, const void *on_device, size_t bytes) {
   REQUIRE(cudaMemcpy(copy, on_device, bytes, cudaMemcpyDeviceToHost));
+}
+
+void results_put(void *on_device, const void *from, size_t bytes) {
+  REQUIRE(cudaMemcpy(on_device, from, bytes, cudaMemcpyHostToDevice));
 }
 
 double time_work(Work *work, const Data *data, void *context) {

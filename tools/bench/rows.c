@@ -16,6 +16,34 @@
 #define WORDS "histogram u16, 65536 bins", "histogram.bins=65536", "u16", GIB / 2, 65536
 #define SORT                                                                                       \
   "histogram.bins=256;kernel.algorithm=sort;kernel.block_threads=256;kernel.items_per_thread=16"
+// The shape is that of x. y is normal, and of f32 unless both are of bf16.
+#define PAIR(shape, name, settings, type, other, span, computed, ...)                              \
+  {                                                                                                \
+    name, settings ";input.y.type=" other,                                                         \
+        {type, GIB / (sizeof(other) == sizeof "f32" ? 4 : 2), span, shape, other, NORMAL},         \
+        __VA_ARGS__, .kind = INPUTS, .fields = computed                                            \
+  }
+#define COMPARE                                                                                    \
+  "reduce;fields.worst=max(abs(x - y));fields.cosine=sum(f64(x) * y) / (norm(x) * norm(y))"
+#define WEIGHTED(shape, bins, ...)                                                                 \
+  PAIR(shape, "exact weighted histogram f32, " #bins " bins",                                      \
+       "histogram.weights=y;histogram.bins=" #bins ";histogram.range=0," #bins, "f32", "f32",      \
+       bins, "counts sums", __VA_ARGS__)
+#define KEYED(shape, keys, ...)                                                                    \
+  PAIR(shape, "exact sums f32 by " #keys " i32 keys",                                              \
+       "reduce.by=x;reduce.map=y;reduce.groups=" #keys, "i32", "f32", keys, "sum", __VA_ARGS__)
+#define FIVE_SHAPES(row, size, ...)                                                                \
+  row(UNIFORM, size, sums_by_global_atomics, __VA_ARGS__), row(SKEWED, size, NULL, __VA_ARGS__),   \
+      row(ZIPF, size, NULL, __VA_ARGS__), row(CONSTANT, size, NULL, __VA_ARGS__),                  \
+      row(SORTED, size, NULL, __VA_ARGS__)
+#define PLANE(shape, bins, ...)                                                                    \
+  PAIR(shape, "histogram f32, " #bins " x " #bins " bins",                                         \
+       "histogram;dimension.x.bins=" #bins ";dimension.x.range=0," #bins                           \
+       ";dimension.y.bins=" #bins ";dimension.y.range=-4,4",                                       \
+       "f32", "f32", bins, "counts", __VA_ARGS__)
+#define SEGMENTS(exponent, ...)                                                                    \
+  ROW(NORMAL, "exact sums f32 by offsets, power " #exponent, "reduce.offsets=o", "f32", GIB / 4,   \
+      1, cub_segment_sums, __VA_ARGS__, .kind = INPUTS, .fields = "sum", .power = (exponent))
 #define SOBOL(name, points, dimensions, more, ...)                                                 \
   ROW(UNIFORM, "Sobol f32, " #points " x " #dimensions name,                                       \
       "sobol.points=" #points ";sobol.dimensions=" #dimensions more, "f32",                        \
@@ -49,9 +77,9 @@
 // The elements of 37 layers.
 #define LAYERS(width) (37 * (12 * (width) + 13) * (width))
 
-const char *const shape_names[SHAPE_COUNT] = {"uniform", "constant", "skewed",
-                                              "sorted",  "one bank", "on edges",
-                                              "spread",  "normal",   "cancelling"};
+const char *const shape_names[SHAPE_COUNT] = {"uniform", "constant",  "skewed",   "Zipf",
+                                              "sorted",  "one bank",  "on edges", "spread",
+                                              "normal",  "cancelling"};
 
 // clang-format off
 const Row rows[] = {
@@ -109,6 +137,15 @@ const Row rows[] = {
   ROW(NORMAL, "histograms f32, 64 bins, 1024 columns", "histogram.bins=64;histogram.range=-4,4;histogram.axis=0", "f32", GIB / 4, 1024, NULL, .kind = MATRIX, .fields = "counts"),
   ROW(NORMAL, "histograms u8, 256 bins, 4 columns", "histogram.bins=256;histogram.axis=0", "u8", GIB, 4, NULL, .kind = MATRIX, .fields = "counts"),
   THREE_SHAPES("histograms u8, 256 bins, rows of 2^18", "histogram.bins=256;histogram.axis=1", "u8", GIB, 256, NULL, 0.85, .kind = MATRIX, .fields = "counts", .width = 1 << 18),
+  PAIR(NORMAL, "worst difference and cosine of two f32", COMPARE, "f32", "f32", 1, "worst cosine", NULL, 0.85),
+  PAIR(NORMAL, "worst difference and cosine of two bf16", COMPARE, "bf16", "bf16", 1, "worst cosine", NULL, 0),
+  PAIR(NORMAL, "count x > y of two f32", "count.where=x > y", "f32", "f32", 1, "count", NULL, 0),
+  FIVE_SHAPES(WEIGHTED, 256, 0.75), FIVE_SHAPES(WEIGHTED, 4096, 0.75),
+  FIVE_SHAPES(KEYED, 256, 0.75), FIVE_SHAPES(KEYED, 4096, 0.75), FIVE_SHAPES(KEYED, 1048576, 0),
+  KEYED(ONE_BANK, 4096, NULL, 0),
+  PAIR(UNIFORM, "mean, std, min, max f32 by 256 i32 keys", "reduce.by=x;reduce.map=y;reduce.groups=256;reduce.ops=mean std min max", "i32", "f32", 256, "mean std min max", NULL, 0),
+  SEGMENTS(1, 0.7), SEGMENTS(1.5, 0.7), SEGMENTS(2, 0),
+  PLANE(UNIFORM, 128, NULL, 0.88), PLANE(SKEWED, 128, NULL, 0.88), PLANE(UNIFORM, 1024, NULL, 0), PLANE(SKEWED, 1024, NULL, 0),
   SOBOL("", 100000, 100, "", curand_points, 0.85, 0),
   SOBOL("", 1048576, 256, "", curand_points, 0.93, 0),
   SOBOL(", dimension-major", 1048576, 256, ";sobol.layout=dimension_major", curand_points, 0.93, 0),

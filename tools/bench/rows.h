@@ -17,9 +17,12 @@ typedef struct {
   double peer_ratio;
   bool as_fast_as_uniform; // as the last uniform row above it
   // A matrix is as wide as the data's span. A model has the tensors of a transformer of that width.
-  enum { READS, WRITES, INTEGRATES, MATRIX, MODEL } kind;
-  const char *fields; // that are computed for a matrix or a model, between blanks
+  enum { READS, WRITES, INTEGRATES, MATRIX, MODEL, INPUTS } kind;
+  const char *fields; // that are computed, between blanks, unless it only reads or writes
   uint32_t width;     // of a matrix, where the span is that of its values
+  // Of inputs: x, and then y if the data is two arrays. If this is not 0, there are also the
+  // offsets o, and the chance of a segment's length falls by this power of it, from 0 to 2^20.
+  double power;
 } Row;
 
 // Ends with a row without a name.

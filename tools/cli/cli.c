@@ -159,7 +159,9 @@ static gpuprim_status print_help(const Program *program, FILE *out) {
     CHECK(gpuprim_option_get(i, &option));
     if (strcmp(section, option.section) != 0)
       fprintf(out, "\nKeys of [%s%s]:\n", option.section,
-              strcmp(option.section, "arg") ? "" : ".NAME");
+              strcmp(option.section, "arg") != 0 && strcmp(option.section, "dimension") != 0
+                  ? ""
+                  : ".NAME");
     section = option.section;
     fprintf(out, "  %-*s%s\n", FLAG_COLUMN - 2, option.key, option.help);
   }

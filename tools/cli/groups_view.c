@@ -23,8 +23,7 @@ static bool is_null(const gpuprim_field *field, uint64_t index) {
   return field->type == GPUPRIM_FIELD_NULL || (field->nulls && field->nulls[index]);
 }
 
-// It holds any 64-bit integer.
-static long double value_at(const gpuprim_field *field, uint64_t index) {
+long double field_value(const gpuprim_field *field, uint64_t index) {
   const uint64_t *words = field->values;
   switch (field->type) {
   case GPUPRIM_FIELD_F64:
@@ -41,9 +40,9 @@ static long double value_at(const gpuprim_field *field, uint64_t index) {
 static gpuprim_status format_short(const gpuprim_field *field, uint64_t index,
                                    char text[GPUPRIM_NUMBER_BYTES]) {
   if (field->type != GPUPRIM_FIELD_F64 || is_null(field, index) ||
-      !isfinite(value_at(field, index)))
+      !isfinite(field_value(field, index)))
     return cli_check(GPUPRIM_OK, gpuprim_field_format(field, index, text));
-  snprintf(text, GPUPRIM_NUMBER_BYTES, "%.*Lg", SHOWN_DIGITS, value_at(field, index));
+  snprintf(text, GPUPRIM_NUMBER_BYTES, "%.*Lg", SHOWN_DIGITS, field_value(field, index));
   return GPUPRIM_OK;
 }
 
@@ -55,14 +54,15 @@ typedef struct {
 static Survey survey_of(const gpuprim_field *field) {
   Survey found = {0};
   for (uint64_t i = 0; i < field->length; i++) {
-    if (is_null(field, i) || isnan(value_at(field, i))) {
+    if (is_null(field, i) || isnan(field_value(field, i))) {
       ++*(is_null(field, i) ? &found.nulls : &found.nans);
       continue;
     }
     found.least =
-        !found.numbers || value_at(field, i) < value_at(field, found.least) ? i : found.least;
-    found.greatest =
-        !found.numbers || value_at(field, i) > value_at(field, found.greatest) ? i : found.greatest;
+        !found.numbers || field_value(field, i) < field_value(field, found.least) ? i : found.least;
+    found.greatest = !found.numbers || field_value(field, i) > field_value(field, found.greatest)
+                         ? i
+                         : found.greatest;
     found.numbers++;
   }
   return found;
@@ -80,7 +80,7 @@ gpuprim_status groups_range_text(const gpuprim_field *field, char text[GPUPRIM_N
   if (snprintf(text, GPUPRIM_NUMBER_BYTES, "%s%s%s%s", least, is_one ? "" : " to ",
                is_one ? "" : greatest, note) >= GPUPRIM_NUMBER_BYTES)
     snprintf(text, GPUPRIM_NUMBER_BYTES, "%.*Lg to %.*Lg", SHOWN_DIGITS,
-             value_at(field, found.least), SHOWN_DIGITS, value_at(field, found.greatest));
+             field_value(field, found.least), SHOWN_DIGITS, field_value(field, found.greatest));
   return GPUPRIM_OK;
 }
 
@@ -101,8 +101,8 @@ static gpuprim_status print_heading(FILE *out, const gpuprim_field *field) {
   char text[GPUPRIM_NUMBER_BYTES];
   groups_shape_text(field, text);
   fprintf(out, "%-10s %s groups", field->name, text);
-  if (field->rank > field->group_rank)
-    fprintf(out, " of %" PRIu64, field->axes[field->rank - 1]);
+  for (unsigned axis = field->group_rank; axis < field->rank; axis++)
+    fprintf(out, " %s %" PRIu64, axis > field->group_rank ? "x" : "of", field->axes[axis]);
   for (int is_greatest = 0; found.numbers && is_greatest < 2; is_greatest++) {
     uint64_t index = is_greatest ? found.greatest : found.least;
     CLI_TRY(format_short(field, index, text));

@@ -11,4 +11,7 @@ gpuprim_status groups_range_text(const gpuprim_field *field, char text[GPUPRIM_N
 // Its range, and its first and last values.
 gpuprim_status groups_print(FILE *out, const gpuprim_field *field);
 
+// It holds any 64-bit integer.
+long double field_value(const gpuprim_field *field, uint64_t index);
+
 #endif

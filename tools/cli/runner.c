@@ -37,7 +37,7 @@ const Flag runner_flags[] = {
 // A plan, and the kind of part that it suits.
 typedef struct KeptPlan {
   struct KeptPlan *next;
-  const char *type;
+  const char *types;
   unsigned channels;
   gpuprim_plan *plan;
   double compile_ms; // reported so far
@@ -143,7 +143,7 @@ static gpuprim_status note_headers(const Runner *runner, const gpuprim_plan *pla
 }
 
 static bool suits(const KeptPlan *kept, const gpuprim_part_info *part) {
-  return part->type && strcmp(kept->type, part->type) == 0 && kept->channels == part->channels;
+  return part->types && strcmp(kept->types, part->types) == 0 && kept->channels == part->channels;
 }
 
 static gpuprim_status find_plan(Runner *runner, const gpuprim_part_info *part) {
@@ -154,7 +154,7 @@ static gpuprim_status find_plan(Runner *runner, const gpuprim_part_info *part) {
     return GPUPRIM_OK;
   if (!(kept = malloc(sizeof *kept)))
     return CLI_FAIL(GPUPRIM_FAILED, "out of host memory");
-  *kept = (KeptPlan){runner->kepts, .type = part->type, part->channels};
+  *kept = (KeptPlan){runner->kepts, .types = part->types, part->channels};
   runner->kepts = runner->current = kept;
   gpuprim_status status =
       gpuprim_plan_create(&kept->plan, runner->command->config, runner->device, runner->input);
@@ -203,7 +203,7 @@ static gpuprim_status take_result(Runner *runner, const char *name, gpuprim_stat
 }
 
 static gpuprim_status run_all(Runner *runner) {
-  CLI_TRY(find_plan(runner, &(gpuprim_part_info){.type = ""}));
+  CLI_TRY(find_plan(runner, &(gpuprim_part_info){.types = ""}));
   gpuprim_result *result;
   gpuprim_status status =
       gpuprim_plan_run(runner->current->plan, runner->input, &runner->options, &result);

@@ -1,12 +1,12 @@
 #include "tools/cli/summary.h"
 #include "tools/cli/groups_view.h"
+#include "tools/cli/histogram_view.h"
 
 #include <inttypes.h>
-#include <math.h>
-#include <stdlib.h>
+
 #include <string.h>
 
-enum { MOST_SINGLE_BINS = 32, GROUPED_ROWS = 16, BAR_CELLS = 40, MOST_FILES_NAMED = 4 };
+enum { MOST_FILES_NAMED = 4 };
 
 void summary_input(FILE *out, const char *const *files, size_t count, const char *generated) {
   if (generated)
@@ -29,74 +29,6 @@ void summary_left_out(FILE *out, const gpuprim_result_info *info) {
             info->elements - info->left_out, info->left_out);
 }
 
-static uint64_t sum_of(const uint64_t *counts, uint64_t begin, uint64_t end) {
-  uint64_t sum = 0;
-  while (begin < end)
-    sum += counts[begin++];
-  return sum;
-}
-
-static void print_bar(FILE *out, uint64_t count, uint64_t greatest) {
-  static const char *const parts[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
-  // Any count at all shows.
-  unsigned eighths =
-      count ? 1 + (unsigned)((8 * BAR_CELLS - 1) * ((double)count / (double)greatest)) : 0;
-  fputs(count ? "  " : "", out);
-  for (unsigned cell = 0; cell < eighths / 8; cell++)
-    fputs("█", out);
-  fprintf(out, "%s\n", parts[eighths % 8]);
-}
-
-// With as many digits as tell it from the edge `beside` it.
-static gpuprim_status format_edge(const gpuprim_field *edges, uint64_t at, uint64_t beside,
-                                  char text[GPUPRIM_NUMBER_BYTES]) {
-  const double *values = edges->values;
-  if (edges->exact || fabs(values[at] - values[beside]) < 1e-6 * fabs(values[at]))
-    return cli_check(GPUPRIM_OK, gpuprim_field_format(edges, at, text));
-  snprintf(text, GPUPRIM_NUMBER_BYTES, "%.8g", values[at]);
-  return GPUPRIM_OK;
-}
-
-static gpuprim_status print_bars(FILE *out, const uint64_t *counts, const gpuprim_field *edges) {
-  uint64_t bins = edges->length - 1;
-  uint64_t group = bins <= MOST_SINGLE_BINS ? 1 : (bins + GROUPED_ROWS - 1) / GROUPED_ROWS;
-  uint64_t sums[MOST_SINGLE_BINS], greatest = 0, rows = 0;
-  for (uint64_t at = 0; at < bins; at += group, rows++) {
-    sums[rows] = sum_of(counts, at, at + group < bins ? at + group : bins);
-    greatest = sums[rows] > greatest ? sums[rows] : greatest;
-  }
-  char labels[MOST_SINGLE_BINS + 1][GPUPRIM_NUMBER_BYTES];
-  int width = 14;
-  for (uint64_t row = 0; row <= rows; row++) {
-    CLI_TRY(format_edge(edges, row < rows ? row * group : bins, row ? (row - 1) * group : group,
-                        labels[row]));
-    width = (int)strlen(labels[row]) > width ? (int)strlen(labels[row]) : width;
-  }
-  fprintf(out, "%*s %*s %14s", width, "from", width, "to", "count");
-  if (group > 1)
-    fprintf(out, "  (%" PRIu64 " bins a row; --json has all %" PRIu64 ")", group, bins);
-  fputc('\n', out);
-  for (uint64_t row = 0; row < rows; row++) {
-    fprintf(out, "%*s %*s %14" PRIu64, width, labels[row], width, labels[row + 1], sums[row]);
-    print_bar(out, sums[row], greatest);
-  }
-  fputc('\n', out);
-  return GPUPRIM_OK;
-}
-
-static gpuprim_status print_histogram(FILE *out, const gpuprim_result *result,
-                                      const gpuprim_field *counts) {
-  gpuprim_field edges = {.size = sizeof edges};
-  CHECK(gpuprim_result_find_field(result, "edges", &edges));
-  uint64_t bins = edges.length - 1;
-  for (uint64_t at = 0; at < counts->length; at += bins) {
-    if (counts->rank == 2)
-      fprintf(out, "channel %" PRIu64 "\n", at / bins);
-    CLI_TRY(print_bars(out, (const uint64_t *)counts->values + at, &edges));
-  }
-  return GPUPRIM_OK;
-}
-
 static gpuprim_status print_values(FILE *out, const gpuprim_field *field) {
   fprintf(out, "%-10s ", field->name);
   for (uint64_t i = 0; i < field->length; i++) {
@@ -111,44 +43,24 @@ static gpuprim_status print_values(FILE *out, const gpuprim_field *field) {
   return GPUPRIM_OK;
 }
 
-// Of histograms, the bars show all groups together, and the counts outside the bins only their
-// range.
-static gpuprim_status print_groups(FILE *out, const gpuprim_result *result,
-                                   const gpuprim_field *field, bool is_histogram) {
-  if (!is_histogram)
-    return groups_print(out, field);
-  if (field->rank == field->group_rank) {
-    char range[GPUPRIM_NUMBER_BYTES];
-    CLI_TRY(groups_range_text(field, range));
-    fprintf(out, LABEL "%s in a group\n", field->name, range);
-    return GPUPRIM_OK;
-  }
-  gpuprim_field edges = {.size = sizeof edges};
-  CHECK(gpuprim_result_find_field(result, "edges", &edges));
-  uint64_t bins = edges.length - 1, *totals = calloc(bins, sizeof *totals);
-  if (!totals)
-    return CLI_FAIL(GPUPRIM_FAILED, "out of host memory");
-  for (uint64_t i = 0; i < field->length; i++)
-    totals[i % bins] += ((const uint64_t *)field->values)[i];
-  fputs("all groups together\n", out);
-  gpuprim_status status = print_bars(out, totals, &edges);
-  free(totals);
-  return status == GPUPRIM_OK ? groups_print(out, field) : status;
-}
-
 gpuprim_status summary_fields(FILE *out, const gpuprim_result *result) {
   gpuprim_result_info info = {.size = sizeof info};
   CHECK(gpuprim_result_get_info(result, &info));
   bool is_histogram = strcmp(info.primitive, "histogram") == 0;
+  if (is_histogram)
+    CLI_TRY(histogram_print(out, result));
   for (size_t i = 0; i < info.field_count; i++) {
     gpuprim_field field = {.size = sizeof field};
+    char range[GPUPRIM_NUMBER_BYTES];
     CHECK(gpuprim_result_get_field(result, i, &field));
-    if (field.group_rank)
-      CLI_TRY(print_groups(out, result, &field, is_histogram));
-    else if (is_histogram && strcmp(field.name, "counts") == 0)
-      CLI_TRY(print_histogram(out, result, &field));
-    else if (!is_histogram || strcmp(field.name, "edges") != 0)
+    if (is_histogram && field.group_rank && field.rank == field.group_rank) {
+      CLI_TRY(groups_range_text(&field, range));
+      fprintf(out, LABEL "%s in a group\n", field.name, range);
+    } else if (field.group_rank) {
+      CLI_TRY(groups_print(out, &field));
+    } else if (!is_histogram || !histogram_shows(field.name)) {
       CLI_TRY(print_values(out, &field));
+    }
   }
   return GPUPRIM_OK;
 }

@@ -131,8 +131,10 @@ gpuprim_status watch(Command *command) {
   if (access(command->config_path, F_OK) != 0)
     return cli_read_config(command);
   CLI_TRY(note_input(command->config_path));
-  for (size_t i = 0; i < command->input_count; i++)
-    CLI_TRY(note_input(command->inputs[i]));
+  for (size_t i = 0; i < command->input_count; i++) {
+    const char *path = command->inputs[i], *after_name = strchr(path, '=');
+    CLI_TRY(note_input(after_name && access(path, F_OK) != 0 ? after_name + 1 : path));
+  }
   // Held for good, so that no run waits for the context. The runs report any failure.
   static gpuprim_device *device;
   if (runner_wants_gpu())

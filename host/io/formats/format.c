@@ -80,19 +80,33 @@ static Status open_as_named(PartList *parts, Source *source, const Config *confi
   return status == INVALID && is_other ? refuse_as(signature, source) : status;
 }
 
-Status format_open(PartList *parts, Source *source, const Config *config, Format *format) {
-  *format = (Format)config_count(config, "input.format", FORMAT_COUNT);
-  if (*format != FORMAT_COUNT)
-    return openers[*format](parts, source, config);
+static Status format_of_name(const Source *source, Format *format) {
   const char *extension = file_extension(source->name);
   for (*format = FORMAT_NPY; *format < FORMAT_COUNT; ++*format)
     if (name_is_among(extension, strlen(extension), format_words[*format]))
-      return open_as_named(parts, source, config, *format);
+      return OK;
   if (name_is_among(extension, strlen(extension), unread_extensions))
     return FAIL(INVALID,
                 "%s: .%s files are not read: convert it to .npy, or set input.format = raw to take "
                 "its bytes as they are",
                 source->name, extension);
+  return OK;
+}
+
+Status format_choose(Source *source, const Config *config, Format *format) {
+  *format = (Format)config_count(config, "input.format", FORMAT_COUNT);
+  if (*format == FORMAT_COUNT)
+    TRY(format_of_name(source, format));
+  return *format == FORMAT_COUNT ? choose_by_content(source, config, format) : OK;
+}
+
+Status format_open(PartList *parts, Source *source, const Config *config, Format *format) {
+  *format = (Format)config_count(config, "input.format", FORMAT_COUNT);
+  if (*format != FORMAT_COUNT)
+    return openers[*format](parts, source, config);
+  TRY(format_of_name(source, format));
+  if (*format != FORMAT_COUNT)
+    return open_as_named(parts, source, config, *format);
   TRY(choose_by_content(source, config, format));
   Status status = openers[*format](parts, source, config);
   if (status == INVALID && *format == FORMAT_TEXT)

@@ -1,4 +1,4 @@
-// One column of a table in text, as f64 or as 64-bit integers.
+// Columns of a table in text, as f64 or as 64-bit integers.
 #include "host/io/formats/format.h"
 #include "host/io/formats/text_layout.h"
 
@@ -6,9 +6,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-// A layout in one allocation, as a part's details are.
+// The layouts of a part's columns in one allocation, as its details are. They share the header.
 typedef struct {
-  TextLayout layout;
+
+  Type types[MOST_INPUTS];
+  TextLayout layouts[MOST_INPUTS];
   char header[];
 } Details;
 
@@ -19,8 +21,9 @@ typedef struct {
 
 typedef struct {
   TextLayout layout;
-  Totals totals;
-  Marks nearby; // of the other columns, while the column's own is a guess
+  Type type;
+  const char *name; // of the file
+  Marks nearby;     // of the other columns, while the column's own is a guess
   bool has_data;
   // The first of each.
   Place two_way, rounded, skipped, comment_with_digits;
@@ -54,7 +57,7 @@ static Status read_value(Column *column, const Row *row, CellValue *value) {
                 cell_excerpt(cell).text, layout->column + 1);
   if (value->is_two_way)
     note(&column->two_way, row, cell);
-  Type type = column->totals.type;
+  Type type = column->type;
   if (type == F64 && value->is_rounded)
     note(&column->rounded, row, cell);
   if (type != F64 && !(value->is_whole && value->whole >= integer_least(type) &&
@@ -82,7 +85,7 @@ static Status check_marks(Column *column, const Row *row) {
                                                               is_contradicted_nearby(column))))
     return OK;
   return FAIL(INVALID, "%s:%" PRIu64 ": '%s' is ambiguous: set input.decimal to point or comma",
-              column->totals.name, column->two_way.line, column->two_way.cell.text);
+              column->name, column->two_way.line, column->two_way.cell.text);
 }
 
 // A comment, or a title above the header.
@@ -103,28 +106,29 @@ static void pass_over(Column *column, const Row *row) {
     note(&column->comment_with_digits, row, "");
 }
 
-static Status take_row(Column *column, const Row *row) {
-  const TextLayout *layout = &column->layout;
+static Status take_row(Column *columns, Totals *totals, const Row *row) {
+  const TextLayout *layout = &columns->layout;
   if (row->is_comment || row->line < layout->first_line) {
-    pass_over(column, row);
+    pass_over(columns, row);
     return OK;
   }
   if (row->cells.size == layout->header.size &&
       memcmp(row->cells.data, layout->header.data, layout->header.size) == 0)
     return OK;
-  CellValue value;
-  column->has_data = true;
-  if (read_value(column, row, &value) != OK) {
-    error_format("%s:%" PRIu64 ": %s", column->totals.name, row->line, error_message());
-    return totals_take_fault(&column->totals, row);
+  CellValue values[MOST_INPUTS];
+  for (unsigned i = 0; i < totals->width; i++) {
+    columns[i].has_data = true;
+    if (read_value(&columns[i], row, &values[i]) != OK) {
+      error_format("%s:%" PRIu64 ": %s", totals->name, row->line, error_message());
+      return totals_take_fault(totals, row);
+    }
+    TRY(check_marks(&columns[i], row));
   }
-  TRY(check_marks(column, row));
-  return totals_take(&column->totals, row, value);
+  return totals_take(totals, row, values);
 }
 
-static void warn_of_doubts(const Column *column) {
-  Warnings *warnings = column->totals.warnings;
-  const char *name = column->totals.name;
+static void warn_of_doubts(const Column *column, Warnings *warnings) {
+  const char *name = column->name;
   if (column->skipped.line)
     warn(warnings,
          "%s:%" PRIu64
@@ -147,33 +151,45 @@ static void warn_of_doubts(const Column *column) {
          column->layout.marks.point ? "point" : "comma");
 }
 
-static Status read_column(const Part *part, Cursor *cursor, Sink *sink, Warnings *warnings) {
-  const TextLayout *layout = &((const Details *)part->details)->layout;
-  Column column = {*layout, .totals = {layout->totals, part->type, sink, cursor->source->name,
-                                       .warnings = warnings}};
+Type text_column_type(const Part *part, unsigned column) {
+  return column ? ((const Details *)part->details)->types[column] : part->type;
+}
+
+static Status read_columns(const Part *part, Cursor *cursor, Sink *sink, Warnings *warnings) {
+  const Details *details = part->details;
+  const TextLayout *layout = details->layouts;
+  Column columns[MOST_INPUTS];
+  Type types[MOST_INPUTS];
+  for (unsigned i = 0; i <= part->joined; i++) {
+    types[i] = text_column_type(part, i);
+    columns[i] = (Column){details->layouts[i], types[i], .name = cursor->source->name};
+  }
+  Totals totals = {layout->totals, 1 + part->joined,     types,
+                   sink,           cursor->source->name, .warnings = warnings};
   Rows rows;
   Status status;
   rows_open(&rows, cursor, layout->dialect);
   while ((status = rows_next(&rows)) == OK && rows.row.line &&
-         (status = take_row(&column, &rows.row)) == OK)
+         (status = take_row(columns, &totals, &rows.row)) == OK)
     continue;
   rows_close(&rows);
-  TRY(totals_finish(&column.totals, status));
-  warn_of_doubts(&column);
+  TRY(totals_finish(&totals, status));
+  for (unsigned i = 0; i <= part->joined; i++)
+    warn_of_doubts(&columns[i], warnings);
   return OK;
 }
 
 static Status decode(const Part *part, Cursor *cursor, Sink *sink) {
-  return read_column(part, cursor, sink, &cursor->source->warnings);
+  return read_columns(part, cursor, sink, &cursor->source->warnings);
 }
 
 // The first rows may be whole numbers where a later one is not. Only a file can be asked.
 static Type confirmed_type(const Part *part, Source *source) {
-  const TextLayout *layout = &((const Details *)part->details)->layout;
+  const TextLayout *layout = ((const Details *)part->details)->layouts;
   if (part->type == F64 || layout->type_is_given || source_is_pipe(source))
     return part->type;
   Warnings unheard = {0};
-  Status status = read_column(part, &(Cursor){.source = source}, &(Sink){0}, &unheard);
+  Status status = read_columns(part, &(Cursor){.source = source}, &(Sink){0}, &unheard);
   warnings_free(&unheard);
   return status == OK ? part->type : F64;
 }
@@ -183,7 +199,7 @@ static Status pack(TextLayout layout, void **packed) {
   if (!details)
     return OUT_OF_MEMORY();
   layout.header.data = memcpy(details->header, text_string(&layout.header), layout.header.size);
-  details->layout = layout;
+  details->layouts[0] = layout;
   return OK;
 }
 
@@ -205,6 +221,21 @@ void text_unify(PartList *parts) {
   for (size_t i = 0; i < parts->count; i++)
     differ |= parts->items[i].type != parts->items->type;
   for (Part *part = parts->items; differ && part < parts->items + parts->count; part++)
-    if (part->is_text && !((const Details *)part->details)->layout.type_is_given)
+    if (part->is_text && !((const Details *)part->details)->layouts->type_is_given)
       part->type = F64;
+}
+
+Status text_join(Part *part, const Part *other) {
+  Details *details = part->details;
+  const TextLayout *own = details->layouts, *more = ((const Details *)other->details)->layouts;
+  if (own->first_line != more->first_line || own->dialect.separator != more->dialect.separator ||
+      own->dialect.hashes != more->dialect.hashes || own->totals != more->totals)
+    return FAIL(INVALID,
+                "%s: its inputs disagree on which lines are its rows: set header_line, separator, "
+                "comments and totals in [input] alone",
+                part_name(part));
+  details->types[++part->joined] = other->type;
+  details->layouts[part->joined] = *more;
+  details->layouts[part->joined].header = own->header;
+  return OK;
 }

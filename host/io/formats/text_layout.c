@@ -303,9 +303,7 @@ static Marks find_marks(const Table *table, const Config *config, size_t column)
   return marks;
 }
 
-static Status analyse(Table *table, const Config *config, TextLayout *layout) {
-  const Setting *column = config_find(config, "input.column"),
-                *header_line = config_find(config, "input.header_line");
+static Status find_outline(Table *table, const Setting *header_line) {
   TRY(find_width(table));
   count_columns(table);
   if (header_line) {
@@ -316,6 +314,13 @@ static Status analyse(Table *table, const Config *config, TextLayout *layout) {
   }
   if (table->header && !table->header->is_comment)
     find_data(table, table->header->line);
+  return OK;
+}
+
+static Status analyse(Table *table, const Config *config, TextLayout *layout) {
+  const Setting *column = config_find(config, "input.column"),
+                *header_line = config_find(config, "input.header_line");
+  TRY(find_outline(table, header_line));
   TRY(column ? pick_named(table, column, header_line, &layout->column)
              : pick_only_numeric(table, &layout->column));
 
@@ -350,4 +355,19 @@ Status layout_find(TextLayout *layout, Source *source, const Config *config) {
   sample_free(&table.sample);
   free(table.columns);
   return status;
+}
+
+Status layout_list_columns(Source *source, const Config *config, Strings *names) {
+  Table table = {.name = source->name, &source->warnings};
+  Status status = sample_take(&table.sample, source, config);
+  if (status == OK)
+    status = find_outline(&table, config_find(config, "input.header_line"));
+  if (status == OK && table.header)
+    EACH_CELL(cell, table.header) {
+      if (*cell)
+        strings_add(names, "%s", cell_excerpt(cell).text);
+    }
+  sample_free(&table.sample);
+  free(table.columns);
+  return status == OK ? strings_check(names) : status;
 }

@@ -20,4 +20,7 @@ typedef struct {
 // Warns of what had to be guessed. Free layout->header even if this fails.
 Status layout_find(TextLayout *layout, Source *source, const Config *config);
 
+// Adds the cells of the header, if there is one.
+Status layout_list_columns(Source *source, const Config *config, Strings *names);
+
 #endif

@@ -62,11 +62,32 @@ static void add_to(Subtotal *rows, double value) {
     *rows = (Subtotal){rows->sum + value, rows->magnitude + fabs(value), rows->terms + 1};
 }
 
-static Status put(Totals *totals, CellValue value) {
-  add_to(&totals->all, value.real);
-  add_to(&totals->part, value.real);
-  uint64_t bits = totals->type == F64 ? real_to_bits(F64, value.real) : (uint64_t)value.whole;
-  return sink_put(totals->sink, &bits, sizeof bits);
+// Whether any column's value is the sum of at least so many above it.
+static bool any_is_sum(const Totals *totals, const Subtotal *above, const CellValue *values,
+                       uint64_t terms, double precision) {
+  bool any = false;
+  for (unsigned i = 0; i < totals->width; i++)
+    any |= above[i].terms >= terms && is_sum_of(&above[i], values[i].real, precision);
+  return any;
+}
+
+static bool are_missing(const Totals *totals, const CellValue *values) {
+  bool all = true;
+  for (unsigned i = 0; i < totals->width; i++)
+    all &= isnan(values[i].real) != 0;
+  return all;
+}
+
+// Without `values`, all are missing.
+static Status put(Totals *totals, const CellValue *values) {
+  uint64_t bits[MOST_INPUTS];
+  for (unsigned i = 0; i < totals->width; i++) {
+    CellValue value = values ? values[i] : (CellValue){.real = NAN};
+    add_to(&totals->all[i], value.real);
+    add_to(&totals->part[i], value.real);
+    bits[i] = totals->types[i] == F64 ? real_to_bits(F64, value.real) : (uint64_t)value.whole;
+  }
+  return sink_put(totals->sink, bits, totals->width * sizeof *bits);
 }
 
 static void warn_of_data(Totals *totals, uint64_t line, Excerpt label) {
@@ -86,10 +107,10 @@ static Status release(Totals *totals) {
   if (totals->held.line) {
     totals->is_category[LABEL_TOTAL] = true;
     warn_of_data(totals, totals->held.line, totals->held.label);
-    TRY(put(totals, totals->held.value));
+    TRY(put(totals, totals->held.values));
   }
   for (; totals->missing; totals->missing--)
-    TRY(put(totals, (CellValue){.real = NAN}));
+    TRY(put(totals, NULL));
   totals->is_after_label = false;
   totals->held.line = totals->footer_line = 0;
   return OK;
@@ -102,14 +123,14 @@ static void leave_out(Totals *totals, const Row *row) {
          "= keep or skip settles it",
          totals->name, row->line, cell_excerpt(label_cell(row)).text);
   totals->has_warned_of_sum = totals->is_after_label = true;
-  totals->part = (Subtotal){0};
+  memset(totals->part, 0, sizeof totals->part);
   totals->sum_line = 0;
 }
 
-Status totals_take(Totals *totals, const Row *row, CellValue value) {
+Status totals_take(Totals *totals, const Row *row, const CellValue *values) {
   if (totals->rule == TOTALS_KEEP)
-    return put(totals, value);
-  if (totals->is_after_label && isnan(value.real)) {
+    return put(totals, values);
+  if (totals->is_after_label && are_missing(totals, values)) {
     totals->footer_line = totals->footer_line ? totals->footer_line : row->line;
     totals->missing++;
     return OK;
@@ -118,8 +139,10 @@ Status totals_take(Totals *totals, const Row *row, CellValue value) {
     TRY(release(totals));
   Label label = label_of(row);
   label = totals->is_category[label] ? LABEL_NONE : label;
-  bool is_sum = (totals->all.terms && is_sum_of(&totals->all, value.real, SHOWN_PRECISION)) ||
-                (totals->part.terms && is_sum_of(&totals->part, value.real, SHOWN_PRECISION));
+  // A few keys or counts add up to the next by chance, so among several columns it takes more.
+  uint64_t terms = totals->width > 1 && label < LABEL_LIKELY ? LEAST_TERMS : 1;
+  bool is_sum = label && (any_is_sum(totals, totals->all, values, terms, SHOWN_PRECISION) ||
+                          any_is_sum(totals, totals->part, values, terms, SHOWN_PRECISION));
   if (label && (is_sum || (totals->rule == TOTALS_SKIP && label >= LABEL_LIKELY))) {
     leave_out(totals, row);
     return OK;
@@ -127,7 +150,7 @@ Status totals_take(Totals *totals, const Row *row, CellValue value) {
   if (label == LABEL_TOTAL) {
     totals->is_after_label = true;
     totals->held.line = row->line;
-    totals->held.value = value;
+    memcpy(totals->held.values, values, totals->width * sizeof *values);
     totals->held.label = cell_excerpt(label_cell(row));
     return OK;
   }
@@ -135,11 +158,9 @@ Status totals_take(Totals *totals, const Row *row, CellValue value) {
   if (label == LABEL_LIKELY)
     warn_of_data(totals, row->line, cell_excerpt(label_cell(row)));
   uint64_t least_terms = *text_string(&row->cells) ? LEAST_TERMS : 2;
-  if (!isnan(value.real))
-    totals->sum_line =
-        totals->all.terms >= least_terms && is_sum_of(&totals->all, value.real, 1e-12) ? row->line
-                                                                                       : 0;
-  return put(totals, value);
+  if (!are_missing(totals, values))
+    totals->sum_line = any_is_sum(totals, totals->all, values, least_terms, 1e-12) ? row->line : 0;
+  return put(totals, values);
 }
 
 Status totals_take_fault(Totals *totals, const Row *row) {
@@ -154,9 +175,11 @@ Status totals_take_fault(Totals *totals, const Row *row) {
 Status totals_finish(Totals *totals, Status so_far) {
   text_free(&totals->fault);
   TRY(so_far);
-  double held = totals->held.value.real;
-  if (totals->held.line && !isnan(held) && held != totals->all.sum &&
-      !is_sum_of(&totals->all, held, SHOWN_PRECISION))
+  const CellValue *held = totals->held.values;
+  bool is_sum = any_is_sum(totals, totals->all, held, 0, SHOWN_PRECISION);
+  for (unsigned i = 0; i < totals->width; i++)
+    is_sum |= held[i].real == totals->all[i].sum;
+  if (totals->held.line && !are_missing(totals, held) && !is_sum)
     return FAIL(INVALID,
                 "%s:%" PRIu64 ": the last row is labelled as a total, but is not the column's sum: "
                 "set input.totals to skip, or to keep if it is data",

@@ -1,6 +1,6 @@
-// Results as .npy, or as the same bytes without the header. A histogram is its counts. Any other
-// result is a record of its fields, or with groups an array of records; if there is one field,
-// groups make a plain array. A series has one more axis in front.
+// Results as .npy, or as the same bytes without the header. A histogram is its counts, or its sums.
+// Any other result is a record of its fields, or with groups an array of records; if there is one
+// field, groups make a plain array. A series has one more axis in front.
 #include "host/io/output/stored_field.h"
 
 #include <errno.h>
@@ -52,12 +52,12 @@ static void choose_types(const Output *output, const Result *result, Type *types
     types[i] = output->is_series ? F64 : stored_type(&result->fields[i]);
 }
 
-static void print_record_type(Text *dtype, const Result *result, const Type *types,
+static void print_record_type(Text *dtype, const Result *result, size_t count, const Type *types,
                               size_t name_bytes, bool with_shapes) {
   text_printf(dtype, "[");
   if (name_bytes)
     text_printf(dtype, "('input', '|S%zu'), ", name_bytes);
-  for (size_t i = 0; i < result->info.field_count; i++) {
+  for (size_t i = 0; i < count; i++) {
     const gpuprim_field *field = &result->fields[i];
     text_printf(dtype, "('%s', '<%s'", field->name, type_traits[types[i]].numpy);
     if (field->rank && with_shapes) {
@@ -78,7 +78,7 @@ static Status add_record(Output *output, const Entry *entry) {
   Text dtype = {0};
   Type types[MOST_FIELDS];
   choose_types(output, result, types);
-  print_record_type(&dtype, result, types, name_bytes, true);
+  print_record_type(&dtype, result, result->info.field_count, types, name_bytes, true);
   TRY(array_begin(output, &dtype, &(Text){0}));
   for (const char *letter = entry->name; name_bytes--; letter += *letter != '\0')
     fputc(*letter, output->temporary.file);
@@ -88,15 +88,15 @@ static Status add_record(Output *output, const Entry *entry) {
   return OK;
 }
 
-static Status add_records_of_groups(Output *output, const Result *result) {
+static Status add_records_of_groups(Output *output, const Result *result, size_t count) {
   Text dtype = {0}, shape = {0};
   Type types[MOST_FIELDS];
   choose_types(output, result, types);
-  print_record_type(&dtype, result, types, 0, false);
+  print_record_type(&dtype, result, count, types, 0, false);
   print_shape(&shape, result->fields);
   TRY(array_begin(output, &dtype, &shape));
   for (uint64_t group = 0; group < result->fields->length; group++)
-    for (size_t i = 0; i < result->info.field_count; i++)
+    for (size_t i = 0; i < count; i++)
       TRY(stored_write(output, output->temporary.file, &result->fields[i], types[i], group, 1));
   return OK;
 }
@@ -104,11 +104,11 @@ static Status add_records_of_groups(Output *output, const Result *result) {
 Status array_add(Output *output, const Entry *entry) {
   const Result *result = entry->result;
   if (entry->counts)
-    return add_plain(output, entry->counts);
+    return add_plain(output, entry->shown);
   if (!output->has_groups || output->is_series)
     return add_record(output, entry);
-  return result->info.field_count == 1 ? add_plain(output, result->fields)
-                                       : add_records_of_groups(output, result);
+  return entry->group_fields == 1 ? add_plain(output, result->fields)
+                                  : add_records_of_groups(output, result, entry->group_fields);
 }
 
 Status array_finish(Output *output) {

@@ -31,7 +31,7 @@ static Status find_format(Output *output, const char *path, const Config *config
           "%s: name the output .npy, .safetensors, .csv, .bin for raw bytes, or .svg for a plot",
           path);
   const Setting *heading = config_op(config);
-  output->has_groups = config_find_op_key(config, "axis") || config_find_op_key(config, "block");
+  output->has_groups = grouping_setting(config);
   if (output->format == AS_SVG && heading && !output->has_groups &&
       strcmp(heading->section->name, "histogram") != 0)
     return FAIL(INVALID,
@@ -66,18 +66,23 @@ static Status find_distinct_names(Output *output, const PartList *parts) {
   return OK;
 }
 
-// A CSV of a series has as many columns of indices as any part needs.
-static Status find_most_group_rank(Output *output, const Config *config, const Input *input) {
+// A CSV of a series has as many columns of indices as any part needs. The selection is left as it
+// was.
+static Status find_most_group_rank(Output *output, const Config *config, Input *input) {
   Grouping grouping;
+  const Input before = *input;
   TRY(grouping_configure(&grouping, config));
+  output->most_group_rank = grouping.kind > BY_BLOCK;
   for (size_t i = 0; i < input->parts.count; i++) {
-    Input one = *input;
     Shape shape;
     Groups groups;
-    input_select(&one, i);
-    if (input_shape(&one, config, &shape) == OK && groups_of(&groups, &grouping, &shape) == OK)
+    input_select(input, i);
+    if (input_shape(input, config, &shape) == OK && groups_of(&groups, &grouping, &shape) == OK)
       output->most_group_rank = MAX(output->most_group_rank, groups.shape.rank);
   }
+  input_select_several(input, (size_t)(before.chosen.parts - input->parts.items),
+                       before.chosen.part_count);
+  input->is_one_part = before.is_one_part;
   return OK;
 }
 
@@ -100,7 +105,7 @@ static Status prepare(Output *output, const char *path, const Config *config, co
   if (input && output->format == AS_SAFETENSORS)
     TRY(find_distinct_names(output, &input->parts));
   if (input && output->format == AS_CSV && output->has_groups)
-    TRY(find_most_group_rank(output, config, input));
+    TRY(find_most_group_rank(output, config, (Input *)input));
   return temporary_open(&output->temporary, path);
 }
 
@@ -167,19 +172,31 @@ const char *entry_channel_name(const Entry *entry, unsigned channel) {
   return entry->channels > 1 ? numbered[channel] : "count";
 }
 
+static void describe_histogram(Entry *entry) {
+  const gpuprim_field *field = entry->counts = entry->result->fields;
+  for (; strncmp(field->name, "edges", strlen("edges")) != 0; field++)
+    entry->totals++;
+  entry->shown = entry->counts + (entry->totals > 1);
+  entry->edges = field;
+  for (entry->bins = 1; strncmp(field->name, "edges", strlen("edges")) == 0;
+       field++, entry->dimensions++)
+    entry->bins *= field->length - 1;
+  entry->channels = entry->groups.rank ? 1 : (unsigned)(entry->counts->length / entry->bins);
+}
+
 Status output_add(Output *output, const Result *result, const Input *input) {
-  Entry entry = {result, .counts = result_field(result, "counts")};
+  Entry entry = {.result = result};
   if (input && input->chosen.part_count == 1) {
     entry.name = part_name(input->chosen.parts);
     entry.tensor = short_name(input->chosen.parts);
   }
   shape_set(&entry.groups, result->fields->group_rank, result->fields->axes);
-  entry.is_image = input && input_channels(input) && !output->has_groups;
-  if (entry.counts) {
-    entry.edges = result_field(result, "edges");
-    entry.bins = entry.edges->length - 1;
-    entry.channels = output->has_groups ? 1 : (unsigned)(entry.counts->length / entry.bins);
-  }
+  while (entry.group_fields < result->info.field_count &&
+         result->fields[entry.group_fields].group_rank == entry.groups.rank)
+    entry.group_fields++;
+  if (strcmp(result->info.primitive, "histogram") == 0)
+    describe_histogram(&entry);
+  entry.is_image = input && input_channels(input) && !output->has_groups && entry.dimensions == 1;
   for (; output; output = output->next) {
     TRY(output_begin(output, input && input->is_one_part));
     TRY(output_end(output, formats[output->format].add(output, &entry)));

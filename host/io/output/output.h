@@ -14,7 +14,7 @@ typedef struct gpuprim_output {
   OutputFormat format;
   char *title, *map; // for a plot; each may be NULL
   bool is_linear;
-  bool has_groups;                                      // the config has `axis` or `block`
+  bool has_groups;                                      // the config has one of their keys
   unsigned most_group_rank;                             // of any part
   enum { TENSOR_NAMES, PART_NAMES, NO_NAMES } distinct; // the shortest that tell all parts apart
   size_t longest_name;                                  // of the input's parts
@@ -38,8 +38,11 @@ typedef struct {
   const char *tensor; // its name alone, if it is one; else as `name`
   Shape groups;
   bool is_image;
-  // NULL unless it is a histogram.
-  const gpuprim_field *counts, *edges;
+  size_t group_fields; // the first of its fields, which each group has
+  // NULL unless it is a histogram. `shown` has its sums if it is weighted, and else its counts.
+  const gpuprim_field *counts, *shown;
+  const gpuprim_field *edges;  // one after another, for each dimension
+  unsigned totals, dimensions; // the former of the fields from `counts` on that each bin has
   uint64_t bins;
   unsigned channels;
 } Entry;

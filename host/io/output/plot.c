@@ -29,6 +29,7 @@ typedef struct {
   const Entry *entry;
   uint64_t group; // bins in a column
   Axis x, y;
+  double least, greatest; // of the columns that are finite, and 0
 } Panel;
 
 // If it can, it leaves no last column with fewer bins, which would look like a dip.
@@ -40,23 +41,38 @@ static uint64_t group_of(uint64_t bins) {
   return least;
 }
 
-static uint64_t column_count(const Panel *panel, unsigned channel, uint64_t first) {
+static double column_total(const Panel *panel, unsigned channel, uint64_t first) {
   const Entry *entry = panel->entry;
-  const uint64_t *counts = (const uint64_t *)entry->counts->values + channel * entry->bins;
-  uint64_t sum = 0;
+  double sum = 0;
   for (uint64_t bin = first; bin < MIN(first + panel->group, entry->bins); bin++)
-    sum += counts[bin];
+    sum += field_real(entry->shown, channel * entry->bins + bin);
   return sum;
 }
 
-static uint64_t greatest_column(const Panel *panel) {
-  uint64_t greatest = 0;
+static bool is_weighted(const Entry *entry) { return entry->shown != entry->counts; }
+
+// Weights may be negative or small, so their scale is linear.
+static void find_y_axis(Panel *panel, bool is_log) {
   for (unsigned channel = 0; channel < panel->entry->channels; channel++)
     for (uint64_t bin = 0; bin < panel->entry->bins; bin += panel->group) {
-      uint64_t count = column_count(panel, channel, bin);
-      greatest = MAX(greatest, count);
+      double total = column_total(panel, channel, bin);
+      panel->least = isfinite(total) ? fmin(panel->least, total) : panel->least;
+      panel->greatest = isfinite(total) ? fmax(panel->greatest, total) : panel->greatest;
     }
-  return greatest;
+  if (!is_weighted(panel->entry))
+    panel->y = axis_of_counts((uint64_t)panel->greatest, is_log);
+  else
+    panel->y = axis_of_span(panel->least, panel->greatest += panel->least == panel->greatest, 0);
+}
+
+// From 0 to 1. An infinity reaches the end, and a NaN has no height.
+static double height_of(const Panel *panel, double total) {
+  if (!is_weighted(panel->entry))
+    return axis_place(&panel->y, total);
+  return fmin(fmax(((isnan(total) ? 0 : total) / 2 - panel->least / 2) /
+                       (panel->greatest / 2 - panel->least / 2),
+                   0),
+              1);
 }
 
 static const char *colour_of(const Entry *entry, unsigned channel) {
@@ -69,13 +85,13 @@ static const char *colour_of(const Entry *entry, unsigned channel) {
 static void draw_channel(const Panel *panel, unsigned channel) {
   const Entry *entry = panel->entry;
   const char *colour = colour_of(entry, channel);
-  fprintf(panel->file, "<path stroke=\"%s\" fill=\"%s\" fill-opacity=\"%s\" d=\"M%d %d", colour,
-          colour, entry->channels > 1 ? "0.1" : "0.35", LEFT, BOTTOM);
+  Numeral zero = is_weighted(entry) ? svg_y(height_of(panel, 0)) : numeral_of_whole(BOTTOM);
+  fprintf(panel->file, "<path stroke=\"%s\" fill=\"%s\" fill-opacity=\"%s\" d=\"M%d %s", colour,
+          colour, entry->channels > 1 ? "0.1" : "0.35", LEFT, zero.text);
   for (uint64_t bin = 0; bin < entry->bins; bin += panel->group)
-    fprintf(panel->file, "V%sH%s",
-            svg_y(axis_place(&panel->y, (double)column_count(panel, channel, bin))).text,
+    fprintf(panel->file, "V%sH%s", svg_y(height_of(panel, column_total(panel, channel, bin))).text,
             svg_x(fmin((double)(bin + panel->group) / (double)entry->bins, 1)).text);
-  fprintf(panel->file, "V%d\"/>\n", BOTTOM);
+  fprintf(panel->file, "V%s\"/>\n", zero.text);
   if (entry->channels == 1)
     return;
   unsigned x = RIGHT - (entry->channels - channel) * LEGEND_STEP;
@@ -87,36 +103,40 @@ static void draw_channel(const Panel *panel, unsigned channel) {
 
 static uint64_t total_of(const gpuprim_field *field) {
   uint64_t total = 0;
-  for (uint64_t i = 0; i < field->length; i++)
+  for (uint64_t i = 0; field && i < field->length; i++)
     total += bits_at(U64, field->values, i);
   return total;
 }
 
-static void write_subtitle(FILE *file, const Entry *entry) {
+void plot_write_subtitle(FILE *file, const Entry *entry) {
   fprintf(file, "%" PRIu64 " %s samples in %" PRIu64 " bins", total_of(entry->counts),
           entry->result->info.type, entry->bins);
-  static const char *const outside[] = {"below", "above", "nan"};
+  static const char *const outside[] = {"below", "above", "outside", "nan"};
   for (size_t i = 0; i < LENGTH(outside); i++) {
     uint64_t count = total_of(result_field(entry->result, outside[i]));
     if (count)
       fprintf(file, "; %" PRIu64 " %s", count, outside[i]);
   }
-  fputs("</text>\n", file);
 }
 
 Status plot_add(Output *output, const Entry *entry) {
+  if (entry->dimensions > 1)
+    return dimensions_plot_add(output, entry);
   if (output->has_groups && (entry->groups.rank || !entry->counts))
     return group_plot_add(output, entry);
   if (!entry->counts)
     return FAIL(INVALID, "%s: only a histogram or groups are plotted", output->temporary.path);
   Panel panel = {output->temporary.file, entry, group_of(entry->bins),
                  .x = axis_of_edges(entry->edges)};
-  panel.y = axis_of_counts(greatest_column(&panel), !output->is_linear);
-  char y_label[64] = "count";
+  find_y_axis(&panel, !output->is_linear);
+  const char *what = is_weighted(entry) ? "sum of weights" : "count";
+  char y_label[64];
+  snprintf(y_label, sizeof y_label, "%s", what);
   if (panel.group > 1)
-    snprintf(y_label, sizeof y_label, "count in %" PRIu64 " bins", panel.group);
+    snprintf(y_label, sizeof y_label, "%s in %" PRIu64 " bins", what, panel.group);
   svg_begin_panel(output, entry, "Histogram");
-  write_subtitle(panel.file, entry);
+  plot_write_subtitle(panel.file, entry);
+  fputs("</text>\n", panel.file);
   svg_draw_axes(panel.file, &panel.x, output->map ? output->map : "value", &panel.y, y_label);
   for (unsigned channel = 0; channel < entry->channels; channel++)
     draw_channel(&panel, channel);

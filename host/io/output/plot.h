@@ -11,4 +11,8 @@ Status plot_add(Output *output, const Entry *entry);
 // A line for one axis of groups, and a heat map for more or for histograms.
 Status group_plot_add(Output *output, const Entry *entry);
 
+Status dimensions_plot_add(Output *output, const Entry *entry);
+// How many samples a histogram has, in its bins and outside them.
+void plot_write_subtitle(FILE *file, const Entry *entry);
+
 #endif

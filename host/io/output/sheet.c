@@ -23,22 +23,44 @@ static Status begin(Output *output, Text *header) {
   return OK;
 }
 
-// The counts of `channels` channels from `first` on.
+// With `by_channel` a row has all channels, and else one.
+static void print_bin_header(Text *header, const Entry *entry, bool by_channel) {
+  unsigned channels = by_channel ? entry->channels : 1;
+  static const char *const totals[] = {"count", "sum", "sum2"};
+  for (const gpuprim_field *edges = entry->edges; edges < entry->edges + entry->dimensions;
+       edges++) {
+    const char *name = edges->name + strlen("edges");
+    text_printf(header, "%slow%s,high%s", edges > entry->edges ? "," : "", name, name);
+  }
+  for (unsigned total = 0; total < MIN(entry->totals, LENGTH(totals)); total++)
+    for (unsigned channel = 0; channel < channels; channel++)
+      if (channels > 1 && total)
+        text_printf(header, ",%s_%s", totals[total], entry_channel_name(entry, channel));
+      else
+        text_printf(header, ",%s",
+                    total || !by_channel ? totals[total] : entry_channel_name(entry, channel));
+}
+
+// The totals of `channels` channels from `first` on.
 static void write_bin(FILE *file, const Entry *entry, uint64_t bin, uint64_t first,
                       unsigned channels) {
-  const uint64_t *counts = entry->counts->values;
-  fprintf(file, "%s,%s", field_numeral(entry->edges, bin).text,
-          field_numeral(entry->edges, bin + 1).text);
-  for (uint64_t channel = first; channel < first + channels; channel++)
-    fprintf(file, ",%" PRIu64, counts[channel * entry->bins + bin]);
+  uint64_t inner = entry->bins;
+  for (const gpuprim_field *edges = entry->edges; edges < entry->edges + entry->dimensions;
+       edges++) {
+    inner /= edges->length - 1;
+    uint64_t own = bin / inner % (edges->length - 1);
+    fprintf(file, "%s%s,%s", edges > entry->edges ? "," : "", field_numeral(edges, own).text,
+            field_numeral(edges, own + 1).text);
+  }
+  for (const gpuprim_field *total = entry->counts; total < entry->counts + entry->totals; total++)
+    for (uint64_t channel = first; channel < first + channels; channel++)
+      fprintf(file, ",%s", field_numeral(total, channel * entry->bins + bin).text);
   fputc('\n', file);
 }
 
 static Status add_histogram(Output *output, const Entry *entry) {
   Text header = {0};
-  text_printf(&header, "low,high");
-  for (unsigned channel = 0; channel < entry->channels; channel++)
-    text_printf(&header, ",%s", entry_channel_name(entry, channel));
+  print_bin_header(&header, entry, true);
   TRY(begin(output, &header));
   for (uint64_t bin = 0; bin < entry->bins && !ferror(output->temporary.file); bin++)
     write_bin(output->temporary.file, entry, bin, 0, entry->channels);
@@ -49,7 +71,8 @@ static Status add_histogram(Output *output, const Entry *entry) {
 static Status add_histogram_to_series(Output *output, const Entry *entry) {
   FILE *file = output->temporary.file;
   Text header = {0};
-  text_printf(&header, "input,channel,low,high,count");
+  text_printf(&header, "input,channel,");
+  print_bin_header(&header, entry, false);
   TRY(begin(output, &header));
   for (unsigned channel = 0; channel < entry->channels; channel++)
     for (uint64_t bin = 0; bin < entry->bins && !ferror(file); bin++) {
@@ -91,10 +114,13 @@ static Status begin_groups(Output *output, const Entry *entry, unsigned index_co
   text_printf(&header, "%s", output->is_series ? "input," : "");
   for (unsigned axis = 0; axis < index_columns; axis++)
     text_printf(&header, "index_%u,", axis);
-  for (size_t i = 0; !entry->counts && i < result->info.field_count; i++)
+  for (size_t i = 0; !entry->counts && i < entry->group_fields; i++)
     text_printf(&header, "%s%s", i ? "," : "", result->fields[i].name);
-  text_printf(&header, "%s", entry->counts ? "low,high,count" : output->is_series ? ",note" : "");
-  output->empty_cells = entry->counts ? 0 : index_columns + result->info.field_count;
+  if (entry->counts)
+    print_bin_header(&header, entry, false);
+  else if (output->is_series)
+    text_printf(&header, ",note");
+  output->empty_cells = entry->counts ? 0 : index_columns + entry->group_fields;
   return begin(output, &header);
 }
 
@@ -125,7 +151,7 @@ static Status add_groups(Output *output, const Entry *entry) {
       write_bin(file, entry, row % entry->bins, row / entry->bins, 1);
       continue;
     }
-    for (size_t i = 0; i < result->info.field_count; i++)
+    for (size_t i = 0; i < entry->group_fields; i++)
       fprintf(file, "%s%s", i ? "," : "",
               field_is_null(&result->fields[i], row) ? ""
                                                      : field_numeral(&result->fields[i], row).text);

@@ -6,23 +6,25 @@
 static const Option options[] = {WHERE_OPTION, GROUPING_OPTIONS, {0}};
 
 static Status configure(Job *job) {
-  if (!config_find(job->config, "count.where"))
+  if (!config_find(job->config, "count.where") && job->grouping.kind <= BY_BLOCK)
     return REFUSE_SECTION(job->config, "count", "count what? Add a line such as where = x == 3");
   Reduce *reduce = job->options;
-  reduce->ops = OP_COUNT;
-  TRY(loader_configure(&reduce->loader, job->type, job->config, &job->code));
-  reduce_declare(job, false);
+  TRY(loader_open(&reduce->loader, &job->input.variables, job->config, &job->code));
+  TRY(loader_add_map(&reduce->loader, job->config));
+  reduce_add_value(job, OP_COUNT);
+  TRY(reduce_declare(job));
   job->state_bytes = sizeof(uint64_t);
   return OK;
 }
 
 static Status specialise(const Job *job, Launcher *launcher) {
-  if (job_has_groups(job))
+  if (!job_is_flat(job))
     return launcher_build(launcher, job);
   // With fewer warps a block, so many would share a counter of schedule/flat.cuh that they could
   // queue.
   Kernel *kernel =
-      launcher_add(launcher, job, "count", (Tuning){.block_threads = 1024, .items_per_thread = 2});
+      launcher_add(launcher, job, "count",
+                   (Tuning){.block_threads = 1024, .items_per_thread = job_loads(job, 2)});
   kernel_define(kernel, "ALGORITHM", "%d", MAX(job->tuning.algorithm, COUNT_TREE));
   return launcher_build(launcher, job);
 }
@@ -30,15 +32,16 @@ static Status specialise(const Job *job, Launcher *launcher) {
 static Status launch(const Job *job, Launcher *launcher, Batch batch, CUstream stream) {
   if (job->tuning.algorithm == COUNT_GLOBAL_ATOMIC && !launcher->kernels->cooperative)
     TRY(launcher_clear_state(job, &batch, stream));
-  return kernel_launch(launcher->kernels,
-                       launcher_meeting_blocks(launcher->kernels, job, batch.count), stream,
-                       (void *[]){&batch, (void *)job->code.numbers});
+  Kernel *kernel;
+  TRY(launcher_reader(launcher, job, 0, &kernel));
+  return kernel_launch(kernel, launcher_meeting_blocks(kernel, job, batch.count), stream,
+                       (void *[]){&batch, launcher_numbers(launcher, job)});
 }
 
 static Status reference(const Job *job, const Batch *batch, void *state, uint64_t begin,
                         uint64_t end) {
   for (Items items; begin < end; begin += MOST_ITEMS) {
-    loader_read(&((const Reduce *)job->options)->loader, batch->data, begin, end, &items);
+    loader_read(&((const Reduce *)job->options)->loader, batch_elements(batch), begin, end, &items);
     *(uint64_t *)state += items.count;
   }
   return OK;
@@ -82,4 +85,5 @@ const Op count_op = {
     .launch_finish = launch_finish,
     .annotate = annotate,
     .groups = &reduce_group_op,
+    .cells = &reduce_cell_op,
 };

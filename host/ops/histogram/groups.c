@@ -10,12 +10,16 @@ enum {
   ELEMENTS_A_WORD = 8,           // that pay for clearing and reading a word of shared memory
 };
 
-_Static_assert(sizeof(Boxes) + sizeof(Targets) + sizeof(Rule) + MOST_NUMBERS * sizeof(uint64_t) <=
+_Static_assert(sizeof(Boxes) + sizeof(Targets) + sizeof(Rules) + sizeof(Operands) +
+                       MOST_NUMBERS_BESIDE_INPUTS * sizeof(uint64_t) -
+                       (MOST_FIELDS - USUAL_FIELDS) * sizeof(void *) <=
                    4096,
                "the parameters of a kernel have 4 KiB");
 
 static unsigned key_count(const Job *job) {
-  return type_size(job->type) == 1 ? 256 : (unsigned)histogram_counters(job->options);
+  return ((const Histogram *)job->options)->counts_bytes
+             ? 256
+             : (unsigned)histogram_counters(job->options);
 }
 
 static unsigned team_bytes(const Job *job, unsigned copies) {
@@ -46,11 +50,11 @@ static Status launch(const Job *job, Launcher *launcher, BoxLaunch *launch, CUst
   TRY(launcher_variants(launcher, job, &wanted, 1, &kernel));
   if (launch->only_builds)
     return OK;
-  Rule rule = histogram_rule_on_device(job, launcher);
+  Rules rules = histogram_rules_on_device(job, launcher);
   kernel->shared_bytes = launch->most_teams * each;
   return box_launch_tasks(
       kernel, launch, TASKS, stream,
-      (void *[]){&launch->boxes, &launch->targets, &rule, (void *)job->code.numbers});
+      (void *[]){&launch->boxes, &launch->targets, &rules, launcher_numbers(launcher, job)});
 }
 
 static void add_counts(uint64_t *to, const uint64_t *counts, size_t count) {
@@ -69,7 +73,7 @@ typedef struct {
 } Slots;
 
 static Slots slots_of(const Job *job, size_t index) {
-  size_t bins = ((const Histogram *)job->options)->binning.bins;
+  size_t bins = ((const Histogram *)job->options)->binnings.bins;
   return (Slots[]){{FIELD_BELOW, 0, 1},
                    {FIELD_COUNTS, 1, bins},
                    {FIELD_ABOVE, bins + 1, 1},
@@ -87,12 +91,14 @@ static void finish(const Job *job, const Outputs *outputs, const void *record, u
 
 static Status annotate(const Job *job, const Outputs *outputs, uint64_t groups, Result *result) {
   histogram_tolerate_edges(job, outputs->state, result);
+  TRY(histogram_tolerate_sums(job, outputs, result));
   if (!((const Histogram *)job->options)->loader.where.steps)
     return OK;
   result->info.left_out = result->info.elements;
   for (size_t i = 0; i <= EXTRA_SLOTS; i++) {
     Slots slots = slots_of(job, i);
-    for (uint64_t at = 0; at < groups * slots.count; at++)
+    for (uint64_t at = 0;
+         outputs->fields[slots.field] && at < groups * slots.count * MAX(job->channels, 1); at++)
       result->info.left_out -= ((const uint64_t *)outputs->fields[slots.field])[at];
   }
   return OK;

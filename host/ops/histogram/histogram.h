@@ -1,5 +1,6 @@
-// [histogram], between its options (histogram.c), its edges (edges.c), its strategies on the GPU
-// (launch.c, and groups.c for groups), and its meaning on the CPU (reference.c).
+// [histogram], between its options (histogram.c), its bins (dimension.c and edges.c), its
+// strategies on the GPU (launch.c; groups.c for axes, and cells.c for weights and keys), and its
+// meaning on the CPU (reference.c).
 #ifndef GPUPRIM_HOST_OPS_HISTOGRAM_HISTOGRAM_H
 #define GPUPRIM_HOST_OPS_HISTOGRAM_HISTOGRAM_H
 
@@ -13,22 +14,56 @@
 
 enum { ALGORITHM_ATOMIC, ALGORITHM_SORT };
 
+enum { MOST_BINS = 1 << 26 };
+
+// clang-format off
+#define DIMENSION_OPTIONS                                                                          \
+  {"bins", OPTION_COUNT, "how many; auto is one for each value of u8 or u16", true, .least = 1,    \
+   .most = MOST_BINS},                                                                             \
+  {"range", OPTION_TEXT, "LO, HI; or auto, the default for reals", .replaces = {"edges"},          \
+   .change = CHANGES_STATE},                                                                       \
+  {"edges", OPTION_TEXT, "the edges of uneven bins, in order", .replaces = {"range"},              \
+   .change = CHANGES_STATE},                                                                       \
+  {"edge_type", OPTION_WORD,                                                                       \
+   "f16, f32 or f64: what edges are rounded to; by default as the samples, or f64 in [dimension]", \
+   true, .words = edge_type_words, .is_incidental = true},                                         \
+  {"step_type", OPTION_WORD, "f16, f32 or f64 (default): what a range's edges are worked out in",  \
+   true, .words = edge_type_words, .is_incidental = true}
+// clang-format on
+
+extern const char *const edge_type_words[];
+extern const Section dimension_section;
+
+// Its samples are the loader's value of the same number.
 typedef struct {
-  Loader loader;
-  Binning binning;
-  Rule rule; // unless BY_VALUE or BY_EXTENT. Its table is the histogram's own, on the host
+  Binning *binning;
+  Rule *rule; // unless BY_VALUE or BY_EXTENT. Its table is the dimension's own, on the host
   size_t table_bytes;
+  char edges_name[sizeof(Key) + 8], exact_name[sizeof(Key) + 16];
+} Dimension;
+
+typedef struct {
+  Loader loader; // after the dimensions' values, any weights and their squares
+  Binnings binnings;
+  Rules rules;
+  Dimension dimensions[MOST_DIMENSIONS];
+  bool counts_bytes; // as they are, and bins only their 256 values
+  bool has_weights, has_squares, is_fast;
 } Histogram;
 
+// Of one group.
 static inline size_t histogram_counters(const Histogram *histogram) {
-  return (size_t)histogram->binning.channels * (histogram->binning.bins + EXTRA_SLOTS);
+  return (size_t)histogram->binnings.channels * (histogram->binnings.bins + EXTRA_SLOTS);
 }
 
-// These set the method and the rule, once the rest of the binning is known.
-Status histogram_set_range(Histogram *histogram, Number low, Number high);
-Status histogram_set_edges(Histogram *histogram, const Number *edges);
+// Reads the next dimension from the keys under that heading, with its samples.
+Status histogram_add_dimension(Job *job, const Setting *heading);
 
-Rule histogram_rule_on_device(const Job *job, const Launcher *launcher);
+// These set the method and the rule, once the rest of the binning is known.
+Status histogram_set_range(Dimension *dimension, Number low, Number high);
+Status histogram_set_edges(Dimension *dimension, const Number *edges);
+
+Rules histogram_rules_on_device(const Job *job, const Launcher *launcher);
 Status histogram_specialise(const Job *job, Launcher *launcher);
 size_t histogram_scratch_bytes(const Job *job, const Launcher *launcher, uint64_t count);
 Status histogram_launch(const Job *job, Launcher *launcher, Batch batch, CUstream stream);
@@ -44,5 +79,15 @@ void histogram_tolerate_edges(const Job *job, const void *state, Result *result)
 extern const GroupOp histogram_group_op;
 Status histogram_prepare(const Job *job, const void *state, uint64_t elements, void **context);
 void histogram_add_stretch(const Job *job, void *context, void *record, const Stretch *stretch);
+
+void histogram_find_slots(const Job *job, void *context, const Items *items, uint64_t position,
+                          unsigned *slots);
+
+extern const CellOp histogram_cell_op;
+// Adds the weights to the loader.
+Status histogram_read_weights(Job *job);
+// Once the loader has all its values.
+Status histogram_declare_cells(Job *job);
+Status histogram_tolerate_sums(const Job *job, const Outputs *outputs, Result *result);
 
 #endif

@@ -1,4 +1,5 @@
 // Chooses the histogram's kernels from the number of keys and the device's shared memory.
+#include "host/base/rounding.h"
 #include "host/ops/histogram/histogram.h"
 
 enum {
@@ -14,12 +15,10 @@ enum {
   MOST_CLEARED_BY_A_BLOCK = 1 << 16, // bytes of state; beyond, a memset is quicker
 };
 
-static unsigned quotient_up(uint64_t a, uint64_t b) { return (unsigned)((a + b - 1) / b); }
-
 static unsigned key_count(const Job *job) {
   const Histogram *histogram = job->options;
-  return type_size(job->type) == 1 ? 256 * histogram->binning.channels
-                                   : (unsigned)histogram_counters(histogram);
+  return histogram->counts_bytes ? 256 * histogram->binnings.channels
+                                 : (unsigned)histogram_counters(histogram);
 }
 
 // As ops/counters.cuh lays them out.
@@ -56,7 +55,7 @@ static Status check_fit(const Kernel *kernel, const Config *config, const Device
 
 static void specialise_atomic(const Job *job, Launcher *launcher) {
   unsigned slices = slice_count(job, launcher->device);
-  Kernel *kernel = add_kernel(job, launcher, "histogram", 1024, 4);
+  Kernel *kernel = add_kernel(job, launcher, "histogram", 1024, job_loads(job, 4));
   // Copies must not crowd out the 1,024 threads that a multiprocessor needs to keep memory busy.
   unsigned budget = (unsigned)launcher->device->shared_per_block / 1024 * kernel->block_threads;
   unsigned keys = quotient_up(key_count(job), slices), copies = WARP;
@@ -71,7 +70,7 @@ static Status specialise_sort(const Job *job, Launcher *launcher) {
   Kernel *kernel = add_kernel(job, launcher, "histogram_sort", 256, 16);
   // Except among bytes, one more key stands for an element that is not taken.
   unsigned keys = key_count(job), bits = 1;
-  while (1U << bits < keys + (type_size(job->type) > 1))
+  while (1U << bits < keys + !((const Histogram *)job->options)->counts_bytes)
     bits++;
   unsigned passes = quotient_up(bits, DIGIT_BITS), digits = 1U << quotient_up(bits, passes);
   unsigned bytes = (tile_of(kernel) + digits * kernel->block_threads / WARP) * WORD;
@@ -84,8 +83,6 @@ static Status specialise_sort(const Job *job, Launcher *launcher) {
   return check_fit(kernel, job->config, launcher->device,
                    "lower block_threads or items_per_thread");
 }
-
-static size_t in_lines(size_t bytes) { return (bytes + 127) / 128 * 128; }
 
 static unsigned part_count(const Job *job, const Device *device) {
   return quotient_up(key_count(job), MIN(counters_that_fit(device), MOST_PART_KEYS));
@@ -172,23 +169,26 @@ static Status specialise_whole(const Job *job, Launcher *launcher) {
 }
 
 Status histogram_specialise(const Job *job, Launcher *launcher) {
-  if (!job_has_groups(job))
+  if (job_is_flat(job))
     TRY(specialise_whole(job, launcher));
   if (job->passes > 1)
-    add_kernel(job, launcher, "histogram_extent", 512, 4);
+    add_kernel(job, launcher, "histogram_extent", 512, job_loads(job, 4));
   return launcher_build(launcher, job);
 }
 
 size_t histogram_scratch_bytes(const Job *job, const Launcher *launcher, uint64_t count) {
-  return count && !job_has_groups(job) && strategy_of(job, launcher->device) == BY_SPLITTING
+  return count && job_is_flat(job) && strategy_of(job, launcher->device) == BY_SPLITTING
              ? lay_out(job, launcher, count, NULL, NULL)
              : 0;
 }
 
-Rule histogram_rule_on_device(const Job *job, const Launcher *launcher) {
-  Rule rule = ((const Histogram *)job->options)->rule;
-  rule.table = launcher->table;
-  return rule;
+Rules histogram_rules_on_device(const Job *job, const Launcher *launcher) {
+  const Histogram *histogram = job->options;
+  Rules rules = histogram->rules;
+  for (size_t i = 0, before = 0; i < MOST_DIMENSIONS;
+       before += histogram->dimensions[i++].table_bytes)
+    rules.of[i].table = launcher->table ? (const char *)launcher->table + before : NULL;
+  return rules;
 }
 
 static unsigned common_divisor(unsigned a, unsigned b) { return b ? common_divisor(b, a % b) : a; }
@@ -198,24 +198,27 @@ static Status launch_split(const Job *job, Launcher *launcher, Batch batch, CUst
   if (!batch.count)
     return OK;
   unsigned parts = part_count(job, launcher->device);
-  Rule rule = histogram_rule_on_device(job, launcher);
+  Rules rules = histogram_rules_on_device(job, launcher);
   Split split;
   lay_out(job, launcher, batch.count, batch.scratch, &split);
   // Near the golden section, whose multiples are spread most evenly.
   for (split.scatter = split.tiles * 618 / 1000; common_divisor(split.scatter, split.tiles) != 1;)
     split.scatter++;
   TRY(CUDA(MemsetD8Async, device_address(split.part_sizes), 0, (size_t)parts * WORD, stream));
-  TRY(kernel_launch(&launcher->kernels[0], split.tiles, stream,
-                    (void *[]){&batch, &rule, (void *)job->code.numbers, &split}));
+  Kernel *first;
+  TRY(launcher_reader(launcher, job, 0, &first));
+  TRY(kernel_launch(first, split.tiles, stream,
+                    (void *[]){&batch, &rules, launcher_numbers(launcher, job), &split}));
   return kernel_launch(&launcher->kernels[1], (uint64_t)split.tiles + parts, stream,
                        (void *[]){&batch, &split});
 }
 
 Status histogram_launch(const Job *job, Launcher *launcher, Batch batch, CUstream stream) {
   bool is_small = job->state_bytes <= MOST_CLEARED_BY_A_BLOCK;
-  void *numbers = (void *)job->code.numbers;
+  void *numbers = launcher_numbers(launcher, job);
   if (batch.pass + 1 < job->passes) {
-    Kernel *extent = &launcher->kernels[launcher->own_count - 1];
+    Kernel *extent;
+    TRY(launcher_reader(launcher, job, launcher->own_count - 1, &extent));
     if (!is_small)
       TRY(launcher_clear_state(job, &batch, stream));
     return kernel_launch(extent, launcher_blocks(extent, job, batch.count, 1), stream,
@@ -224,21 +227,22 @@ Status histogram_launch(const Job *job, Launcher *launcher, Batch batch, CUstrea
   Strategy strategy = strategy_of(job, launcher->device);
   if (strategy == BY_SPLITTING)
     return launch_split(job, launcher, batch, stream);
-  Kernel *kernel = launcher->kernels;
-  Rule rule = histogram_rule_on_device(job, launcher);
+  Kernel *kernel;
+  TRY(launcher_reader(launcher, job, 0, &kernel));
+  Rules rules = histogram_rules_on_device(job, launcher);
   uint64_t blocks = strategy == BY_SORTING
                         ? quotient_up(batch.count, tile_of(kernel))
                         : (uint64_t)launcher_meeting_blocks(kernel, job, batch.count) *
                               slice_count(job, launcher->device);
   if (!kernel->cooperative && !(is_small && blocks <= 1))
     TRY(launcher_clear_state(job, &batch, stream));
-  return kernel_launch(kernel, blocks, stream, (void *[]){&batch, &rule, numbers});
+  return kernel_launch(kernel, blocks, stream, (void *[]){&batch, &rules, numbers});
 }
 
 Status histogram_launch_finish(const Job *job, Launcher *launcher, Outputs outputs,
                                CUstream stream) {
-  Binning binning = ((const Histogram *)job->options)->binning;
-  Rule rule = histogram_rule_on_device(job, launcher);
-  return launcher_finish(launcher, job, binning.bins + 1, stream,
-                         (void *[]){&outputs, &binning, &rule});
+  Binnings binnings = ((const Histogram *)job->options)->binnings;
+  Rules rules = histogram_rules_on_device(job, launcher);
+  return launcher_finish(launcher, job, binnings.bins + EXTRA_SLOTS, stream,
+                         (void *[]){&outputs, &binnings, &rules});
 }

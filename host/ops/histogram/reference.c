@@ -11,9 +11,15 @@ typedef struct {
   Rule rule;
   double *edges;          // the nearest f64s; NULL if there are too few samples to pay for them
   double start, per_step; // for a guess at the bin
-  uint64_t *counts;
-  Extent *extent; // NULL but in the first of two passes
 } Counter;
+
+// One for each dimension.
+typedef struct {
+  const Binnings *binnings;
+  Counter of[MOST_DIMENSIONS];
+  uint64_t *counts;
+  Extent *extents; // NULL but in the first of two passes
+} Counters;
 
 // The sign of value - edge i. Exact, also for integers that no double holds, unless they are
 // rounded as the ends of their extent were.
@@ -78,36 +84,72 @@ static inline void widen(Extent *extent, int samples, Lane value) {
   extent->greatest = MAX(extent->greatest, code);
 }
 
-static uint64_t *counts_of(const Counter *counter, uint64_t position) {
-  return counter->counts +
-         position % counter->binning.channels * (counter->binning.bins + EXTRA_SLOTS);
+static unsigned first_slot(const Binnings *binnings, uint64_t position) {
+  return (unsigned)(position % binnings->channels) * (binnings->bins + EXTRA_SLOTS);
 }
 
-// The first element of the block stands at `position`.
-static void take_items(const Counter *shared, const Items *items, uint64_t position) {
-  // The compiler would take any count that is stored to change what `shared` points to.
-  const Counter counter = *shared;
-  bool is_real = type_is_real(counter.type);
-  if (counter.extent) {
-    Extent extent = *counter.extent;
-    for (size_t i = 0; i < items->count; i++)
-      widen(&extent, counter.binning.samples, items->values[i]);
-    *counter.extent = extent;
-  } else if (counter.binning.channels == 1 && is_real) {
-    for (size_t i = 0, count = items->count; i < count; i++)
-      counter.counts[slot_of(&counter, items->values[i], true)]++;
-  } else {
-    enum { CYCLE = 12 }; // of any number of channels
-    uint64_t *counts[CYCLE];
-    for (unsigned i = 0; i < CYCLE; i++)
-      counts[i] = counts_of(&counter, position + i);
-    for (size_t i = 0, count = items->count; i < count; i++)
-      counts[items->places[i] % CYCLE][slot_of(&counter, items->values[i], is_real)]++;
+// The compiler would take any slot that is stored to change what a pointer to the counter points
+// to.
+static void find_own_slots(Counter counter, const Items *items, unsigned *slots) {
+  size_t count = items->count;
+  if (type_is_real(counter.type))
+    for (size_t i = 0; i < count; i++)
+      slots[i] = slot_of(&counter, items->values[i], true);
+  else
+    for (size_t i = 0; i < count; i++)
+      slots[i] = slot_of(&counter, items->values[i], false);
+}
+
+// From the slots among so many bins to those among these times another dimension's.
+static void add_dimension(unsigned bins, unsigned own_bins, const unsigned *own, size_t count,
+                          unsigned *slots) {
+  for (size_t i = 0; i < count; i++) {
+    bool is_nan = slots[i] == bins + 2 || own[i] == own_bins + 2,
+         is_inside = slots[i] - 1 < bins && own[i] - 1 < own_bins;
+    slots[i] = is_inside ? (slots[i] - 1) * own_bins + own[i] : bins * own_bins + 1 + is_nan;
   }
 }
 
+void histogram_find_slots(const Job *job, void *context, const Items *items, uint64_t position,
+                          unsigned *slots) {
+  (void)job;
+  const Counters *counters = context;
+  const Binnings *binnings = counters->binnings;
+  find_own_slots(*counters->of, items, slots);
+  for (unsigned i = 1, bins = binnings->of->bins; i < binnings->rank;
+       bins *= binnings->of[i++].bins) {
+    unsigned own[MOST_ITEMS];
+    find_own_slots(counters->of[i], &items[i], own);
+    add_dimension(bins, binnings->of[i].bins, own, items->count, slots);
+  }
+  enum { CYCLE = 12 }; // of any number of channels
+  unsigned firsts[CYCLE];
+  for (unsigned i = 0; binnings->channels > 1 && i < CYCLE; i++)
+    firsts[i] = first_slot(binnings, position + i);
+  for (size_t i = 0; binnings->channels > 1 && i < items->count; i++)
+    slots[i] += firsts[items->places[i] % CYCLE];
+}
+
+// The first element of the block stands at `position`.
+static void take_items(Counters *counters, const Items *items, uint64_t position) {
+  const Binnings *binnings = counters->binnings;
+  for (unsigned dimension = 0; counters->extents && dimension < binnings->rank; dimension++) {
+    Extent extent = counters->extents[dimension];
+    for (size_t i = 0; i < items->count; i++)
+      widen(&extent, binnings->of[dimension].samples, items[dimension].values[i]);
+    counters->extents[dimension] = extent;
+  }
+  if (counters->extents)
+    return;
+  unsigned slots[MOST_ITEMS];
+  uint64_t *counts = counters->counts;
+  histogram_find_slots(NULL, counters, items, position, slots);
+  for (size_t i = 0, count = items->count; i < count; i++)
+    counts[slots[i]]++;
+}
+
 // Bytes are counted first, so that each value is binned once. A lane always holds one channel.
-static void take_bytes(const Counter *counter, const Loader *loader, const uint8_t *bytes,
+static void take_bytes(const Counters *counters, const Loader *loader, const uint8_t *bytes,
                        uint64_t count, uint64_t position) {
   enum { LANES = 12, VALUES = 256 };
   unsigned seen[LANES][VALUES] = {0};
@@ -121,78 +163,93 @@ static void take_bytes(const Counter *counter, const Loader *loader, const uint8
   for (i = 0; i < VALUES; i++)
     every_byte[i] = (uint8_t)i;
   Items items;
-  loader_read(loader, every_byte, 0, VALUES, &items);
+  const Counter *counter = counters->of;
+  loader_read(loader, (Elements){.data = every_byte}, 0, VALUES, &items);
   for (i = 0; i < items.count * LANES; i++) {
     Lane value = items.values[i / LANES];
     unsigned times = seen[i % LANES][items.places[i / LANES]];
-    if (times && counter->extent)
-      widen(counter->extent, counter->binning.samples, value);
+    if (times && counters->extents)
+      widen(counters->extents, counters->binnings->of->samples, value);
     else if (times)
-      counts_of(counter,
-                position + i % LANES)[slot_of(counter, value, type_is_real(counter->type))] +=
-          times;
+      counters->counts[first_slot(counters->binnings, position + i % LANES) +
+                       slot_of(counter, value, type_is_real(counter->type))] += times;
   }
 }
 
-// The counter and its edges are one allocation.
+static size_t listed_edges(const Binning *binning, uint64_t elements) {
+  return elements < binning->bins ? 0 : binning->bins + 1;
+}
+
+// The counters and their edges are one allocation.
 Status histogram_prepare(const Job *job, const void *state, uint64_t elements, void **context) {
   const Histogram *histogram = job->options;
-  const Binning *binning = &histogram->binning;
-  size_t edges = elements < binning->bins ? 0 : binning->bins + 1;
-  Counter *counter = *context = malloc(sizeof *counter + edges * sizeof *counter->edges);
-  if (!counter)
+  const Binnings *binnings = &histogram->binnings;
+  size_t count = 0;
+  for (unsigned i = 0; i < binnings->rank; i++)
+    count += listed_edges(&binnings->of[i], elements);
+  Counters *counters = *context = malloc(sizeof *counters + count * sizeof(double));
+  if (!counters)
     return OUT_OF_MEMORY();
-  *counter =
-      (Counter){histogram->loader.value, *binning, histogram_rule(binning, &histogram->rule, state),
-                .edges = edges ? (double *)(counter + 1) : NULL};
-  counter->start = histogram_edge(binning, &counter->rule, 0).real;
-  counter->per_step = binning->bins / (histogram_edge(binning, &counter->rule, binning->bins).real -
-                                       counter->start);
-  for (unsigned i = 0; i < edges; i++)
-    counter->edges[i] = histogram_edge(binning, &counter->rule, i).real;
+  *counters = (Counters){.binnings = binnings};
+  double *edges = (double *)(counters + 1);
+  for (unsigned dimension = 0; dimension < binnings->rank; dimension++) {
+    const Binning *binning = &binnings->of[dimension];
+    Counter *counter = &counters->of[dimension];
+    *counter = (Counter){histogram->loader.values[dimension], *binning,
+                         histogram_rule(binnings, &histogram->rules, state, dimension),
+                         .edges = listed_edges(binning, elements) ? edges : NULL};
+    counter->start = histogram_edge(binning, &counter->rule, 0).real;
+    counter->per_step =
+        binning->bins /
+        (histogram_edge(binning, &counter->rule, binning->bins).real - counter->start);
+    for (unsigned i = 0; i < listed_edges(binning, elements); i++)
+      *edges++ = histogram_edge(binning, &counter->rule, i).real;
+  }
   return OK;
 }
 
-static void take_elements(const Job *job, const Counter *counter, const void *data, uint64_t begin,
+static void take_elements(const Job *job, Counters *counters, Elements elements, uint64_t begin,
                           uint64_t end, uint64_t first) {
-  const Loader *loader = &((const Histogram *)job->options)->loader;
-  if (type_size(job->type) == 1 && end - begin > BYTES_WORTH_COUNTING_FIRST)
-    take_bytes(counter, loader, (const uint8_t *)data + begin, end - begin, first + begin);
+  const Histogram *histogram = job->options;
+  Items items[histogram->loader.value_count];
+  if (histogram->counts_bytes && end - begin > BYTES_WORTH_COUNTING_FIRST)
+    take_bytes(counters, &histogram->loader, (const uint8_t *)elements.data + begin, end - begin,
+               first + begin);
   else
-    for (Items items; begin < end; begin += MOST_ITEMS) {
-      loader_read(loader, data, begin, end, &items);
-      take_items(counter, &items, first + begin);
+    for (; begin < end; begin += MOST_ITEMS) {
+      loader_read(&histogram->loader, elements, begin, end, items);
+      take_items(counters, items, first + begin);
     }
 }
 
 Status histogram_reference(const Job *job, const Batch *batch, void *state, uint64_t begin,
                            uint64_t end) {
-  const Histogram *histogram = job->options;
+  const Binnings *binnings = &((const Histogram *)job->options)->binnings;
   if (begin == end)
     return OK;
   if (batch->pass + 1 < job->passes) {
-    Counter counter = {histogram->loader.value, histogram->binning,
-                       .extent = (Extent *)((uint64_t *)state + histogram_counters(histogram))};
-    take_elements(job, &counter, batch->data, begin, end, batch->first);
+    take_elements(job,
+                  &(Counters){binnings, .extents = histogram_extents(state, binnings->counters)},
+                  batch_elements(batch), begin, end, batch->first);
     return OK;
   }
-  void *counter;
-  TRY(histogram_prepare(job, batch->state, end - begin, &counter));
-  ((Counter *)counter)->counts = state;
-  take_elements(job, counter, batch->data, begin, end, batch->first);
-  free(counter);
+  void *counters;
+  TRY(histogram_prepare(job, batch->state, end - begin, &counters));
+  ((Counters *)counters)->counts = state;
+  take_elements(job, counters, batch_elements(batch), begin, end, batch->first);
+  free(counters);
   return OK;
 }
 
 void histogram_add_stretch(const Job *job, void *context, void *record, const Stretch *stretch) {
-  ((Counter *)context)->counts = record;
+  ((Counters *)context)->counts = record;
   take_elements(job, context, stretch->elements, 0, stretch->count, 0);
 }
 
 void histogram_merge(const Job *job, void *state, const void *other) {
   uint64_t *to = state;
   const uint64_t *from = other;
-  size_t counters = histogram_counters(job->options);
+  size_t counters = ((const Histogram *)job->options)->binnings.counters;
   for (size_t i = 0; i < job->state_bytes / sizeof *to; i++)
     to[i] = i < counters ? to[i] + from[i] : MAX(to[i], from[i]);
 }

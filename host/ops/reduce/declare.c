@@ -1,25 +1,39 @@
 // What a reduction's ops need: the members of its states, its fields, and its kernels' macros.
 #include "host/ops/reduce/reduce.h"
+#include "kernels/common/edges.h"
 
-static bool drops_elements(const Reduce *reduce) {
-  return reduce->loader.where.steps || (reduce->omit_nan && type_is_real(reduce->loader.value));
+static bool drops_elements(const Reduce *reduce, const ReducedValue *value) {
+  return reduce->loader.where.steps || (reduce->omit_nan && type_is_real(value->type));
 }
 
 // An extreme with a position has its value too. Groups find the value apart, which is quicker.
-static unsigned members_needed(const Reduce *reduce, bool is_fast, bool has_groups) {
-  const Loader *loader = &reduce->loader;
-  unsigned ops = reduce->ops, placed = has_groups ? ops & ~(OP_MIN | OP_MAX) : ops,
+static unsigned members_needed(const Reduce *reduce, unsigned number, bool has_groups) {
+  const ReducedValue *value = &reduce->values[number];
+  unsigned ops = value->ops, placed = has_groups ? ops & ~(OP_MIN | OP_MAX) : ops,
            bounded = ops - placed;
-  int sum = !type_is_real(loader->value) ? INTEGER_SUM : is_fast ? FAST_SUM : EXACT_SUM;
-  bool counts = drops_elements(reduce) || ops & OP_NAN_COUNT;
+  int sum = !type_is_real(value->type) ? INTEGER_SUM : reduce->is_fast ? FAST_SUM : EXACT_SUM;
+  bool counts = drops_elements(reduce, value) || ops & OP_NAN_COUNT;
   bool is_inexact = (ops & NEEDS_SUM && sum == FAST_SUM) ||
-                    expression_noise(&loader->map, TRANSCENDENTAL) > 0 ||
-                    expression_noise(&reduce->combine, ROUNDED) > 0;
+                    loader_noise(&reduce->loader, number) > 0 ||
+                    (ops & OP_COMBINE && expression_noise(&reduce->combine, ROUNDED) > 0);
   return counts << COUNTS | !!(ops & NEEDS_SUM) << sum | !!(ops & NEEDS_MOMENTS) << MOMENTS |
          !!(placed & NEEDS_LEAST) << LEAST | !!(placed & NEEDS_GREATEST) << GREATEST |
          !!(bounded & OP_MIN) << LOWEST | !!(bounded & OP_MAX) << HIGHEST |
          !!(ops & OP_ABSMAX) << LARGEST | !!(ops & OP_NORM) << SQUARES |
-         !!reduce->combine.steps << COMBINED | is_inexact << MAGNITUDE;
+         !!(ops & OP_COMBINE) << COMBINED | is_inexact << MAGNITUDE;
+}
+
+// The most binary digits that a step's value can have.
+static int digits_of(const Loader *loader, int at) {
+  const Step *step = &loader->map.steps[at];
+  int digits = F64_DIGITS;
+  if (step->op == VARIABLE && type_is_real(step->type))
+    digits = fraction_bits(loader->inputs.types[*step->operands]) + 1;
+  else if (step->op == CONVERT || step->op == ABS || step->op == NEGATE)
+    digits = digits_of(loader, *step->operands);
+  else if (step->op == MULTIPLY && (digits = digits_of(loader, step->operands[0])) < F32_DIGITS)
+    digits += digits_of(loader, step->operands[1]);
+  return MIN(digits, step->type == F32 ? F32_DIGITS : F64_DIGITS);
 }
 
 static unsigned kind_of(Type type) {
@@ -37,9 +51,8 @@ static int value_field_type(const Job *job, Type type) {
                                                     : GPUPRIM_FIELD_I64;
 }
 
-static int field_type(const Job *job, int field) {
+static int field_type(const Job *job, Type value, int field) {
   const Reduce *reduce = job->options;
-  Type value = reduce->loader.value;
   switch (field) {
   case FIELD_SUM:
     return type_size(job->type) > 2 || reduce->loader.map.steps ? field_type_of(value)
@@ -62,57 +75,121 @@ static int field_type(const Job *job, int field) {
   }
 }
 
-// The hidden counts tell which groups are empty, and how many elements `where` left out.
-static void declare_fields(Job *job, Reduction *reduction) {
-  const Reduce *reduce = job->options;
-  unsigned shown = reduce->ops | !!reduce->combine.steps << FIELD_COMBINE;
-  reduction->fields = shown | drops_elements(reduce) << FIELD_COUNT |
-                      (reduce->loader.where.steps && reduce->omit_nan) << FIELD_NAN_COUNT |
-                      (reduction->members >> MAGNITUDE & 1) << FIELD_MAGNITUDE;
+static const char *name_of(int field) {
+  return field < FIELD_COMBINE    ? reduce_field_names[field]
+         : field == FIELD_COMBINE ? "combine"
+                                  : "magnitude";
+}
+
+void reduce_add_value(Job *job, unsigned ops) {
+  Reduce *reduce = job->options;
+  ReducedValue *value = &reduce->values[reduce->value_count];
+  *value = (ReducedValue){ops, .type = reduce->loader.values[reduce->value_count++]};
   for (int field = 0; field <= FIELD_MAGNITUDE; field++) {
+    value->slots[field] = ops >> field & 1 ? field : NO_SLOT;
+    if (ops >> field & 1)
+      job->fields[field].name = name_of(field);
+  }
+}
+
+// Those of the ops come first, whether they are used or not.
+Status reduce_take_slot(Job *job, const Setting *setting, int *slot) {
+  for (*slot = FIELD_MAGNITUDE + 1; *slot < MOST_FIELDS && job->fields[*slot].name;)
+    ++*slot;
+  if (*slot == MOST_FIELDS)
+    return REFUSE(setting,
+                  "a result has room for %d fields and aggregates together, with a count for each "
+                  "expression under `where` or `nan = omit`",
+                  MOST_FIELDS - FIELD_MAGNITUDE - 1);
+  job->slot_count = MAX(job->slot_count, (size_t)*slot + 1);
+  return OK;
+}
+
+// The hidden counts tell which groups are empty, and how many elements `where` left out.
+static unsigned fields_needed(const Job *job, const ReducedValue *value) {
+  const Reduce *reduce = job->options;
+  bool is_first = value == reduce->values, has_sizes = value_has(value, MAGNITUDE);
+  bool may_be_null = value->ops & ~(unsigned)NEVER_NULL,
+       may_be_empty = drops_elements(reduce, value) || job->grouping.kind > BY_BLOCK;
+  bool counts =
+      (may_be_empty && (may_be_null || has_sizes)) || (is_first && reduce->loader.where.steps);
+  return value->ops | counts << FIELD_COUNT |
+         (is_first && reduce->loader.where.steps && reduce->omit_nan) << FIELD_NAN_COUNT |
+         has_sizes << FIELD_MAGNITUDE;
+}
+
+static Status declare_fields(Job *job, ReducedValue *value) {
+  Reduction *reduction = &value->reduction;
+  reduction->fields = fields_needed(job, value);
+  for (int field = 0; field <= FIELD_MAGNITUDE; field++) {
+    int *slot = &value->slots[field];
     if (!(reduction->fields >> field & 1))
       continue;
-    const char *name = field < FIELD_COMBINE    ? reduce_field_names[field]
-                       : field == FIELD_COMBINE ? "combine"
-                                                : "magnitude";
-    job->fields[field] =
-        (Field){name, field_type(job, field), .needs_elements = !(NEVER_NULL >> field & 1),
-                .use = shown >> field & 1         ? SHOWN
-                       : field == FIELD_MAGNITUDE ? HIDDEN_ON_CPU_ALONE
-                                                  : HIDDEN};
-    reduction->long_fields |= (job->fields[field].type == GPUPRIM_FIELD_I128) << field;
+    if (*slot == NO_SLOT) {
+      *slot = field;
+      if (job->fields[field].name)
+        TRY(reduce_take_slot(job, config_op(job->config), slot));
+      job->fields[*slot] =
+          (Field){name_of(field), .use = field == FIELD_MAGNITUDE ? HIDDEN_ON_CPU_ALONE : HIDDEN};
+    }
+    job->fields[*slot].type = field_type(job, value->type, field);
+    reduction->long_fields |= (job->fields[*slot].type == GPUPRIM_FIELD_I128) << field;
+    reduction->slots[field / 8] |= (uint64_t)*slot << field % 8 * 8;
   }
+  return OK;
 }
 
 static unsigned with_exact_as(unsigned members, int member) {
   return members >> EXACT_SUM & 1 ? (members - (1U << EXACT_SUM)) | 1U << member : members;
 }
 
-void reduce_declare(Job *job, bool is_fast) {
+static Status declare_value(Job *job, unsigned number) {
   Reduce *reduce = job->options;
-  unsigned members = members_needed(reduce, is_fast, job_has_groups(job));
-  reduce->reduction =
-      (Reduction){members,
-                  .value_kind = kind_of(reduce->loader.value),
-                  kind_of(combined_type(reduce)),
-                  reduce->loader.value == F32 ? (LimbWindow){F32_FIRST_LIMB, F32_LIMBS}
-                                              : (LimbWindow){0, EXACT_LIMBS},
-                  config_count(job->config, "reduce.ddof", 0),
-                  lane_of_scalar(combined_type(reduce), reduce->identity).bits};
-  declare_fields(job, &reduce->reduction);
-  Reduction *of_group = &reduce->of_group;
-  *of_group = reduce->reduction;
+  ReducedValue *value = &reduce->values[number];
+  unsigned members = members_needed(reduce, number, job_has_groups(job) || job->has_only_boxes);
+  value->reduction = (Reduction){members,
+                                 .value_kind = kind_of(value->type),
+                                 kind_of(combined_type(reduce)),
+                                 value->type == F32 ? (LimbWindow){F32_FIRST_LIMB, F32_LIMBS}
+                                                    : (LimbWindow){0, EXACT_LIMBS},
+                                 config_count(job->config, "reduce.ddof", 0),
+                                 lane_of_scalar(combined_type(reduce), reduce->identity).bits};
+  TRY(declare_fields(job, value));
+  Reduction *of_group = &value->of_group;
+  *of_group = value->reduction;
   of_group->members = with_exact_as(members, PACKED_SUM) | 1U << COUNTS;
-  reduce->part_members = with_exact_as(members, BRACKET) & ~(1U << MAGNITUDE);
+  bool is_short = value->type == F64 && reduce->loader.map.steps &&
+                  digits_of(&reduce->loader, reduce->loader.steps[number]) <= F32_DIGITS;
+  value->part_members =
+      (with_exact_as(members, BRACKET) & ~(1U << MAGNITUDE)) | is_short << SHORT_VALUES;
+  value->record_offset = (unsigned)job->record_bytes;
+  text_printf(&job->code.macros, "%s{%#x, %#x, %u, %u, %#x, %#x, %#llx, %#llx}",
+              number ? ", " : "#define REDUCED_VALUES {", value->part_members, of_group->members,
+              reduce->part_bytes, value->record_offset, of_group->fields, of_group->long_fields,
+              of_group->slots[0], of_group->slots[1]);
+  reduce->part_bytes += member_offset(value->part_members, EXACT_SUM);
+  job->record_bytes += member_offset(of_group->members, PACKED_SUM) +
+                       (value_has(value, EXACT_SUM) ? packed_bytes(of_group->window) : 0);
+  job->needs_order |= (value->ops & (OP_ARGMIN | OP_ARGMAX)) != 0;
+  return OK;
+}
 
+Status reduce_declare(Job *job) {
+  Reduce *reduce = job->options;
+  TRY(cells_add_key(job, &reduce->loader));
+  loader_define(&reduce->loader, &job->code);
+  for (unsigned i = 0; i < reduce->value_count; i++)
+    TRY(declare_value(job, i));
+  text_printf(&job->code.macros, "}\n");
+  unsigned members = reduce->values->reduction.members;
   job->state_bytes = MAX(member_offset(members, PACKED_SUM), sizeof(uint64_t));
-  job->record_bytes = member_offset(of_group->members, PACKED_SUM) +
-                      (reduce_has(reduce, EXACT_SUM) ? packed_bytes(of_group->window) : 0);
-  job->needs_order = reduce->ops & (OP_ARGMIN | OP_ARGMAX);
   code_define(&job->code, "STATE_MEMBERS", "%#x", members);
-  code_define(&job->code, "PART_MEMBERS", "%#x", reduce->part_members);
-  code_define(&job->code, "RECORD_MEMBERS", "%#x", of_group->members);
-  code_define(&job->code, "FIELDS", "%#x", of_group->fields);
-  code_define(&job->code, "LONG_FIELDS", "%#x", of_group->long_fields);
+  code_define(&job->code, "PART_BYTES", "%u", reduce->part_bytes);
+  code_define(&job->code, "RECORD_BYTES", "%zu", job->record_bytes);
   code_define(&job->code, "OMIT_NAN", "%d", reduce->omit_nan);
+  if (job->grouping.kind > BY_BLOCK)
+    TRY(reduce_declare_cells(job));
+  reduce_declare_formulas(job);
+  code_define(&job->code, "FIELD_SLOTS", "%zu", job->slot_count);
+  return OK;
 }

@@ -4,12 +4,16 @@
 
 enum { GROUP_THREADS = 256, REDO_THREADS = 512, RECORD_THREADS = 128 };
 
-static unsigned part_bytes(const Job *job) {
-  return member_offset(((const Reduce *)job->options)->part_members, EXACT_SUM);
+// Of the value that has most. The values of a team are merged one after another.
+static unsigned merged_bytes(const Reduce *reduce) {
+  unsigned most = 0;
+  for (unsigned i = 0; i < reduce->value_count; i++)
+    most = MAX(most, member_offset(reduce->values[i].part_members, EXACT_SUM));
+  return most;
 }
 
 // Roughly.
-static unsigned registers_of(const Reduce *reduce) {
+static unsigned registers_of(const Reduce *reduce, const ReducedValue *value) {
   static const unsigned char usual[] = {
       [COUNTS] = 2, [INTEGER_SUM] = 2, [FAST_SUM] = 2, [MOMENTS] = 6,
       [LEAST] = 2,  [GREATEST] = 2,    [COMBINED] = 2, [SQUARES] = 2,
@@ -17,11 +21,11 @@ static unsigned registers_of(const Reduce *reduce) {
   const Loader *loader = &reduce->loader;
   unsigned registers = 0;
   for (unsigned member = 0; member < LENGTH(usual); member++)
-    registers += (reduce->part_members >> member & 1) * usual[member];
+    registers += (value->part_members >> member & 1) * usual[member];
   // The sums of narrow integers take one register each.
-  if (type_size(loader->element) <= 2 && !type_is_real(loader->value) && !loader->map.steps)
-    registers -= reduce_has(reduce, INTEGER_SUM) + 2 * reduce_has(reduce, MOMENTS);
-  bool is_wide = type_size(loader->element) == 8 || (loader->map.steps && loader->value != F32);
+  if (type_size(loader->element) <= 2 && !type_is_real(value->type) && !loader->map.steps)
+    registers -= value_has(value, INTEGER_SUM) + 2 * value_has(value, MOMENTS);
+  bool is_wide = loader->map.steps ? value->type != F32 : type_size(loader->element) == 8;
   return is_wide ? 2 * registers : MAX(registers, 1);
 }
 
@@ -29,12 +33,15 @@ static Demands demands(const Job *job, const Device *device, const Box *box) {
   (void)device;
   (void)box;
   const Reduce *reduce = job->options;
+  unsigned registers = 0;
+  for (unsigned i = 0; i < reduce->value_count; i++)
+    registers += registers_of(reduce, &reduce->values[i]);
   return (Demands){GROUP_THREADS,
-                   registers_of(reduce),
+                   registers,
                    .merges_slowly = reduce_has(reduce, MOMENTS),
                    .has_expressions = reduce->loader.where.steps || reduce->loader.map.steps,
-                   .partial_bytes = MAX(part_bytes(job), 1),
-                   .may_redo = reduce_has(reduce, EXACT_SUM)};
+                   .partial_bytes = MAX(reduce->part_bytes, 1),
+                   .redo_lists = reduce_has(reduce, EXACT_SUM) ? reduce->value_count : 0};
 }
 
 static Status launch(const Job *job, Launcher *launcher, BoxLaunch *launch, CUstream stream) {
@@ -44,7 +51,7 @@ static Status launch(const Job *job, Launcher *launcher, BoxLaunch *launch, CUst
   unsigned threads = wanted[READ].block_threads;
   wanted[READ].shared_bytes =
       schedule_stage_bytes(&launch->schedule, threads) +
-      (launch->schedule.columns || launch->schedule.staged ? threads * part_bytes(job) : 0);
+      (launch->schedule.columns || launch->schedule.staged ? threads * merged_bytes(reduce) : 0);
   if (wanted[READ].shared_bytes > (unsigned)launcher->device->shared_per_block)
     return REFUSE_SECTION(
         job->config, "kernel",
@@ -52,18 +59,18 @@ static Status launch(const Job *job, Launcher *launcher, BoxLaunch *launch, CUst
         wanted[READ].shared_bytes, launcher->device->name, launcher->device->shared_per_block);
   int many = launch->boxes.count > 1;
   if (launch->boxes.totals[MERGE_TASKS])
-    wanted[MERGE] = (Variant){
-        "reduce_merge", MERGE_THREADS, 1, MERGE_THREADS * part_bytes(job), {{"MANY", many}}};
+    wanted[MERGE] = (Variant){"reduce_merge", MERGE_THREADS, 1,
+                              MERGE_THREADS * merged_bytes(reduce), .macros = {{"MANY", many}}};
   if (reduce_has(reduce, EXACT_SUM))
-    wanted[REDO] =
-        (Variant){"reduce_redo", REDO_THREADS, 1, DIGIT_BYTES_PER_BLOCK, {{"MANY", many}}};
+    wanted[REDO] = (Variant){"reduce_redo",         REDO_THREADS,     1,
+                             DIGIT_BYTES_PER_BLOCK, {{"MANY", many}}, .reads = true};
   Kernel *kernels[STAGES];
   TRY(launcher_variants(launcher, job, wanted, STAGES, kernels));
   if (launch->only_builds)
     return OK;
 
-  void *arguments[] = {&launch->boxes, &launch->targets, (void *)&reduce->of_group,
-                       (void *)job->code.numbers};
+  void *arguments[] = {&launch->boxes, &launch->targets, (void *)&reduce->values->of_group,
+                       launcher_numbers(launcher, job)};
   TRY(box_launch_tasks(kernels[READ], launch, TASKS, stream, arguments));
   if (kernels[MERGE])
     TRY(box_launch_tasks(kernels[MERGE], launch, MERGE_TASKS, stream, arguments));
@@ -79,16 +86,24 @@ static Status launch_finish(const Job *job, Launcher *launcher, Outputs outputs,
   TRY(launcher_variants(launcher, job,
                         &(Variant){"reduce_records", RECORD_THREADS, .items_per_thread = 1}, 1,
                         &kernel));
+  const Reduce *reduce = job->options;
   uint64_t record_bytes = job->record_bytes;
-  return slab.groups ? kernel_launch(kernel, slab.groups / RECORD_THREADS + 1, stream,
-                                     (void *[]){&outputs, &((Reduce *)job->options)->of_group,
-                                                (void *)&records, &record_bytes, &slab.first_group,
-                                                &slab.groups})
-                     : OK;
+  for (const ReducedValue *value = reduce->values;
+       slab.groups && value < reduce->values + reduce->value_count; value++) {
+    const char *own = records ? (const char *)records + value->record_offset : NULL;
+    TRY(kernel_launch(kernel, slab.groups / RECORD_THREADS + 1, stream,
+                      (void *[]){&outputs, (void *)&value->of_group, (void *)&own, &record_bytes,
+                                 &slab.first_group, &slab.groups}));
+  }
+  return OK;
 }
 
 static void finish(const Job *job, const Outputs *outputs, const void *record, uint64_t group) {
-  reduce_finish_record(outputs, ((const Reduce *)job->options)->of_group, record, group);
+  const Reduce *reduce = job->options;
+  for (const ReducedValue *value = reduce->values; value < reduce->values + reduce->value_count;
+       value++)
+    reduce_finish_record(outputs, value->of_group,
+                         record ? (const char *)record + value->record_offset : NULL, group);
 }
 
 const GroupOp reduce_group_op = {
@@ -98,5 +113,6 @@ const GroupOp reduce_group_op = {
     .demands = demands,
     .launch = launch,
     .launch_finish = launch_finish,
+    .derive = reduce_derive,
     .annotate = reduce_annotate_groups,
 };

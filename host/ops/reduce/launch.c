@@ -13,15 +13,14 @@ static int threads_with_buckets(const Device *device) {
 static Tuning default_tuning(const Job *job, bool is_bucketed, const Device *device) {
   const Reduce *reduce = job->options;
   bool is_exact = reduce_has(reduce, EXACT_SUM);
-  bool only_sum =
-      !(reduce->ops & ~NEEDS_SUM) && !reduce->combine.steps && !reduce->loader.map.steps;
+  bool only_sum = !(reduce->values->ops & ~NEEDS_SUM) && !reduce->loader.map.steps;
   int threads = only_sum && (is_bucketed || !is_exact) ? 512 : 1024;
   if (is_bucketed)
     threads = MIN(threads, threads_with_buckets(device));
   // Four loads of narrow elements would spill beside the moments.
   bool is_tight = reduce_has(reduce, MOMENTS) && type_size(job->type) == 2;
   int loads = only_sum && reduce_has(reduce, FAST_SUM) ? 2 : is_tight ? 3 : 4;
-  Tuning tuning = {.block_threads = threads, .items_per_thread = loads};
+  Tuning tuning = {.block_threads = threads, .items_per_thread = job_loads(job, loads)};
   // More blocks than keep the memory busy would only be more to drain.
   if (only_sum && is_exact && job->tuning.block_threads == AUTO)
     tuning.max_blocks = device->multiprocessors * (BUSY_THREADS / threads);
@@ -34,10 +33,10 @@ static unsigned blocks_for(unsigned summaries, const Kernel *kernel) {
 
 Status reduce_specialise(const Job *job, Launcher *launcher) {
   const Reduce *reduce = job->options;
-  if (job_has_groups(job))
+  if (!job_is_flat(job))
     return launcher_build(launcher, job);
   bool is_exact = reduce_has(reduce, EXACT_SUM), multi_pass = job->tuning.algorithm == MULTI_PASS;
-  bool is_bucketed = is_exact && reduce->loader.value == F32 &&
+  bool is_bucketed = is_exact && reduce->values->type == F32 &&
                      job->tuning.block_threads <= threads_with_buckets(launcher->device);
   Kernel *kernel =
       launcher_add(launcher, job, "reduce", default_tuning(job, is_bucketed, launcher->device));
@@ -46,8 +45,7 @@ Status reduce_specialise(const Job *job, Launcher *launcher) {
                                    : 0;
   size_t tree_bytes = multi_pass ? kernel->block_threads * sizeof(Moments) : 0;
   kernel->shared_bytes = (unsigned)MAX(adder_bytes, tree_bytes);
-  launcher->finishes =
-      is_exact && !job->input.is_given && reduce->ops == OP_SUM && !reduce->combine.steps;
+  launcher->finishes = is_exact && !job->input.is_given && reduce->values->ops == OP_SUM;
   kernel_define(kernel, "MULTI_PASS", "%d", multi_pass);
   kernel_define(kernel, "BUCKETED", "%d", is_bucketed);
   kernel_define(kernel, "FINISHES", "%d", launcher->finishes);
@@ -65,11 +63,12 @@ Status reduce_specialise(const Job *job, Launcher *launcher) {
 }
 
 Status reduce_launch(const Job *job, Launcher *launcher, Batch batch, CUstream stream) {
-  Kernel *kernel = launcher->kernels;
+  Kernel *kernel;
+  TRY(launcher_reader(launcher, job, 0, &kernel));
   unsigned blocks = launcher_meeting_blocks(kernel, job, batch.count);
   for (MergeLevel level = {0};; blocks = blocks_for(blocks, kernel)) {
     TRY(kernel_launch(kernel, blocks, stream,
-                      (void *[]){&batch, &level, (void *)job->code.numbers}));
+                      (void *[]){&batch, &level, launcher_numbers(launcher, job)}));
     if (job->tuning.algorithm != MULTI_PASS || blocks == 1)
       return OK;
     level = (MergeLevel){.inputs = blocks, .output = level.output + blocks};
@@ -78,5 +77,5 @@ Status reduce_launch(const Job *job, Launcher *launcher, Batch batch, CUstream s
 
 Status reduce_launch_finish(const Job *job, Launcher *launcher, Outputs outputs, CUstream stream) {
   return launcher_finish(launcher, job, 1, stream,
-                         (void *[]){&outputs, &((Reduce *)job->options)->reduction});
+                         (void *[]){&outputs, &((Reduce *)job->options)->values->reduction});
 }

@@ -37,7 +37,7 @@ static Status read_identity(const Setting *setting, Type real, Type *type, Scala
 
 // `a` and `b` have the type of the values, or are reals if the operator makes reals.
 static Status read_combine(Reduce *reduce, const Setting *combine, const Setting *identity) {
-  Scope scope = {{"a", "b"}, reduce->loader.value, .real = type_real(reduce->loader.element)};
+  Scope scope = {{"a", "b"}, reduce->values->type, .real = reduce->loader.real};
   TRY(expression_parse(&reduce->combine, combine, scope));
   if (type_is_real(expression_type(&reduce->combine)) && !type_is_real(scope.type)) {
     expression_free(&reduce->combine);
@@ -85,31 +85,66 @@ static Status configure_combine(Job *job) {
   return OK;
 }
 
+static bool has_fields(const Config *config) {
+  return config_next_heading(config, &fields_section, NULL);
+}
+
+// Those of `map`, or of x.
+static unsigned ops_of(const Config *config) {
+  return (unsigned)config_count(config, "reduce.ops", has_fields(config) ? 0 : OP_SUM) |
+         (config_find(config, "reduce.combine") ? OP_COMBINE : 0);
+}
+
+static void add_implied_inputs(const Config *config, InputNames *names) {
+  unsigned ops = ops_of(config);
+  bool only_counts = ops == OP_COUNT && !config_count(config, "reduce.nan", 0);
+  if (ops && !only_counts && !config_find(config, "reduce.map"))
+    input_names_add(names, "x", 1, NULL);
+}
+
+static void warn_of_idle_keys(Job *job) {
+  const Reduce *reduce = job->options;
+  unsigned ops = 0;
+  for (unsigned i = 0; i < reduce->value_count; i++)
+    ops |= reduce->values[i].ops;
+  if (!(ops & NEEDS_MOMENTS))
+    setting_warn_if_set(config_find(job->config, "reduce.ddof"), &job->warnings,
+                        "ops has neither var nor std");
+  if (!(ops & NEEDS_SUM))
+    setting_warn_if_set(config_find(job->config, "reduce.precision"), &job->warnings,
+                        "ops has neither sum nor mean");
+}
+
 static Status configure(Job *job) {
   const Config *config = job->config;
   Reduce *reduce = job->options;
-  reduce->ops = (unsigned)config_count(config, "reduce.ops", OP_SUM);
   reduce->omit_nan = config_count(config, "reduce.nan", 0);
-  TRY(loader_configure(&reduce->loader, job->type, config, &job->code));
+  reduce->is_fast = config_count(config, "reduce.precision", 0);
+  job->has_only_boxes = has_fields(config) && job->grouping.kind <= BY_BLOCK;
+  TRY(loader_open(&reduce->loader, &job->input.variables, config, &job->code));
+  if (ops_of(config)) {
+    TRY(loader_add_map(&reduce->loader, config));
+    reduce_add_value(job, ops_of(config));
+  } else if (config_find(config, "reduce.map")) {
+    return REFUSE(config_find(config, "reduce.map"),
+                  "only `ops` would see it, and there are none: write it into the fields");
+  }
   TRY(configure_combine(job));
-  if (!(reduce->ops & NEEDS_MOMENTS))
-    setting_warn_if_set(config_find(config, "reduce.ddof"), &job->warnings,
-                        "ops has neither var nor std");
-  if (!(reduce->ops & NEEDS_SUM))
-    setting_warn_if_set(config_find(config, "reduce.precision"), &job->warnings,
-                        "ops has neither sum nor mean");
-  reduce_declare(job, config_count(config, "reduce.precision", 0));
-  return OK;
+  if (has_fields(config))
+    TRY(reduce_read_fields(job));
+  warn_of_idle_keys(job);
+  return reduce_declare(job);
 }
 
 void reduce_release(Job *job) {
   Reduce *reduce = job->options;
   loader_free(&reduce->loader);
   expression_free(&reduce->combine);
+  expression_free(&reduce->formulas.expression);
 }
 
 static unsigned finish(const Job *job, const Outputs *outputs) {
-  Reduction reduction = ((const Reduce *)job->options)->reduction;
+  Reduction reduction = ((const Reduce *)job->options)->values->reduction;
   const ExactSum *exact = state_member(outputs->state, reduction.members, EXACT_SUM);
   return reduce_finish_state(outputs, reduction,
                              exact ? exact_used_digits(exact, 0, EXACT_LIMBS) : (UsedDigits){0});
@@ -120,6 +155,8 @@ const Op reduce_op = {
     .algorithms =
         (const char *const[]){[SINGLE_PASS] = "single_pass", [MULTI_PASS] = "multi_pass", NULL},
     .options_bytes = sizeof(Reduce),
+    .aggregates = reduce_field_names,
+    .add_implied_inputs = add_implied_inputs,
     .configure = configure,
     .release = reduce_release,
     .specialise = reduce_specialise,
@@ -131,4 +168,5 @@ const Op reduce_op = {
     .launch_finish = reduce_launch_finish,
     .annotate = reduce_annotate,
     .groups = &reduce_group_op,
+    .cells = &reduce_cell_op,
 };

@@ -1,5 +1,6 @@
 // [reduce], between its options (reduce.c), its kernel (launch.c), its kernels for groups
-// (groups.c), its arithmetic on the CPU (reference.c), and its tolerances (tolerance.c).
+// (groups.c) and for keys (cells.c), [fields] (fields.c), its arithmetic on the CPU (reference.c),
+// and its tolerances (tolerance.c).
 #ifndef GPUPRIM_HOST_OPS_REDUCE_REDUCE_H
 #define GPUPRIM_HOST_OPS_REDUCE_REDUCE_H
 
@@ -8,7 +9,8 @@
 
 #include <math.h>
 
-#include "kernels/common/reduce_fields.h"
+#include "kernels/common/formulas.h"
+#include "kernels/common/reduce_cells.h"
 
 enum { SINGLE_PASS, MULTI_PASS };
 
@@ -31,24 +33,73 @@ enum {
   NEEDS_GREATEST = OP_MAX | OP_ARGMAX,
 };
 
+enum { OP_COMBINE = 1 << FIELD_COMBINE, NO_SLOT = -1 };
+
+// What is found of one of the loader's values.
 typedef struct {
   unsigned ops;
-  bool omit_nan;
+  Type type;
+  int slots[FIELD_MAGNITUDE + 1]; // of its fields in the job
+  Reduction reduction, of_group;  // by the state of a whole array, and by a group's record
+  unsigned part_members;          // that the threads of a group find
+  unsigned record_offset;
+  TotalNumbers totals;
+} ReducedValue;
+
+// The fields that are worked out from aggregates.
+typedef struct {
+  Expression expression;
+  unsigned count, aggregate_count;
+  int steps[MOST_AGGREGATES], slots[MOST_AGGREGATES];
+  struct {
+    unsigned value;
+    int field;
+    AggregateSlot place;
+  } aggregates[MOST_AGGREGATES];
+} Formulas;
+
+typedef struct {
+  bool omit_nan, is_fast;
   Loader loader;
-  Expression combine;
-  Scalar identity;               // of the type of `combine`
-  Reduction reduction, of_group; // by the state of a whole array, and by a group's record
-  unsigned part_members;         // that the threads of a group find
+  Expression combine; // of the first value
+  Scalar identity;    // of the type of `combine`
+  unsigned value_count, part_bytes;
+  ReducedValue values[MOST_VALUES]; // a whole array's state has only the first
+  Formulas formulas;
 } Reduce;
 
+static inline bool value_has(const ReducedValue *value, int member) {
+  return value->reduction.members >> member & 1;
+}
+
 static inline bool reduce_has(const Reduce *reduce, int member) {
-  return reduce->reduction.members >> member & 1;
+  bool any = false;
+  for (unsigned i = 0; i < reduce->value_count; i++)
+    any |= value_has(&reduce->values[i], member);
+  return any;
 }
 
 extern const char *const reduce_field_names[]; // of the ops
 
-// Declares the state, the fields and the macros, once the ops, the loader and `combine` are read.
-void reduce_declare(Job *job, bool is_fast);
+// Begins the next of the loader's values. The fields of `ops` are shown under their own names.
+void reduce_add_value(Job *job, unsigned ops);
+// The next slot of the job that is free.
+Status reduce_take_slot(Job *job, const Setting *setting, int *slot);
+// Once all values are there: declares the state, the rest of the fields and the macros.
+Status reduce_declare(Job *job);
+
+// Reads [fields], before that.
+Status reduce_read_fields(Job *job);
+// After it has given all aggregates their slots.
+void reduce_declare_formulas(Job *job);
+Status reduce_derive(const Job *job, Launcher *launcher, const Outputs *outputs, uint64_t groups,
+                     CUstream stream);
+// The values of its aggregates in so many groups from `first` on, MOST_ITEMS lanes for each.
+void formulas_load(const Formulas *formulas, const Outputs *outputs, uint64_t first, size_t count,
+                   Lane *lanes, const Lane **variables);
+
+extern const CellOp reduce_cell_op;
+Status reduce_declare_cells(Job *job);
 void reduce_release(Job *job);
 
 Status reduce_specialise(const Job *job, Launcher *launcher);

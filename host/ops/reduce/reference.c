@@ -114,7 +114,7 @@ static Combined combined_of(const Reduce *reduce, const Items *items) {
   const Expression *combine = &reduce->combine;
   Type type = expression_type(combine);
   Lane values[MOST_ITEMS], identities[MOST_ITEMS];
-  operator_apply_to_lanes(CONVERT, type, (Type[3]){reduce->loader.value},
+  operator_apply_to_lanes(CONVERT, type, (Type[3]){reduce->values->type},
                           (const Lane *[3]){items->values}, items->count, values);
   for (size_t i = 0; i < items->count; i++)
     identities[i] = lane_of_scalar(type, reduce->identity);
@@ -142,8 +142,7 @@ static inline Bound bound_over(int member, unsigned kind, const Items *items) {
   return bound;
 }
 
-static void merge_summaries(const Reduce *reduce, Summary *a, const Summary *b) {
-  Type type = reduce->loader.value;
+static void merge_summaries(const Reduce *reduce, Type type, Summary *a, const Summary *b) {
   a->counts = (Counts){a->counts.kept + b->counts.kept, a->counts.nans + b->counts.nans};
   a->integer_sum =
       plus_whole((IntegerSum){a->integer_sum.low, a->integer_sum.high + b->integer_sum.high},
@@ -160,11 +159,9 @@ static void merge_summaries(const Reduce *reduce, Summary *a, const Summary *b) 
   a->largest = MAX(a->largest, b->largest);
 }
 
-// What runs on through all blocks of a share, or of a stretch of a group.
+// What runs on through all blocks of a share, or of a stretch of a group, for one value.
 typedef struct {
-  const Reduce *reduce;
-  const void *data;
-  uint64_t first; // the position of data[0]
+  const ReducedValue *value;
   Extreme least, greatest;
   // A sum of reals goes to one of these if there is one, also if it is a fast sum.
   ExactAdder *adder;
@@ -211,96 +208,123 @@ static double magnitude_of(Type type, const Items *items) {
   return sum;
 }
 
-WIDE_LOOPS static Summary summarise(Running *running, uint64_t begin, uint64_t end) {
-  const Reduce *reduce = running->reduce;
-  Type type = reduce->loader.value;
+// The block of the items begins at the position `first`.
+WIDE_LOOPS static Summary summarise(const Reduce *reduce, Running *running, Items *items,
+                                    uint64_t first) {
+  const ReducedValue *value = running->value;
+  Type type = value->type;
   Summary summary = {0};
-  Items items;
-  loader_read(&reduce->loader, running->data, begin, end, &items);
-  if (type_is_real(type) && (reduce->omit_nan || reduce->ops & OP_NAN_COUNT))
-    summary.counts.nans = count_nans(reduce->omit_nan, &items);
-  summary.counts.kept = items.count;
-  if (!items.count)
+  if (type_is_real(type) && (reduce->omit_nan || value->ops & OP_NAN_COUNT))
+    summary.counts.nans = count_nans(reduce->omit_nan, items);
+  summary.counts.kept = items->count;
+  if (!items->count)
     return summary;
-  for (size_t i = 0; reduce_has(reduce, INTEGER_SUM) && i < items.count; i++)
+  for (size_t i = 0; value_has(value, INTEGER_SUM) && i < items->count; i++)
     summary.integer_sum =
-        plus_whole(summary.integer_sum, scalar_of_lane(type, items.values[i]).whole);
+        plus_whole(summary.integer_sum, scalar_of_lane(type, items->values[i]).whole);
   if (running->adder)
-    exact_adder_add(running->adder, items.values, items.count);
+    exact_adder_add(running->adder, items->values, items->count);
   else if (running->packed)
-    add_packed(running->packed, reduce->of_group.window, &items);
-  else if (reduce_has(reduce, FAST_SUM))
-    summary.fast_sum = sum_about(&items.values->real, items.count, 0, false);
-  if (reduce_has(reduce, SQUARES))
-    summary.squares = squares_of(type, &items);
-  if (reduce_has(reduce, LOWEST))
-    summary.lowest = bound_over(LOWEST, reduce->reduction.value_kind, &items);
-  if (reduce_has(reduce, HIGHEST))
-    summary.highest = bound_over(HIGHEST, reduce->reduction.value_kind, &items);
-  if (reduce_has(reduce, LARGEST))
-    summary.largest = bound_over(LARGEST, reduce->reduction.value_kind, &items);
-  if (reduce_has(reduce, MOMENTS))
-    summary.moments = moments_of(type, &items);
-  if (reduce_has(reduce, LEAST))
-    extend_extreme(type, -1, &items, running->first + begin, &running->least);
-  if (reduce_has(reduce, GREATEST))
-    extend_extreme(type, 1, &items, running->first + begin, &running->greatest);
-  if (reduce_has(reduce, COMBINED))
-    summary.combined = combined_of(reduce, &items);
-  if (reduce_has(reduce, MAGNITUDE))
-    summary.magnitude = magnitude_of(type, &items);
+    add_packed(running->packed, value->of_group.window, items);
+  else if (value_has(value, FAST_SUM))
+    summary.fast_sum = sum_about(&items->values->real, items->count, 0, false);
+  if (value_has(value, SQUARES))
+    summary.squares = squares_of(type, items);
+  if (value_has(value, LOWEST))
+    summary.lowest = bound_over(LOWEST, value->reduction.value_kind, items);
+  if (value_has(value, HIGHEST))
+    summary.highest = bound_over(HIGHEST, value->reduction.value_kind, items);
+  if (value_has(value, LARGEST))
+    summary.largest = bound_over(LARGEST, value->reduction.value_kind, items);
+  if (value_has(value, MOMENTS))
+    summary.moments = moments_of(type, items);
+  if (value_has(value, LEAST))
+    extend_extreme(type, -1, items, first, &running->least);
+  if (value_has(value, GREATEST))
+    extend_extreme(type, 1, items, first, &running->greatest);
+  if (value_has(value, COMBINED))
+    summary.combined = combined_of(reduce, items);
+  if (value_has(value, MAGNITUDE))
+    summary.magnitude = magnitude_of(type, items);
   return summary;
 }
 
-// Blocks are merged by halves too.
-static Summary summarise_range(Running *running, uint64_t begin, uint64_t end) {
-  if (end - begin <= MOST_ITEMS)
-    return summarise(running, begin, end);
-  uint64_t middle = begin + ((end - begin) / 2 + MOST_ITEMS - 1) / MOST_ITEMS * MOST_ITEMS;
-  Summary lower = summarise_range(running, begin, middle),
-          upper = summarise_range(running, middle, end);
-  merge_summaries(running->reduce, &lower, &upper);
-  return lower;
+typedef struct {
+  const Reduce *reduce;
+  Elements elements;
+  uint64_t first; // the position of element 0
+  Running *of_values;
+} Summing;
+
+// So that the items are off the stack again before the next call.
+__attribute__((noinline)) static void summarise_block(const Summing *summing, uint64_t begin,
+                                                      uint64_t end, Summary *summaries) {
+  const Reduce *reduce = summing->reduce;
+  Items items[reduce->loader.value_count];
+  loader_read(&reduce->loader, summing->elements, begin, end, items);
+  for (unsigned i = 0; i < reduce->value_count; i++)
+    summaries[i] = summarise(reduce, &summing->of_values[i], &items[i], summing->first + begin);
 }
 
-static void add_summary(const Reduce *reduce, unsigned members, void *state, const Summary *more) {
+// A summary for each value. Blocks are merged by halves too.
+static void summarise_range(const Summing *summing, uint64_t begin, uint64_t end,
+                            Summary *summaries) {
+  const Reduce *reduce = summing->reduce;
+  if (end - begin <= MOST_ITEMS) {
+    summarise_block(summing, begin, end, summaries);
+    return;
+  }
+  uint64_t middle = begin + ((end - begin) / 2 + MOST_ITEMS - 1) / MOST_ITEMS * MOST_ITEMS;
+  Summary upper[reduce->value_count];
+  summarise_range(summing, begin, middle, summaries);
+  summarise_range(summing, middle, end, upper);
+  for (unsigned i = 0; i < reduce->value_count; i++)
+    merge_summaries(reduce, reduce->values[i].type, &summaries[i], &upper[i]);
+}
+
+static void add_summary(const Reduce *reduce, Type type, unsigned members, void *state,
+                        const Summary *more) {
   Summary total = {0};
   summary_load(&total, state, members);
-  merge_summaries(reduce, &total, more);
+  merge_summaries(reduce, type, &total, more);
   summary_store(&total, state, members);
 }
 
-static void add_state(const Reduce *reduce, unsigned members, void *state, const void *other) {
+static void add_state(const Reduce *reduce, Type type, unsigned members, void *state,
+                      const void *other) {
   Summary more = {0};
   summary_load(&more, other, members);
-  add_summary(reduce, members, state, &more);
+  add_summary(reduce, type, members, state, &more);
 }
 
 Status reduce_reference(const Job *job, const Batch *batch, void *state, uint64_t begin,
                         uint64_t end) {
   const Reduce *reduce = job->options;
+  const ReducedValue *value = reduce->values;
   if (begin == end)
     return OK;
   ExactAdder adder = {0};
-  bool has_real_sum = reduce_has(reduce, EXACT_SUM) || reduce_has(reduce, FAST_SUM);
-  Running running = {reduce, batch->data, batch->first, .adder = has_real_sum ? &adder : NULL};
-  Summary summary = summarise_range(&running, begin, end);
+  Running running = {
+      value, .adder = value_has(value, EXACT_SUM) || value_has(value, FAST_SUM) ? &adder : NULL};
+  Summary summary;
+  summarise_range(&(Summing){reduce, batch_elements(batch), batch->first, &running}, begin, end,
+                  &summary);
   ExactSum exact = {0};
   exact_adder_drain(&adder, &exact);
   summary.fast_sum = exact_mean(&exact, 1);
   summary.least = running.least;
   summary.greatest = running.greatest;
-  add_summary(reduce, reduce->reduction.members, state, &summary);
-  if (reduce_has(reduce, EXACT_SUM))
-    exact_merge(state_member(state, reduce->reduction.members, EXACT_SUM), &exact);
+  add_summary(reduce, value->type, value->reduction.members, state, &summary);
+  if (value_has(value, EXACT_SUM))
+    exact_merge(state_member(state, value->reduction.members, EXACT_SUM), &exact);
   return OK;
 }
 
 void reduce_merge(const Job *job, void *state, const void *other) {
   const Reduce *reduce = job->options;
-  unsigned members = reduce->reduction.members;
-  add_state(reduce, members, state, other);
-  if (reduce_has(reduce, EXACT_SUM))
+  unsigned members = reduce->values->reduction.members;
+  add_state(reduce, reduce->values->type, members, state, other);
+  if (value_has(reduce->values, EXACT_SUM))
     exact_merge(state_member(state, members, EXACT_SUM), state_member(other, members, EXACT_SUM));
 }
 
@@ -316,26 +340,41 @@ static Extreme located(Extreme extreme, const Stretch *stretch) {
 void reduce_add_stretch(const Job *job, void *context, void *record, const Stretch *stretch) {
   (void)context;
   const Reduce *reduce = job->options;
-  unsigned members = reduce->of_group.members;
-  Running running = {reduce, stretch->elements, stretch->first,
-                     .packed = state_member(record, members, PACKED_SUM)};
-  Summary summary = summarise_range(&running, 0, stretch->count);
-  summary.least = located(running.least, stretch);
-  summary.greatest = located(running.greatest, stretch);
-  add_summary(reduce, members, record, &summary);
+  Running running[reduce->value_count];
+  Summary summaries[reduce->value_count];
+  for (unsigned i = 0; i < reduce->value_count; i++) {
+    const ReducedValue *value = &reduce->values[i];
+    running[i] = (Running){value, .packed = state_member((char *)record + value->record_offset,
+                                                         value->of_group.members, PACKED_SUM)};
+  }
+  summarise_range(&(Summing){reduce, stretch->elements, stretch->first, running}, 0, stretch->count,
+                  summaries);
+  for (unsigned i = 0; i < reduce->value_count; i++) {
+    const ReducedValue *value = &reduce->values[i];
+    summaries[i].least = located(running[i].least, stretch);
+    summaries[i].greatest = located(running[i].greatest, stretch);
+    add_summary(reduce, value->type, value->of_group.members, (char *)record + value->record_offset,
+                &summaries[i]);
+  }
 }
 
-void reduce_merge_records(const Job *job, void *record, const void *other) {
-  const Reduce *reduce = job->options;
-  unsigned members = reduce->of_group.members;
-  add_state(reduce, members, record, other);
-  if (!reduce_has(reduce, EXACT_SUM))
-    return;
-  LimbWindow window = reduce->of_group.window;
-  unsigned *packed = state_member(record, members, PACKED_SUM);
-  const unsigned *more = state_member(other, members, PACKED_SUM);
+static void add_packed_sum(LimbWindow window, unsigned *packed, const unsigned *more) {
   *packed |= *more;
   uint64_t carry = 0;
   for (int digit = 1; digit <= window.count; digit++, carry >>= 32)
     packed[digit] = (unsigned)(carry += (uint64_t)packed[digit] + more[digit]);
+}
+
+void reduce_merge_records(const Job *job, void *record, const void *other) {
+  const Reduce *reduce = job->options;
+  for (const ReducedValue *value = reduce->values; value < reduce->values + reduce->value_count;
+       value++) {
+    char *own = (char *)record + value->record_offset;
+    const char *more = (const char *)other + value->record_offset;
+    unsigned members = value->of_group.members;
+    add_state(reduce, value->type, members, own, more);
+    if (value_has(value, EXACT_SUM))
+      add_packed_sum(value->of_group.window, state_member(own, members, PACKED_SUM),
+                     state_member(more, members, PACKED_SUM));
+  }
 }

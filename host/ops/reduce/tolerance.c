@@ -2,9 +2,9 @@
 // left out, and which groups are empty. docs/numerics.md explains each bound.
 #include "host/ops/reduce/reduce.h"
 
+#include <float.h>
 #include <stdlib.h>
 
-#define FAST_SUM_TOLERANCE 0x1p-38
 #define VARIANCE_TOLERANCE 1e-9
 #define NORM_TOLERANCE 1e-12
 
@@ -13,27 +13,53 @@ typedef struct {
   double count, magnitude, typical;
 } Scale;
 
-static void tolerate(const Reduce *reduce, Scale scale, Result *result) {
+// The greatest size among a field's finite values; 0 if there is no such field.
+static double largest_of(const ReducedValue *value, int field, const Outputs *outputs,
+                         uint64_t groups) {
+  const double *values =
+      value->slots[field] == NO_SLOT ? NULL : outputs->fields[value->slots[field]];
+  double largest = 0;
+  for (uint64_t i = 0; values && i < groups; i++)
+    largest = isfinite(values[i]) ? fmax(largest, fabs(values[i])) : largest;
+  return largest;
+}
+
+// Sets those of a value's fields, by their slots.
+static void find_bounds(const Reduce *reduce, unsigned number, Scale scale, const Outputs *outputs,
+                        uint64_t groups, Bounds *bounds) {
+  const ReducedValue *value = &reduce->values[number];
   // How far the GPU's `map` may be from the CPU's, relatively.
-  double noise = expression_noise(&reduce->loader.map, TRANSCENDENTAL);
-  double of_sum = noise + (reduce_has(reduce, FAST_SUM) ? FAST_SUM_TOLERANCE : 0);
-  result_tolerate(result, "mean", of_sum * scale.typical);
-  result_tolerate(result, "sum", of_sum * scale.magnitude);
-
-  double std =
-      reduce->ops & OP_STD ? result_largest(result, "std") : sqrt(result_largest(result, "var"));
-  double slack = noise > 0 ? noise * (scale.typical + std) : 0;
-  result_tolerate_relative(result, "std", slack, VARIANCE_TOLERANCE);
-  result_tolerate_relative(result, "var", slack * (2 * std + slack), VARIANCE_TOLERANCE);
-  result_tolerate_relative(result, "norm", noise * scale.typical * sqrt(scale.count),
-                           NORM_TOLERANCE + noise);
-  result_tolerate_relative(result, "min", noise * scale.typical, noise);
-  result_tolerate_relative(result, "max", noise * scale.typical, noise);
-  result_tolerate_relative(result, "absmax", noise * scale.typical, noise);
-
+  double noise = loader_noise(&reduce->loader, number);
+  double of_sum = noise + (value_has(value, FAST_SUM) ? FAST_SUM_TOLERANCE : 0);
+  double std = noise > 0 ? fmax(largest_of(value, FIELD_STD, outputs, groups),
+                                sqrt(largest_of(value, FIELD_VAR, outputs, groups)))
+                         : 0;
+  double slack = noise * (scale.typical + std);
   // Rounding errors wander, so they grow as the root of their number.
   double wander = (expression_noise(&reduce->combine, ROUNDED) + noise) * sqrt(scale.count);
-  result_tolerate_relative(result, "combine", wander * scale.typical, wander);
+  const Bounds of_extreme = {noise * scale.typical, .relative = noise},
+               all[FIELD_COMBINE + 1] = {
+                   [FIELD_SUM] = {.absolute = of_sum * scale.magnitude},
+                   [FIELD_MEAN] = {.absolute = of_sum * scale.typical},
+                   [FIELD_VAR] = {slack * (2 * std + slack), .relative = VARIANCE_TOLERANCE},
+                   [FIELD_STD] = {slack, .relative = VARIANCE_TOLERANCE},
+                   [FIELD_MIN] = of_extreme,
+                   [FIELD_MAX] = of_extreme,
+                   [FIELD_ABSMAX] = of_extreme,
+                   [FIELD_NORM] = {noise * scale.typical * sqrt(scale.count),
+                                   .relative = NORM_TOLERANCE + noise},
+                   [FIELD_COMBINE] = {wander * scale.typical, .relative = wander},
+               };
+  for (int field = 0; field <= FIELD_COMBINE; field++)
+    if (value->slots[field] != NO_SLOT)
+      bounds[value->slots[field]] = all[field];
+}
+
+static void tolerate(const Job *job, const Bounds *bounds, Result *result) {
+  for (size_t slot = 0; slot < job->slot_count; slot++)
+    if (job->fields[slot].name && job->fields[slot].use == SHOWN)
+      result_tolerate_relative(result, job->fields[slot].name, bounds[slot].absolute,
+                               bounds[slot].relative);
 }
 
 static void note_left_out(const Reduce *reduce, Counts counts, Result *result) {
@@ -51,28 +77,163 @@ static Scale widened(Scale scale, uint64_t count, double magnitude) {
 void reduce_annotate(const Job *job, const void *state, Result *result) {
   const Reduce *reduce = job->options;
   Summary summary = {.counts.kept = result->info.elements};
-  summary_load(&summary, state, reduce->reduction.members);
+  Outputs fields = {0};
+  Bounds bounds[USUAL_FIELDS] = {0};
+  summary_load(&summary, state, reduce->values->reduction.members);
   note_left_out(reduce, summary.counts, result);
-  tolerate(reduce, widened((Scale){0}, summary.counts.kept, summary.magnitude), result);
+  for (int field = FIELD_VAR; field <= FIELD_STD; field++)
+    if (result_field(result, reduce_field_names[field]))
+      fields.fields[field] = (void *)result_field(result, reduce_field_names[field])->values;
+  find_bounds(reduce, 0, widened((Scale){0}, summary.counts.kept, summary.magnitude), &fields, 1,
+              bounds);
+  tolerate(job, bounds, result);
+}
+
+// The finished fields of some groups.
+typedef struct {
+  const Job *job;
+  const Reduce *reduce;
+  const Outputs *outputs;
+  uint64_t groups;
+  Result *result;
+} Finished;
+
+static const void *field_of(const Finished *finished, const ReducedValue *value, int field) {
+  return value->slots[field] == NO_SLOT ? NULL : finished->outputs->fields[value->slots[field]];
+}
+
+// Without a field for it, all groups have about as many elements.
+static uint64_t count_of(const Finished *finished, const ReducedValue *value, uint64_t group) {
+  const uint64_t *counts = field_of(finished, value, FIELD_COUNT);
+  return counts ? counts[group] : finished->outputs->count / finished->groups;
+}
+
+// A bit of `values` for each whose lack of elements makes the field null.
+static Status mark_nulls(const Finished *finished, int slot, uint64_t values) {
+  const Field *declared = &finished->job->fields[slot];
+  uint8_t *nulls = NULL;
+  for (const ReducedValue *value = finished->reduce->values; values && declared->use == SHOWN;
+       value++, values /= 2) {
+    bool may_be_empty =
+        values % 2 && (field_of(finished, value, FIELD_COUNT) || !finished->outputs->count);
+    for (uint64_t i = 0; may_be_empty && i < finished->groups; i++) {
+      if (count_of(finished, value, i))
+        continue;
+      if (!nulls && !(nulls = calloc(finished->groups, 1)))
+        return OUT_OF_MEMORY();
+      nulls[i] = true;
+    }
+  }
+  if (nulls)
+    result_set_nulls(finished->result, declared->name, nulls);
+  return OK;
+}
+
+static Status annotate_value(const Finished *finished, unsigned number, Bounds *bounds) {
+  const ReducedValue *value = &finished->reduce->values[number];
+  const uint64_t *nans = field_of(finished, value, FIELD_NAN_COUNT);
+  const double *magnitudes = field_of(finished, value, FIELD_MAGNITUDE);
+  Counts total = {0};
+  Scale scale = {0};
+  for (uint64_t i = 0;
+       i < finished->groups && (magnitudes || field_of(finished, value, FIELD_COUNT)); i++) {
+    total = (Counts){total.kept + count_of(finished, value, i), total.nans + (nans ? nans[i] : 0)};
+    scale = widened(scale, count_of(finished, value, i), magnitudes ? magnitudes[i] : 0);
+  }
+  if (!number)
+    note_left_out(finished->reduce, total, finished->result);
+  find_bounds(finished->reduce, number, scale, finished->outputs, finished->groups, bounds);
+  for (int field = 0; field <= FIELD_COMBINE; field++)
+    if (value->slots[field] != NO_SLOT && !(NEVER_NULL >> field & 1))
+      TRY(mark_nulls(finished, value->slots[field], (uint64_t)1 << number));
+  return OK;
+}
+
+// Marks the aggregates that a formula's step reads.
+static void find_read(const Formulas *formulas, int last, bool *is_read) {
+  bool is_needed[MOST_STEPS] = {0};
+  for (is_needed[last] = true; last >= 0; last--) {
+    const Step *step = &formulas->expression.steps[last];
+    if (is_needed[last] && step->op == VARIABLE)
+      is_read[*step->operands] = true;
+    for (int k = 0; is_needed[last] && k < operators[step->op].arity; k++)
+      is_needed[step->operands[k]] = true;
+  }
+}
+
+// Adds how far the formula moves when one aggregate moves by its bound, either way.
+static void add_effect(const Formulas *formulas, int step, const Lane **variables,
+                       unsigned aggregate, Bounds bounds, size_t count, const double *values,
+                       double *slacks) {
+  Lane moved[MOST_ITEMS], results[2][MOST_ITEMS];
+  const Lane *own = variables[aggregate];
+  variables[aggregate] = moved;
+  for (int side = 0; side < 2; side++) {
+    for (size_t i = 0; i < count; i++)
+      moved[i].real =
+          own[i].real + (side ? 1 : -1) * (bounds.absolute + bounds.relative * fabs(own[i].real));
+    expression_evaluate_steps(&formulas->expression, variables, count, &step, 1,
+                              &(Lane *){results[side]});
+  }
+  variables[aggregate] = own;
+  for (size_t i = 0; i < count; i++)
+    slacks[i] +=
+        fmax(fmax(fabs(results[0][i].real - values[i]), fabs(results[1][i].real - values[i])), 0);
+}
+
+static Status tolerate_formula(const Finished *finished, unsigned number, const bool *is_inexact,
+                               const Bounds *bounds) {
+  const Formulas *formulas = &finished->reduce->formulas;
+  const double *values = finished->outputs->fields[formulas->slots[number]];
+  double *slacks = calloc(finished->groups + 1, sizeof *slacks);
+  Lane *lanes = calloc(formulas->aggregate_count, MOST_ITEMS * sizeof *lanes);
+  const Lane *variables[MOST_AGGREGATES];
+  for (uint64_t first = 0; slacks && lanes && first < finished->groups; first += MOST_ITEMS) {
+    size_t count = MIN(finished->groups - first, MOST_ITEMS);
+    formulas_load(formulas, finished->outputs, first, count, lanes, variables);
+    for (unsigned i = 0; i < formulas->aggregate_count; i++)
+      if (is_inexact[i])
+        add_effect(formulas, formulas->steps[number], variables, i,
+                   bounds[formulas->aggregates[i].place.slot], count, values + first,
+                   slacks + first);
+    // Its own roundings may then differ too.
+    for (uint64_t i = first; i < first + count; i++)
+      slacks[i] += 16 * DBL_EPSILON * fabs(values[i]);
+  }
+  bool is_done = slacks && lanes;
+  free(lanes);
+  if (slacks)
+    result_tolerate_each(finished->result, finished->job->fields[formulas->slots[number]].name,
+                         slacks);
+  return is_done ? OK : OUT_OF_MEMORY();
+}
+
+static Status annotate_formula(const Finished *finished, unsigned number, const Bounds *bounds) {
+  const Formulas *formulas = &finished->reduce->formulas;
+  bool is_read[MOST_AGGREGATES] = {0}, any_inexact = false;
+  uint64_t values = 0;
+  find_read(formulas, formulas->steps[number], is_read);
+  for (unsigned i = 0; i < formulas->aggregate_count; i++) {
+    int slot = formulas->aggregates[i].place.slot;
+    values |= (uint64_t)(is_read[i] && !(NEVER_NULL >> formulas->aggregates[i].field & 1))
+              << formulas->aggregates[i].value;
+    any_inexact |= is_read[i] &= formulas->aggregates[i].place.stored == STORED_F64 &&
+                                 (bounds[slot].absolute > 0 || bounds[slot].relative > 0);
+  }
+  if (any_inexact)
+    TRY(tolerate_formula(finished, number, is_read, bounds));
+  return mark_nulls(finished, formulas->slots[number], values);
 }
 
 Status reduce_annotate_groups(const Job *job, const Outputs *outputs, uint64_t groups,
                               Result *result) {
-  const uint64_t *counts = outputs->fields[FIELD_COUNT], *nans = outputs->fields[FIELD_NAN_COUNT];
-  const double *magnitudes = outputs->fields[FIELD_MAGNITUDE];
-  uint64_t even_count = groups ? outputs->count / groups : 0;
-  Counts total = {0};
-  Scale scale = {0};
-  for (uint64_t i = 0; i < groups && (counts || magnitudes || !even_count); i++) {
-    uint64_t count = counts ? counts[i] : even_count;
-    total = (Counts){total.kept + count, total.nans + (nans ? nans[i] : 0)};
-    scale = widened(scale, count, magnitudes ? magnitudes[i] : 0);
-    if (!count && !result->nulls && !(result->nulls = calloc(groups, 1)))
-      return OUT_OF_MEMORY();
-    if (!count)
-      result->nulls[i] = true;
-  }
-  note_left_out(job->options, total, result);
-  tolerate(job->options, scale, result);
+  const Reduce *reduce = job->options;
+  const Finished finished = {job, reduce, outputs, groups, result};
+  Bounds bounds[MOST_FIELDS] = {0};
+  for (unsigned i = 0; i < reduce->value_count; i++)
+    TRY(annotate_value(&finished, i, bounds));
+  for (unsigned i = 0; i < reduce->formulas.count; i++)
+    TRY(annotate_formula(&finished, i, bounds));
+  tolerate(job, bounds, result);
   return OK;
 }

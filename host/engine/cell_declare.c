@@ -1,0 +1,54 @@
+// The totals of a job with cells, and the macros that tell its kernels of them.
+#include "host/engine/cell_op.h"
+
+// The bits that values of a type can have, as the limbs of a sum number them.
+static void find_bits(Type type, unsigned *lowest, unsigned *highest) {
+  *lowest = type == F64 ? 1 : type == F32 ? EXACT_BIAS - 149 : EXACT_BIAS;
+  *highest = EXACT_BIAS + (type == F64 ? 1024 : type == F32 ? 128 : 64);
+}
+
+Status cells_declare_total(Job *job, const Loader *loader, int kind, unsigned value, int *number) {
+  CellTotals *totals = &job->totals;
+  Total total = {(unsigned char)kind, .value = kind == TOTAL_TAKEN ? 0 : (unsigned char)value};
+  if (kind >= TOTAL_SUM) {
+    unsigned lowest, highest, power = kind == TOTAL_SQUARES ? 2 : 1;
+    find_bits(loader->values[value], &lowest, &highest);
+    total.first_limb = (unsigned char)(power * lowest / 32);
+    total.limbs = (unsigned char)(limbs_end(power * highest) - total.first_limb);
+  }
+  totals->loader = loader;
+  for (*number = 0; *number < (int)totals->count; ++*number)
+    if (totals->items[*number].kind == total.kind && totals->items[*number].value == total.value)
+      return OK;
+  if (totals->count == MOST_TOTALS)
+    return REFUSE(job->grouping.setting,
+                  "a group can keep at most %d running totals: ask for fewer aggregates",
+                  MOST_TOTALS);
+  totals->items[totals->count++] = total;
+  return OK;
+}
+
+Status cells_add_key(const Job *job, Loader *loader) {
+  const Setting *by = job->grouping.setting;
+  return job->grouping.kind == BY_KEYS ? loader_add(loader, by, by->text) : OK;
+}
+
+void cells_define(Job *job, unsigned group_cells, bool omits_nan, int slot, const char *outside) {
+  static const char *const sources[] = {"TILES",
+                                        "TILES", [BY_KEYS] = "KEYS", [BY_OFFSETS] = "OFFSETS"};
+  CellTotals *totals = &job->totals;
+  Code *code = &job->code;
+  totals->group_cells = group_cells;
+  totals->omits_nan = omits_nan;
+  totals->outside_slot = job->grouping.kind == BY_KEYS ? slot : -1;
+  if (totals->outside_slot >= 0)
+    job->fields[slot] = (Field){outside, GPUPRIM_FIELD_U64, .is_shared = true};
+  job->needs_order |= job->grouping.kind == BY_OFFSETS || job_has_axes(job);
+  code_define(code, "GROUPS_OF", "GROUPS_OF_%s",
+              job_has_groups(job) ? sources[job->grouping.kind] : "ALL");
+  code_define(code, "OFFSET_TYPE", "%s", type_name(job->input.offset_type));
+  for (unsigned i = 0; i < totals->count; i++)
+    text_printf(&code->macros, "%s{%u, %u}", i ? ", " : "#define TOTALS {", totals->items[i].kind,
+                totals->items[i].value);
+  text_printf(&code->macros, "}\n");
+}

@@ -1,0 +1,91 @@
+// Sizes and launches the kernels for cells. All their sizes were measured on Hopper.
+#include "host/engine/keyed.h"
+#include "host/engine/op.h"
+#include "host/engine/workspace.h"
+
+enum {
+  WARP = 32,
+  MOST_TABLE_BYTES = 200 << 10, // leaves enough L1 for loads in flight
+  STATIC_BYTES = 2 << 10,       // of a block's other shared memory
+  LEAST_LOADS_A_THREAD = 8,     // that pay for clearing and draining a table
+};
+
+_Static_assert(sizeof(Batch) + sizeof(Cells) + sizeof(GroupSource) + sizeof(Operands) +
+                       MOST_NUMBERS_BESIDE_INPUTS * sizeof(uint64_t) + MOST_CELL_ARGUMENT_BYTES <=
+                   4096,
+               "the parameters of a kernel have 4 KiB");
+
+// Of a cell in shared memory, as ops/cell_sum.cuh and ops/cell_word.cuh have it with the least
+// windows.
+static unsigned least_words(const CellTotals *totals) {
+  unsigned words = 0;
+  for (const Total *total = totals->items; total < totals->items + totals->count; total++)
+    words += total->kind == TOTAL_MAGNITUDE ? 0
+             : total->kind <= TOTAL_NANS    ? 1
+             : total->kind < TOTAL_FAST_SUM ||
+                     (total->kind != TOTAL_SQUARES && totals->loader->values[total->value] == F32)
+                 ? 2
+                 : 3;
+  return words;
+}
+
+static Variant variant_for(const Keyed *keyed, int phase) {
+  const Job *job = keyed->job;
+  const Tuning *tuning = &job->tuning;
+  unsigned words = least_words(&job->totals);
+  // Many totals need the registers, and make long code.
+  int threads = tuning->block_threads != AUTO ? tuning->block_threads
+                : words <= 6                  ? 1024
+                : words <= 20                 ? 512
+                                              : 256;
+  int loads = tuning->items_per_thread != AUTO ? tuning->items_per_thread
+              : type_size(job->type) == 1 || words > 20
+                  ? 1
+                  : job_loads(job, type_size(job->type) == 2 || words > 6 ? 2 : 4);
+  unsigned table_words =
+      phase == PHASE_ADD ? (unsigned)MIN(keyed->launcher->device->shared_per_block - STATIC_BYTES,
+                                         MOST_TABLE_BYTES) /
+                               8 * 2
+                         : 0;
+  bool is_cached = phase == PHASE_ADD && ((uint64_t)keyed->cells.cells + 1) * words > table_words;
+  return (Variant){job->op->cells->kernel,
+                   (unsigned)threads,
+                   (unsigned)loads,
+                   table_words * (unsigned)sizeof(uint32_t),
+                   {{"PHASE", phase},
+                    {"CACHED", is_cached},
+                    {"TABLE_WORDS", (int)table_words},
+                    {"ITEMS_PER_THREAD", loads}},
+                   .reads = true};
+}
+
+Status cells_launch(Keyed *keyed, int phase, Batch batch, CUstream stream) {
+  const Job *job = keyed->job;
+  Launcher *launcher = keyed->launcher;
+  Variant wanted = variant_for(keyed, phase);
+  Kernel *kernel;
+  if (phase == PHASE_ADD && (least_words(&job->totals) + 1) * 2 * (wanted.block_threads / WARP) >
+                                wanted.shared_bytes / sizeof(uint32_t))
+    return REFUSE_SECTION(
+        job->config, "kernel",
+        "so many aggregates need more shared memory than %s has: lower block_threads",
+        launcher->device->name);
+  TRY(launcher_variants(launcher, job, &wanted, 1, &kernel));
+  if (!batch.count)
+    return OK;
+  TRY(workspace_update_table(launcher, job, stream));
+  uint64_t argument[MOST_CELL_ARGUMENT_BYTES / sizeof(uint64_t)];
+  if (job->op->cells->write_argument)
+    job->op->cells->write_argument(job, launcher, argument);
+  batch.sync = launcher->sync;
+  return kernel_launch(
+      kernel, launcher_blocks(kernel, job, batch.count, LEAST_LOADS_A_THREAD), stream,
+      (void *[]){&batch, &keyed->cells, &keyed->source, launcher_numbers(launcher, job), argument});
+}
+
+Status cells_launch_carry(Keyed *keyed, CUstream stream) {
+  Kernel *kernel;
+  TRY(launcher_helper(keyed->launcher, "carry", U8, &kernel));
+  return kernel_launch(kernel, keyed->cells.cells / kernel->block_threads + 1, stream,
+                       (void *[]){&keyed->cells});
+}

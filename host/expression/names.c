@@ -1,0 +1,109 @@
+// What the names in an expression stand for.
+#include "host/expression/parser.h"
+
+#include <stdio.h>
+#include <xxhash.h>
+
+void input_names_add(InputNames *found, const char *name, size_t length, const Setting *user) {
+  Key key;
+  snprintf(key, sizeof key, "%.*s", (int)MIN(length, LONGEST_KEY), name);
+  for (unsigned i = 0; i < MIN(found->count, MOST_INPUTS); i++)
+    if (strcmp(found->names[i], key) == 0)
+      return;
+  if (found->count < MOST_INPUTS) {
+    memcpy(found->names[found->count], key, sizeof key);
+    found->users[found->count] = user;
+  }
+  found->count++;
+}
+
+static bool is_around_aggregates(const Parser *parser) {
+  return parser->scope.aggregates && !parser->is_in_aggregate;
+}
+
+// Beside an input of f64, one of f32 is widened before any arithmetic.
+static Status take_variable(Parser *parser, int number, Term *term) {
+  const Scope *scope = &parser->scope;
+  TRY(term_of_variable(&parser->builder, number, scope->types ? scope->types[number] : scope->type,
+                       term));
+  return scope->types && term->type == F32 && scope->real == F64
+             ? term_apply(&parser->builder, TO_F64, term, term)
+             : OK;
+}
+
+// Only its name is wanted, and every operator takes integers.
+static Status note_input(Parser *parser, const NameSearch *search, Term *term) {
+  input_names_add(parser->scope.found, search->typed, search->length, parser->setting);
+  return term_of_variable(&parser->builder, 0, I64, term);
+}
+
+static bool is_declared_input(const Parser *parser, const NameSearch *search) {
+  Key name;
+  snprintf(name, sizeof name, "%.*s", (int)MIN(search->length, LONGEST_KEY), search->typed);
+  return strcmp(name, "x") == 0 || config_find_named(parser->setting->config, "input", name, "");
+}
+
+static bool find_field(const Aggregates *aggregates, NameSearch *search, Term *term) {
+  for (unsigned i = 0; i < aggregates->field_count; i++)
+    if (is_named(search, aggregates->fields[i].name)) {
+      *term = (Term){.type = F64, .step = aggregates->fields[i].step};
+      return true;
+    }
+  return false;
+}
+
+static bool find_number(const Parser *parser, NameSearch *search, Term *term) {
+  const Config *config = parser->setting->config;
+  for (const Setting *each = NULL; (each = config_next_key(config, &define_section, each));)
+    if (is_named(search, each->key)) {
+      *term = term_of_number(each->value.number, define_is_real(each));
+      term->origin = XXH3_64bits(each->key, strlen(each->key));
+      return true;
+    }
+  for (size_t i = 0; i < parser->scope.constant_count; i++)
+    if (is_named(search, parser->scope.constants[i].name)) {
+      uint64_t value = parser->scope.constants[i].value;
+      *term = term_of_number((Number){true, value, (double)value}, false);
+      return true;
+    }
+  bool is_pi = is_named(search, "pi");
+  *term = term_of_number((Number){.real = is_pi ? M_PI : INFINITY}, true);
+  return is_pi || is_named(search, "inf");
+}
+
+Status parser_look_up(Parser *parser, NameSearch *search, Term *term) {
+  const Scope *scope = &parser->scope;
+  bool sees_inputs = !is_around_aggregates(parser);
+  if (!sees_inputs && find_field(scope->aggregates, search, term))
+    return OK;
+  for (int i = 0; sees_inputs && scope->variables[i]; i++)
+    if (is_named(search, scope->variables[i]))
+      return take_variable(parser, i, term);
+  if (sees_inputs && scope->found && is_declared_input(parser, search))
+    return note_input(parser, search, term);
+  if (find_number(parser, search, term))
+    return OK;
+  if (sees_inputs && scope->found)
+    return note_input(parser, search, term);
+  parser->at = search->typed;
+  int length = (int)MIN(search->length, LONGEST_KEY);
+  return sees_inputs ? name_unknown(search, "name")
+                     : FAIL(INVALID,
+                            "'%.*s' is neither a number nor a field above this one, and an input "
+                            "must stand in an aggregate, as in sum(%.*s)",
+                            length, search->typed, length, search->typed);
+}
+
+Status parser_aggregate(Parser *parser, int op, Term *term) {
+  Aggregates *all = parser->scope.aggregates;
+  unsigned number = 0;
+  while (number < all->count &&
+         (all->items[number].op != op || all->items[number].argument != term->step))
+    number++;
+  if (number == MOST_AGGREGATES)
+    return FAIL(INVALID, "too many aggregates: the limit is %d", MOST_AGGREGATES);
+  all->items[number].op = op;
+  all->items[number].argument = term->step;
+  all->count += number == all->count;
+  return term_of_variable(&parser->builder, (int)number, F64, term);
+}

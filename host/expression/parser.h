@@ -1,0 +1,28 @@
+// What the grammar (parse.c) and the meaning of names (names.c) share.
+#ifndef GPUPRIM_HOST_EXPRESSION_PARSER_H
+#define GPUPRIM_HOST_EXPRESSION_PARSER_H
+
+#include "host/base/names.h"
+#include "host/expression/term.h"
+
+typedef struct {
+  Builder builder;
+  const Setting *setting;
+  Scope scope;
+  Term i;         // of the innermost sum or product; its step is -1 outside any
+  const char *at; // after a failure, where it is
+  int depth;
+  bool is_in_aggregate;
+} Parser;
+
+// Offers the name to the search too.
+static inline bool is_named(NameSearch *search, const char *name) {
+  return name_offer(search, name) && strncmp(search->typed, name, search->length) == 0;
+}
+
+// A variable, a field, or a number by its name.
+Status parser_look_up(Parser *parser, NameSearch *search, Term *term);
+// Turns the term, which is among the aggregates' arguments, into that aggregate of it.
+Status parser_aggregate(Parser *parser, int op, Term *term);
+
+#endif

@@ -1,0 +1,84 @@
+// Cells in shared memory, where atomics are quick. If all fit, the block has one table, with as
+// many copies of each cell as there is room for. With the macro CACHED, each warp has a small one,
+// whose slots go to the first cells that ask.
+#ifndef GPUPRIM_KERNELS_OPS_CELL_TABLE_CUH
+#define GPUPRIM_KERNELS_OPS_CELL_TABLE_CUH
+
+#include "kernels/common/cells.h"
+#include "kernels/lib/types.cuh"
+
+constexpr u32 NO_CELL = ~0U;
+
+struct CellTable {
+  u32 *words; // word w of a place is words[w * pitch + place]; the tags come first
+  u32 pitch, slots, copies;
+  bool has_missed;
+
+  static constexpr u32 TAG_WORDS = CACHED, MOST_CACHED = 512;
+
+  // The threads that share it, and this one's number among them.
+  static constexpr u32 THREADS = CACHED ? WARP : BLOCK_THREADS;
+  static DEVICE u32 thread() { return threadIdx.x % THREADS; }
+
+  static DEVICE void meet() {
+    if (CACHED)
+      __syncwarp();
+    else
+      __syncthreads();
+  }
+
+  static DEVICE u32 room() { return TABLE_WORDS / (BLOCK_THREADS / THREADS) / 2 * 2; }
+  static DEVICE u32 even(u32 count) { return count + count % 2; }
+
+  // The words that a cell may have.
+  static DEVICE u32 most_words(u32 cells) {
+    return room() / (CACHED ? 2 * WARP : even(max(cells, 1U)));
+  }
+
+  DEVICE CellTable(u32 *shared, u32 cells, u32 cell_words)
+      : words(shared + threadIdx.x / THREADS * room()), slots(CACHED ? MOST_CACHED : cells),
+        copies(CACHED ? 1 : WARP), has_missed(false) {
+    while (even(slots * copies) * cell_words > room())
+      (CACHED ? slots : copies) /= 2;
+    pitch = even(slots * copies);
+  }
+
+  // NO_CELL if another has its slot.
+  DEVICE u32 place_of(u32 cell) {
+    if (!CACHED)
+      return cell * copies + (threadIdx.x & (copies - 1));
+    // Neighbours keep apart, and so do the multiples of a power of two.
+    const u32 slot = (cell + cell / 512 * 37) & (slots - 1);
+    u32 tag = words[slot];
+    if (tag == NO_CELL)
+      tag = atomicCAS(words + slot, NO_CELL, cell);
+    const bool is_own = tag == NO_CELL || tag == cell;
+    has_missed |= !is_own;
+    return is_own ? slot : NO_CELL;
+  }
+
+  // Calls use(cell, slot) for each slot that may hold anything, and frees it.
+  template <class Use> DEVICE void empty(Use use) {
+    meet();
+#pragma unroll 1
+    for (u32 slot = thread(); slot < slots; slot += THREADS) {
+      const u32 cell = CACHED ? words[slot] : slot;
+      if (cell == NO_CELL)
+        continue;
+      use(cell, slot);
+      if (CACHED)
+        words[slot] = NO_CELL;
+    }
+    if (CACHED)
+      meet();
+    has_missed = false;
+  }
+
+  // Calls use(place) for each copy of a slot. Threads start at different copies, and so banks.
+  template <class Use> DEVICE void each_copy(u32 slot, Use use) const {
+    for (u32 copy = 0; copy < copies; copy++)
+      use(slot * copies + ((copy + slot * copies / WARP) & (copies - 1)));
+  }
+};
+
+#endif

@@ -1,0 +1,106 @@
+// The totals of a cell that are one word: counts, extremes and `combine`. They have the same
+// members as a CellSum.
+#ifndef GPUPRIM_KERNELS_OPS_CELL_WORD_CUH
+#define GPUPRIM_KERNELS_OPS_CELL_WORD_CUH
+
+#include "kernels/lib/block.cuh"
+#include "kernels/ops/cell_table.cuh"
+#include "kernels/ops/statistics.cuh"
+
+template <class Value, int KIND_OF_TOTAL> struct CellWord {
+  static constexpr bool COUNTS = KIND_OF_TOTAL <= TOTAL_NANS,
+                        COMBINES = KIND_OF_TOTAL == TOTAL_COMBINED;
+  static constexpr bool IS_PLACED = KIND_OF_TOTAL == TOTAL_LEAST || KIND_OF_TOTAL == TOTAL_GREATEST;
+  using Word = Either<COUNTS, u32, u64>;
+
+  UserCombine user; // it keeps the identity
+  u32 first_word = 0;
+  Word kept = 0;
+
+  static constexpr u32 words = sizeof(Word) / 4;
+
+  DEVICE Word word_of(Value value) const {
+    if constexpr (COUNTS)
+      return KIND_OF_TOTAL == TOTAL_TAKEN || is_nan(value);
+    else if constexpr (COMBINES)
+      return to_bits(user.combine(user.so_far, UserCombine::Type(value))) ^ to_bits(user.so_far);
+    else if constexpr (IS_PLACED)
+      return bound_of(LOWEST + KIND_OF_TOTAL - TOTAL_LEAST, KIND<Value>, to_bits(value + Value(0)));
+    else
+      return bound_of(LOWEST + KIND_OF_TOTAL - TOTAL_LOWEST, KIND<Value>, to_bits(value));
+  }
+
+  DEVICE Word operator()(Word a, Word b) const {
+    const u64 identity = to_bits(user.so_far);
+    if constexpr (COMBINES)
+      return user({a ^ identity, 1}, {b ^ identity, 1}).value ^ identity;
+    else
+      return COUNTS ? a + b : max(a, b);
+  }
+
+  // Gives whether an extreme has moved.
+  template <class Stored> DEVICE bool merge_into(Stored *at, Word word) const {
+    if constexpr (COUNTS) {
+      atomicAdd(at, Stored(word));
+    } else if constexpr (COMBINES) {
+      for (Word before = *at, found;
+           (found = atomicCAS(at, before, (*this)(before, word))) != before;)
+        before = found;
+    } else {
+      return word > *at && atomicMax(at, word) < word;
+    }
+    return false;
+  }
+
+  DEVICE Word *in_table(const CellTable &table, u32 place) const {
+    return reinterpret_cast<Word *>(table.words + first_word * table.pitch) + place;
+  }
+
+  DEVICE void add_word(const Cells &cells, Total total, u32 cell, Word word) const {
+    if (word && merge_into(cell_word(&cells, total.plane, cell), word) && IS_PLACED)
+      *cell_word(&cells, total.plane + 1, cell) = 0;
+  }
+
+  DEVICE void clear(const CellTable &table, u32 place) const { *in_table(table, place) = 0; }
+
+  DEVICE void add(const Cells &cells, Total total, const CellTable &table, u32 place, u32 cell,
+                  Value value) const {
+    const Word word = word_of(value);
+    if (CACHED && place == NO_CELL)
+      add_word(cells, total, cell, word);
+    else if (word)
+      merge_into(in_table(table, place), COUNTS ? 1 : word);
+  }
+
+  DEVICE void drain(const Cells &cells, Total total, const CellTable &table, u32 slot,
+                    u32 cell) const {
+    Word all = 0;
+    table.each_copy(slot, [&](u32 place) {
+      all = (*this)(all, *in_table(table, place));
+      if (CACHED)
+        clear(table, place);
+    });
+    add_word(cells, total, cell, all);
+  }
+
+  DEVICE void keep(Value value, bool is_kept) {
+    kept = is_kept ? (*this)(kept, word_of(value)) : kept;
+  }
+
+  // The whole warp calls it.
+  DEVICE void release(const Cells &cells, Total total, u32 cell) {
+    const Word all = warp_reduce(kept, *this);
+    if (threadIdx.x % WARP == 0)
+      add_word(cells, total, cell, all);
+    kept = 0;
+  }
+
+  // Once the extreme of a batch is known.
+  DEVICE void locate(const Cells &cells, Total total, u32 cell, Value value, u64 position) const {
+    u64 *place = cell_word(&cells, total.plane + 1, cell);
+    if (word_of(value) == *cell_word(&cells, total.plane, cell) && ~position > *place)
+      atomicMax(place, ~position);
+  }
+};
+
+#endif

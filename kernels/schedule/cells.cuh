@@ -1,0 +1,102 @@
+// A batch on its way into cells, in the launch that the macro PHASE names. A survey finds how many
+// groups and limbs the cells need; after the adding, the positions of extremes are located.
+#ifndef GPUPRIM_KERNELS_SCHEDULE_CELLS_CUH
+#define GPUPRIM_KERNELS_SCHEDULE_CELLS_CUH
+
+#include "kernels/ops/cell_totals.cuh"
+#include "kernels/schedule/element_groups.cuh"
+#include "kernels/schedule/runs.cuh"
+
+// It goes to the batch's scratch.
+DEVICE void survey_cells(const Loader &loader, const Batch &batch, CellTotals &totals) {
+  u64 keys = 0;
+  for_each_run(
+      loader, batch, [](u32, u32, bool) {},
+      [&](const auto &items) {
+        totals.look_at(items);
+#pragma unroll
+        for (u32 i = 0; GROUPS_OF == GROUPS_OF_KEYS && i < sizeof items.selected; i++)
+          keys = max(keys, items.selected[i] ? whole_key(key_in(items.values[i])) + 1 : 0);
+      },
+      [] {});
+  const auto report = [&](u32 word, u64 found) {
+    found = warp_reduce(found, [](u64 a, u64 b) { return max(a, b); });
+    if (threadIdx.x % WARP == 0 && found)
+      atomicMax(static_cast<u64 *>(batch.scratch) + word, found);
+  };
+  report(0, keys);
+  totals.each_sum([&](auto &sum, auto declared) {
+    report(1 + 2 * declared.NUMBER, sum.range.below_least);
+    report(2 + 2 * declared.NUMBER,
+           sum.range.past_greatest ? sum.range.past_greatest + sum.DIGITS : 0);
+  });
+}
+
+// A group has GROUP_CELLS cells. find_slots(items, use) calls use(i, slot) for each selected item.
+template <u32 GROUP_CELLS, class FindSlots>
+DEVICE void take_cells(const Batch &batch, const Cells &cells, const GroupSource &source,
+                       const Numbers &numbers, FindSlots find_slots) {
+  extern __shared__ u32 shared[];
+  const Loader loader(batch.data, numbers);
+  CellTotals totals{cells, make_totals(numbers)};
+  ElementGroups groups{source, batch.first, cells.groups};
+  u32 outside = 0;
+  const auto enter = [&](u32 begin, u32 end, bool is_near) { groups.enter(begin, end, is_near); };
+  const auto with_cells = [&](const auto &items, auto use) {
+    constexpr u32 N = sizeof items.selected;
+    u32 of_item[N], group[N];
+    groups.find(items, group);
+#pragma unroll
+    for (u32 &cell : of_item)
+      cell = NO_CELL;
+    find_slots(items, [&](u32 i, u32 slot) {
+      const bool is_inside = GROUPS_OF == GROUPS_OF_ALL || group[i] < cells.groups;
+      of_item[i] = is_inside ? group[i] * GROUP_CELLS + slot : NO_CELL;
+      outside += !is_inside;
+    });
+    use(of_item);
+  };
+
+  if constexpr (PHASE == PHASE_SURVEY) {
+    survey_cells(loader, batch, totals);
+  } else if constexpr (PHASE == PHASE_LOCATE) {
+    for_each_run(
+        loader, batch, enter,
+        [&](const auto &items) {
+          with_cells(items, [&](auto &of_item) { totals.locate(items, of_item, batch.first); });
+        },
+        [] {});
+  } else {
+    // A multiplier near the golden section keeps the sample out of step with any period.
+    totals.look_at(loader.item(u32(u64(threadIdx.x * 0x9e3779b9U) * batch.count >> 32)));
+    CellTable table = totals.lay_out(shared);
+    bool is_kept = false;
+    for_each_run(
+        loader, batch,
+        [&](u32 begin, u32 end, bool is_near) {
+          enter(begin, end, is_near);
+          is_kept = GROUP_CELLS == 1 && groups.is_one() && groups.passed_last - 1 < cells.groups;
+          if (is_kept && totals.kept_cell != groups.passed_last - 1) {
+            totals.release();
+            totals.kept_cell = groups.passed_last - 1;
+          }
+        },
+        [&](const auto &items) {
+          if (is_kept)
+            totals.add_kept(table, items);
+          else
+            with_cells(items, [&](auto &of_item) { totals.add(table, items, of_item); });
+        },
+        [&] {
+          if (CACHED && __any_sync(ALL_LANES, table.has_missed))
+            totals.drain(table);
+        });
+    totals.release();
+    totals.drain(table);
+    outside = warp_reduce(outside, Plus());
+    if (threadIdx.x % WARP == 0 && outside)
+      atomicAdd(cells.words, u64(outside));
+  }
+}
+
+#endif

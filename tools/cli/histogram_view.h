@@ -1,0 +1,12 @@
+// A histogram in a terminal: bars for one dimension, and a shaded map of the first two for more.
+#ifndef GPUPRIM_TOOLS_CLI_HISTOGRAM_VIEW_H
+#define GPUPRIM_TOOLS_CLI_HISTOGRAM_VIEW_H
+
+#include "tools/cli/cli.h"
+
+// Any groups are shown together.
+gpuprim_status histogram_print(FILE *out, const gpuprim_result *result);
+// Whether that stands for the field.
+bool histogram_shows(const char *name);
+
+#endif
