@@ -76,10 +76,11 @@ Status heading_find(Schema schema, const char *text, size_t length, Heading *hea
 Status heading_split(Schema schema, const char *name, Heading *heading, const char **key) {
   const char *end = strchrnul(name, '.');
   const Section *section;
-  for (size_t i = 0; *end && (section = schema[i]); i++)
-    if ((section->is_named || (section->named && strchr(end + 1, '.'))) &&
-        name_is_among(name, (size_t)(end - name), section->name))
-      end = strchrnul(end + 1, '.');
+  for (size_t i = 0; (section = schema[i]); i++)
+    if (name_is_among(name, (size_t)(end - name), section->name))
+      break;
+  if (*end && section && (section->is_named || (section->named && strchr(end + 1, '.'))))
+    end = strchrnul(end + 1, '.');
   *key = *end ? end + 1 : NULL;
   return heading_find(schema, name, (size_t)(end - name), heading);
 }

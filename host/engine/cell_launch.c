@@ -55,7 +55,8 @@ static Variant variant_for(const Keyed *keyed, int phase) {
                    {{"PHASE", phase},
                     {"CACHED", is_cached},
                     {"TABLE_WORDS", (int)table_words},
-                    {"ITEMS_PER_THREAD", loads}},
+                    {"ITEMS_PER_THREAD", loads},
+                    {"RUN_EXPERIMENT", tuning->max_blocks > 1000 ? tuning->max_blocks : 1024}},
                    .reads = true};
 }
 

@@ -33,7 +33,7 @@ enum { MOST_TOTALS = 96, SQUARE_LIMBS = 2 * EXACT_LIMBS };
 
 // So many elements cannot overflow a limb. After them, limbs pass their carries on.
 #define MOST_BETWEEN_CARRIES (1U << 28)
-#define MOST_CELLS (1U << 31)
+#define MOST_CELLS ((1U << 31) - 1)
 
 typedef struct {
   unsigned char kind, value; // the latter of the loader's

@@ -72,6 +72,12 @@ __device__ __forceinline__ void shared_increment(unsigned *counters, unsigned in
                : "memory");
 }
 
+// Where the compiler has lost sight of the address's origin, an atomicAdd also tries shared memory.
+__device__ __forceinline__ void add_to_global(unsigned long long *address,
+                                              unsigned long long value) {
+  asm volatile("red.global.add.u64 [%0], %1;" : : "l"(address), "l"(value) : "memory");
+}
+
 // `value` plus the carry out of a + b.
 __device__ __forceinline__ unsigned long long plus_carry(unsigned long long value, unsigned a,
                                                          unsigned b) {

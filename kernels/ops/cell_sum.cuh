@@ -8,32 +8,35 @@
 #include "kernels/ops/cell_table.cuh"
 #include "kernels/ops/samples.cuh"
 
-// Adds units * 2^bit to the limbs that follow `seen`. What lies past the last limb's 64 bits has
-// cancelled by the end.
-static __device__ __noinline__ void add_to_limbs(u64 *seen, u32 pitch, Total total, i64 units,
-                                                 i32 bit) {
-  const u64 size = units < 0 ? -u64(units) : u64(units), upper = size >> (32 - (bit & 31));
-  const u64 parts[] = {u32(size << (bit & 31)), u32(upper), upper >> 32};
-#pragma unroll
-  for (i32 i = 0; i < 3; i++) {
-    const i32 limb = (bit >> 5) + i - total.first_limb, last = total.limbs - 1;
-    const u64 part = limb <= last ? parts[i] : limb == last + 1 ? parts[i] << 32 : 0;
+// Adds units * 2^bit. What lies past the last limb's 64 bits has cancelled by the end.
+static __device__ __noinline__ void add_to_limbs(const Cells &cells, const Total &total, u32 cell,
+                                                 i64 units, i32 bit) {
+  const u64 size = units < 0 ? -u64(units) : u64(units);
+  u64 part = u32(size << (bit & 31)), rest = size >> (32 - (bit & 31));
+  const i32 last = total.limbs - 1;
+#pragma unroll 1
+  for (i32 limb = (bit >> 5) - total.first_limb; (part || rest) && limb <= last + 1; limb++) {
+    part <<= limb > last ? 32 : 0;
     if (part)
-      atomicAdd(seen + u64(1 + min(limb, last)) * pitch, units < 0 ? -part : part);
+      add_to_global(cell_word(&cells, total.plane + 1 + min(limb, last), cell),
+                    units < 0 ? -part : part);
+    part = u32(rest);
+    rest >>= 32;
   }
 }
 
 // `shift` is added to the number of each of its bits.
-static __device__ __noinline__ void add_real_to_limbs(u64 *seen, u32 pitch, Total total, f64 value,
-                                                      i32 shift) {
+static __device__ __noinline__ void add_real_to_limbs(const Cells &cells, const Total &total,
+                                                      u32 cell, f64 value, i32 shift) {
   if (!is_finite(value)) {
+    u64 *seen = cell_word(&cells, total.plane, cell);
     if (!(*seen & seen_in(value)))
       atomicOr(seen, u64(seen_in(value)));
     return;
   }
   const i32 exponent = i32(bit_cast<u64>(value) >> 52 & 0x7ff);
   const i64 size = i64(bit_cast<u64>(value) << 12 >> 12) + (exponent ? 1LL << 52 : 0);
-  add_to_limbs(seen, pitch, total, value < 0 ? -size : size, max(exponent, 1) + shift);
+  add_to_limbs(cells, total, cell, value < 0 ? -size : size, max(exponent, 1) + shift);
 }
 
 // The lowest bits of some pieces, as their numbers among the limbs.
@@ -46,15 +49,24 @@ struct BitRange {
   }
 };
 
+// Gives the first and moves the rest up, so that a loop over registers need not be unrolled.
+template <class T, u32 N> DEVICE T take_first(T (&queue)[N]) {
+  const T first = queue[0];
+#pragma unroll
+  for (u32 i = 1; i < N; i++)
+    queue[i - 1] = queue[i];
+  return first;
+}
+
 template <class Value, int KIND> struct CellSum {
   static constexpr bool SQUARED = KIND == TOTAL_SQUARES, IS_FAST = KIND == TOTAL_FAST_SUM;
   using Piece = Either<is_same<Value, f32> && !SQUARED, f32, f64>;
   static constexpr bool IS_SINGLE = is_same<Piece, f32>;
   static constexpr u32 DIGITS = IS_SINGLE ? 24 : 53, LEAST_WORDS = IS_SINGLE ? 2 : 3;
   // From a piece's exponent field to its lowest bit, and the fields that a window may have. The
-  // words of a fast sum must be finite as f64s.
+  // scale of an f32 must be normal, and the words of a fast sum finite as f64s.
   static constexpr i32 SHIFT = IS_SINGLE ? EXACT_BIAS - 150 : SQUARED ? EXACT_BIAS : 0;
-  static constexpr i32 MOST_EXPONENT = IS_SINGLE ? 254 : IS_FAST ? 1900 : 2046;
+  static constexpr i32 MOST_EXPONENT = IS_SINGLE ? 253 : IS_FAST ? 1900 : 2046;
   // A word is a digit plus this, so that a sum that hovers about 0 does not keep borrowing.
   static constexpr u32 EMPTY_WORD = 1U << 31;
 
@@ -63,6 +75,10 @@ template <class Value, int KIND> struct CellSum {
   i32 base = 0;          // the exponent field whose lowest bit is that of the first word
   u32 span = 0;          // of the exponents that the window takes
   f64 high = 0, low = 0; // of the cell that is kept in registers
+
+  static DEVICE bool is_short_whole(Value value) {
+    return magnitude(Stored<Value>(value)) >> 52 == 0;
+  }
 
   // Calls usual(piece), or rare(piece, shift) for one whose bits count from elsewhere.
   template <class Usual, class Rare>
@@ -85,7 +101,7 @@ template <class Value, int KIND> struct CellSum {
       else
         rare(fabs(value), 0);
     } else {
-      const bool is_short = magnitude(Stored<Value>(value)) >> 52 == 0;
+      const bool is_short = is_short_whole(value);
       const f64 lower = is_short ? 0 : u32(value),
                 upper = f64(is_short ? value : value - u32(value));
 #pragma unroll 1
@@ -132,55 +148,143 @@ template <class Value, int KIND> struct CellSum {
       table.words[(first_word + word) * table.pitch + place] = EMPTY_WORD;
   }
 
-  static DEVICE void add_real(const Cells &cells, Total total, u32 cell, f64 value, i32 shift = 0) {
+  static DEVICE void add_real(const Cells &cells, const Total &total, u32 cell, f64 value,
+                              i32 shift = 0) {
     if (value == 0)
       return;
-    u64 *first = cell_word(&cells, total.plane, cell);
     if (IS_FAST)
-      atomicAdd(reinterpret_cast<f64 *>(first), value);
+      atomicAdd(reinterpret_cast<f64 *>(cell_word(&cells, total.plane, cell)), value);
     else
-      add_real_to_limbs(first, cells.pitch, total, value, shift + (SQUARED ? SHIFT : 0));
+      add_real_to_limbs(cells, total, cell, value, shift + (SQUARED ? SHIFT : 0));
   }
 
   // In units of that word of the window.
-  DEVICE void add_units(const Cells &cells, Total total, u32 cell, i64 units, u32 word) const {
+  DEVICE void add_units(const Cells &cells, const Total &total, u32 cell, i64 units,
+                        u32 word) const {
     const i32 bit = base + SHIFT + 32 * i32(word);
     if (IS_FAST)
       add_real(cells, total, cell, times_power_of_two(f64(units), bit - EXACT_BIAS));
     else
-      add_to_limbs(cell_word(&cells, total.plane, cell), cells.pitch, total, units, bit);
+      add_to_limbs(cells, total, cell, units, bit);
   }
 
-  // Its digits go in as two's complement, each with the carry of the one before.
-  DEVICE void add_piece(const Cells &cells, Total total, const CellTable &table, u32 place,
-                        u32 cell, Piece piece) const {
-    const u32 at = u32(exponent_of(piece) - base);
-    if (at >= span || (CACHED && place == NO_CELL))
-      return add_real(cells, total, cell, piece);
-    using Whole = Either<IS_SINGLE, i32, i64>;
-    constexpr Whole LEADING = Whole(1) << (DIGITS - 1);
-    const Whole size = (bit_cast<Whole>(piece) & (LEADING - 1)) | LEADING,
+  // A word that begins with a piece's exponent field, and is 0 only if the piece is.
+  static constexpr u32 FIELD_AT = IS_SINGLE ? 24 : 21;
+  static DEVICE u32 size_of(Piece piece) {
+    const u64 bits = bit_cast<Bits<Piece>>(piece);
+    return IS_SINGLE ? u32(bits) * 2 : u32(bits >> 32) * 2 | (u32(bits) != 0);
+  }
+
+  DEVICE u32 above_base(Piece piece) const {
+    return max(size_of(piece), u32(base) << FIELD_AT) - (u32(base) << FIELD_AT);
+  }
+
+  DEVICE u32 word_for(Piece piece) const { return above_base(piece) >> FIELD_AT >> 5; }
+
+  template <u32 N> DEVICE bool fit(const u32 (&places)[N], const Piece (&pieces)[N]) const {
+    u32 least = ~0U, greatest = 0;
+    bool have_places = true;
+#pragma unroll
+    for (u32 i = 0; i < N; i++) {
+      least = min(least, size_of(pieces[i]) - 1);
+      greatest = max(greatest, above_base(pieces[i]));
+      have_places &= !CACHED || places[i] != NO_CELL;
+    }
+    return have_places && least >= (u32(base) << FIELD_AT) - 1 && greatest < span << FIELD_AT;
+  }
+
+  // In two's complement and the units of its word: the lowest 32 bits, and the rest.
+  DEVICE void cut(Piece piece, u32 &digit, i64 &rest) const {
+    if constexpr (IS_SINGLE) {
+      const f32 scale = bit_cast<f32>((u32(254 - base) << 23) - (word_for(piece) << 28));
+      const i64 units = i64(piece * scale * 0x1p23f);
+      digit = u32(units);
+      rest = units >> 32;
+    } else {
+      const i64 size = piece == 0 ? 0 : i64(bit_cast<u64>(piece) << 12 >> 12) | 1LL << 52,
                 units = piece < 0 ? -size : size;
-    const u32 lower = u32(units), upper = u32(i64(units) >> 32), sign = u32(i64(units) >> 63);
-    u32 *word = table.words + (first_word + at / 32) * table.pitch + place;
-    const u32 first = lower << at % 32;
-    u64 rest = u64(__funnelshift_l(upper, sign, at)) << 32 | __funnelshift_l(lower, upper, at);
-    rest += atomicAdd(word, first) > ~first;
-    if (!IS_SINGLE)
-      rest = (rest >> 32) + (atomicAdd(word += table.pitch, u32(rest)) > ~u32(rest));
-    const u32 before = atomicAdd(word + table.pitch, u32(rest));
-    if ((before + u32(rest) < before) != (i32(rest) < 0))
-      add_units(cells, total, cell, i32(rest) < 0 ? -1 : 1, at / 32 + LEAST_WORDS);
+      const u32 at = above_base(piece) >> FIELD_AT, upper = u32(units >> 32);
+      digit = u32(units) << at % 32;
+      rest = i64(u64(__funnelshift_l(upper, u32(units >> 63), at)) << 32 |
+                 __funnelshift_l(u32(units), upper, at));
+    }
   }
 
-  DEVICE void add(const Cells &cells, Total total, const CellTable &table, u32 place, u32 cell,
-                  Value value) const {
-    each_piece(
-        value, [&](Piece piece) { add_piece(cells, total, table, place, cell, piece); },
-        [&](f64 piece, i32 shift) { add_real(cells, total, cell, piece, shift); });
+  // For pieces that fit. Each digit goes in with the carry of the one before. There is no branch
+  // between the atomics, so none waits for another piece's.
+  template <u32 N>
+  DEVICE void add_to_window(const Cells &cells, const Total &total, const CellTable &table,
+                            const u32 (&places)[N], const u32 (&of_item)[N],
+                            const Piece (&pieces)[N]) const {
+    u32 *word[N], digit[N], wrapped = 0;
+    i64 rest[N];
+#pragma unroll
+    for (u32 i = 0; i < N; i++) {
+      word[i] = table.words + (first_word + word_for(pieces[i])) * table.pitch + places[i];
+      cut(pieces[i], digit[i], rest[i]);
+    }
+#pragma unroll
+    for (u32 step = 0; step < LEAST_WORDS; step++)
+#pragma unroll
+      for (u32 i = 0; i < N; i++) {
+        const u32 before = atomicAdd(word[i] + step * table.pitch, digit[i]);
+        if (step + 1 < LEAST_WORDS) {
+          const u64 next = plus_carry(u64(rest[i]), before, digit[i]);
+          digit[i] = u32(next);
+          rest[i] = i64(next) >> 32;
+        } else {
+          // The last digit has a sign, so its word may wrap either way.
+          wrapped |= digit[i] = u32((i64(before) + i32(digit[i])) >> 32);
+        }
+      }
+    if (!wrapped)
+      return;
+#pragma unroll
+    for (u32 i = 0; i < N; i++)
+      if (digit[i])
+        add_units(cells, total, of_item[i], i32(digit[i]), word_for(pieces[i]) + LEAST_WORDS);
   }
 
-  DEVICE void drain(const Cells &cells, Total total, const CellTable &table, u32 slot,
+  DEVICE void add_piece(const Cells &cells, const Total &total, const CellTable &table, u32 place,
+                        u32 cell, Piece piece) const {
+    if (fit<1>({place}, {piece}))
+      add_to_window<1>(cells, total, table, {place}, {cell}, {piece});
+    else
+      add_real(cells, total, cell, piece);
+  }
+
+  // What is not to be added is 0.
+  template <u32 N>
+  DEVICE void add(const Cells &cells, const Total &total, const CellTable &table,
+                  const u32 (&places)[N], const u32 (&of_item)[N], Value (&values)[N]) const {
+    if constexpr (!SQUARED || is_same<Value, f32>) {
+      Piece pieces[N];
+      bool are_whole = true;
+#pragma unroll
+      for (u32 i = 0; i < N; i++) {
+        pieces[i] = SQUARED ? Piece(values[i]) * Piece(values[i]) : Piece(values[i]);
+        if constexpr (!is_real<Value>)
+          are_whole &= is_short_whole(values[i]);
+      }
+      if (are_whole && fit(places, pieces))
+        return add_to_window(cells, total, table, places, of_item, pieces);
+    }
+    u64 homes[N];
+#pragma unroll
+    for (u32 i = 0; i < N; i++)
+      homes[i] = u64(of_item[i]) << 32 | places[i];
+#pragma unroll 1
+    for (u32 turn = 0; turn < N; turn++) {
+      const u64 home = take_first(homes);
+      const u32 place = u32(home), cell = u32(home >> 32);
+      each_piece(
+          take_first(values),
+          [&](Piece piece) { add_piece(cells, total, table, place, cell, piece); },
+          [&](f64 piece, i32 shift) { add_real(cells, total, cell, piece, shift); });
+    }
+  }
+
+  DEVICE void drain(const Cells &cells, const Total &total, const CellTable &table, u32 slot,
                     u32 cell) const {
 #pragma unroll 1
     for (u32 word = 0; word < words; word++) {
@@ -198,7 +302,7 @@ template <class Value, int KIND> struct CellSum {
 
   // Knuth's TwoSum gives the error of the first addition. That of the second is 0 if rounding up
   // and down agree, which they never do on NaN.
-  DEVICE bool absorbs(f64 value) {
+  static DEVICE bool absorbs(f64 &high, f64 &low, f64 value) {
     const f64 sum = high + value, from_value = sum - high;
     const f64 error = (high - (sum - from_value)) + (value - from_value),
               up = __dadd_ru(low, error);
@@ -211,8 +315,8 @@ template <class Value, int KIND> struct CellSum {
 
   // What is not to be added is 0.
   template <u32 N>
-  DEVICE void keep(const Cells &cells, Total total, CellTable &table, u32 cell,
-                   const Value (&values)[N]) {
+  DEVICE void keep(const Cells &cells, const Total &total, CellTable &table, u32 cell,
+                   Value (&values)[N]) {
     if constexpr (IS_SINGLE) {
       f64 down = high, up = high;
 #pragma unroll
@@ -225,31 +329,36 @@ template <class Value, int KIND> struct CellSum {
         return;
       }
     }
-#pragma unroll
-    for (const Value value : values)
+#pragma unroll 1
+    for (u32 turn = 0; turn < N; turn++)
       each_piece(
-          value,
+          take_first(values),
           [&](Piece piece) {
-            if (!absorbs(piece))
+            if (!absorbs(high, low, piece))
               add_piece(cells, total, table, table.place_of(cell), cell, piece);
           },
           [&](f64 piece, i32 shift) { add_real(cells, total, cell, piece, shift); });
   }
 
-  // The whole warp calls it.
-  DEVICE void release(const Cells &cells, Total total, u32 cell) {
+  static __device__ __noinline__ void add_warp(const Cells &cells, const Total &total, u32 cell,
+                                               f64 high, f64 low) {
     const u32 lane = threadIdx.x % WARP;
 #pragma unroll 1
     for (u32 step = WARP / 2; step; step /= 2) {
       const f64 others[] = {shuffle_down(high, step), shuffle_down(low, step)};
       for (const f64 other : others)
-        if (lane < step && !absorbs(other))
+        if (lane < step && !absorbs(high, low, other))
           add_real(cells, total, cell, other);
     }
     if (lane == 0) {
       add_real(cells, total, cell, high);
       add_real(cells, total, cell, low);
     }
+  }
+
+  // The whole warp calls it.
+  DEVICE void release(const Cells &cells, const Total &total, u32 cell) {
+    add_warp(cells, total, cell, high, low);
     high = low = 0;
   }
 };

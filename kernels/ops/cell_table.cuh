@@ -36,12 +36,15 @@ struct CellTable {
   }
 
   DEVICE CellTable(u32 *shared, u32 cells, u32 cell_words)
-      : words(shared + threadIdx.x / THREADS * room()), slots(CACHED ? MOST_CACHED : cells),
-        copies(CACHED ? 1 : WARP), has_missed(false) {
+      : words(shared + (CACHED ? threadIdx.x / WARP * room() : 0)),
+        slots(CACHED ? MOST_CACHED : cells), copies(CACHED ? 1 : WARP), has_missed(false) {
     while (even(slots * copies) * cell_words > room())
       (CACHED ? slots : copies) /= 2;
     pitch = even(slots * copies);
   }
+
+  // Where adding nothing is least in the way of other lanes.
+  DEVICE u32 idle_place() const { return min(threadIdx.x % WARP, pitch - 1); }
 
   // NO_CELL if another has its slot.
   DEVICE u32 place_of(u32 cell) {

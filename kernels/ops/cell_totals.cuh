@@ -18,6 +18,8 @@ template <u32 T> struct TotalAt {
   static constexpr u32 NUMBER = T, VALUE = DECLARED_TOTALS[T].value;
   static constexpr int KIND = DECLARED_TOTALS[T].kind;
   static constexpr bool IS_SUM = KIND >= TOTAL_FAST_SUM;
+  // Equal addresses do not slow an increment in shared memory.
+  static constexpr bool NEVER_QUEUES = KIND <= TOTAL_NANS && !CACHED;
   using Value = ValueAt<VALUE>;
 
   static DEVICE auto make(const Numbers &numbers) {
@@ -40,7 +42,10 @@ DEVICE auto make_totals(const Numbers &numbers) {
 struct CellTotals {
   const Cells &cells;
   decltype(make_totals(Numbers())) of;
-  u32 kept_cell = NO_CELL, turn = 0;
+  u32 kept_cell = NO_CELL, latest_cell = NO_CELL, turn = 0, rest = 1;
+
+  // Where runs of one cell are short. Between tiles a change is cheaper, as no loads are in flight.
+  static constexpr bool CHOOSES_OFTEN = CACHED || GROUPS_OF == GROUPS_OF_OFFSETS;
 
   // Calls use(total, TotalAt<T>(), its place in the planes) for each that the GPU keeps.
   template <class Use> DEVICE void each(Use use) {
@@ -52,7 +57,7 @@ struct CellTotals {
   }
 
   template <class Use> DEVICE void each_sum(Use use) {
-    each([&](auto &total, auto declared, Total) {
+    each([&](auto &total, auto declared, const Total &) {
       if constexpr (decltype(declared)::IS_SUM)
         use(total, declared);
     });
@@ -77,7 +82,7 @@ struct CellTotals {
       sum.range = ranges[declared.NUMBER];
     });
     u32 needed = CellTable::TAG_WORDS, sums = 0;
-    each([&](auto &total, auto, Total) { needed += total.words; });
+    each([&](auto &total, auto, const Total &) { needed += total.words; });
     each_sum([&](auto &, auto) { sums++; });
     u32 spare = max(CellTable::most_words(cells.cells), needed) - needed;
     each_sum([&](auto &sum, auto) {
@@ -87,14 +92,14 @@ struct CellTotals {
       sum.place_window();
     });
     u32 words = CellTable::TAG_WORDS;
-    each([&](auto &total, auto, Total) {
+    each([&](auto &total, auto, const Total &) {
       total.first_word = words;
       words += total.words;
     });
     const CellTable table(shared, cells.cells, words);
 #pragma unroll 1
     for (u32 place = table.thread(); place < table.pitch; place += table.THREADS) {
-      each([&](auto &total, auto, Total) { total.clear(table, place); });
+      each([&](auto &total, auto, const Total &) { total.clear(table, place); });
       if (CACHED)
         table.words[place] = NO_CELL;
     }
@@ -104,88 +109,126 @@ struct CellTotals {
 
   DEVICE void release() {
     if (kept_cell != NO_CELL)
-      each([&](auto &total, auto, Total place) { total.release(cells, place, kept_cell); });
+      each([&](auto &total, auto, const Total &place) { total.release(cells, place, kept_cell); });
   }
 
-  // Gives whether enough lanes want the kept cell, after trying another if few do.
-  DEVICE bool choose_kept(u32 cell) {
-    constexpr i32 WORTH_KEEPING = 4, WORTH_A_CHANGE = 12;
-    const auto votes_for = [&](u32 wanted) {
-      return __popc(__ballot_sync(ALL_LANES, cell == wanted && cell != NO_CELL));
+  // Tries another cell if few lanes want the kept one. If none is worth keeping, keeping rests.
+  DEVICE void choose_kept(const CellTable &table) {
+    constexpr u32 LANES_A_COPY = 6, TURNS_AT_REST = CHOOSES_OFTEN ? 1 : 8;
+    const u32 enough = LANES_A_COPY * table.copies;
+    const auto votes_for = [&](u32 cell) {
+      return u32(__popc(__ballot_sync(ALL_LANES, latest_cell == cell && cell != NO_CELL)));
     };
-    const i32 votes = votes_for(kept_cell);
-    if (votes >= WORTH_A_CHANGE)
-      return true;
-    const u32 candidate = __shfl_sync(ALL_LANES, cell, turn += 7);
-    if (votes_for(candidate) < WORTH_A_CHANGE + votes)
-      return votes >= WORTH_KEEPING;
-    release();
-    kept_cell = candidate;
-    return true;
+    u32 votes = votes_for(kept_cell);
+    if (votes <= WARP / 2) {
+      const u32 candidate = __shfl_sync(ALL_LANES, latest_cell, turn += 7),
+                others = votes_for(candidate);
+      if (others >= max(enough, votes + 2 * LANES_A_COPY)) {
+        release();
+        kept_cell = candidate;
+        votes = others;
+      }
+    }
+    rest = votes < enough ? TURNS_AT_REST : 0;
   }
 
-  // Adds the items that are the kept cell's.
-  template <u32 N>
-  DEVICE void keep(CellTable &table, const Items<Values, N> &items, const bool (&is_kept)[N]) {
-    each([&](auto &total, auto declared, Total place) {
+  // The whole warp calls it after each tile.
+  DEVICE void leave(CellTable &table) {
+    if (!CHOOSES_OFTEN && (!rest || !--rest))
+      choose_kept(table);
+    if (CACHED && __any_sync(ALL_LANES, table.has_missed))
+      drain(table);
+  }
+
+  // Calls use(total, declared, place, values, takes), with 0 for each value that it does not take.
+  template <u32 N, class Use>
+  DEVICE void each_with_values(const Items<Values, N> &items, const bool (&wanted)[N], Use use) {
+    each([&](auto &total, auto declared, const Total &place) {
       using Declared = decltype(declared);
       typename Declared::Value values[N];
+      bool takes[N];
 #pragma unroll
       for (u32 i = 0; i < N; i++) {
-        const bool takes = is_kept[i] && Declared::takes(items.values[i]);
-        values[i] = takes ? Declared::value_in(items.values[i]) : 0;
-        if constexpr (!Declared::IS_SUM)
-          total.keep(values[i], takes);
+        takes[i] = wanted[i] && Declared::takes(items.values[i]);
+        values[i] = takes[i] ? Declared::value_in(items.values[i]) : 0;
       }
-      if constexpr (Declared::IS_SUM)
-        total.keep(cells, place, table, kept_cell, values);
+      use(total, declared, place, values, takes);
     });
   }
 
-  // For items that are the kept cell's if they are selected.
-  template <u32 N> DEVICE void add_kept(CellTable &table, const Items<Values, N> &items) {
-    keep(table, items, items.selected);
+  // Adds items to the kept cell; with ALL, to the totals that never queue too.
+  template <bool ALL, u32 N>
+  DEVICE void keep(CellTable &table, const Items<Values, N> &items, const bool (&wanted)[N]) {
+    each_with_values(
+        items, wanted,
+        [&](auto &total, auto declared, const Total &place, auto &values, auto &takes) {
+          if constexpr (decltype(declared)::IS_SUM)
+            total.keep(cells, place, table, kept_cell, values);
+          else if constexpr (ALL || !decltype(declared)::NEVER_QUEUES)
+            total.keep(values, takes);
+        });
   }
 
-  // The whole warp calls it. An item that is not to be added has NO_CELL.
+  // The whole warp calls it.
   template <u32 N>
-  DEVICE void add(CellTable &table, const Items<Values, N> &items, u32 (&of_item)[N]) {
-    constexpr u32 ENOUGH_COPIES = 16;
-    if (table.copies < ENOUGH_COPIES && choose_kept(of_item[N - 1])) {
-      bool is_kept[N];
+  DEVICE void add(CellTable &table, const Items<Values, N> &items, const u32 (&of_item)[N],
+                  bool (&wanted)[N]) {
+    u32 places[N];
+    const auto add_to_table = [&](auto never_queue) {
+      constexpr bool NEVER_QUEUE = decltype(never_queue)::VALUE;
+#pragma unroll
+      for (u32 i = 0; i < N; i++)
+        places[i] = wanted[i] ? table.place_of(of_item[i]) : table.idle_place();
+      each_with_values(
+          items, wanted,
+          [&](auto &total, auto declared, const Total &place, auto &values, auto &takes) {
+            if constexpr (decltype(declared)::NEVER_QUEUES != NEVER_QUEUE)
+              return;
+            else if constexpr (decltype(declared)::IS_SUM)
+              total.add(cells, place, table, places, of_item, values);
+            else
+              total.add(cells, place, table, places, of_item, values, takes);
+          });
+    };
+    if constexpr (!CACHED)
+      add_to_table(Index<true>());
+    latest_cell = wanted[N - 1] ? of_item[N - 1] : NO_CELL;
+    if (CHOOSES_OFTEN)
+      choose_kept(table);
+    // Here the compiler still knows which items are wanted.
+    if (!CHOOSES_OFTEN && rest)
+      return add_to_table(Index<false>());
+    if (!rest) {
+      bool is_kept[N], any_left = false;
 #pragma unroll
       for (u32 i = 0; i < N; i++) {
-        is_kept[i] = of_item[i] == kept_cell;
-        of_item[i] = is_kept[i] ? NO_CELL : of_item[i];
+        is_kept[i] = wanted[i] && of_item[i] == kept_cell;
+        any_left |= wanted[i] &= !is_kept[i];
       }
-      keep(table, items, is_kept);
+      keep<false>(table, items, is_kept);
+      if (!__any_sync(ALL_LANES, any_left))
+        return;
     }
-#pragma unroll
-    for (u32 i = 0; i < N; i++) {
-      if (of_item[i] == NO_CELL)
-        continue;
-      const u32 at = table.place_of(of_item[i]);
-      each([&](auto &total, auto declared, Total place) {
-        if (declared.takes(items.values[i]))
-          total.add(cells, place, table, at, of_item[i], declared.value_in(items.values[i]));
-      });
-    }
+    add_to_table(Index<false>());
   }
 
   DEVICE void drain(CellTable &table) {
     table.empty([&](u32 cell, u32 slot) {
-      each([&](auto &total, auto, Total place) { total.drain(cells, place, table, slot, cell); });
+      each([&](auto &total, auto, const Total &place) {
+        total.drain(cells, place, table, slot, cell);
+      });
     });
   }
 
   template <u32 N>
-  DEVICE void locate(const Items<Values, N> &items, const u32 (&of_item)[N], u64 first) {
-    each([&](auto &total, auto declared, Total place) {
+  DEVICE void locate(const Items<Values, N> &items, const u32 (&of_item)[N],
+                     const bool (&wanted)[N], u64 first) {
+    each([&](auto &total, auto declared, const Total &place) {
       if constexpr (decltype(declared)::KIND == TOTAL_LEAST ||
                     decltype(declared)::KIND == TOTAL_GREATEST) {
 #pragma unroll
         for (u32 i = 0; i < N; i++)
-          if (of_item[i] != NO_CELL && declared.takes(items.values[i]))
+          if (wanted[i] && declared.takes(items.values[i]))
             total.locate(cells, place, of_item[i], declared.value_in(items.values[i]),
                          first + items.index + i);
       }

@@ -56,23 +56,28 @@ template <class Value, int KIND_OF_TOTAL> struct CellWord {
     return reinterpret_cast<Word *>(table.words + first_word * table.pitch) + place;
   }
 
-  DEVICE void add_word(const Cells &cells, Total total, u32 cell, Word word) const {
+  DEVICE void add_word(const Cells &cells, const Total &total, u32 cell, Word word) const {
     if (word && merge_into(cell_word(&cells, total.plane, cell), word) && IS_PLACED)
       *cell_word(&cells, total.plane + 1, cell) = 0;
   }
 
   DEVICE void clear(const CellTable &table, u32 place) const { *in_table(table, place) = 0; }
 
-  DEVICE void add(const Cells &cells, Total total, const CellTable &table, u32 place, u32 cell,
-                  Value value) const {
-    const Word word = word_of(value);
-    if (CACHED && place == NO_CELL)
-      add_word(cells, total, cell, word);
-    else if (word)
-      merge_into(in_table(table, place), COUNTS ? 1 : word);
+  template <u32 N>
+  DEVICE void add(const Cells &cells, const Total &total, const CellTable &table,
+                  const u32 (&places)[N], const u32 (&of_item)[N], const Value (&values)[N],
+                  const bool (&takes)[N]) const {
+#pragma unroll
+    for (u32 i = 0; i < N; i++) {
+      const Word word = takes[i] ? word_of(values[i]) : 0;
+      if (CACHED && places[i] == NO_CELL)
+        add_word(cells, total, of_item[i], word);
+      else if (word)
+        merge_into(in_table(table, places[i]), COUNTS ? 1 : word);
+    }
   }
 
-  DEVICE void drain(const Cells &cells, Total total, const CellTable &table, u32 slot,
+  DEVICE void drain(const Cells &cells, const Total &total, const CellTable &table, u32 slot,
                     u32 cell) const {
     Word all = 0;
     table.each_copy(slot, [&](u32 place) {
@@ -83,12 +88,14 @@ template <class Value, int KIND_OF_TOTAL> struct CellWord {
     add_word(cells, total, cell, all);
   }
 
-  DEVICE void keep(Value value, bool is_kept) {
-    kept = is_kept ? (*this)(kept, word_of(value)) : kept;
+  template <u32 N> DEVICE void keep(const Value (&values)[N], const bool (&takes)[N]) {
+#pragma unroll
+    for (u32 i = 0; i < N; i++)
+      kept = takes[i] ? (*this)(kept, word_of(values[i])) : kept;
   }
 
   // The whole warp calls it.
-  DEVICE void release(const Cells &cells, Total total, u32 cell) {
+  DEVICE void release(const Cells &cells, const Total &total, u32 cell) {
     const Word all = warp_reduce(kept, *this);
     if (threadIdx.x % WARP == 0)
       add_word(cells, total, cell, all);
@@ -96,7 +103,8 @@ template <class Value, int KIND_OF_TOTAL> struct CellWord {
   }
 
   // Once the extreme of a batch is known.
-  DEVICE void locate(const Cells &cells, Total total, u32 cell, Value value, u64 position) const {
+  DEVICE void locate(const Cells &cells, const Total &total, u32 cell, Value value,
+                     u64 position) const {
     u64 *place = cell_word(&cells, total.plane + 1, cell);
     if (word_of(value) == *cell_word(&cells, total.plane, cell) && ~position > *place)
       atomicMax(place, ~position);

@@ -17,8 +17,7 @@ DEVICE void survey_cells(const Loader &loader, const Batch &batch, CellTotals &t
 #pragma unroll
         for (u32 i = 0; GROUPS_OF == GROUPS_OF_KEYS && i < sizeof items.selected; i++)
           keys = max(keys, items.selected[i] ? whole_key(key_in(items.values[i])) + 1 : 0);
-      },
-      [] {});
+      });
   const auto report = [&](u32 word, u64 found) {
     found = warp_reduce(found, [](u64 a, u64 b) { return max(a, b); });
     if (threadIdx.x % WARP == 0 && found)
@@ -44,53 +43,58 @@ DEVICE void take_cells(const Batch &batch, const Cells &cells, const GroupSource
   const auto enter = [&](u32 begin, u32 end, bool is_near) { groups.enter(begin, end, is_near); };
   const auto with_cells = [&](const auto &items, auto use) {
     constexpr u32 N = sizeof items.selected;
-    u32 of_item[N], group[N];
+    u32 of_item[N] = {}, group[N];
+    bool wanted[N] = {};
     groups.find(items, group);
+    find_slots(items, [&](u32 i, u32 slot) { of_item[i] = group[i] * GROUP_CELLS + slot; });
 #pragma unroll
-    for (u32 &cell : of_item)
-      cell = NO_CELL;
-    find_slots(items, [&](u32 i, u32 slot) {
+    for (u32 i = 0; i < N; i++) {
       const bool is_inside = GROUPS_OF == GROUPS_OF_ALL || group[i] < cells.groups;
-      of_item[i] = is_inside ? group[i] * GROUP_CELLS + slot : NO_CELL;
-      outside += !is_inside;
-    });
-    use(of_item);
+      wanted[i] = items.selected[i] && is_inside;
+      outside += items.selected[i] && !is_inside;
+    }
+    use(of_item, wanted);
   };
 
   if constexpr (PHASE == PHASE_SURVEY) {
     survey_cells(loader, batch, totals);
   } else if constexpr (PHASE == PHASE_LOCATE) {
-    for_each_run(
-        loader, batch, enter,
-        [&](const auto &items) {
-          with_cells(items, [&](auto &of_item) { totals.locate(items, of_item, batch.first); });
-        },
-        [] {});
+    for_each_run(loader, batch, enter, [&](const auto &items) {
+      with_cells(items, [&](auto &of_item, auto &wanted) {
+        totals.locate(items, of_item, wanted, batch.first);
+      });
+    });
   } else {
     // A multiplier near the golden section keeps the sample out of step with any period.
     totals.look_at(loader.item(u32(u64(threadIdx.x * 0x9e3779b9U) * batch.count >> 32)));
     CellTable table = totals.lay_out(shared);
-    bool is_kept = false;
+    // Most tiles of segments lie in one.
+    constexpr bool KEEPS_TILES = GROUP_CELLS == 1 && GROUPS_OF == GROUPS_OF_OFFSETS;
+    const auto add = [&](const auto &items) {
+      with_cells(items,
+                 [&](auto &of_item, auto &wanted) { totals.add(table, items, of_item, wanted); });
+    };
     for_each_run(
         loader, batch,
         [&](u32 begin, u32 end, bool is_near) {
           enter(begin, end, is_near);
-          is_kept = GROUP_CELLS == 1 && groups.is_one() && groups.passed_last - 1 < cells.groups;
-          if (is_kept && totals.kept_cell != groups.passed_last - 1) {
+          if (!KEEPS_TILES)
+            return true;
+          if (!groups.is_one() || groups.passed_last - 1 >= cells.groups)
+            return false;
+          if (totals.kept_cell != groups.passed_last - 1) {
             totals.release();
             totals.kept_cell = groups.passed_last - 1;
           }
+          return true;
         },
         [&](const auto &items) {
-          if (is_kept)
-            totals.add_kept(table, items);
+          if constexpr (KEEPS_TILES)
+            totals.template keep<true>(table, items, items.selected);
           else
-            with_cells(items, [&](auto &of_item) { totals.add(table, items, of_item); });
+            add(items);
         },
-        [&] {
-          if (CACHED && __any_sync(ALL_LANES, table.has_missed))
-            totals.drain(table);
-        });
+        add, [&] { totals.leave(table); });
     totals.release();
     totals.drain(table);
     outside = warp_reduce(outside, Plus());

@@ -69,7 +69,8 @@ struct ElementGroups {
       if constexpr (GROUPS_OF == GROUPS_OF_KEYS) {
         const auto key = key_in(items.values[i]);
         const u64 whole = is_real<decltype(+key)> ? whole_key(key) : u64(key);
-        groups[i] = whole < count ? u32(whole) : count;
+        // With both signs extended, the compiler sees that an i32 needs one comparison.
+        groups[i] = whole < u64(i32(count)) ? u32(whole) : count;
       } else if constexpr (GROUPS_OF == GROUPS_OF_OFFSETS) {
         // The next element is nearly always in the same segment, so the search begins there.
 #pragma unroll 1

@@ -7,23 +7,36 @@
 #include "kernels/lib/block.cuh"
 
 // For each tile of a warp, all its lanes call enter(first, end, is_near), visit(items) a few times,
-// and leave(). A tile that is near begins where the last ended. Items past the end are not
-// selected.
-template <class Loader, class Enter, class Visit, class Leave>
+// and leave(). If enter gives false, visit_rarely(items) stands in, which is not unrolled. A tile
+// that is near begins where the last ended. Items past the end are not selected.
+template <class Loader, class Enter, class Visit, class VisitRarely, class Leave>
 DEVICE void for_each_run(const Loader &loader, const Batch &batch, Enter enter, Visit visit,
-                         Leave leave) {
-  constexpr u32 TILE = WARP * ITEMS_PER_THREAD, LONGEST_RUN = 1024, RUNS_A_WARP = 4; // in vectors
+                         VisitRarely visit_rarely, Leave leave) {
+  constexpr u32 TILE = WARP * ITEMS_PER_THREAD, LONGEST_RUN = RUN_EXPERIMENT,
+                RUNS_A_WARP = 4; // in vectors
   const u32 lane = threadIdx.x % WARP, warps = gridDim.x * WARPS;
   const u32 warp = threadIdx.x / WARP * gridDim.x + blockIdx.x;
-  const u32 head = min(batch.count, loader.head()), vectors = (batch.count - head) / Loader::WIDTH;
+  const u32 head = min(batch.count, loader.head());
+  const u32 vectors = (batch.count - head) / Loader::WIDTH / TILE * TILE;
   const u32 run = (min(vectors / warps / RUNS_A_WARP, LONGEST_RUN - 1) / TILE + 1) * TILE;
   const u32 runs = (vectors + run - 1) / run;
-  const auto visit_if = [&](auto items, bool is_there) {
-#pragma unroll
-    for (bool &selected : items.selected)
-      selected &= is_there;
-    visit(items);
-  };
+
+  // The elements before the first tile, and those after the last.
+  const u32 tail = head + vectors * Loader::WIDTH;
+#pragma unroll 1
+  for (u32 piece = warps - 1 - warp;; piece += warps) {
+    const u32 first = piece ? tail + (piece - 1) * WARP : 0,
+              end = piece ? min(first + WARP, batch.count) : head;
+    if (first >= end && piece)
+      break;
+    if (first >= end)
+      continue;
+    enter(first, end, false);
+    auto items = loader.item(min(first + lane, end - 1));
+    items.selected[0] &= first + lane < end;
+    visit_rarely(items);
+    leave();
+  }
 
 #pragma unroll 1
   for (u32 number = warp; number < runs;) {
@@ -32,35 +45,42 @@ DEVICE void for_each_run(const Loader &loader, const Batch &batch, Enter enter, 
     const u32 end = min(number * run + run, vectors);
 #pragma unroll 1
     for (u32 tile = number * run; tile < end; tile += TILE) {
-      typename Loader::Vector loaded[ITEMS_PER_THREAD];
+      const auto load = [&](u32 i) {
+        return loader.template load_vector<false>(head, u64(tile + lane) + i * WARP);
+      };
+      const auto index_of = [&](u32 i) { return head + (tile + lane + i * WARP) * Loader::WIDTH; };
+      if (enter(head + tile * Loader::WIDTH, head + (tile + TILE) * Loader::WIDTH,
+                tile != number * run)) {
+        typename Loader::Vector loaded[ITEMS_PER_THREAD];
 #pragma unroll
-      for (u32 i = 0; i < ITEMS_PER_THREAD; i++)
-        loaded[i] = loader.template load_vector<false>(head, min(tile + i * WARP + lane, end - 1));
-      enter(head + tile * Loader::WIDTH, head + min(tile + TILE, end) * Loader::WIDTH,
-            tile != number * run);
+        for (u32 i = 0; i < ITEMS_PER_THREAD; i++)
+          loaded[i] = load(i);
 #pragma unroll
-      for (u32 i = 0; i < ITEMS_PER_THREAD; i++) {
-        const u32 at = tile + i * WARP + lane;
-        visit_if(loader.decode(loaded[i], head + at * Loader::WIDTH), at < end);
+        for (u32 i = 0; i < ITEMS_PER_THREAD; i++)
+          visit(loader.decode(loaded[i], index_of(i)));
+      } else {
+        for (u32 i = 1; i < ITEMS_PER_THREAD; i++)
+          loader.prefetch(index_of(i));
+#pragma unroll 1
+        for (u32 i = 0; i < ITEMS_PER_THREAD; i++)
+          visit_rarely(loader.decode(load(i), index_of(i)));
       }
       leave();
     }
     number = warps + __shfl_sync(ALL_LANES, drawn, 0);
   }
+}
 
-  // The elements before the first vector, and those after the last.
-  const u32 tail = head + vectors * Loader::WIDTH;
-#pragma unroll 1
-  for (u32 first = 0; warp == warps - 1 && first < batch.count; first += WARP) {
-    first = first < head ? first : max(first, tail);
-    const u32 end = min(first + WARP, first < head ? head : batch.count);
-    if (first >= end)
-      break;
-    enter(first, end, false);
-    visit_if(loader.item(min(first + lane, end - 1)), first + lane < end);
-    leave();
-    first = end - WARP;
-  }
+// For a pass that treats all tiles alike.
+template <class Loader, class Enter, class Visit>
+DEVICE void for_each_run(const Loader &loader, const Batch &batch, Enter enter, Visit visit) {
+  for_each_run(
+      loader, batch,
+      [&](u32 first, u32 end, bool is_near) {
+        enter(first, end, is_near);
+        return true;
+      },
+      visit, visit, [] {});
 }
 
 #endif

@@ -243,6 +243,10 @@ template <unsigned STRIDE> void shared_increment(unsigned *counters, unsigned in
   counters[index * STRIDE]++;
 }
 
+inline void add_to_global(unsigned long long *address, unsigned long long value) {
+  atomicAdd(address, value);
+}
+
 inline unsigned long long plus_carry(unsigned long long value, unsigned a, unsigned b) {
   return value + (a + b < a);
 }
