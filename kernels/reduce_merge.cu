@@ -1,4 +1,5 @@
 // Merges the pieces of each group, always in the same order, and records or finishes the group.
+// Each value has its own row of blocks.
 #include "kernels/ops/group_result.cuh"
 #include "kernels/schedule/teams.cuh"
 
@@ -11,7 +12,9 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
     const u32 lanes = box.share.merge_lanes, teams = BLOCK_THREADS / lanes;
     const u32 team = threadIdx.x % teams, number = task * teams + team;
     const Piece piece = {number < box.groups, number, 0, team, threadIdx.x / teams, lanes, teams};
-    each_value([&](auto result, auto) {
+    each_value([&](auto result, auto k) {
+      if (decltype(k)::VALUE != blockIdx.y)
+        return;
       using Result = decltype(result);
       typename Result::Operators operators{{numbers}};
       // Several loads in flight pay only where a merge is short.

@@ -171,8 +171,8 @@ Variant box_launch_variant(const Job *job, const BoxLaunch *launch, const char *
 
 // The hardware gives the next block to whichever multiprocessor is free, which evens out their
 // speeds.
-Status box_launch_tasks(Kernel *kernel, const BoxLaunch *launch, int numbering, CUstream stream,
-                        void **arguments) {
+Status box_launch_tasks(Kernel *kernel, const BoxLaunch *launch, int numbering, unsigned rows,
+                        CUstream stream, void **arguments) {
   unsigned blocks = (unsigned)MIN(launch->boxes.totals[numbering], kernel_most_blocks(kernel));
-  return kernel_launch_grid(kernel, (unsigned[]){blocks, 1, 1}, stream, arguments);
+  return kernel_launch_grid(kernel, (unsigned[]){blocks, rows, 1}, stream, arguments);
 }

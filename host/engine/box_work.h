@@ -12,8 +12,8 @@ Status boxes_launch(const Job *job, Launcher *launcher, Box *boxes, size_t count
 Variant box_launch_variant(const Job *job, const BoxLaunch *launch, const char *name,
                            unsigned threads);
 // Launches a block for each task of that numbering.
-Status box_launch_tasks(Kernel *kernel, const BoxLaunch *launch, int numbering, CUstream stream,
-                        void **arguments);
+Status box_launch_tasks(Kernel *kernel, const BoxLaunch *launch, int numbering, unsigned rows,
+                        CUstream stream, void **arguments);
 
 // The CPU backend, which is also the reference.
 Status box_reference(const Job *job, const Operands *operands, const Targets *targets,

@@ -6,6 +6,7 @@
 enum {
   WARP = 32,
   MOST_TABLE_BYTES = 200 << 10, // leaves enough L1 for loads in flight
+  SLOTS_FOR_SEGMENTS = 256,     // of a warp
   STATIC_BYTES = 2 << 10,       // of a block's other shared memory
   LEAST_LOADS_A_THREAD = 8,     // that pay for clearing and draining a table
 };
@@ -35,7 +36,7 @@ static Variant variant_for(const Keyed *keyed, int phase) {
   unsigned words = least_words(&job->totals);
   // Many totals need the registers, and make long code.
   int threads = tuning->block_threads != AUTO ? tuning->block_threads
-                : words <= 6                  ? 1024
+                : words <= 6                  ? 768
                 : words <= 20                 ? 512
                                               : 256;
   int loads = tuning->items_per_thread != AUTO ? tuning->items_per_thread
@@ -43,11 +44,13 @@ static Variant variant_for(const Keyed *keyed, int phase) {
                   ? 1
                   : job_loads(job, type_size(job->type) == 2 || words > 6 ? 2 : 4);
   unsigned table_words =
-      phase == PHASE_ADD ? (unsigned)MIN(keyed->launcher->device->shared_per_block - STATIC_BYTES,
-                                         MOST_TABLE_BYTES) /
-                               8 * 2
-                         : 0;
+      (unsigned)MIN(keyed->launcher->device->shared_per_block - STATIC_BYTES, MOST_TABLE_BYTES) /
+      8 * 2;
   bool is_cached = phase == PHASE_ADD && ((uint64_t)keyed->cells.cells + 1) * words > table_words;
+  if (phase != PHASE_ADD)
+    table_words = 0;
+  else if (is_cached && job->grouping.kind == BY_OFFSETS && job->totals.group_cells == 1)
+    table_words = MIN(table_words, (unsigned)threads / WARP * SLOTS_FOR_SEGMENTS * (words + 2));
   return (Variant){job->op->cells->kernel,
                    (unsigned)threads,
                    (unsigned)loads,
@@ -55,8 +58,7 @@ static Variant variant_for(const Keyed *keyed, int phase) {
                    {{"PHASE", phase},
                     {"CACHED", is_cached},
                     {"TABLE_WORDS", (int)table_words},
-                    {"ITEMS_PER_THREAD", loads},
-                    {"RUN_EXPERIMENT", tuning->max_blocks > 1000 ? tuning->max_blocks : 1024}},
+                    {"ITEMS_PER_THREAD", loads}},
                    .reads = true};
 }
 

@@ -179,24 +179,23 @@ template <class Value, int KIND> struct CellSum {
     return max(size_of(piece), u32(base) << FIELD_AT) - (u32(base) << FIELD_AT);
   }
 
-  DEVICE u32 word_for(Piece piece) const { return above_base(piece) >> FIELD_AT >> 5; }
-
   template <u32 N> DEVICE bool fit(const u32 (&places)[N], const Piece (&pieces)[N]) const {
     u32 least = ~0U, greatest = 0;
     bool have_places = true;
 #pragma unroll
     for (u32 i = 0; i < N; i++) {
       least = min(least, size_of(pieces[i]) - 1);
-      greatest = max(greatest, above_base(pieces[i]));
+      greatest = max(greatest, size_of(pieces[i]));
       have_places &= !CACHED || places[i] != NO_CELL;
     }
-    return have_places && least >= (u32(base) << FIELD_AT) - 1 && greatest < span << FIELD_AT;
+    return have_places && least >= (u32(base) << FIELD_AT) - 1 &&
+           greatest < (base + span) << FIELD_AT;
   }
 
   // In two's complement and the units of its word: the lowest 32 bits, and the rest.
-  DEVICE void cut(Piece piece, u32 &digit, i64 &rest) const {
+  DEVICE void cut(Piece piece, u32 word, u32 &digit, i64 &rest) const {
     if constexpr (IS_SINGLE) {
-      const f32 scale = bit_cast<f32>((u32(254 - base) << 23) - (word_for(piece) << 28));
+      const f32 scale = bit_cast<f32>((u32(254 - base) << 23) - (word << 28));
       const i64 units = i64(piece * scale * 0x1p23f);
       digit = u32(units);
       rest = units >> 32;
@@ -212,16 +211,19 @@ template <class Value, int KIND> struct CellSum {
 
   // For pieces that fit. Each digit goes in with the carry of the one before. There is no branch
   // between the atomics, so none waits for another piece's.
-  template <u32 N>
+  template <u32 N, bool HAS_LEAST_WORDS = false>
   DEVICE void add_to_window(const Cells &cells, const Total &total, const CellTable &table,
                             const u32 (&places)[N], const u32 (&of_item)[N],
                             const Piece (&pieces)[N]) const {
+    const auto word_for = [&](Piece piece) {
+      return HAS_LEAST_WORDS ? 0 : above_base(piece) >> FIELD_AT >> 5;
+    };
     u32 *word[N], digit[N], wrapped = 0;
     i64 rest[N];
 #pragma unroll
     for (u32 i = 0; i < N; i++) {
       word[i] = table.words + (first_word + word_for(pieces[i])) * table.pitch + places[i];
-      cut(pieces[i], digit[i], rest[i]);
+      cut(pieces[i], word_for(pieces[i]), digit[i], rest[i]);
     }
 #pragma unroll
     for (u32 step = 0; step < LEAST_WORDS; step++)
@@ -267,7 +269,9 @@ template <class Value, int KIND> struct CellSum {
           are_whole &= is_short_whole(values[i]);
       }
       if (are_whole && fit(places, pieces))
-        return add_to_window(cells, total, table, places, of_item, pieces);
+        return IS_SINGLE && !CACHED && span <= 32
+                   ? add_to_window<N, true>(cells, total, table, places, of_item, pieces)
+                   : add_to_window(cells, total, table, places, of_item, pieces);
     }
     u64 homes[N];
 #pragma unroll
@@ -343,6 +347,17 @@ template <class Value, int KIND> struct CellSum {
   static __device__ __noinline__ void add_warp(const Cells &cells, const Total &total, u32 cell,
                                                f64 high, f64 low) {
     const u32 lane = threadIdx.x % WARP;
+    f64 down = __dadd_rd(high, low), up = __dadd_ru(high, low);
+#pragma unroll
+    for (u32 step = WARP / 2; step; step /= 2) {
+      down = __dadd_rd(down, shuffle_down(down, step));
+      up = __dadd_ru(up, shuffle_down(up, step));
+    }
+    if (__any_sync(ALL_LANES, lane == 0 && up - down == 0)) {
+      if (lane == 0)
+        add_real(cells, total, cell, up);
+      return;
+    }
 #pragma unroll 1
     for (u32 step = WARP / 2; step; step /= 2) {
       const f64 others[] = {shuffle_down(high, step), shuffle_down(low, step)};

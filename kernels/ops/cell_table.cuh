@@ -12,7 +12,7 @@ constexpr u32 NO_CELL = ~0U;
 struct CellTable {
   u32 *words; // word w of a place is words[w * pitch + place]; the tags come first
   u32 pitch, slots, copies;
-  bool has_missed;
+  u32 misses; // of this thread
 
   static constexpr u32 TAG_WORDS = CACHED, MOST_CACHED = 512;
 
@@ -37,7 +37,7 @@ struct CellTable {
 
   DEVICE CellTable(u32 *shared, u32 cells, u32 cell_words)
       : words(shared + (CACHED ? threadIdx.x / WARP * room() : 0)),
-        slots(CACHED ? MOST_CACHED : cells), copies(CACHED ? 1 : WARP), has_missed(false) {
+        slots(CACHED ? MOST_CACHED : cells), copies(CACHED ? 1 : WARP), misses(0) {
     while (even(slots * copies) * cell_words > room())
       (CACHED ? slots : copies) /= 2;
     pitch = even(slots * copies);
@@ -56,8 +56,14 @@ struct CellTable {
     if (tag == NO_CELL)
       tag = atomicCAS(words + slot, NO_CELL, cell);
     const bool is_own = tag == NO_CELL || tag == cell;
-    has_missed |= !is_own;
+    misses += !is_own;
     return is_own ? slot : NO_CELL;
+  }
+
+  // A segment never comes again. Common keys do, and are the likeliest to have their slots.
+  DEVICE bool is_stale() const {
+    return CACHED &&
+           __any_sync(ALL_LANES, misses > (GROUPS_OF == GROUPS_OF_OFFSETS ? 0 : slots / 2));
   }
 
   // Calls use(cell, slot) for each slot that may hold anything, and frees it.
@@ -74,7 +80,7 @@ struct CellTable {
     }
     if (CACHED)
       meet();
-    has_missed = false;
+    misses = 0;
   }
 
   // Calls use(place) for each copy of a slot. Threads start at different copies, and so banks.

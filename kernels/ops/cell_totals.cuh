@@ -110,6 +110,7 @@ struct CellTotals {
   DEVICE void release() {
     if (kept_cell != NO_CELL)
       each([&](auto &total, auto, const Total &place) { total.release(cells, place, kept_cell); });
+    __syncwarp();
   }
 
   // Tries another cell if few lanes want the kept one. If none is worth keeping, keeping rests.
@@ -123,7 +124,8 @@ struct CellTotals {
     if (votes <= WARP / 2) {
       const u32 candidate = __shfl_sync(ALL_LANES, latest_cell, turn += 7),
                 others = votes_for(candidate);
-      if (others >= max(enough, votes + 2 * LANES_A_COPY)) {
+      if (others >=
+          (GROUPS_OF == GROUPS_OF_OFFSETS ? WARP : max(enough, votes + 2 * LANES_A_COPY))) {
         release();
         kept_cell = candidate;
         votes = others;
@@ -136,7 +138,7 @@ struct CellTotals {
   DEVICE void leave(CellTable &table) {
     if (!CHOOSES_OFTEN && (!rest || !--rest))
       choose_kept(table);
-    if (CACHED && __any_sync(ALL_LANES, table.has_missed))
+    if (table.is_stale())
       drain(table);
   }
 

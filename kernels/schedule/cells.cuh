@@ -77,14 +77,14 @@ DEVICE void take_cells(const Batch &batch, const Cells &cells, const GroupSource
     for_each_run(
         loader, batch,
         [&](u32 begin, u32 end, bool is_near) {
-          enter(begin, end, is_near);
+          const bool is_one = groups.enter(begin, end, is_near);
           if (!KEEPS_TILES)
             return true;
-          if (!groups.is_one() || groups.passed_last - 1 >= cells.groups)
+          if (!is_one || groups.passed - 1 >= cells.groups)
             return false;
-          if (totals.kept_cell != groups.passed_last - 1) {
+          if (totals.kept_cell != groups.passed - 1) {
             totals.release();
-            totals.kept_cell = groups.passed_last - 1;
+            totals.kept_cell = groups.passed - 1;
           }
           return true;
         },

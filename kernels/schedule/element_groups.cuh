@@ -21,9 +21,8 @@ struct ElementGroups {
   const GroupSource &source;
   u64 first; // the position of the batch
   u32 count;
-  // Of offsets: how many are not past the tile's first element, or past its last; and the next one.
-  u32 passed_first = 0, passed_last = 0;
-  i64 next = 0;
+  // Of offsets: how many are not past the latest element, and the index at which the next one lies.
+  u32 passed = 0, next = 0;
 
   DEVICE i64 offset(u64 i) const {
     return i64(__ldg(static_cast<const OFFSET_TYPE *>(source.offsets) + i));
@@ -36,32 +35,62 @@ struct ElementGroups {
     for (u32 step = is_near ? 1 : (high - low + WARP - 1) / WARP; low < high;
          step = (high - low + WARP - 1) / WARP) {
       const u64 at = low + u64(threadIdx.x % WARP + 1) * step - 1;
-      const u32 passed = __popc(__ballot_sync(ALL_LANES, at < high && offset(at) <= position));
-      low += passed * step;
-      high = passed < WARP ? min(high, low + step - 1) : high;
+      const u32 steps = __popc(__ballot_sync(ALL_LANES, at < high && offset(at) <= position));
+      low += steps * step;
+      high = steps < WARP ? min(high, low + step - 1) : high;
     }
     return low;
   }
 
-  // The whole warp calls it.
-  DEVICE void enter(u32 begin, u32 end, bool is_near) {
-    if (GROUPS_OF != GROUPS_OF_OFFSETS)
-      return;
-    const i64 last = i64(first + end - 1);
-    passed_first = is_near ? passed_last : offsets_up_to(i64(first + begin), 0, false);
-    if (is_near && last < next)
-      return;
-    passed_last = offsets_up_to(last, passed_first, true);
-    next = passed_last <= count ? offset(passed_last) : ~0ULL >> 1;
+  // In the batch. All ones if there is none, or it lies far outside.
+  DEVICE u32 index_at(u32 number) const {
+    return number <= count ? u32(min(u64(offset(number)) - first, u64(~0U))) : ~0U;
   }
 
-  // Whether the tile lies in one group, which is then that of any of its elements.
-  DEVICE bool is_one() const {
-    return GROUPS_OF == GROUPS_OF_OFFSETS && passed_first == passed_last;
+  // Gives whether the tile lies in one segment: the one before `passed`. The whole warp calls it.
+  DEVICE bool enter(u32 begin, u32 end, bool is_near) {
+    if (GROUPS_OF == GROUPS_OF_OFFSETS && (!is_near || next <= begin))
+      next = index_at(passed = offsets_up_to(i64(first + begin), is_near ? passed : 0, is_near));
+    return end <= next;
   }
 
-  template <u32 N> DEVICE void find(const Items<Values, N> &items, u32 (&groups)[N]) const {
-    u32 low = passed_first;
+  // The lanes hold the offsets that come next, and search each other's.
+  template <u32 N> DEVICE void find_segments(u32 index, u32 (&groups)[N]) {
+    constexpr u32 SEARCHED = WARP - 1;
+    const u32 last = __shfl_sync(ALL_LANES, index, WARP - 1) + N - 1;
+#pragma unroll
+    for (u32 &group : groups)
+      group = passed - 1;
+#pragma unroll 1
+    while (next <= last) {
+      const u32 own = index_at(passed + threadIdx.x % WARP);
+      // Any number of empty segments may follow.
+      if (__shfl_sync(ALL_LANES, own, WARP - 1) == next) {
+        passed = offsets_up_to(i64(first + next), passed + WARP, false);
+#pragma unroll
+        for (u32 i = 0; i < N; i++)
+          groups[i] = index + i >= next ? passed - 1 : groups[i];
+        next = index_at(passed);
+        continue;
+      }
+#pragma unroll
+      for (u32 i = 0; i < N; i++) {
+        u32 below = 0;
+#pragma unroll
+        for (u32 step = WARP / 2; step; step /= 2)
+          below += __shfl_sync(ALL_LANES, own, below + step - 1) <= index + i ? step : 0;
+        groups[i] = below ? passed + below - 1 : groups[i];
+      }
+      const u32 more = min(max(u32(__popc(__ballot_sync(ALL_LANES, own <= last))), 1U), SEARCHED);
+      passed += more;
+      next = __shfl_sync(ALL_LANES, own, more);
+    }
+  }
+
+  // The whole warp calls it, for the items of a tile in order.
+  template <u32 N> DEVICE void find(const Items<Values, N> &items, u32 (&groups)[N]) {
+    if constexpr (GROUPS_OF == GROUPS_OF_OFFSETS)
+      return find_segments(items.index, groups);
 #pragma unroll
     for (u32 i = 0; i < N; i++) {
       u64 position = first + items.index + i;
@@ -71,16 +100,6 @@ struct ElementGroups {
         const u64 whole = is_real<decltype(+key)> ? whole_key(key) : u64(key);
         // With both signs extended, the compiler sees that an i32 needs one comparison.
         groups[i] = whole < u64(i32(count)) ? u32(whole) : count;
-      } else if constexpr (GROUPS_OF == GROUPS_OF_OFFSETS) {
-        // The next element is nearly always in the same segment, so the search begins there.
-#pragma unroll 1
-        for (u32 high = passed_last, middle = i ? low : (low + high) / 2; low < high;
-             middle = (low + high) / 2)
-          if (offset(middle) <= i64(position))
-            low = middle + 1;
-          else
-            high = middle;
-        groups[i] = low - 1;
       } else if constexpr (GROUPS_OF == GROUPS_OF_TILES) {
 #pragma unroll 1
         for (const TiledAxis *axis = source.axes; axis < source.axes + source.rank; axis++) {

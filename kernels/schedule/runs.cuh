@@ -12,14 +12,16 @@
 template <class Loader, class Enter, class Visit, class VisitRarely, class Leave>
 DEVICE void for_each_run(const Loader &loader, const Batch &batch, Enter enter, Visit visit,
                          VisitRarely visit_rarely, Leave leave) {
-  constexpr u32 TILE = WARP * ITEMS_PER_THREAD, LONGEST_RUN = RUN_EXPERIMENT,
+  constexpr u32 TILE = WARP * ITEMS_PER_THREAD, LONGEST_RUN = 2048,
                 RUNS_A_WARP = 4; // in vectors
   const u32 lane = threadIdx.x % WARP, warps = gridDim.x * WARPS;
   const u32 warp = threadIdx.x / WARP * gridDim.x + blockIdx.x;
   const u32 head = min(batch.count, loader.head());
   const u32 vectors = (batch.count - head) / Loader::WIDTH / TILE * TILE;
   const u32 run = (min(vectors / warps / RUNS_A_WARP, LONGEST_RUN - 1) / TILE + 1) * TILE;
-  const u32 runs = (vectors + run - 1) / run;
+  // The last runs are short, so that the warps end together.
+  const u32 short_run = (run / TILE + 3) / 4 * TILE, long_runs = max(vectors / run, warps) - warps;
+  const u32 runs = long_runs + (vectors - long_runs * run + short_run - 1) / short_run;
 
   // The elements before the first tile, and those after the last.
   const u32 tail = head + vectors * Loader::WIDTH;
@@ -42,15 +44,16 @@ DEVICE void for_each_run(const Loader &loader, const Batch &batch, Enter enter, 
   for (u32 number = warp; number < runs;) {
     // Each run draws once, so the last draw leaves the counter at 0.
     const u32 drawn = lane == 0 ? atomicInc(&batch.sync->arrivals, runs - 1) : 0;
-    const u32 end = min(number * run + run, vectors);
+    const u32 begin = number * short_run + min(number, long_runs) * (run - short_run);
+    const u32 end = min(begin + (number < long_runs ? run : short_run), vectors);
+    bool is_near = false;
 #pragma unroll 1
-    for (u32 tile = number * run; tile < end; tile += TILE) {
+    for (u32 tile = begin; tile < end; tile += TILE, is_near = true) {
       const auto load = [&](u32 i) {
         return loader.template load_vector<false>(head, u64(tile + lane) + i * WARP);
       };
       const auto index_of = [&](u32 i) { return head + (tile + lane + i * WARP) * Loader::WIDTH; };
-      if (enter(head + tile * Loader::WIDTH, head + (tile + TILE) * Loader::WIDTH,
-                tile != number * run)) {
+      if (enter(head + tile * Loader::WIDTH, head + (tile + TILE) * Loader::WIDTH, is_near)) {
         typename Loader::Vector loaded[ITEMS_PER_THREAD];
 #pragma unroll
         for (u32 i = 0; i < ITEMS_PER_THREAD; i++)
@@ -59,7 +62,7 @@ DEVICE void for_each_run(const Loader &loader, const Batch &batch, Enter enter, 
         for (u32 i = 0; i < ITEMS_PER_THREAD; i++)
           visit(loader.decode(loaded[i], index_of(i)));
       } else {
-        for (u32 i = 1; i < ITEMS_PER_THREAD; i++)
+        for (u32 i = 1; i < (tile + TILE < end ? 2 : 1) * ITEMS_PER_THREAD; i++)
           loader.prefetch(index_of(i));
 #pragma unroll 1
         for (u32 i = 0; i < ITEMS_PER_THREAD; i++)

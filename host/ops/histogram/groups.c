@@ -53,7 +53,7 @@ static Status launch(const Job *job, Launcher *launcher, BoxLaunch *launch, CUst
   Rules rules = histogram_rules_on_device(job, launcher);
   kernel->shared_bytes = launch->most_teams * each;
   return box_launch_tasks(
-      kernel, launch, TASKS, stream,
+      kernel, launch, TASKS, 1, stream,
       (void *[]){&launch->boxes, &launch->targets, &rules, launcher_numbers(launcher, job)});
 }
 

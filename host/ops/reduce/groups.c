@@ -36,10 +36,13 @@ static Demands demands(const Job *job, const Device *device, const Box *box) {
   unsigned registers = 0;
   for (unsigned i = 0; i < reduce->value_count; i++)
     registers += registers_of(reduce, &reduce->values[i]);
+  // Several values take turns with the registers that one's expression needs.
+  bool is_one = reduce->value_count == 1;
   return (Demands){GROUP_THREADS,
                    registers,
-                   .merges_slowly = reduce_has(reduce, MOMENTS),
-                   .has_expressions = reduce->loader.where.steps || reduce->loader.map.steps,
+                   .merges_slowly = reduce_has(reduce, MOMENTS) || !is_one,
+                   .has_expressions =
+                       reduce->loader.where.steps || (reduce->loader.map.steps && is_one),
                    .partial_bytes = MAX(reduce->part_bytes, 1),
                    .redo_lists = reduce_has(reduce, EXACT_SUM) ? reduce->value_count : 0};
 }
@@ -71,9 +74,10 @@ static Status launch(const Job *job, Launcher *launcher, BoxLaunch *launch, CUst
 
   void *arguments[] = {&launch->boxes, &launch->targets, (void *)&reduce->values->of_group,
                        launcher_numbers(launcher, job)};
-  TRY(box_launch_tasks(kernels[READ], launch, TASKS, stream, arguments));
+  TRY(box_launch_tasks(kernels[READ], launch, TASKS, 1, stream, arguments));
   if (kernels[MERGE])
-    TRY(box_launch_tasks(kernels[MERGE], launch, MERGE_TASKS, stream, arguments));
+    TRY(box_launch_tasks(kernels[MERGE], launch, MERGE_TASKS, reduce->value_count, stream,
+                         arguments));
   return kernels[REDO] ? kernel_launch(kernels[REDO],
                                        launch->boxes.totals[TASKS] + launch->boxes.totals[GROUPS],
                                        stream, arguments)
