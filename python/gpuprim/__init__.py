@@ -5,8 +5,9 @@ A GPU array is read where it is, on its library's current stream, and the result
 
 from . import _library
 from ._histogram import histogram
+from ._histogramdd import histogram2d, histogramdd
 from ._plans import clear_plans
-from ._reductions import count, stats, sum
+from ._reductions import bincount, count, reduce, stats, sum
 from ._sobol import Integral, integrate, sobol
 from ._statistics import Statistics
 
@@ -15,10 +16,14 @@ __version__: str = _library.library.gpuprim_version().decode()
 __all__ = [
     "Integral",
     "Statistics",
+    "bincount",
     "clear_plans",
     "count",
     "histogram",
+    "histogram2d",
+    "histogramdd",
     "integrate",
+    "reduce",
     "sobol",
     "stats",
     "sum",

@@ -46,6 +46,10 @@ class Place:
     def converted(self, array: Array, dtype: str) -> Array:
         return array.astype(dtype)
 
+    def copy_of(self, array: Array) -> Array:
+        """Of a NumPy array."""
+        return array
+
     def joined(self, arrays: list[Array]) -> Array:
         return self.module.concatenate(arrays)
 
@@ -82,6 +86,9 @@ class _TorchPlace(Place):
     def converted(self, array: Array, dtype: str) -> Array:
         return array.to(getattr(self.module, dtype), copy=True)
 
+    def copy_of(self, array: Array) -> Array:
+        return self.module.tensor(array, device=self._like.device)
+
     def is_capturing(self) -> bool:
         # The default stream cannot be captured.
         return bool(self.stream and self.module.cuda.is_current_stream_capturing())
@@ -114,6 +121,9 @@ class _CuPyPlace(Place):
     def empty(self, shape: tuple[int, ...], dtype: str) -> tuple[Array, int]:
         array = self._on_device(self.module.ndarray, shape, dtype)
         return array, array.data.ptr
+
+    def copy_of(self, array: Array) -> Array:
+        return self._on_device(self.module.asarray, array)
 
     def is_capturing(self) -> bool:
         return bool(self.stream and self._current.is_capturing())

@@ -15,14 +15,14 @@ _HOST = 0xFFFFFFFF
 
 
 @functools.cache
-def _type_name(type: str) -> tuple[object, int]:
-    """A C string that lasts, and its address."""
-    text = ctypes.create_string_buffer(type.encode())
+def c_string(name: str) -> tuple[object, int]:
+    """One that lasts, and its address."""
+    text = ctypes.create_string_buffer(name.encode())
     return text, ctypes.addressof(text)
 
 
 class Descriptors:
-    """A C array of `count` gpuprim_arrays at `address`, of the type and in the place of `first`."""
+    """A C array of `count` gpuprim_arrays at `address`, in the place of `first`."""
 
     __slots__ = (
         "_lengths",
@@ -43,7 +43,7 @@ class Descriptors:
             lengths += view.array.shape
             lengths += view.strides or ()
         self._lengths = array.array("q", lengths)
-        base, type = self._lengths.buffer_info()[0], _type_name(views[0].type)[1]
+        base = self._lengths.buffer_info()[0]
         device = _HOST if views[0].place.gpu is None else views[0].place.gpu
         words: list[int] = []
         for view, start in zip(views, starts):
@@ -52,7 +52,7 @@ class Descriptors:
             words += (
                 _WORDS * _WORD_BYTES,
                 view.address,
-                type,
+                c_string(view.type)[1],
                 rank << 32 | device,
                 shape,
                 strides,

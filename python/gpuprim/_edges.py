@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy
 
 from ._arrays import TYPES
-from ._plan import Settings
+from ._inputs import Settings
 
 # NumPy has no bfloat16 or float8, and takes bools as bytes.
 _DTYPES = {ours: name for name, ours in TYPES.items()} | {
@@ -118,3 +118,14 @@ def edges_of(type: str, bins: Any, range: Any) -> Edges:
     dtype = given if given in ("float16", "float32") else "float64"
     whole = _whole_dtype(type, numbers) if numbers else None
     return Edges(len(numbers) - 1, settings, whole or dtype, False)
+
+
+def dimension_settings(name: str, types: list[str], bins: Any, range: Any) -> Settings:
+    """As numpy.histogramdd has it, which first gives all coordinates one type, and never narrows its edges."""
+    common = numpy.result_type(*[_DTYPES[type] for type in types])
+    given = {
+        key.removeprefix("histogram."): value
+        for key, value in edges_of(TYPES[common.name], bins, range).settings
+    }
+    given["edge_type"] = given.get("step_type", "float64")
+    return tuple((f"{name}.{key}", value) for key, value in given.items())

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from ._arrays import Array, Place, View, views_of
 from ._descriptors import Descriptors, dense_tensors
-from ._grouping import Grouping, Shape
+from ._grouping import WHOLE, Grouping, Shape
 from ._library import FIELD_F64, FIELD_I128, FIELD_U64
-from ._plan import Settings
+from ._inputs import Settings
+from ._plan import Plan
 from ._plans import new_array, plan_for, with_room
 
 
@@ -33,6 +34,32 @@ def _narrowed(halves: Array, described: Descriptors, is_mapped: bool) -> Array:
     )
 
 
+def new_fields(
+    plan: Plan,
+    described: Descriptors,
+    ops: Sequence[str],
+    shapes: Sequence[Shape],
+    is_mapped: bool,
+) -> list[tuple[Array, int]]:
+    return [
+        new_array(
+            described.first.place,
+            (*shape, 2) if type == FIELD_I128 else shape,
+            _dtype(type, op, described.first, is_mapped),
+        )
+        for op, shape, type in zip(ops, shapes, plan.field_types)
+    ]
+
+
+def finished_fields(
+    plan: Plan, described: Descriptors, fields: list[tuple[Array, int]], is_mapped: bool
+) -> list[Array]:
+    return [
+        _narrowed(array, described, is_mapped) if type == FIELD_I128 else array
+        for (array, _), type in zip(fields, plan.field_types)
+    ]
+
+
 def group_fields(
     described: Descriptors, settings: Settings, names: tuple[str, ...], shape: Shape
 ) -> list[Array]:
@@ -40,22 +67,12 @@ def group_fields(
     place = described.first.place
     plan = plan_for(place, (("input.type", described.first.type), *settings), names)
     is_mapped = dict(settings).get("reduce.map") is not None
-    fields = [
-        new_array(
-            place,
-            (*shape, 2) if type == FIELD_I128 else shape,
-            _dtype(type, name, described.first, is_mapped),
-        )
-        for name, type in zip(names, plan.field_types)
-    ]
+    fields = new_fields(plan, described, names, [shape] * len(names), is_mapped)
     if math.prod(shape):
         with_room(
             place, plan.compute_each, described, [address for _, address in fields]
         )
-    return [
-        _narrowed(array, described, is_mapped) if type == FIELD_I128 else array
-        for (array, _), type in zip(fields, plan.field_types)
-    ]
+    return finished_fields(plan, described, fields, is_mapped)
 
 
 def _joined(place: Place, pieces: Sequence[Array]) -> Array:
@@ -68,7 +85,7 @@ def fields_of_each(
     arrays: list[Array], settings: Settings, names: tuple[str, ...], grouping: Grouping
 ) -> list[Array]:
     """Each field has an entry for each: it is an array of numbers, or with groups a list of arrays."""
-    is_whole = grouping == (None, None, False)
+    is_whole = grouping == WHOLE
     if is_whole and (dense := dense_tensors(arrays)):
         return group_fields(dense, settings, names, (len(arrays),))
     views, runs, start = views_of(arrays), [], 0

@@ -64,3 +64,6 @@ def grouping_of(
         raise ValueError(f"each length of a block is 1 or more, unlike in {tiles}")
     axes = None if axis is None else _whole_numbers(axis)
     return Grouping(None if axes == () and not rank else axes, tiles, bool(keepdims))
+
+
+WHOLE = Grouping(None, None, False)

@@ -1,14 +1,17 @@
 """numpy.histogram, on any array."""
 
 from collections.abc import Sequence
+from typing import Any, Literal
 
 import numpy
 
-from ._arrays import Array, Place, view_of
+from ._arrays import Array, Place, View, view_of
+from ._call import Call
 from ._descriptors import Descriptors
 from ._edges import Edges, edges_of
-from ._grouping import Axes, grouping_of
-from ._plan import Settings, expression
+from ._grouping import Axes, Grouping, grouping_of
+from ._inputs import Settings
+from ._plan import Plan, expression
 from ._plans import new_array, plan_for, with_room
 
 _NULL_HIGH_HALF = -(2**63)
@@ -39,24 +42,48 @@ def _density(
     return counts / widths / counts.sum(-1)[..., None]
 
 
+def _of_one_array(
+    view: View, settings: Settings, bins: int, grouping: Grouping | None
+) -> tuple[Plan, Array, Array]:
+    place, groups = view.place, grouping.shape(view.array.shape) if grouping else ()
+    if grouping:
+        settings += (grouping.setting("histogram"),)
+    plan = plan_for(place, (("input.type", view.type), *settings), ("counts", "edges"))
+    counts, counts_address = new_array(place, (*groups, bins), "int64")
+    edges, edges_address = new_array(place, (bins + 1,), "float64")
+    if grouping:
+        outs = counts_address if all(groups) else 0, edges_address
+        with_room(place, plan.compute_each, Descriptors([view]), outs)
+    else:
+        with_room(place, plan.compute, view, counts_address, edges_address)
+    return plan, counts, edges
+
+
 def histogram(
     a: Array,
     bins: int | Sequence[float] | Array = 10,
     range: tuple[float, float] | None = None,
     density: bool | None = None,
+    weights: Array | str | None = None,
     *,
     axis: Axes = None,
     keepdims: bool = False,
     block: Axes = None,
+    by: Array | str | None = None,
+    groups: int | None = None,
+    offsets: Array | None = None,
     where: str | None = None,
     map: str | None = None,
+    precision: Literal["exact", "fast"] | None = None,
+    **named: Any,
 ) -> tuple[Array, Array]:
     """As numpy.histogram: int64 counts and float64 edges, where `a` is.
 
     `bins` is a number of even bins, or the edges. Without `range`, it runs from the least to the
     greatest finite element. `where` picks elements and `map` replaces them; both are expressions in x.
-    Whole edges that float64 cannot hold come back as integers. With `axis` or `block`, the counts
-    have the shape of the groups in front, and all groups share the edges.
+    Whole edges that float64 cannot hold come back as integers. With groups, as for `sum`, the counts
+    have the shape of the groups in front, and all groups share the edges. `weights` is an array or an
+    expression, and each bin's total is rounded once.
     """
     view = view_of(a)
     place = view.place
@@ -64,25 +91,27 @@ def histogram(
     type = "f32" if map and view.type == "f16" else view.type
     rule = edges_of(type, bins, range)
     settings: Settings = (
-        ("input.type", view.type),
         *rule.settings,
         ("histogram.where", expression(where)),
         ("histogram.map", expression(map)),
     )
-    has_groups = axis is not None or block is not None or keepdims
-    groups: tuple[int, ...] = ()
-    if has_groups:
-        grouping = grouping_of(axis, block, keepdims, view.array.ndim)
-        settings += (grouping.setting("histogram"),)
-        groups = grouping.shape(view.array.shape)
-    plan = plan_for(place, settings, ("counts", "edges"))
-    counts, counts_address = new_array(place, (*groups, rule.bins), "int64")
-    edges, edges_address = new_array(place, (rule.bins + 1,), "float64")
-    if has_groups:
-        outs = counts_address if all(groups) else 0, edges_address
-        with_room(place, plan.compute_each, Descriptors([view]), outs)
+    call = None
+    if named or not (weights is by is groups is offsets is None):
+        settings += (("histogram.precision", None if weights is None else precision),)
+        call = Call(
+            settings, {"x": view.array}, named, groups, offsets, by=by, weights=weights
+        )
+        settings = call.settings
+    if call and not call.is_plain:
+        names = "counts" if weights is None else "sums", "edges"
+        counts, edges = call.fields(names, grouping_of(axis, block, keepdims))
+        plan = call.plan
     else:
-        with_room(place, plan.compute, view, counts_address, edges_address)
+        has_groups = axis is not None or block is not None or keepdims
+        grouping = (
+            grouping_of(axis, block, keepdims, view.array.ndim) if has_groups else None
+        )
+        plan, counts, edges = _of_one_array(view, settings, rule.bins, grouping)
     is_whole = "int" in rule.dtype
     if not (is_whole or density):
         return counts, edges

@@ -30,6 +30,8 @@ class Field(ctypes.Structure):
         ("shape", c_uint64 * 2),
         ("values", c_void_p),
         ("tolerance", c_double),
+        ("exact", c_void_p),
+        ("axes", POINTER(c_uint64)),
     )
 
 
@@ -77,6 +79,8 @@ _PARAMETERS: dict[str, list[type]] = {
         c_size_t,
         c_void_p,
     ],
+    "plan_compute_inputs": [c_void_p, c_void_p, c_void_p, c_void_p, c_size_t, c_void_p],
+    "plan_describe_field_of_inputs": [c_void_p, c_char_p, c_void_p, POINTER(Field)],
     "plan_write_fields": [c_void_p, c_void_p, c_void_p, c_size_t, c_void_p],
     "plan_generate": [c_void_p, c_uint64, c_uint64, c_void_p, c_void_p],
     "plan_run": [c_void_p, c_void_p, c_void_p, _made],

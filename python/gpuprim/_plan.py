@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import math
 import warnings
 import weakref
 from collections.abc import Sequence
@@ -11,10 +12,8 @@ from typing import Any
 from ._arrays import Array, Place, View
 from ._borrowed import hold_until
 from ._descriptors import Descriptors
+from ._inputs import Inputs, Settings
 from ._library import FIELD_F64, FIELD_NULL, NO_GPU, Field, ResultInfo, check, library
-
-# Pairs of a config's section.key and its value. None leaves the key out.
-Settings = tuple[tuple[str, object], ...]
 
 
 def _as_text(value: object) -> bytes:
@@ -47,6 +46,21 @@ def first_gpu() -> int | None:
     return 0
 
 
+def _bytes_for(settings: Settings) -> int:
+    """Roughly. An exact total has a dozen words."""
+    keys: list[tuple[str, Any]] = [
+        (name.rpartition(".")[2], value)
+        for name, value in settings
+        if value is not None
+    ]
+    cells: int = math.prod(
+        value
+        for key, value in keys
+        if key in ("bins", "groups") and isinstance(value, int)
+    )
+    return cells * (96 if any(key in ("by", "weights") for key, _ in keys) else 8)
+
+
 class Plan:
     def __init__(self, settings: Settings, gpu: int | None, fields: tuple[str, ...]):
         config, self._handle = c_void_p(), c_void_p()
@@ -70,8 +84,7 @@ class Plan:
         self._names = (c_char_p * len(fields))(*self._fields)
         self._outs = (c_void_p * len(fields))()
         self.settings = settings
-        bins: Any = dict(settings).get("histogram.bins", 0)
-        self.bytes: int = 8 * bins
+        self.bytes = _bytes_for(settings)
         self._is_histogram = "counts" in fields
         self.last_use = 0
         self.read_by_graphs: list[Array] = []
@@ -131,8 +144,13 @@ class Plan:
         if view.borrowed is not None:
             self._hold(view.place, [view.borrowed])
 
-    def compute_each(self, described: Descriptors, outs: Sequence[int]) -> None:
-        """Each of `outs` gets that field of one array after another. One that is 0 gets nothing."""
+    def _compute_wanted(
+        self,
+        function: Any,
+        arguments: tuple[int, ...],
+        described: Descriptors,
+        outs: Sequence[int],
+    ) -> None:
         wanted = [(name, out) for name, out in zip(self._fields, outs) if out]
         if not wanted:
             return
@@ -140,18 +158,31 @@ class Plan:
         places = (c_void_p * len(wanted))(*[out for _, out in wanted])
         place = described.first.place
         check(
-            library.gpuprim_plan_compute_each(
-                self._handle,
-                described.address,
-                described.count,
-                names,
-                places,
-                len(wanted),
-                place.stream,
-            )
+            function(self._handle, *arguments, names, places, len(wanted), place.stream)
         )
         if described.borrowed:
             self._hold(place, described.borrowed)
+
+    def compute_each(self, described: Descriptors, outs: Sequence[int]) -> None:
+        """Each of `outs` gets that field of one array after another. One that is 0 gets nothing."""
+        arrays = described.address, described.count
+        self._compute_wanted(library.gpuprim_plan_compute_each, arrays, described, outs)
+
+    def compute_inputs(self, inputs: Inputs, *outs: int) -> None:
+        self._compute_wanted(
+            library.gpuprim_plan_compute_inputs, (inputs.pointer,), inputs, outs
+        )
+
+    def field_shapes(self, inputs: Inputs) -> list[tuple[int, ...]]:
+        field, shapes = Field(ctypes.sizeof(Field)), []
+        for name in self._fields:
+            check(
+                library.gpuprim_plan_describe_field_of_inputs(
+                    self._handle, name, inputs.pointer, byref(field)
+                )
+            )
+            shapes.append(tuple(field.axes[: field.rank]))
+        return shapes
 
     def _hold(self, place: Place, borrowed: list[Array]) -> None:
         if event := place.record_event():

@@ -6,14 +6,15 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from ._arrays import Array, Place
-from ._plan import Plan, Settings
+from ._inputs import Settings
+from ._plan import Plan
 
 MOST_PLANS = 128
 MOST_BYTES = 1 << 30
 
 # The keys that gpuprim_plan_set can change.
-_NUMBERS = {"edges", "ddof", "seed", "points", "skip", "tolerance"}
-_TEXTS_WITH_NUMBERS = {"range", "where", "map", "f"}
+_NUMBERS = {"edges", "ddof", "seed", "points", "skip", "tolerance", "groups"}
+_TEXTS_WITH_NUMBERS = {"range", "where", "map", "f", "by", "weights"}
 _WITHOUT_NUMBERS = str.maketrans("", "", "0123456789.e+-")
 
 # The settings, the fields, and who calls. A plan has one state, so each stream and each thread gets
@@ -31,8 +32,10 @@ _Result = TypeVar("_Result")
 
 
 def _form(name: str, value: object) -> object:
-    key = name.rpartition(".")[2]
-    if key in _TEXTS_WITH_NUMBERS and isinstance(value, str):
+    section, key = name.partition(".")[0], name.rpartition(".")[2]
+    if section == "define":
+        return None
+    if (key in _TEXTS_WITH_NUMBERS or section == "fields") and isinstance(value, str):
         return value.translate(_WITHOUT_NUMBERS)
     return value is None if key in _NUMBERS or key in _TEXTS_WITH_NUMBERS else value
 

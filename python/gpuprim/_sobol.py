@@ -5,7 +5,8 @@ from typing import Any, Literal, NamedTuple
 import numpy
 
 from ._arrays import Array, Place, place_of
-from ._plan import Settings, first_gpu
+from ._inputs import Settings
+from ._plan import first_gpu
 from ._plans import new_array, plan_for
 
 Scramble = bool | Literal["none", "shift", "lms", "owen"]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ._arrays import Array, View
+from ._inputs import Inputs
 from ._library import FIELD_F64, FIELD_U64
 from ._plan import Plan
 
@@ -56,13 +57,17 @@ class StatisticsOfGroups(Statistics):
 class StatisticsOfWhole(Statistics):
     """Python numbers. They stay on the device until the first look, which waits for them."""
 
-    def __init__(self, plan: Plan, view: View, names: tuple[str, ...]):
+    def __init__(self, plan: Plan, view: View | Inputs, names: tuple[str, ...]):
         self._names, self._types = names, plan.field_types
         self._values: dict[str, Number] = {}
         self._words: Array
         self._words, address = view.place.empty((len(names), _WORDS_A_FIELD), "int64")
         step = 8 * _WORDS_A_FIELD
-        plan.compute(view, *range(address, address + step * len(names), step))
+        outs = range(address, address + step * len(names), step)
+        if isinstance(view, View):
+            plan.compute(view, *outs)
+        else:
+            plan.compute_inputs(view, *outs)
         # The first look may come under another stream, or from another thread.
         self._written = view.place.record_event()
 

@@ -1,9 +1,6 @@
 """Groups from files and into files, which the real NumPy, safetensors and pandas write and read."""
 
-import json
 import math
-import subprocess
-from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np

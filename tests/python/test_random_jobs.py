@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 FIRST, _, END = os.environ.get("GPUPRIM_TEST_SEEDS", "").rpartition("-")
-SEEDS = range(int(FIRST or 0), int(END or (3 if "STANDIN_DEVICE" in os.environ else 24)))
+SEEDS = range(
+    int(FIRST or 0), int(END or (3 if "STANDIN_DEVICE" in os.environ else 24))
+)
 TYPES = ["f4", "f4", "f4", "f8", "f8", "f2", "i4", "i8", "u8", "u1", "i2"]
 OPS = "sum mean var std min max argmin argmax nan_count count absmax norm".split()
 SHAPES = [(5003,), (1,), (37, 64), (300, 7), (6, 5, 33), (3, 2048), (9000,), (0, 4)]
@@ -98,7 +100,9 @@ def exact_sum(values):
 
 def aggregate(op, values, positions, nans):
     if op in ("count", "nan_count", "sum"):
-        return exact_sum(values) if op == "sum" else len(values) if op == "count" else nans
+        return (
+            exact_sum(values) if op == "sum" else len(values) if op == "count" else nans
+        )
     if not len(values):
         return 0 if op == "norm" else None
     if op.startswith("arg"):
@@ -182,11 +186,15 @@ class Job:
 def test_reductions(run, seed):
     job = Job(seed)
     omits = job.rng.random() < 0.3
-    fields = {f"{op}_{name}": (op, name) for name in "xy" for op in job.rng.choice(OPS, 3)}
+    fields = {
+        f"{op}_{name}": (op, name) for name in "xy" for op in job.rng.choice(OPS, 3)
+    }
     lines = "".join(f"{field} = {op}({name})\n" for field, (op, name) in fields.items())
     nan = "omit" if omits else "propagate"
     formula = "gap = 2 * count(x) - f64(max(y))"
-    result = job.run(run, f"[reduce]\n{job.lines}\nnan = {nan}\n[fields]\n{lines}{formula}")
+    result = job.run(
+        run, f"[reduce]\n{job.lines}\nnan = {nan}\n[fields]\n{lines}{formula}"
+    )
 
     def wanted(op, name):
         values = job.flat(name)
@@ -202,7 +210,9 @@ def test_reductions(run, seed):
         tolerance = {"mean": 1e-15, "var": 1e-9, "std": 1e-9, "norm": 1e-12}.get(op, 0)
         check(result[field], wanted(op, name), field, tolerance)
     pairs = zip(wanted("count", "x"), wanted("max", "y"))
-    check(result["gap"], [b if b is None else 2 * a - float(b) for a, b in pairs], "gap")
+    check(
+        result["gap"], [b if b is None else 2 * a - float(b) for a, b in pairs], "gap"
+    )
     if "by" in job.lines:
         assert result["outside"] == (job.is_taken & ~job.is_inside).sum()
 
@@ -237,11 +247,15 @@ def test_histograms(run, seed):
     result = job.run(run, config)
 
     check(result["counts"], each_cell(cell, job.count * bins, len), "counts")
-    check(result["nan"], each_cell(job.group, job.count, lambda i: is_nan[i].sum()), "nan")
+    check(
+        result["nan"], each_cell(job.group, job.count, lambda i: is_nan[i].sum()), "nan"
+    )
     if is_weighted:
         weights = job.flat("y")
         with np.errstate(all="ignore"):
             squares = weights.astype("f8") ** 2
         for name, values in ("sums", weights), ("sums2", squares):
-            sums = each_cell(cell, job.count * bins, lambda i, of=values: exact_sum(of[i]))
+            sums = each_cell(
+                cell, job.count * bins, lambda i, of=values: exact_sum(of[i])
+            )
             check(result[name], sums, name)

@@ -131,11 +131,13 @@ void check_by_oracle(const char *settings, const void *data, size_t count,
   Case test = {settings, config, result, .values = allocate((count + 1) * sizeof(Long)),
                .positions = allocate((count + 1) * sizeof(size_t))};
   Type type;
-  Loader loader;
+  Loader loader = {0};
   Code code = {0};
   assert_ok(input_configured_type(config, &type));
-  assert_ok(loader_configure(&loader, type, config, &code));
-  test.is_real = type_is_real(loader.value);
+  assert_ok(loader_open(&loader, &(Variables){1, {"x"}, {type}}, config, &code));
+  assert_ok(loader_add_map(&loader, config));
+  loader_define(&loader, &code);
+  test.is_real = type_is_real(*loader.values);
   // One value at a time, which shares no loop with the CPU backend.
   for (size_t i = 0; i < count; i++) {
     Scalar value = scalar_at(type, data, i);

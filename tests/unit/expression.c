@@ -9,7 +9,9 @@ static Status parse(const char *text, Type type, Loader **loader) {
   assert_ok(gpuprim_config_set(config, "reduce.map", text));
   *loader = keep(allocate(sizeof **loader), release);
   Code code = {0};
-  Status status = loader_configure(*loader, type, config, &code);
+  Status status = loader_open(*loader, &(Variables){1, {"x"}, {type}}, config, &code);
+  if (status == OK && (status = loader_add_map(*loader, config)) == OK)
+    loader_define(*loader, &code);
   text_free(&code.macros);
   return status;
 }
@@ -24,8 +26,8 @@ static void check(const Known *known) {
   Loader *loader;
   Items items;
   assert_ok(parse(known->text, known->type, &loader));
-  loader_read(loader, elements_of(known->type, &known->x, 1), 0, 1, &items);
-  Numeral got = numeral_of(loader->value, scalar_of_lane(loader->value, *items.values));
+  loader_read(loader, (Elements){.data = elements_of(known->type, &known->x, 1)}, 0, 1, &items);
+  Numeral got = numeral_of(*loader->values, scalar_of_lane(*loader->values, *items.values));
   if (strcmp(got.text, known->value) != 0)
     FAIL_TEST("%s at %g is %s, not %s", known->text, known->x, got.text, known->value);
 }

@@ -1,0 +1,102 @@
+// Several arrays by name through the C API.
+#include "tests/support/backend.h"
+
+typedef struct {
+  const char *names[2];
+  int64_t lengths[2];
+  gpuprim_array arrays[2];
+  gpuprim_inputs inputs;
+} Pair;
+
+// x holds f32s, and y i64s. Both live until the test ends.
+static const gpuprim_inputs *pair_of(const float *x, int64_t x_count, const int64_t *y,
+                                     int64_t y_count) {
+  Pair *pair = allocate(sizeof *pair);
+  int device = backend() ? 0 : GPUPRIM_HOST;
+  *pair = (Pair){{"y", "x"},
+                 {y_count, x_count},
+                 {{sizeof(gpuprim_array), upload(y, (size_t)y_count * sizeof *y, 0), "i64", device,
+                   1, .shape = pair->lengths},
+                  {sizeof(gpuprim_array), upload(x, (size_t)x_count * sizeof *x, sizeof *x), "f32",
+                   device, 1, .shape = pair->lengths + 1}},
+                 {sizeof pair->inputs, pair->names, pair->arrays, 2}};
+  return &pair->inputs;
+}
+
+static gpuprim_plan *plan_of_pair(const char *settings) {
+  return plan_of(format("input.type=f32;input.y.type=i64;%s", settings));
+}
+
+static const float VALUES[] = {1e17F, 1, 1, 2, -1e17F, 4};
+
+TEST(keys_add_up_over_updates_and_their_groups_grow) {
+  gpuprim_plan *plan = plan_of_pair("reduce.by=y");
+  assert_ok(gpuprim_plan_update_inputs(plan, pair_of(VALUES, 3, (int64_t[]){0, 1, 0}, 3), NULL));
+  assert_ok(
+      gpuprim_plan_update_inputs(plan, pair_of(VALUES + 3, 3, (int64_t[]){3, 0, -1}, 3), NULL));
+  const gpuprim_result *result = finish(plan);
+  assert_string_equal(text_of(result, "sum"), "1 1 0 2");
+  assert_string_equal(text_of(result, "outside"), "1");
+  assert_ok(gpuprim_plan_reset(plan));
+  assert_ok(gpuprim_plan_update_inputs(plan, pair_of(VALUES + 1, 3, (int64_t[]){1}, 1), NULL));
+  assert_string_equal(text_of(finish(plan), "sum"), "0 4");
+}
+
+TEST(offsets_count_through_all_updates) {
+  static const int64_t offsets[] = {0, 0, 5, 5, 6, 6};
+  gpuprim_plan *plan = plan_of_pair("reduce.offsets=y");
+  assert_ok(gpuprim_plan_update_inputs(plan, pair_of(VALUES, 2, offsets, 6), NULL));
+  gpuprim_result *result;
+  assert_refused(gpuprim_plan_finish(plan, NULL, &result), "at position 2");
+  assert_ok(gpuprim_plan_update_inputs(plan, pair_of(VALUES + 2, 4, offsets, 6), NULL));
+  assert_string_equal(text_of(finish(plan), "sum"), "0 4 0 4 0");
+}
+
+TEST(wrong_offsets_on_a_device_reach_no_other_memory) {
+  need_kernels();
+  enum { COUNT = 20011, GROUPS = 300 };
+  const float *x = random_elements(F32, COUNT);
+  gpuprim_plan *plan = plan_of_pair("reduce.offsets=y;reduce.ops=count sum argmax");
+  void *outs[] = {reserve(8UL * GROUPS), reserve(8UL * GROUPS), reserve(8UL * GROUPS)};
+  for (int kind = 0; kind < 4; kind++) {
+    int64_t *offsets = random_elements(I64, GROUPS + 1);
+    for (int i = 0; kind && i <= GROUPS; i++)
+      offsets[i] = kind == 1 ? offsets[i] % (2L * COUNT) : kind == 2 ? COUNT - 50L * i : 1000L * i;
+    assert_ok(gpuprim_plan_compute_inputs(plan, pair_of(x, COUNT, offsets, GROUPS + 1),
+                                          (const char *[]){"count", "sum", "argmax"}, outs, 3,
+                                          NULL));
+    const uint64_t *counts = download(outs[0], 8UL * GROUPS);
+    uint64_t total = 0;
+    for (int i = 0; i < GROUPS; i++)
+      total += counts[i];
+    assert_true(total <= COUNT);
+  }
+}
+
+TEST(a_compute_call_writes_fields_of_the_described_size) {
+  const gpuprim_inputs *inputs = pair_of(VALUES, 6, (int64_t[]){0, 1, 0, 1, 0, 7}, 6);
+  gpuprim_plan *plan = plan_of_pair("histogram.bins=2;histogram.map=y;histogram.weights=x");
+  gpuprim_field field = {.size = sizeof field};
+  assert_ok(gpuprim_plan_describe_field_of_inputs(plan, "sums", inputs, &field));
+  assert_int_equal(field.length, 2);
+  void *out = reserve(2 * sizeof(double));
+  for (int call = 0; call < 2; call++) {
+    assert_ok(gpuprim_plan_compute_inputs(plan, inputs, (const char *[]){"sums"}, &out, 1, NULL));
+    assert_memory_equal(download(out, 2 * sizeof(double)), ((double[]){1, 3}), 2 * sizeof(double));
+  }
+}
+
+TEST(wrong_inputs_are_refused_by_name) {
+  const int64_t keys[] = {0, 1, 2};
+  gpuprim_plan *plan = plan_of_pair("reduce.by=y");
+  gpuprim_inputs inputs = *pair_of(VALUES, 3, keys, 3);
+  void *out = reserve(64);
+  assert_refused(gpuprim_plan_compute_inputs(plan, &inputs, (const char *[]){"sum"}, &out, 1, NULL),
+                 "give `groups`");
+  assert_refused(gpuprim_plan_update(plan, inputs.arrays[1].data, 3, NULL), "reads several arrays");
+  assert_refused(gpuprim_plan_update_inputs(plan, pair_of(VALUES, 2, keys, 3), NULL), "broadcast");
+  inputs.names = (const char *[]){"x", "y"};
+  assert_refused(gpuprim_plan_update_inputs(plan, &inputs, NULL), "x: the array holds i64");
+  inputs.names = (const char *[]){"k", "x"};
+  assert_refused(gpuprim_plan_update_inputs(plan, &inputs, NULL), "reads y, but no array");
+}
