@@ -3,7 +3,8 @@
 #include "kernels/ops/group_result.cuh"
 #include "kernels/schedule/teams.cuh"
 
-extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
+// A 1 stops the compiler from spilling registers for the sake of more blocks.
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, VALUE_COUNT > 1)
     reduce_merge(const __grid_constant__ Boxes boxes, const __grid_constant__ Targets targets,
                  Reduction reduction, Numbers numbers) {
   extern __shared__ u64 shared[];

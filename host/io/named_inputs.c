@@ -63,7 +63,8 @@ static Status describe_as_input(const Opening *opening, const char *name, bool r
   const char *inherited =
       reads_main
           ? "type|join|format|offset|byte_order|separator|decimal|header_line|comments|totals"
-          : "type|join";
+      : own_key(opening, name, "generate") ? "type|join|count"
+                                           : "type|join";
   TRY(config_create(opening->config->schema, config));
   if (opening->config->path && !((*config)->path = strdup(opening->config->path)))
     return OUT_OF_MEMORY();

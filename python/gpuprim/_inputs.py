@@ -68,7 +68,16 @@ def _broadcast_shape(views: Mapping[str, View]) -> tuple[int, ...]:
 class Inputs(Descriptors):
     """A gpuprim_inputs at `pointer`. The arrays broadcast to `shape`, and `settings` state their types."""
 
-    __slots__ = ("_fields", "_names", "offsets", "place", "pointer", "settings", "shape", "views")
+    __slots__ = (
+        "_fields",
+        "_names",
+        "offsets",
+        "place",
+        "pointer",
+        "settings",
+        "shape",
+        "views",
+    )
 
     def __init__(self, views: Mapping[str, View], offsets: View | None = None):
         if not views:

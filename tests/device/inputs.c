@@ -35,11 +35,11 @@ TEST(keys_add_up_over_updates_and_their_groups_grow) {
   assert_ok(
       gpuprim_plan_update_inputs(plan, pair_of(VALUES + 3, 3, (int64_t[]){3, 0, -1}, 3), NULL));
   const gpuprim_result *result = finish(plan);
-  assert_string_equal(text_of(result, "sum"), "1 1 0 2");
+  assert_string_equal(text_of(result, "sum"), "1.0 1.0 0.0 2.0");
   assert_string_equal(text_of(result, "outside"), "1");
   assert_ok(gpuprim_plan_reset(plan));
   assert_ok(gpuprim_plan_update_inputs(plan, pair_of(VALUES + 1, 3, (int64_t[]){1}, 1), NULL));
-  assert_string_equal(text_of(finish(plan), "sum"), "0 4");
+  assert_string_equal(text_of(finish(plan), "sum"), "0.0 4.0");
 }
 
 TEST(offsets_count_through_all_updates) {
@@ -49,7 +49,7 @@ TEST(offsets_count_through_all_updates) {
   gpuprim_result *result;
   assert_refused(gpuprim_plan_finish(plan, NULL, &result), "at position 2");
   assert_ok(gpuprim_plan_update_inputs(plan, pair_of(VALUES + 2, 4, offsets, 6), NULL));
-  assert_string_equal(text_of(finish(plan), "sum"), "0 4 0 4 0");
+  assert_string_equal(text_of(finish(plan), "sum"), "0.0 4.0 0.0 4.0 0.0");
 }
 
 TEST(wrong_offsets_on_a_device_reach_no_other_memory) {

@@ -50,6 +50,10 @@ def folder(tmp_path_factory):
     )
     np.save(path / "times.npy", 1700000000000000000 + np.int64([1, 50, 150, 199]))
     safetensors.numpy.save_file({"w": values}, path / "model-1.safetensors")
+    safetensors.numpy.save_file({"w": values.round()}, path / "rounded.safetensors")
+    np.save(path / "rounded.npy", values.round())
+    np.save(path / "ends.npy", [0, 0, 100, 600])
+    (path / "sales.csv").write_text("shop,price,amount\n1,2.5,4\n0,3,1\n1,1,2\n")
     for name in ("a.png", "shots/a.png"):
         Image.new("RGB", (4, 3)).save(path / name)
     return path
@@ -59,7 +63,12 @@ def folder(tmp_path_factory):
 # to 9 in 2,400 bytes, and the images 12 black pixels.
 FACTS = {
     r"histo256.ini FILE --verify": r"(?s)of 2400 u8 .*input +FILE\n.*equal to the CPU reference",
-    r"stats.ini x.npy": r"(?s)reduce of 600 f32 .*mean +5\.0.*equal to the CPU reference",
+    r"compare.ini": r"model-1.safetensors:w +f32 +600 +0\.499\d* +0\.05\d* +0\.998",
+    r"\[fields\]": r"worst +0\.499\d*\ncosine +0\.998",
+    r"by = shop": r"(?s)sum +2 groups; least 3 at \[0\]; greatest 12",
+    r"offsets=ends": r"mean +3 groups; least 1\.661\d* at \[1\]",
+    r"events\.(ini|csv)": r"(?s)eta +10 bins from -2.5 to 2.5.*pt +5 bins",
+    r"stats.ini x.npy --": r"(?s)reduce of 600 f32 .*mean +5\.0.*equal to the CPU reference",
     r"checkpoint.ini": r"model-1.safetensors:w +f32 +600 +5 +2\.313\d* +1 +9 +0\n",
     r"block-scales.ini": r"model-1.safetensors:w +f32 +600 +5 +2\.696\d* to 9\n",
     r"pixels.ini": r"mean +3 x 4 x 3 groups; least 0 ",
@@ -75,7 +84,7 @@ FACTS = {
     r"\[custom\]": r"(?s)custom of \d+ f32 on .*kernel +saxpy",
     r"gpuprim-tune|\[search\]": r"(?s)tuning on .*tried +[1-9]",
     r"file = capture.bin": r"(?s)of 2400 u8 .*input +capture.bin\n",
-    r"\[reduce\]": r"(?s)reduce of 600 f32 .*input +x.npy\n.*\d",
+    r"(?s)\A(?!.*sales).*\[reduce\]": r"(?s)reduce of 600 f32.*input +x.npy.*\d",
     r"\[integrate\]": r"estimate +-0\.13634\d+\n",
     r"orders.csv": r"sum +60\.0\n",
     r"edges = 17": r"1700000000000000100 1700000000000000200 +2 ",
@@ -128,7 +137,8 @@ def test_config(text, folder):
     saxpy = (ROOT / "configs/saxpy.ini").read_text().split("[search]")[0]
     (folder / "a.ini").write_text(saxpy + text if is_search else text)
     command = "gpuprim-tune a.ini --budget 12" if is_search else "gpuprim-run a.ini"
-    run_example(command + (" x.npy" if "[reduce]" in text else ""), folder, text)
+    needs_file = "[reduce]" in text and "[input]\nfile" not in text
+    run_example(command + " x.npy" * needs_file, folder, text)
 
 
 def test_python(torch_on_gpu):
@@ -137,6 +147,8 @@ def test_python(torch_on_gpu):
     assert names["counts"].sum() > 0.999 * names["x"].numel()
     assert (names["scales"].shape, names["norms"].shape) == ((128, 128), (3,))
     assert names["outliers"] == (names["x"].abs() > 4.99).sum()
+    assert names["worst"] == (names["x"] - names["rounded"]).abs().max()
+    assert names["by_key"].sum().item() == pytest.approx(names["total"].item())
 
 
 def test_the_c_excerpt_is_from_the_example_that_is_built():
@@ -148,7 +160,7 @@ def test_the_c_excerpt_is_from_the_example_that_is_built():
 
 
 def test_the_other_c_excerpts_compile():
-    names = "gpuprim_plan *plan, void *stream, float *values, float *matrix, uint64_t count, void *outliers, void *sums"
+    names = "gpuprim_plan *plan, void *stream, float *values, float *matrix, uint64_t count, void *outliers, void *sums, void *keys"
     _, *excerpts = blocks("c")
     source = f'#include "host/gpuprim.h"\nvoid use({names}) {{\n{"".join(excerpts)}}}\n'
     command = ["cc", "-fsyntax-only", "-Wall", "-Werror", f"-I{ROOT}", "-xc", "-"]

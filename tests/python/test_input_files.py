@@ -74,6 +74,14 @@ def test_a_table_is_read_once(run, text):
     assert result(got) == {"sum": [3, 12], "outside": 0}
 
 
+def test_long_headers_are_names_and_a_row_of_units_is_pointed_at(run):
+    long = "amount_in_pieces_" + "n" * 40
+    Path("t.csv").write_text(TABLE.replace("amount", long))
+    assert result(run(REVENUE.replace("amount", long), "t.csv"))["sum"] == [3, 12]
+    Path("t.csv").write_text(TABLE.replace("\n", "\nno,EUR,kg\n", 1))
+    assert "t.csv:2: " in run(REVENUE, "t.csv", refused=True)
+
+
 def test_mistakes_name_what_exists(run):
     Path("t.csv").write_text(TABLE)
     message = run(REVENUE.replace("amount", "volume"), "t.csv", refused=True)

@@ -242,12 +242,19 @@ static Status take_given_header(Table *table, const Setting *line) {
   return OK;
 }
 
+// The line just above the header, if that has as many cells.
+static const Row *rival_header(const Table *table) {
+  const Row *header = table->header, *above = header > table->sample.rows ? header - 1 : NULL;
+  return above && !above->is_comment && above->line + 1 == header->line &&
+                 above->filled == header->filled
+             ? above
+             : NULL;
+}
+
 // A title or a second header may look just like a first row with a word in it.
 static void doubt_header(const Table *table) {
-  const Row *header = table->header, *above = header > table->sample.rows ? header - 1 : NULL;
-  if (census_of(header, table).numbers ||
-      (above && !above->is_comment && above->line + 1 == header->line &&
-       above->filled == header->filled))
+  const Row *header = table->header;
+  if (census_of(header, table).numbers || rival_header(table))
     warn(table->warnings,
          "%s:%" PRIu64 ": the line with '%s' is taken for the header; input.header_line "
          "settles it",
@@ -357,16 +364,26 @@ Status layout_find(TextLayout *layout, Source *source, const Config *config) {
   return status;
 }
 
+static void list_names(const Row *row, Strings *names) {
+  if (!row)
+    return;
+  EACH_CELL(cell, row) {
+    if (*cell)
+      strings_add(names, "%s",
+                  name_check(cell, strlen(cell)) == OK ? cell : cell_excerpt(cell).text);
+  }
+}
+
 Status layout_list_columns(Source *source, const Config *config, Strings *names) {
   Table table = {.name = source->name, &source->warnings};
   Status status = sample_take(&table.sample, source, config);
   if (status == OK)
     status = find_outline(&table, config_find(config, "input.header_line"));
-  if (status == OK && table.header)
-    EACH_CELL(cell, table.header) {
-      if (*cell)
-        strings_add(names, "%s", cell_excerpt(cell).text);
-    }
+  if (status == OK && table.header) {
+    // What is taken for the header may be a row of units below it.
+    list_names(rival_header(&table), names);
+    list_names(table.header, names);
+  }
   sample_free(&table.sample);
   free(table.columns);
   return status == OK ? strings_check(names) : status;
