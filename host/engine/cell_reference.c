@@ -85,6 +85,7 @@ static void add_to_total(const Job *job, const Cells *cells, Total total, const 
   bool omits = job->totals.omits_nan && type_is_real(type) && total.kind > TOTAL_NANS;
   for (size_t i = 0; i < items->count; i++) {
     Lane value = items->values[i];
+    // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): all values have as many items
     unsigned cell = (unsigned)of_item[i];
     if (of_item[i] == NO_GROUP || (omits && isnan(value.real)))
       continue;

@@ -39,7 +39,8 @@ static void put_x_first(InputNames *names) {
     if (strcmp(names->names[i], "x") == 0) {
       const Setting *user = names->users[i];
       memmove(names->names + 1, names->names, i * sizeof(Key));
-      memmove((void *)(names->users + 1), (void *)names->users, i * sizeof user);
+      for (unsigned at = i; at; at--)
+        names->users[at] = names->users[at - 1];
       memcpy(names->names, "x", 2);
       *names->users = user;
     }

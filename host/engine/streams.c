@@ -49,8 +49,8 @@ static Status hold(const Run *run, Stream *stream) {
 
 static Status find_layout(Streams *streams, const Input *input, bool are_alike) {
   const NamedInputs *named = streams->named;
-  Shaped shapes[MOST_INPUTS];
-  Shape whole;
+  Shaped shapes[MOST_INPUTS] = {0};
+  Shape whole = {0};
   for (unsigned i = 0; are_alike && i < named->count; i++)
     shapes[i] = (Shaped){.shape = {1, .lengths = {streams->run->items.count}}};
   if (!are_alike)

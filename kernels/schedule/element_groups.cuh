@@ -44,7 +44,7 @@ struct ElementGroups {
 
   // In the batch. All ones if there is none, or it lies far outside.
   DEVICE u32 index_at(u32 number) const {
-    return number <= count ? u32(min(u64(offset(number)) - first, u64(~0U))) : ~0U;
+    return number <= count ? u32(min(u64(offset(number)) - first, u64{~0U})) : ~0U;
   }
 
   // Gives whether the tile lies in one segment: the one before `passed`. The whole warp calls it.

@@ -47,7 +47,7 @@ static void print_bar(FILE *out, double length, double greatest) {
 static gpuprim_status format_edge(const gpuprim_field *edges, uint64_t at, uint64_t beside,
                                   char text[GPUPRIM_NUMBER_BYTES]) {
   const double *values = edges->values;
-  if (edges->exact || fabs(values[at] - values[beside]) < 1e-6 * fabs(values[at]))
+  if (!values || edges->exact || fabs(values[at] - values[beside]) < 1e-6 * fabs(values[at]))
     return cli_check(GPUPRIM_OK, gpuprim_field_format(edges, at, text));
   snprintf(text, GPUPRIM_NUMBER_BYTES, "%.8g", values[at]);
   return GPUPRIM_OK;

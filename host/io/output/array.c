@@ -76,7 +76,7 @@ static Status add_record(Output *output, const Entry *entry) {
   if (name_bytes && strlen(entry->name) > name_bytes)
     return FAIL(INVALID, "%s: the output was opened for another input", output->temporary.path);
   Text dtype = {0};
-  Type types[MOST_FIELDS];
+  Type types[MOST_FIELDS] = {0};
   choose_types(output, result, types);
   print_record_type(&dtype, result, result->info.field_count, types, name_bytes, true);
   TRY(array_begin(output, &dtype, &(Text){0}));
@@ -90,7 +90,7 @@ static Status add_record(Output *output, const Entry *entry) {
 
 static Status add_records_of_groups(Output *output, const Result *result, size_t count) {
   Text dtype = {0}, shape = {0};
-  Type types[MOST_FIELDS];
+  Type types[MOST_FIELDS] = {0};
   choose_types(output, result, types);
   print_record_type(&dtype, result, count, types, 0, false);
   print_shape(&shape, result->fields);

@@ -139,10 +139,10 @@ static void take_items(Counters *counters, const Items *items, uint64_t position
       widen(&extent, binnings->of[dimension].samples, items[dimension].values[i]);
     counters->extents[dimension] = extent;
   }
-  if (counters->extents)
+  uint64_t *counts = counters->counts;
+  if (counters->extents || !counts)
     return;
   unsigned slots[MOST_ITEMS];
-  uint64_t *counts = counters->counts;
   histogram_find_slots(NULL, counters, items, position, slots);
   for (size_t i = 0, count = items->count; i < count; i++)
     counts[slots[i]]++;

@@ -113,9 +113,9 @@ static unsigned fields_needed(const Job *job, const ReducedValue *value) {
        may_be_empty = drops_elements(reduce, value) || job->grouping.kind > BY_BLOCK;
   bool counts =
       (may_be_empty && (may_be_null || has_sizes)) || (is_first && reduce->loader.where.steps);
-  return value->ops | counts << FIELD_COUNT |
-         (is_first && reduce->loader.where.steps && reduce->omit_nan) << FIELD_NAN_COUNT |
-         has_sizes << FIELD_MAGNITUDE;
+  bool counts_nans = is_first && reduce->loader.where.steps && reduce->omit_nan;
+  return value->ops | (counts ? 1U << FIELD_COUNT : 0) | (counts_nans ? 1U << FIELD_NAN_COUNT : 0) |
+         (has_sizes ? 1U << FIELD_MAGNITUDE : 0);
 }
 
 static Status declare_fields(Job *job, ReducedValue *value) {

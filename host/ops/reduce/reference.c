@@ -211,6 +211,7 @@ static double magnitude_of(Type type, const Items *items) {
 // The block of the items begins at the position `first`.
 WIDE_LOOPS static Summary summarise(const Reduce *reduce, Running *running, Items *items,
                                     uint64_t first) {
+  // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): each value has a Running
   const ReducedValue *value = running->value;
   Type type = value->type;
   Summary summary = {0};
