@@ -127,6 +127,7 @@ bench-files: $(PROGRAMS)
 bench-python: site
 	PYTHONPATH=$(SITE) python3 tools/bench/groups.py
 	PYTHONPATH=$(SITE) python3 tools/bench/inputs.py
+	PYTHONPATH=$(SITE) python3 tools/bench/order.py
 	PYTHONPATH=$(SITE) python3 tools/bench/arrays.py
 
 bench-cpu: site

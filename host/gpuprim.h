@@ -259,11 +259,15 @@ gpuprim_status gpuprim_plan_update(gpuprim_plan *plan, const void *data, uint64_
  * first update. For other plans this does nothing. */
 gpuprim_status gpuprim_plan_survey(gpuprim_plan *plan, const void *data, uint64_t count,
                                    void *stream);
+/* Quantiles keep the values of their updates, up to input.chunk or else 1 GiB. For more, or with
+ * less memory, call this after the last update, and give all the same updates again for as long as
+ * it sets `*needs_another`. It may wait for `stream`. Other plans never need another pass. */
+gpuprim_status gpuprim_plan_end_pass(gpuprim_plan *plan, void *stream, int *needs_another);
 /* Waits for `stream` and gives the result so far. More updates may follow. */
 gpuprim_status gpuprim_plan_finish(gpuprim_plan *plan, void *stream, gpuprim_result **result);
 
-/* For [histogram], [reduce] and [count]: puts fields of the result so far in the memory of the
- * plan's device, each where `outs` says, aligned to 8 bytes. Like an update it is queued, and
+/* For [histogram], [reduce], [count] and [topk]: puts fields of the result so far in the memory of
+ * the plan's device, each where `outs` says, aligned to 8 bytes. Like an update it is queued, and
  * it loads no kernel if the plan was made without an input. A null value is NaN, or UINT64_MAX, or
  * the least I128. Where edges may have a member `exact`, the name "exact_edges" gives that. */
 gpuprim_status gpuprim_plan_write_fields(gpuprim_plan *plan, const char *const *names,

@@ -217,6 +217,11 @@ Status kernel_launch(Kernel *kernel, uint64_t blocks, CUstream stream, void **ar
                             arguments);
 }
 
+Status kernel_launch_tasks(Kernel *kernel, uint64_t tasks, CUstream stream, void **arguments) {
+  unsigned blocks = (unsigned)MIN(MIN(MAX(tasks, 1), kernel_most_blocks(kernel)), INT_MAX);
+  return kernel_launch_grid(kernel, (unsigned[]){blocks, 1, 1}, stream, arguments);
+}
+
 Status kernel_unload(Kernel *kernel, Status so_far) {
   return kernel->module ? CUDA_FINALLY(so_far, ModuleUnload, kernel->module) : so_far;
 }

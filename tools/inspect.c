@@ -62,11 +62,12 @@ static gpuprim_status open_devices(const Command *command, Inspection *inspectio
   return cli_check(GPUPRIM_OK, status);
 }
 
-// Groups do. So do fields and weights, whose plan has at most the kernel of a first pass by now.
-static bool waits_for_data(const gpuprim_plan *plan) {
+// Until it has a shape, a plan for groups, fields, weights or ranks has at most the kernel of a
+// first pass.
+static bool lacks_its_kernel(const gpuprim_plan *plan) {
   gpuprim_kernel_info first = {.size = sizeof first};
-  return gpuprim_plan_has_groups(plan) || gpuprim_plan_get_kernel(plan, 0, &first) != GPUPRIM_OK ||
-         first.helper || strstr(first.name, "_extent");
+  return gpuprim_plan_get_kernel(plan, 0, &first) != GPUPRIM_OK || first.helper ||
+         strstr(first.name, "_extent");
 }
 
 // Their kernels depend on the shape. A plan for a GPU waits for data, and one for its architecture
@@ -87,9 +88,7 @@ static gpuprim_status compile_groups(const Command *command, Inspection *inspect
     CHECK(gpuprim_plan_create(&inspection->plans[i], command->config, inspection->devices[i],
                               inspection->input));
   }
-  gpuprim_kernel_info first = {.size = sizeof first};
-  if (gpuprim_plan_get_kernel(inspection->plans[i], 0, &first) != GPUPRIM_OK ||
-      !(strstr(first.name, "_groups") || strstr(first.name, "_cells")))
+  if (lacks_its_kernel(inspection->plans[i]))
     return CLI_FAIL(GPUPRIM_INVALID,
                     "the kernels for groups depend on the input's shape: name one array that "
                     "has the config's axes, or give input.shape in full");
@@ -107,7 +106,7 @@ static gpuprim_status compile(const Command *command, Inspection *inspection) {
   for (size_t i = 0; i < inspection->count; i++) {
     CHECK(gpuprim_plan_create(&inspection->plans[i], command->config, inspection->devices[i],
                               inspection->input));
-    if (waits_for_data(inspection->plans[i]))
+    if (gpuprim_plan_has_groups(inspection->plans[i]) || lacks_its_kernel(inspection->plans[i]))
       CLI_TRY(compile_groups(command, inspection, i));
     cli_warn(gpuprim_plan_warning(inspection->plans[i]));
     CLI_TRY(summary_cache(inspection->plans[i], &(double){0}, &warned));

@@ -92,6 +92,17 @@ Status gpuprim_plan_update_inputs(Plan *plan, const gpuprim_inputs *inputs, void
   return add(plan, false, &checked.given, stream);
 }
 
+Status gpuprim_plan_end_pass(Plan *plan, void *stream, int *needs_another) {
+  REQUIRE(plan);
+  REQUIRE(needs_another);
+  bool goes_on = false;
+  *needs_another = 0;
+  TRY(plan_enter(plan, stream));
+  TRY(device_leave(plan->device, finish_end_pass(&plan->accumulator, stream, &goes_on)));
+  *needs_another = goes_on;
+  return OK;
+}
+
 Status gpuprim_plan_finish(Plan *plan, void *stream, Result **result) {
   REQUIRE(result);
   *result = NULL;
@@ -121,7 +132,7 @@ Status gpuprim_plan_generate(Plan *plan, uint64_t first, uint64_t count, void *o
 
 static Status find_slot(const Job *job, const char *name, size_t *slot) {
   REQUIRE(name);
-  if (!job->op->launch_finish)
+  if (!job->op->launch_finish && !job->op->groups)
     return FAIL(INVALID, "[%s] gives its result only on the host", job->op->section.name);
   for (*slot = 0; *slot < job->slot_count; ++*slot)
     if (job->fields[*slot].name && job->fields[*slot].use == SHOWN &&
@@ -135,13 +146,14 @@ Status gpuprim_plan_describe_field(const Plan *plan, const char *name, gpuprim_f
   REQUIRE(field);
   size_t slot;
   TRY(find_slot(&plan->job, name, &slot));
-  gpuprim_field found = field_describe(&plan->job.fields[slot], NULL, (uint64_t[MOST_OWN_RANK]){0});
-  found.axes = plan->job.fields[slot].shape;
+  Field declared = job_field_for(&plan->job, slot, NULL);
+  gpuprim_field found = field_describe(&declared, NULL, (uint64_t[MOST_OWN_RANK]){0});
+  found.axes = plan->job.lists.most ? &plan->job.lists.most : plan->job.fields[slot].shape;
   return copy_sized(field, &found);
 }
 
 static Status check_groups_are_counted(const Job *job) {
-  return job->grouping.kind == BY_KEYS && !job->grouping.count
+  return job_finds_groups(job)
              ? REFUSE(job->grouping.setting,
                       "the size of the fields is not known ahead: give `groups`, or use an update")
              : OK;
@@ -163,9 +175,10 @@ static Status describe_field_of(Plan *plan, const char *name, const gpuprim_arra
     groups.count = offsets ? offsets->count - 1 : job->grouping.count->value.count;
     shape_set(&groups.shape, 1, &groups.count);
   }
-  if ((Wide)groups.count * field_group_bytes(&job->fields[slot]) > INT64_MAX)
+  Field declared = job_field_for(job, slot, &groups);
+  if ((Wide)groups.count * field_group_bytes(&declared) > INT64_MAX)
     return FAIL(INVALID, "no memory can hold '%s' for %" PRIu64 " groups", name, groups.count);
-  gpuprim_field found = field_describe(&job->fields[slot], &groups.shape, plan->described_axes);
+  gpuprim_field found = field_describe(&declared, &groups.shape, plan->described_axes);
   return copy_sized(field, &found);
 }
 
@@ -287,6 +300,27 @@ static Status listed_array(const void *context, size_t index, CallerArray *given
       given);
 }
 
+// Each array's fields follow those of the one before.
+static Status compute_in_turn(Plan *plan, const ArrayList *list, size_t count, Outputs outputs,
+                              CUstream stream) {
+  const Job *job = &plan->job;
+  for (size_t i = 0; i < count; i++) {
+    CallerArray given;
+    Outputs own = outputs;
+    Status status = listed_array(list, i, &given);
+    if (status == OK)
+      status = caller_arrays_compute(plan, the_one_array, &given, 1, &own, stream);
+    if (status != OK)
+      return FAIL(status, "array %zu: %s", i, error_message());
+    for (size_t slot = 0; slot < job->slot_count; slot++)
+      if (outputs.fields[slot])
+        outputs.fields[slot] =
+            (char *)outputs.fields[slot] +
+            plan->accumulator.grouped.groups * field_group_bytes(&job->fields[slot]);
+  }
+  return OK;
+}
+
 Status gpuprim_plan_compute_each(Plan *plan, const gpuprim_array *arrays, size_t array_count,
                                  const char *const *names, void *const *outs, size_t field_count,
                                  void *stream) {
@@ -304,7 +338,9 @@ Status gpuprim_plan_compute_each(Plan *plan, const gpuprim_array *arrays, size_t
   Outputs outputs = {0};
   TRY(read_request(job, (Request){names, outs, field_count}, &outputs));
   TRY(plan_enter(plan, stream));
-  return device_leave(plan->device,
-                      caller_arrays_compute(plan, listed_array, &(ArrayList){plan, arrays},
-                                            array_count, &outputs, stream));
+  ArrayList list = {plan, arrays};
+  return device_leave(plan->device, job_takes_arrays_singly(job)
+                                        ? compute_in_turn(plan, &list, array_count, outputs, stream)
+                                        : caller_arrays_compute(plan, listed_array, &list,
+                                                                array_count, &outputs, stream));
 }

@@ -16,6 +16,8 @@ Status accumulator_create(Accumulator *accumulator, const Job *job, Launcher *la
     TRY(memory_allocate(accumulator_device(accumulator), job->state_bytes, &accumulator->state));
   accumulator->grouped = (Grouped){job, launcher, .outputs.state = accumulator->state};
   accumulator->keyed = (Keyed){job, launcher, accumulator->state, .shape = &accumulator->grouped};
+  accumulator->search.keyed = &accumulator->keyed;
+  accumulator->search.grouped = &accumulator->grouped;
   return OK;
 }
 
@@ -24,12 +26,14 @@ void accumulator_reset(Accumulator *accumulator) {
   accumulator->fresh = true;
   accumulator->is_stale = accumulator->keyed.is_begun = false;
   grouped_reset(&accumulator->grouped);
+  search_reset(&accumulator->search);
 }
 
 void accumulator_clear(Accumulator *accumulator) {
   accumulator_reset(accumulator);
   grouped_clear(&accumulator->grouped);
   accumulator->keyed.offset_count = 0;
+  accumulator->search.is_expected = false;
 }
 
 void accumulator_aim(Accumulator *accumulator, const Operands *operands) {
@@ -123,6 +127,7 @@ Status accumulator_add_view(Accumulator *accumulator, size_t index, View view, u
 
 Status accumulator_prepare(Accumulator *accumulator, const void *data, uint64_t count) {
   Launcher *launcher = accumulator->launcher;
+  TRY(search_prepare(&accumulator->search, count));
   if (job_has_cells(accumulator->job))
     return keyed_prepare(&accumulator->keyed, launcher->stream);
   if (!accumulator_has_groups(accumulator)) {
@@ -146,16 +151,20 @@ Status accumulator_add(Accumulator *accumulator, unsigned pass, const void *data
   const Job *job = accumulator->job;
   Launcher *launcher = accumulator->launcher;
   bool is_last = pass + 1 == job->passes;
-  TRY(check_turn(accumulator, pass, count));
   const Operands *operands = accumulator->grouped.operands;
+  const Batch all = {data, .operands = operands, .first = accumulator->position};
+  if (pass >= job->passes) {
+    TRY(accumulator_check(accumulator));
+    accumulator->position += count;
+    return search_add(&accumulator->search, all, count, stream);
+  }
+  TRY(check_turn(accumulator, pass, count));
   if (is_last && (job_has_cells(job) || accumulator_has_groups(accumulator))) {
     TRY(job_has_cells(job)
-            ? keyed_add(&accumulator->keyed,
-                        (Batch){data, .operands = operands, .first = accumulator->position}, count,
-                        stream)
-            : grouped_add_chunk(&accumulator->grouped, data, accumulator->position, count, stream));
+            ? keyed_add(&accumulator->keyed, all, count, stream)
+            : grouped_add_chunk(&accumulator->grouped, data, all.first, count, stream));
     move_on(accumulator, count);
-    return OK;
+    return search_add(&accumulator->search, all, count, stream);
   }
   // No items still make a batch when fresh, so that a captured graph empties the state too.
   for (uint64_t done = 0; done < count || accumulator->fresh;) {
@@ -230,6 +239,7 @@ Status accumulator_add_array(Accumulator *accumulator, unsigned pass, const Arra
 }
 
 Status accumulator_destroy(Accumulator *accumulator, Status so_far) {
+  so_far = search_destroy(&accumulator->search, so_far);
   return memory_free(
       accumulator_device(accumulator), accumulator->state,
       grouped_destroy(&accumulator->grouped, keyed_destroy(&accumulator->keyed, so_far)));

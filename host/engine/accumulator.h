@@ -3,19 +3,20 @@
 #define GPUPRIM_ENGINE_ACCUMULATOR_H
 
 #include "host/array/array.h"
-#include "host/engine/keyed.h"
+#include "host/engine/quantiles/search.h"
 
 typedef struct {
   const Job *job;
   Launcher *launcher; // NULL on the CPU
   void *state;
-  uint64_t count;     // the items that the last pass has taken
-  uint64_t position;  // of the next item in the whole input
-  void *out, *result; // as in Batch, for the next items
-  bool fresh;         // the next batch empties the state, which saves a launch
-  bool is_stale;      // the job's numbers have changed so that the state means nothing
-  Grouped grouped;    // the last pass goes here if it expects any array
-  Keyed keyed;        // or here, if the job has cells
+  uint64_t count;        // the items that the last pass has taken
+  uint64_t position;     // of the next item in the whole input
+  void *out, *result;    // as in Batch, for the next items
+  bool fresh;            // the next batch empties the state, which saves a launch
+  bool is_stale;         // the job's numbers have changed so that the state means nothing
+  Grouped grouped;       // the last pass goes here if it expects any array
+  Keyed keyed;           // or here, if the job has cells
+  QuantileSearch search; // and here too, if it has quantiles that the groups cannot take whole
 } Accumulator;
 
 static inline const Device *accumulator_device(const Accumulator *accumulator) {
@@ -34,6 +35,7 @@ void accumulator_clear(Accumulator *accumulator);
 // Says where several inputs stand, for the items that follow. `operands` is NULL for one input.
 void accumulator_aim(Accumulator *accumulator, const Operands *operands);
 // Each pass takes all the items before the next takes any. Only the last moves the position on.
+// Any past the job's own are for its search alone.
 Status accumulator_add(Accumulator *accumulator, unsigned pass, const void *data, uint64_t count,
                        CUstream stream);
 // The same for an array with any strides.

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 
 enum {
-
   MOST_AT_ONCE = 32, // columns, so that a line of memory is fetched once
   GATHERED = 2048,   // elements of each
   PITCH =
@@ -17,6 +16,8 @@ enum {
 
 typedef struct {
   const Job *job;
+  const GroupOp *op;
+  size_t record_bytes;
   const Operands *operands;
   const Targets *targets;
   const Box *box;
@@ -85,7 +86,7 @@ static void add_groups(const Worker *worker, unsigned number, unsigned count, un
   Place groups[MOST_AT_ONCE];
   for (unsigned i = 0; i < count; i++)
     groups[i] = box_group(box, number + i);
-  memset(worker->records, 0, count * job->record_bytes);
+  memset(worker->records, 0, count * worker->work->record_bytes);
   for (unsigned first = begin, stop; first < end; first = stop) {
     stop = is_dense ? end : MIN(end, first + GATHERED);
     const Operands *operands = worker->work->operands;
@@ -96,8 +97,8 @@ static void add_groups(const Worker *worker, unsigned number, unsigned count, un
     for (unsigned i = 0; i < count; i++) {
       const char *elements = is_dense ? box->data + (groups[i].offset + first) * (long long)size
                                       : worker->gathered + i * gathered_size(worker->work) * PITCH;
-      job->op->groups->add(
-          job, worker->context, worker->records + i * job->record_bytes,
+      worker->work->op->add(
+          job, worker->context, worker->records + i * worker->work->record_bytes,
           &(Stretch){{elements, operands, !is_dense}, stop - first, box, groups[i], first});
     }
   }
@@ -105,12 +106,12 @@ static void add_groups(const Worker *worker, unsigned number, unsigned count, un
 
 static void deliver(const BoxWork *work, unsigned number, unsigned count, const char *records) {
   const Job *job = work->job;
-  for (unsigned i = 0; i < count; i++, records += job->record_bytes) {
+  for (unsigned i = 0; i < count; i++, records += work->record_bytes) {
     uint64_t group = (uint64_t)box_group(work->box, number + i).group;
     if (work->targets->records)
-      job->op->groups->merge(job, work->targets->records + group * job->record_bytes, records);
+      work->op->merge(job, work->targets->records + group * work->record_bytes, records);
     else
-      job->op->groups->finish(job, &work->targets->outputs, records, group);
+      work->op->finish(job, &work->targets->outputs, records, group);
   }
 }
 
@@ -128,14 +129,13 @@ static void take_share(const Worker *worker, unsigned begin, unsigned end) {
 static Status run_share(void *context, size_t share, uint64_t begin, uint64_t end) {
   const BoxWork *work = context;
   const Job *job = work->job;
-  Worker worker = {work, work->records + share * work->at_once * job->record_bytes,
+  Worker worker = {work, work->records + share * work->at_once * work->record_bytes,
                    .gathered = malloc(gathered_size(work) * work->at_once * PITCH)};
   uint64_t elements = (end - begin) * (work->shares_elements ? work->box->groups : work->box->size);
-  Status status =
-      !worker.gathered ? OUT_OF_MEMORY()
-      : job->op->groups->prepare
-          ? job->op->groups->prepare(job, work->targets->outputs.state, elements, &worker.context)
-          : OK;
+  Status status = !worker.gathered    ? OUT_OF_MEMORY()
+                  : work->op->prepare ? work->op->prepare(job, work->targets->outputs.state,
+                                                          elements, &worker.context)
+                                      : OK;
   if (status == OK)
     take_share(&worker, (unsigned)begin, (unsigned)end);
   free(worker.context);
@@ -143,26 +143,27 @@ static Status run_share(void *context, size_t share, uint64_t begin, uint64_t en
   return status;
 }
 
-Status box_reference(const Job *job, const Operands *operands, const Targets *targets,
-                     const Box *box) {
+Status box_reference(const Job *job, const GroupOp *op, size_t record_bytes,
+                     const Operands *operands, const Targets *targets, const Box *box) {
   BoxWork work = {job,
+                  op,
+                  record_bytes,
                   operands,
                   targets,
                   box,
-                  (unsigned)MAX(MIN(MOST_RECORD_BYTES / job->record_bytes, MOST_AT_ONCE), 1),
+                  (unsigned)MAX(MIN(MOST_RECORD_BYTES / record_bytes, MOST_AT_ONCE), 1),
                   .records = NULL};
   size_t shares = pool_shares((uint64_t)box->groups * box->size,
-                              MAX(ELEMENTS_WORTH_A_THREAD, job->record_bytes / 16));
+                              MAX(ELEMENTS_WORTH_A_THREAD, record_bytes / 16));
   work.shares_elements = box->groups <= work.at_once && shares > 1;
   work.at_once = MIN(work.at_once, box->groups);
   uint64_t shared = work.shares_elements ? box->size : box->groups;
   shares = MIN(shares, shared);
-  if (!(work.records = calloc(shares * work.at_once, job->record_bytes)))
+  if (!(work.records = calloc(shares * work.at_once, record_bytes)))
     return OUT_OF_MEMORY();
   Status status = pool_run(shares, shared, run_share, &work);
   for (size_t i = work.at_once; work.shares_elements && i < shares * work.at_once; i++)
-    job->op->groups->merge(job, work.records + i % work.at_once * job->record_bytes,
-                           work.records + i * job->record_bytes);
+    op->merge(job, work.records + i % work.at_once * record_bytes, work.records + i * record_bytes);
   if (work.shares_elements)
     deliver(&work, 0, box->groups, work.records);
   free(work.records);

@@ -15,8 +15,8 @@ Variant box_launch_variant(const Job *job, const BoxLaunch *launch, const char *
 Status box_launch_tasks(Kernel *kernel, const BoxLaunch *launch, int numbering, unsigned rows,
                         CUstream stream, void **arguments);
 
-// The CPU backend, which is also the reference.
-Status box_reference(const Job *job, const Operands *operands, const Targets *targets,
-                     const Box *box);
+// The CPU backend, which is also the reference. It calls `op` with records of that size.
+Status box_reference(const Job *job, const GroupOp *op, size_t record_bytes,
+                     const Operands *operands, const Targets *targets, const Box *box);
 
 #endif

@@ -31,7 +31,37 @@ static Status add_view(Plan *plan, size_t index, const CallerArray *given, CUstr
   View view =
       array_view(given->described ? given->described : &(gpuprim_array){.data = array->data},
                  array->type, array->count);
-  return accumulator_add_view(&plan->accumulator, index, view, array->count, stream);
+  Accumulator *accumulator = &plan->accumulator;
+  TRY(accumulator_add_view(accumulator, index, view, array->count, stream));
+  if (!search_is_used(&accumulator->search))
+    return OK;
+  accumulator->position -= array->count;
+  return accumulator_add_array(accumulator, plan->job.passes, array, stream);
+}
+
+// The first update shows whether more can follow.
+static void expect_search(Plan *plan, const CallerArray *given) {
+  const Grouped *grouped = &plan->accumulator.grouped;
+  bool is_all = grouped_array_count(grouped) && !grouped->is_open_ended &&
+                grouped->elements == given->array.count;
+  if (!plan->accumulator.search.is_expected)
+    search_expect(&plan->accumulator.search,
+                  (Outlook){is_all ? grouped->elements : UNKNOWN_COUNT, .is_at_hand = is_all,
+                            .most_bytes = config_count(plan->config, "input.chunk", 0)});
+}
+
+// An array that is at hand whole is gone over as often as its quantiles need.
+static Status finish_search(Plan *plan, const CallerArray *given, CUstream stream) {
+  Accumulator *accumulator = &plan->accumulator;
+  while (search_is_used(&accumulator->search) && accumulator->search.outlook.is_at_hand) {
+    bool goes_on;
+    TRY(search_end_pass(&accumulator->search, stream, &goes_on));
+    if (!goes_on)
+      break;
+    accumulator->position = 0;
+    TRY(accumulator_add_array(accumulator, plan->job.passes, &given->array, stream));
+  }
+  return OK;
 }
 
 // More updates may follow, so a first axis that is reduced stays open.
@@ -49,7 +79,7 @@ static Status expect_updates(Plan *plan, const CallerArray *given) {
     return FAIL(
         INVALID,
         "the number of groups is not known: give input.shape in full, or update with an array");
-  TRY(grouped_expect(grouped, &shape));
+  TRY(plan_expect(plan, &shape));
   Status status = grouped_place_fields(grouped, NULL);
   if (status != OK)
     grouped_clear(grouped);
@@ -83,16 +113,25 @@ Status caller_array_add(Plan *plan, unsigned pass, const CallerArray *given, CUs
     return FAIL(INVALID,
                 "an update cannot follow a compute call with groups: reset the plan first");
   TRY(caller_array_aim(plan, given, false, stream));
-  if (!job_needs_shape(job) || pass + 1 < job->passes)
+  if (pass + 1 < job->passes)
     return accumulator_add_array(accumulator, pass, &given->array, stream);
+  if (accumulator->search.passes)
+    return search_is_over(&accumulator->search)
+               ? FAIL(INVALID, "the quantiles have had their last pass: reset the plan first")
+               : accumulator_add_array(accumulator, job->passes, &given->array, stream);
   // Without axes, arrays of any shapes can follow one another.
   CallerArray joined = {.described = job_has_axes(job) ? given->described : NULL};
-  TRY(accumulator_has_groups(accumulator) ? check_joins(accumulator, &joined)
-                                          : expect_updates(plan, &joined));
-  if (!joined.described || job_has_cells(job))
-    return accumulator_add_array(accumulator, pass, &given->array, stream);
-  TRY(add_view(plan, 0, given, stream));
-  return grouped_flush(&accumulator->grouped, stream);
+  if (job_needs_shape(job))
+    TRY(accumulator_has_groups(accumulator) ? check_joins(accumulator, &joined)
+                                            : expect_updates(plan, &joined));
+  expect_search(plan, given);
+  if (!joined.described || job_has_cells(job)) {
+    TRY(accumulator_add_array(accumulator, pass, &given->array, stream));
+  } else {
+    TRY(add_view(plan, 0, given, stream));
+    TRY(grouped_flush(&accumulator->grouped, stream));
+  }
+  return finish_search(plan, given, stream);
 }
 
 static Status expect_all(Plan *plan, CallerArrays *arrays, const void *context, size_t count) {
@@ -103,7 +142,7 @@ static Status expect_all(Plan *plan, CallerArrays *arrays, const void *context, 
     if (status == OK)
       status = caller_array_shape(plan, &given, &shape);
     if (status == OK)
-      status = grouped_expect(&plan->accumulator.grouped, &shape);
+      status = plan_expect(plan, &shape);
     if (status != OK) {
       grouped_clear(&plan->accumulator.grouped);
       return count > 1 ? FAIL(status, "array %zu: %s", i, error_message()) : status;
@@ -126,9 +165,11 @@ Status caller_arrays_compute(Plan *plan, CallerArrays *arrays, const void *conte
       CallerArray given;
       TRY(arrays(context, i, &given));
       TRY(caller_array_aim(plan, &given, true, stream));
+      search_expect(&accumulator->search, (Outlook){given.array.count, .is_at_hand = true});
       TRY(pass + 1 < job->passes || job_has_cells(job)
               ? accumulator_add_array(accumulator, pass, &given.array, stream)
               : add_view(plan, i, &given, stream));
+      TRY(finish_search(plan, &given, stream));
     }
   if (job_has_cells(job)) {
     Status status = finish_in_place(accumulator, outputs, stream);
@@ -137,6 +178,7 @@ Status caller_arrays_compute(Plan *plan, CallerArrays *arrays, const void *conte
     return status;
   }
   TRY(grouped_flush(&accumulator->grouped, stream));
+  TRY(search_write(&accumulator->search, &accumulator->grouped.outputs, stream));
   TRY(grouped_derive(&accumulator->grouped, stream));
   for (size_t slot = 0; slot < job->slot_count; slot++)
     if (!plan->job.fields[slot].is_shared)

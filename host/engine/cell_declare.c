@@ -1,5 +1,6 @@
 // The totals of a job with cells, and the macros that tell its kernels of them.
 #include "host/engine/cell_op.h"
+#include "host/engine/keyed.h"
 
 // The bits that values of a type can have, as the limbs of a sum number them.
 static void find_bits(Type type, unsigned *lowest, unsigned *highest) {
@@ -34,8 +35,6 @@ Status cells_add_key(const Job *job, Loader *loader) {
 }
 
 void cells_define(Job *job, unsigned group_cells, bool omits_nan, int slot, const char *outside) {
-  static const char *const sources[] = {"TILES",
-                                        "TILES", [BY_KEYS] = "KEYS", [BY_OFFSETS] = "OFFSETS"};
   CellTotals *totals = &job->totals;
   Code *code = &job->code;
   totals->group_cells = group_cells;
@@ -43,10 +42,7 @@ void cells_define(Job *job, unsigned group_cells, bool omits_nan, int slot, cons
   totals->outside_slot = job->grouping.kind == BY_KEYS ? slot : -1;
   if (totals->outside_slot >= 0)
     job->fields[slot] = (Field){outside, GPUPRIM_FIELD_U64, .is_shared = true};
-  job->needs_order |= job->grouping.kind == BY_OFFSETS || job_has_axes(job);
-  code_define(code, "GROUPS_OF", "GROUPS_OF_%s",
-              job_has_groups(job) ? sources[job->grouping.kind] : "ALL");
-  code_define(code, "OFFSET_TYPE", "%s", type_name(job->input.offset_type));
+  element_groups_define(job);
   for (unsigned i = 0; i < totals->count; i++)
     text_printf(&code->macros, "%s{%u, %u}", i ? ", " : "#define TOTALS {", totals->items[i].kind,
                 totals->items[i].value);

@@ -6,8 +6,6 @@
 
 #include <stdlib.h>
 
-#define NO_GROUP UINT64_MAX
-
 // A finite value is size * 2^bit, in the bits of a sum.
 typedef struct {
   unsigned __int128 size;
@@ -120,56 +118,12 @@ void cells_merge(const Job *job, const Cells *cells, const uint64_t *other_words
   }
 }
 
-// One beyond 2^62 counts as that.
-static uint64_t key_of(Type type, Lane key) {
-  if (type_is_real(type))
-    return key.real >= 0 && isfinite(key.real) && key.real == floor(key.real)
-               ? (uint64_t)fmin(key.real, 0x1p62)
-               : NO_GROUP;
-  return type != U64 && key.whole < 0 ? NO_GROUP : MIN(key.bits, (uint64_t)1 << 62);
-}
-
-// `*passed` is how many offsets are not past the position before, and most likely past this one.
-static uint64_t segment_of(const Keyed *keyed, uint64_t position, uint64_t *passed) {
-  Type type = keyed->job->input.offset_type;
-  uint64_t low = *passed, high = keyed->offset_count;
-  for (uint64_t middle = low; low < high; middle = (low + high) / 2)
-    if (integer_at(type, keyed->source.offsets, middle) <= position)
-      low = middle + 1;
-    else
-      high = middle;
-  return (*passed = low) - 1;
-}
-
-static uint64_t tile_of(const Groups *groups, uint64_t position) {
-  uint64_t group = 0;
-  for (const GroupAxis *axis = groups->axes; axis < groups->axes + groups->rank; axis++)
-    group += position / axis->inner % axis->length / axis->tile * axis->inner_groups;
-  return group;
-}
-
 typedef struct {
   const Keyed *keyed;
   const Batch *batch;
   uint64_t *words; // the cells of each share but the first, or the survey of each
   size_t each;
 } Sharing;
-
-static void find_groups(const Keyed *keyed, const Items *items, uint64_t position, uint64_t *passed,
-                        uint64_t *groups) {
-  const Job *job = keyed->job;
-  const Loader *loader = job->totals.loader;
-  unsigned key = loader->value_count - 1;
-  Groups tiles;
-  if (job_has_axes(job))
-    grouped_groups(keyed->shape, grouped_array(keyed->shape, 0), &tiles);
-  for (size_t i = 0; i < items->count; i++)
-    groups[i] = job->grouping.kind == BY_KEYS ? key_of(loader->values[key], items[key].values[i])
-                : job->grouping.kind == BY_OFFSETS
-                    ? segment_of(keyed, position + items->places[i], passed)
-                : job_has_axes(job) ? tile_of(&tiles, position + items->places[i])
-                                    : 0;
-}
 
 static void add_range(const Sharing *sharing, const Cells *cells, void *context, uint64_t begin,
                       uint64_t end) {
@@ -180,7 +134,7 @@ static void add_range(const Sharing *sharing, const Cells *cells, void *context,
   for (; begin < end; begin += MOST_ITEMS) {
     uint64_t position = sharing->batch->first + begin;
     loader_read(job->totals.loader, batch_elements(sharing->batch), begin, end, items);
-    find_groups(sharing->keyed, items, position, &passed, of_item);
+    keyed_find_groups(sharing->keyed, job->totals.loader, items, position, &passed, of_item);
     if (job->op->cells->find_slots)
       job->op->cells->find_slots(job, context, items, position, slots);
     for (size_t i = 0; i < items->count; i++) {
@@ -242,7 +196,7 @@ static Status survey_share(void *context, size_t share, uint64_t begin, uint64_t
   for (; begin < end; begin += MOST_ITEMS) {
     loader_read(loader, batch_elements(sharing->batch), begin, end, items);
     for (size_t i = 0; job->grouping.kind == BY_KEYS && i < items->count; i++)
-      *found = MAX(*found, key_of(loader->values[key], items[key].values[i]) + 1);
+      *found = MAX(*found, group_of_key(loader->values[key], items[key].values[i]) + 1);
     for (size_t i = 0; i < totals->count; i++)
       if (totals->items[i].limbs)
         survey_total(totals->items[i], loader->values[totals->items[i].value],

@@ -190,6 +190,8 @@ static Status make_result_of_cells(Accumulator *accumulator, const Snapshot *sna
   Status status =
       keyed_fetch(&accumulator->keyed, team, snapshot->count, stream, &fields, &outside);
   if (status == OK)
+    status = search_fetch(&accumulator->search, &fields, stream);
+  if (status == OK)
     status = keyed_group_shape(&accumulator->keyed, &shape);
   if (status == OK)
     status = make_result_of_range(accumulator->job, snapshot, snapshot->count, outside,
@@ -207,12 +209,25 @@ static Status expect_nothing(Accumulator *accumulator) {
   return grouped_place_fields(&accumulator->grouped, NULL);
 }
 
+Status finish_end_pass(Accumulator *accumulator, CUstream stream, bool *goes_on) {
+  TRY(accumulator_check(accumulator));
+  if (!search_is_used(&accumulator->search))
+    return OK;
+  TRY(expect_nothing(accumulator));
+  TRY(check_groups(accumulator, accumulator->count));
+  TRY(search_end_pass(&accumulator->search, stream, goes_on));
+  accumulator->position = *goes_on ? 0 : accumulator->position;
+  return OK;
+}
+
 static Status make_results_of_groups(Accumulator *accumulator, const Snapshot *snapshot,
                                      const Team *team, CUstream stream, Result **results) {
   Grouped *grouped = &accumulator->grouped;
   TRY(check_groups(accumulator, snapshot->count));
   Outputs fields;
   Status status = grouped_fetch(grouped, team, stream, &fields);
+  if (status == OK)
+    status = search_fetch(&accumulator->search, &fields, stream);
   for (size_t i = 0; status == OK && i < grouped_array_count(grouped); i++)
     if (!grouped_array(grouped, i)->is_skipped)
       status = make_result_of_array(grouped, i, snapshot, &fields, &results[i]);
@@ -252,12 +267,23 @@ static Status copy_group_fields(Accumulator *accumulator, const Outputs *outputs
   Grouped *grouped = &accumulator->grouped;
   const Job *job = accumulator->job;
   TRY(grouped_settle(grouped, stream));
+  TRY(search_write(&accumulator->search, &grouped->outputs, stream));
   TRY(grouped_derive(grouped, stream));
   for (size_t slot = 0; slot < job->slot_count; slot++)
     if (outputs->fields[slot] && !job->fields[slot].is_shared)
       TRY(memory_copy(grouped_device(grouped), outputs->fields[slot], grouped->outputs.fields[slot],
                       grouped->groups * field_group_bytes(&job->fields[slot]), stream));
   return OK;
+}
+
+static Status write_cell_fields(Accumulator *accumulator, Outputs outputs, CUstream stream) {
+  const Job *job = accumulator->job;
+  Keyed *keyed = &accumulator->keyed;
+  TRY(keyed_write(keyed, &outputs, stream));
+  TRY(search_write(&accumulator->search, &outputs, stream));
+  return job->op->groups->derive
+             ? job->op->groups->derive(job, keyed->launcher, &outputs, keyed->cells.groups, stream)
+             : OK;
 }
 
 // Leaves only the fields that come from the state of the whole array in `outputs`.
@@ -271,7 +297,7 @@ static Status write_group_fields(Accumulator *accumulator, Outputs *outputs, CUs
   TRY(finish_check_one_result(accumulator));
   TRY(expect_nothing(accumulator));
   TRY(check_groups(accumulator, accumulator->count));
-  TRY(job_has_cells(job) ? keyed_write(&accumulator->keyed, outputs, stream)
+  TRY(job_has_cells(job) ? write_cell_fields(accumulator, *outputs, stream)
                          : copy_group_fields(accumulator, outputs, stream));
   for (size_t slot = 0; slot < job->slot_count; slot++)
     if (!job->fields[slot].is_shared || counts_outside(job, slot))

@@ -19,6 +19,8 @@ Status finish_to_result(Accumulator *accumulator, const Team *team, CUstream str
 Status finish_in_place(Accumulator *accumulator, Outputs *outputs, CUstream stream);
 // As result_keep_if_sound, for so many.
 Status finish_keep_if_sound(Result **results, size_t count, Status so_far);
+// As gpuprim_plan_end_pass.
+Status finish_end_pass(Accumulator *accumulator, CUstream stream, bool *goes_on);
 // Between two passes: gives every rank the merge of all their states.
 Status finish_pass(Accumulator *accumulator, const Team *team, CUstream stream);
 

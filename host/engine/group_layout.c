@@ -5,7 +5,8 @@
 void grouped_clear(Grouped *grouped) {
   grouped->arrays.size = grouped->lengths.size = 0;
   grouped->elements = grouped->groups = grouped->largest_slab = grouped->most_records = 0;
-  grouped->is_open_ended = grouped->is_shared_by_ranks = grouped->is_callers = false;
+  grouped->is_open_ended = grouped->is_shared_by_ranks = grouped->is_callers =
+      grouped->takes_quantiles = false;
   grouped_reset(grouped);
 }
 
@@ -99,5 +100,7 @@ uint64_t grouped_least_chunk(const Grouped *grouped, bool is_chosen_by_user) {
     return 0;
   Wide slab = (Wide)grouped->largest_slab * type_size(job->type),
        records = (Wide)grouped->most_records * job->record_bytes;
+  if (grouped->takes_quantiles)
+    return (uint64_t)slab;
   return is_chosen_by_user && slab > records ? 0 : (uint64_t)MIN(MIN(slab, records), INT64_MAX);
 }

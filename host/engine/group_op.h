@@ -40,6 +40,9 @@ typedef struct {
 
   Demands (*demands)(const Job *job, const Device *device, const Box *box);
   Status (*launch)(const Job *job, Launcher *launcher, BoxLaunch *launch, CUstream stream);
+  // In place of those two, for an op that shares out each box in its own way.
+  Status (*launch_box)(const Job *job, Launcher *launcher, const Box *box, const Targets *targets,
+                       bool only_builds, CUstream stream);
   // Unless it is additive: `finish` on the device for the groups of a slab. For none, it only
   // builds.
   Status (*launch_finish)(const Job *job, Launcher *launcher, Outputs outputs, const void *records,

@@ -6,15 +6,16 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { MOST_EXCHANGED_BYTES = 64 << 20, SHARES_TO_A_SLAB = 4 };
+enum { SHARES_TO_A_SLAB = 4 };
 
 static uint64_t share_start(const Grouped *grouped, const Team *team, unsigned rank,
                             uint64_t count) {
   if (rank == team_ranks(team))
     return count;
   uint64_t even = team_share_of(team, rank, count).first;
-  return rank ? grouped_boundary(grouped, even, even - count / team_ranks(team) / SHARES_TO_A_SLAB)
-              : 0;
+  uint64_t least =
+      grouped->takes_quantiles ? 0 : even - count / team_ranks(team) / SHARES_TO_A_SLAB;
+  return rank ? grouped_boundary(grouped, even, least) : 0;
 }
 
 Share grouped_share(const Grouped *grouped, const Team *team, unsigned rank, uint64_t count) {
@@ -36,29 +37,25 @@ Status grouped_check_filled(const Grouped *grouped, uint64_t count) {
   return INVALID;
 }
 
-// So many items that ranks merge: records, or the words of fields.
+// So many records that ranks merge.
 typedef struct {
-  const Job *job; // NULL for words
+  const Job *job;
   size_t count;
 } Exchange;
 
-// A group's field is zero in the ranks that do not have it, so adding words merges any field.
-static void merge_items(const void *context, void *into, const void *other) {
+static void merge_records(const void *context, void *into, const void *other) {
   const Exchange *exchange = context;
   const Job *job = exchange->job;
   for (size_t i = 0; i < exchange->count; i++)
-    if (job)
-      job->op->groups->merge(job, (char *)into + i * job->record_bytes,
-                             (const char *)other + i * job->record_bytes);
-    else
-      ((uint64_t *)into)[i] += ((const uint64_t *)other)[i];
+    job->op->groups->merge(job, (char *)into + i * job->record_bytes,
+                           (const char *)other + i * job->record_bytes);
 }
 
-static Status combine(const Team *team, const Job *job, char *items, uint64_t count) {
-  size_t size = job ? job->record_bytes : sizeof(uint64_t), most = MOST_EXCHANGED_BYTES / size;
+static Status combine(const Team *team, const Job *job, char *records, uint64_t count) {
+  size_t size = job->record_bytes, most = MAX(MOST_EXCHANGED_BYTES / size, 1);
   for (uint64_t done = 0; team && done < count; done += most) {
     Exchange exchange = {job, MIN(count - done, most)};
-    TRY(team_combine(team, items + done * size, exchange.count * size, merge_items, &exchange));
+    TRY(team_combine(team, records + done * size, exchange.count * size, merge_records, &exchange));
   }
   return OK;
 }
@@ -124,7 +121,8 @@ Status grouped_fetch(Grouped *grouped, const Team *team, CUstream stream, Output
     if (bytes && groups_have_field(job, grouped->launcher, slot))
       TRY(memory_fetch(grouped_device(grouped), fields->fields[slot], grouped->outputs.fields[slot],
                        bytes, stream));
-    TRY(combine(team, NULL, fields->fields[slot], bytes / sizeof(uint64_t)));
+    // A group's field is zero in the ranks that do not have it, so adding words merges any field.
+    TRY(team_add(team, fields->fields[slot], bytes / sizeof(uint64_t)));
   }
   if (!team || job->op->groups->is_additive)
     return OK;

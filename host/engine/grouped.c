@@ -2,6 +2,7 @@
 
 #include "host/engine/box_work.h"
 #include "host/engine/op.h"
+#include "host/engine/quantiles/boxes.h"
 #include "host/engine/workspace.h"
 
 #include <inttypes.h>
@@ -40,14 +41,30 @@ static Status launch_added(Cutting *cutting) {
   return launch_queue(adding->grouped, adding->records, adding->stream);
 }
 
+static bool has_only_quantiles(const Grouped *grouped) {
+  const JobQuantiles *quantiles = &grouped->job->quantiles;
+  return quantiles->are_alone && (grouped->launcher || !quantiles->need_sizes);
+}
+
 static Status take_box(Cutting *cutting, const Box *box) {
   Adding *adding = (Adding *)cutting;
   Grouped *grouped = adding->grouped;
+  const Job *job = grouped->job;
+  const GroupOp *op = job->op->groups;
+  if (grouped->takes_quantiles)
+    TRY(grouped->launcher
+            ? quantiles_launch_box(job, grouped->launcher, box, &grouped->outputs,
+                                   grouped->only_builds, adding->stream)
+            : quantiles_of_box_on_cpu(job, grouped->operands, box, &grouped->outputs));
+  if (has_only_quantiles(grouped))
+    return OK;
   if (!grouped->launcher)
-    return grouped->only_builds
-               ? OK
-               : box_reference(grouped->job, grouped->operands,
-                               &(Targets){adding->records, .outputs = grouped->outputs}, box);
+    return box_reference(job, op, job->record_bytes, grouped->operands,
+                         &(Targets){adding->records, .outputs = grouped->outputs}, box);
+  if (op->launch_box)
+    return op->launch_box(job, grouped->launcher, box,
+                          &(Targets){adding->records, .outputs = grouped->outputs},
+                          grouped->only_builds, adding->stream);
   text_append(&grouped->queue, box, sizeof *box);
   TRY(text_check(&grouped->queue));
   return grouped->queue.size < MOST_QUEUED_BOXES * sizeof *box ? OK : launch_added(cutting);
@@ -141,7 +158,7 @@ Status grouped_add_view(Grouped *grouped, const GroupedArray *array, View view, 
                         uint64_t count, CUstream stream) {
   const Job *job = grouped->job;
   TRY(begin(grouped, stream));
-  if (!count || array->is_skipped)
+  if (!count || array->is_skipped || (has_only_quantiles(grouped) && !grouped->takes_quantiles))
     return OK;
   Groups groups;
   grouped_groups(grouped, array, &groups);

@@ -28,6 +28,7 @@ typedef struct {
   uint64_t largest_slab;   // elements
   uint64_t most_records;   // that a slab has
   bool is_shared_by_ranks; // so the fields of other ranks' groups must be zero
+  bool takes_quantiles;    // its boxes give those too, so every chunk must hold whole slabs
 
   Outputs outputs;           // where the groups' fields go
   bool is_begun, is_callers; // `outputs` is the caller's memory, and not `store`

@@ -6,6 +6,8 @@
 
 // Text that is no longer is read twice if that tells its shape before any work.
 enum { SMALL_TEXT_BYTES = 64 << 10 };
+// Longer lists get memory only for the elements that there are.
+enum { SHORT_LIST = 1 << 16 };
 
 static Input *input_of(const Run *run) { return ((InputFeed *)run->feed)->input; }
 
@@ -85,14 +87,15 @@ Status input_feed_measure(const Job *job, Input *input, const gpuprim_run_option
   const char *reason = job->passes > 1        ? job->passes_reason
                        : shares_a_pipe(input) ? "two inputs read it"
                                               : length_reason;
-  if (reason)
+  if (reason || job_has_quantiles(job) || job->lists.most > SHORT_LIST)
     TRY(input_hold_pipes(input, chunk_bytes));
   if (reason && input_pipe(input))
     return FAIL(INVALID,
                 "%s: a pipe of over %s bytes cannot be read twice (raise input.chunk, or save it "
                 "to a file): %s",
                 input_pipe(input), numeral_of_whole(chunk_bytes).text, reason);
-  return options->team || length_reason ? input_measure(input) : OK;
+  bool sizes_lists = job->lists.most > SHORT_LIST && !input_pipe(input);
+  return options->team || length_reason || sizes_lists ? input_measure(input) : OK;
 }
 
 // Only the boxes of one input can take elements in Fortran order, where the order matters. Gives
@@ -106,7 +109,7 @@ static Status expect_chosen(Run *run, const Input *input, bool is_grouped, uint6
   if (!shape.is_fortran && (job->needs_order || job_has_axes(job)))
     input_put_in_order(input);
   *count = job_has_operands(job) ? shape_count(&shape, 0) : input->chosen.count;
-  return is_grouped ? grouped_expect(&run->plan->accumulator.grouped, &shape) : OK;
+  return is_grouped ? plan_expect(run->plan, &shape) : OK;
 }
 
 static Status give_offsets(Run *run, Type type, const Text *given) {
@@ -162,6 +165,8 @@ static Status open_input(Run *run) {
   TRY(check_parts(job, input));
   TRY(input_feed_measure(job, input, &run->options));
   run->items = (Share){0, input->chosen.count};
+  run->chunk_bytes = input->chunk_bytes;
+  run->pipe = input_pipe(input);
   TRY(feed->is_each ? expect_each(run, input)
                     : expect_chosen(run, input, job_needs_shape(job), &run->items.count));
   feed->span = input->chosen;

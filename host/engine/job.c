@@ -104,6 +104,22 @@ static Status no_op(const Config *config) {
   return INVALID;
 }
 
+Field job_field_for(const Job *job, size_t slot, const Groups *groups) {
+  Field field = job->fields[slot];
+  if (job->lists.most)
+    *field.shape = !groups                              ? job->lists.most
+                   : groups->count && !groups->elements ? 0
+                                                        : MIN(groups->size, job->lists.most);
+  return field;
+}
+
+void job_set_list_length(Job *job, uint64_t length) {
+  job->record_bytes += (length - job->lists.length) * job->lists.item_bytes;
+  job->lists.length = length;
+  for (size_t slot = 0; job->lists.most && slot < job->slot_count; slot++)
+    *job->fields[slot].shape = length;
+}
+
 // The op, the config, the input and the tuning are set.
 static Status configure(Job *job) {
   job->type = variables_widest(&job->input.variables);
@@ -118,10 +134,11 @@ static Status configure(Job *job) {
     TRY(grouping_configure(&job->grouping, job->config));
   TRY(job->op->configure(job));
   if (!job_is_flat(job)) {
-    setting_warn_if_set(config_find(job->config, "kernel.algorithm"), &job->warnings,
-                        "groups, fields and weights have one algorithm");
+    if (!job_has_quantiles(job) || job_has_groups(job))
+      setting_warn_if_set(config_find(job->config, "kernel.algorithm"), &job->warnings,
+                          "groups, fields, weights and lists have one algorithm");
     setting_warn_if_set(config_find(job->config, "kernel.cooperative"), &job->warnings,
-                        "no kernel for groups, fields or weights is cooperative");
+                        "no kernel for groups, fields, weights or ranks is cooperative");
   }
   if (!job_has_axes(job) && !job_has_operands(job)) {
     setting_warn_if_set(config_find(job->config, "input.join"), &job->warnings,
@@ -173,6 +190,7 @@ Status job_renew(Job *job, const Job *old, const Config *config) {
   *job = (Job){.op = old->op, config, old->input, old->tuning};
   memcpy(job->origins, old->origins, sizeof job->origins);
   TRY(configure(job));
+  job_set_list_length(job, old->lists.length);
   if (job->state_bytes != old->state_bytes || job->table_bytes != old->table_bytes ||
       strcmp(text_string(&job->code.macros), text_string(&old->code.macros)) != 0)
     return FAIL(

@@ -6,6 +6,7 @@
 #include "host/array/result.h"
 #include "host/expression/loader.h"
 #include "kernels/common/cells.h"
+#include "kernels/common/quantiles.h"
 
 typedef struct Op Op;
 
@@ -55,6 +56,30 @@ typedef struct {
   Total items[MOST_TOTALS]; // with all the limbs that they can need
 } CellTotals;
 
+// The quantiles that are wanted of one of the loader's values.
+typedef struct {
+  unsigned value;
+  Quantiles wanted;
+} OrderedValue;
+
+// The algorithms of a reduction. For quantiles, the first lets a sample guide the search.
+enum { SINGLE_PASS, MULTI_PASS };
+
+typedef struct {
+  const Loader *loader; // any key is its last value
+  Quantile *table;      // the job's, into which each `wanted` points
+  bool are_alone;       // they give every field, so the op need not read the groups as well
+  bool need_sizes;      // but on the CPU it must, for their tolerances
+  unsigned count;       // 0 if the job has none
+  OrderedValue items[MOST_VALUES];
+} JobQuantiles;
+
+// Fields that are lists of some of a group's elements, and so no longer than the largest group.
+typedef struct {
+  uint64_t most, length; // `most` is 0 if the job has none
+  size_t item_bytes;     // in a record
+} Lists;
+
 typedef struct {
   const Op *op;
   const Config *config; // it outlives the job
@@ -71,6 +96,8 @@ typedef struct {
   size_t slot_count;         // of those, no more are used
   bool has_only_boxes;       // even a whole array is taken as a group
   CellTotals totals;
+  JobQuantiles quantiles;
+  Lists lists;
   ArrayField array;
   size_t state_bytes, table_bytes;
   size_t record_bytes;         // of a group's state on its way; 0 if the job can have no groups
@@ -95,6 +122,10 @@ Status job_create(Job *job, const Config *config, const gpuprim_input *input, co
 // A job like `old` for a config with other numbers. An error unless the same kernels serve it. Free
 // it even if this fails.
 Status job_renew(Job *job, const Job *old, const Config *config);
+// The field in that slot, for these groups, or for any if that is NULL.
+Field job_field_for(const Job *job, size_t slot, const Groups *groups);
+// Gives its lists that length, in the fields and in a record.
+void job_set_list_length(Job *job, uint64_t length);
 // As a config would have it.
 Numeral job_tuning_text(const Job *job, size_t index, int value);
 static inline bool job_has_groups(const Job *job) { return job->grouping.setting; }
@@ -102,6 +133,15 @@ static inline bool job_has_axes(const Job *job) {
   return job_has_groups(job) && job->grouping.kind <= BY_BLOCK;
 }
 static inline bool job_has_cells(const Job *job) { return job->totals.count; }
+static inline bool job_has_quantiles(const Job *job) { return job->quantiles.count; }
+// Whether its state or its fields depend on the array, so that several cannot share a launch.
+static inline bool job_takes_arrays_singly(const Job *job) {
+  return job_has_cells(job) || job_has_quantiles(job) || job->lists.most;
+}
+// Whether the greatest key tells how many groups there are.
+static inline bool job_finds_groups(const Job *job) {
+  return job->grouping.kind == BY_KEYS && !job->grouping.count;
+}
 // Whether its accumulator must be told the shape of what comes.
 static inline bool job_needs_shape(const Job *job) {
   return job_has_axes(job) || job->has_only_boxes;

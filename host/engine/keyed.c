@@ -1,6 +1,5 @@
 #include "host/engine/keyed.h"
 
-#include "host/array/broadcast.h"
 #include "host/engine/op.h"
 #include "host/engine/workspace.h"
 
@@ -10,10 +9,6 @@ enum { MANY_LIMBS = 24, MOST_UNSURVEYED_BYTES = 256 << 20 };
 
 static const Device *device_of(const Keyed *keyed) {
   return keyed->launcher ? keyed->launcher->device : NULL;
-}
-
-static bool finds_groups(const Job *job) {
-  return job->grouping.kind == BY_KEYS && !job->grouping.count;
 }
 
 static bool is_capturing(const Keyed *keyed) {
@@ -53,36 +48,11 @@ Status keyed_group_shape(const Keyed *keyed, Shape *shape) {
   return OK;
 }
 
-// Neighbouring axes that are both kept, or both reduced, count as one.
-static Status find_tiled_axes(Keyed *keyed) {
-  GroupSource *source = &keyed->source;
-  Groups groups;
-  grouped_groups(keyed->shape, grouped_array(keyed->shape, 0), &groups);
-  source->rank = 0;
-  for (unsigned at = groups.rank; groups.elements && at--;) {
-    GroupAxis axis = groups.axes[at];
-    TiledAxis *inner = source->rank ? &source->axes[source->rank - 1] : NULL;
-    if (inner && (inner->tile.value == inner->length.value || axis.tile == 1) &&
-        (axis.tile > 1 || inner->length.value % inner->tile.value == 0)) {
-      inner->tile = long_divisor_of(inner->tile.value * axis.tile);
-      inner->length = long_divisor_of(inner->length.value * axis.length);
-    } else if (source->rank < MOST_TILED_AXES) {
-      source->axes[source->rank++] =
-          (TiledAxis){long_divisor_of(axis.length), long_divisor_of(axis.tile), axis.inner_groups};
-    } else {
-      return REFUSE(keyed->job->grouping.setting,
-                    "with weights, groups can have at most %d axes that are no neighbours",
-                    MOST_TILED_AXES);
-    }
-  }
-  return OK;
-}
-
 static Status set_groups(const Job *job, uint64_t groups, Cells *cells) {
   if ((Wide)groups * job->totals.group_cells > MOST_CELLS)
     return REFUSE(job->grouping.setting, "that is %s%" PRIu64 " groups, and there can be %u%s",
                   groups >> 62 ? "over " : "", groups, MOST_CELLS / job->totals.group_cells,
-                  finds_groups(job)
+                  job_finds_groups(job)
                       ? ": with a line such as groups = 1000, greater keys are counted as outside"
                       : "");
   cells->groups = (unsigned)groups;
@@ -111,7 +81,7 @@ static Status lay_out(Keyed *keyed) {
   TRY(keyed_group_shape(keyed, &shape));
   TRY(set_groups(job, shape_count(&shape, 0), cells));
   if (job_has_axes(job))
-    TRY(find_tiled_axes(keyed));
+    TRY(keyed_find_tiles(keyed));
   cells->pitch = cells->cells;
   cells->total_count = job->totals.count;
   memcpy(cells->totals, job->totals.items, cells->total_count * sizeof(Total));
@@ -120,8 +90,8 @@ static Status lay_out(Keyed *keyed) {
   for (unsigned i = 0; i < cells->total_count; i++)
     has_many_limbs |= cells->totals[i].limbs > MANY_LIMBS;
   keyed->finds_limbs =
-      finds_groups(job) || (has_many_limbs && !is_capturing(keyed) &&
-                            cells_words(cells) * sizeof(uint64_t) > MOST_UNSURVEYED_BYTES);
+      job_finds_groups(job) || (has_many_limbs && !is_capturing(keyed) &&
+                                cells_words(cells) * sizeof(uint64_t) > MOST_UNSURVEYED_BYTES);
   for (unsigned i = 0; keyed->finds_limbs && i < cells->total_count; i++)
     cells->totals[i].limbs = 0;
   return reserve(keyed, &keyed->memory, cells);
@@ -181,7 +151,7 @@ static Status move_planes(const Keyed *keyed, const Cells *to, CUstream stream) 
 Status keyed_grow(Keyed *keyed, const uint64_t *survey, CUstream stream) {
   const Job *job = keyed->job;
   Cells *cells = &keyed->cells, grown = *cells;
-  if (finds_groups(job))
+  if (job_finds_groups(job))
     TRY(set_groups(job, MAX(*survey, cells->groups), &grown));
   for (unsigned i = 0; i < grown.total_count; i++)
     grown.totals[i] = widened(grown.totals[i], job->totals.items[i], survey + 1 + 2 * (size_t)i);
@@ -261,7 +231,7 @@ Status keyed_prepare(Keyed *keyed, CUstream stream) {
     TRY(lay_out(keyed));
   if (keyed->finds_limbs)
     TRY(cells_launch(keyed, PHASE_SURVEY, (Batch){0}, stream));
-  if (!finds_groups(job))
+  if (!job_finds_groups(job))
     TRY(cells_launch(keyed, PHASE_ADD, (Batch){0}, stream));
   return locates(job) ? cells_launch(keyed, PHASE_LOCATE, (Batch){0}, stream) : OK;
 }

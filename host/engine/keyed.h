@@ -48,14 +48,31 @@ static inline size_t cells_words(const Cells *cells) {
   return CELLS_HEADER_WORDS + (size_t)(last->plane + total_planes(*last)) * cells->pitch;
 }
 
+// element_groups.c
+
+#define NO_GROUP UINT64_MAX
+
+// For an op's `configure`: the macros of schedule/element_groups.cuh.
+void element_groups_define(Job *job);
+// Sets the axes of keyed->source, for a job that has any.
+Status keyed_find_tiles(Keyed *keyed);
+uint64_t group_of_key(Type type, Lane key);
+// On the CPU, for a block of elements that begins at `position`. `*passed` starts from 0, and is
+// kept for the next block.
+void keyed_find_groups(const Keyed *keyed, const Loader *loader, const Items *items,
+                       uint64_t position, uint64_t *passed, uint64_t *groups);
+
 // keyed_results.c
 
 // The fields of all groups in the host's memory, merged over the team, after so many elements in
 // all. Waits for `stream`. Free them even if this fails.
 Status keyed_fetch(Keyed *keyed, const Team *team, uint64_t elements, CUstream stream,
                    Outputs *fields, uint64_t *outside);
-// Into the backend's memory, where `outputs` has places for them. On a GPU it is queued.
-Status keyed_write(Keyed *keyed, const Outputs *outputs, CUstream stream);
+// Into the backend's memory, where `outputs` has places for them. It gets places for those that
+// others are derived from. On a GPU it is queued.
+Status keyed_write(Keyed *keyed, Outputs *outputs, CUstream stream);
+// Gives every rank the groups and the limbs that any has. `team` may be NULL.
+Status keyed_agree(Keyed *keyed, const Team *team, CUstream stream);
 
 // cell_launch.c, and cell_reference.c, which is the CPU backend and the reference.
 

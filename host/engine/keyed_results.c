@@ -49,8 +49,10 @@ static void merge_surveys(const void *context, void *into, const void *other) {
     ((uint64_t *)into)[i] = MAX(((uint64_t *)into)[i], ((const uint64_t *)other)[i]);
 }
 
-// Gives every rank the groups and the limbs that any has.
-static Status agree_on_layout(Keyed *keyed, const Team *team, CUstream stream) {
+Status keyed_agree(Keyed *keyed, const Team *team, CUstream stream) {
+  TRY(keyed_begin(keyed, stream));
+  if (!team || !keyed->finds_limbs)
+    return OK;
   const Cells *cells = &keyed->cells;
   uint64_t survey[SURVEY_WORDS] = {cells->groups};
   for (size_t i = 0; i < cells->total_count; i++)
@@ -104,8 +106,7 @@ Status keyed_fetch(Keyed *keyed, const Team *team, uint64_t elements, CUstream s
   *fields = (Outputs){0};
   TRY(keyed_begin(keyed, stream));
   TRY(check_offsets(keyed, elements, stream));
-  if (team && keyed->finds_limbs)
-    TRY(agree_on_layout(keyed, team, stream));
+  TRY(keyed_agree(keyed, team, stream));
   Finishing finishing = {keyed->job, keyed->cells, fields};
   Loan copy = {0};
   Status status = bring_to_host(keyed, team, stream, &copy, &finishing);
@@ -118,21 +119,17 @@ Status keyed_fetch(Keyed *keyed, const Team *team, uint64_t elements, CUstream s
   return status;
 }
 
-Status keyed_write(Keyed *keyed, const Outputs *outputs, CUstream stream) {
+Status keyed_write(Keyed *keyed, Outputs *outputs, CUstream stream) {
   const Job *job = keyed->job;
   int slot = job->totals.outside_slot;
   TRY(keyed_begin(keyed, stream));
   if (slot >= 0 && outputs->fields[slot])
     TRY(memory_copy(grouped_device(keyed->shape), outputs->fields[slot], keyed->cells.words,
                     sizeof(uint64_t), stream));
-  Outputs own = *outputs;
   if (!keyed->cells.cells)
     return OK;
-  TRY(groups_place_fields(job, keyed->launcher, &keyed->store, keyed->cells.groups, true, &own));
-  TRY(keyed->launcher
-          ? job->op->cells->launch_finish(job, keyed->launcher, &own, &keyed->cells, stream)
-          : finish_on_host((Finishing){job, keyed->cells, &own}));
-  return job->op->groups->derive
-             ? job->op->groups->derive(job, keyed->launcher, &own, keyed->cells.groups, stream)
-             : OK;
+  TRY(groups_place_fields(job, keyed->launcher, &keyed->store, keyed->cells.groups, true, outputs));
+  return keyed->launcher
+             ? job->op->cells->launch_finish(job, keyed->launcher, outputs, &keyed->cells, stream)
+             : finish_on_host((Finishing){job, keyed->cells, outputs});
 }

@@ -131,7 +131,8 @@ Status launcher_build(Launcher *launcher, const Job *job) {
 }
 
 static bool is_same_variant(const Variant *a, const Variant *b) {
-  bool is_same = strcmp(a->name, b->name) == 0 && a->like == b->like;
+  bool is_same = strcmp(a->name, b->name) == 0 && a->like == b->like &&
+                 a->block_threads == b->block_threads && a->shared_bytes == b->shared_bytes;
   for (size_t i = 0; is_same && i < MOST_VARIANT_MACROS; i++)
     is_same = a->macros[i].value == b->macros[i].value;
   return is_same;

@@ -21,6 +21,14 @@ typedef struct {
   const Kernel *like; // if not NULL, it is that kernel of the op for another such layout
 } Variant;
 
+static inline void variant_define(Variant *variant, const char *name, int value) {
+  size_t at = 0;
+  while (at + 1 < MOST_VARIANT_MACROS && variant->macros[at].name)
+    at++;
+  variant->macros[at].name = name;
+  variant->macros[at].value = value;
+}
+
 // The macros of load/arrays.cuh. All 0 is dense.
 typedef struct {
   unsigned access, rank;

@@ -19,6 +19,16 @@ const char *plan_warning(const Plan *plan) {
   return "";
 }
 
+Status plan_expect(Plan *plan, const Shape *shape) {
+  Job *job = &plan->job;
+  if (job->lists.most) {
+    Groups groups;
+    TRY(groups_of(&groups, &job->grouping, shape));
+    job_set_list_length(job, *job_field_for(job, 0, &groups).shape);
+  }
+  return grouped_expect(&plan->accumulator.grouped, shape);
+}
+
 // A plan that only compiles never meets any data, so it builds the kernels for the shape, if that
 // is known.
 static Status build_for_shape(Plan *plan, const Input *input) {
@@ -36,12 +46,13 @@ static Status build_for_shape(Plan *plan, const Input *input) {
                                       ? plan->job.input.count
                                       : USUAL_COUNT,
                                   plan->config, &shape);
-  if (status == OK && !shape_is_open(&shape) && grouped_expect(grouped, &shape) == OK) {
+  if (status == OK && !shape_is_open(&shape) && plan_expect(plan, &shape) == OK) {
+    search_expect(&plan->accumulator.search, (Outlook){grouped->elements, .is_at_hand = true});
     status = accumulator_prepare(&plan->accumulator, aligned, grouped->elements);
   } else {
     status = OK; // A run says what is wrong with the shape.
   }
-  grouped_clear(grouped);
+  accumulator_clear(&plan->accumulator);
   return status;
 }
 

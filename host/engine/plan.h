@@ -34,4 +34,7 @@ Status plan_keep_warning(Plan *plan, const Job *job);
 // device_enter, for work on `stream`; an error if the plan only compiles.
 Status plan_enter(Plan *plan, CUstream stream);
 
+// As grouped_expect for the plan's accumulator, and fits the job's lists to the shape.
+Status plan_expect(Plan *plan, const Shape *shape);
+
 #endif

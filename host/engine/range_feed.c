@@ -3,9 +3,7 @@
 static Status open_range(Run *run) {
   const RangeFeed *feed = (RangeFeed *)run->feed;
   run->items = (Share){0, feed->count};
-  return job_needs_shape(&run->plan->job)
-             ? grouped_expect(&run->plan->accumulator.grouped, feed->shape)
-             : OK;
+  return job_needs_shape(&run->plan->job) ? plan_expect(run->plan, feed->shape) : OK;
 }
 
 // Ranks gather their chunks in rounds, so all give as many as the first, whose share is the

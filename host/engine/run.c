@@ -13,10 +13,11 @@ Share run_share(const Run *run) {
   return (Share){run->items.first + share.first, share.count};
 }
 
-// In two uneven parts, so that on the CPU backend too it works differently from what it checks.
+// In two uneven parts, so that on the CPU backend too it works differently from what it checks,
+// unless it needs the chunk whole.
 Status run_observe(void *context, const void *data, uint64_t count) {
   Run *run = context;
-  uint64_t head = run->reference.out ? 0 : count / 3;
+  uint64_t head = run->reference.out || run->reference.grouped.takes_quantiles ? 0 : count / 3;
   TRY(accumulator_add(&run->reference, run->pass, data, head, NULL));
   const char *rest = data ? (const char *)data + head * type_size(run->plan->job.type) : NULL;
   return accumulator_add(&run->reference, run->pass, rest, count - head, NULL);
@@ -41,8 +42,10 @@ static void report_progress(Run *run, uint64_t count) {
                   : job->array.name             ? job_row_bytes(job)
                                                 : 0,
            total;
+  unsigned passes =
+      MAX(job->passes, run->pass + 1 + search_needs_another_pass(&run->plan->accumulator.search));
   if (run->items.count == UNKNOWN_COUNT ||
-      __builtin_mul_overflow(run_share(run).count, size * job->passes, &total))
+      __builtin_mul_overflow(run_share(run).count, size * passes, &total))
     total = 0;
   run->bytes_done += count * size;
   if (size && run->options.progress)
@@ -86,15 +89,33 @@ static Status make_pass(Run *run) {
   }
 }
 
+// The reference may need more passes than what it checks, or fewer.
+static Status end_search_pass(Run *run, bool *goes_on) {
+  bool reference_goes_on = false;
+  TRY(stopwatch_start(&run->stopwatch));
+  TRY(search_end_pass(&run->plan->accumulator.search, run->stream, goes_on));
+  TRY(stopwatch_stop(&run->stopwatch));
+  if (run->is_checked && !run->is_repeat)
+    TRY(search_end_pass(&run->reference.search, NULL, &reference_goes_on));
+  *goes_on |= reference_goes_on;
+  return OK;
+}
+
 static Status make_passes(Run *run) {
-  for (run->pass = 0;; run->pass++) {
+  const Job *job = &run->plan->job;
+  for (run->pass = 0; run->pass + 1 < job->passes; run->pass++) {
     TRY(make_pass(run));
-    if (run->pass + 1 == run->plan->job.passes)
-      return OK;
     TRY(finish_pass(&run->plan->accumulator, run->options.team, run->stream));
     if (run->is_checked && !run->is_repeat)
       TRY(finish_pass(&run->reference, run->options.team, NULL));
   }
+  for (bool goes_on = true; goes_on; run->pass++) {
+    TRY(make_pass(run));
+    goes_on = search_is_used(&run->plan->accumulator.search);
+    if (goes_on)
+      TRY(end_search_pass(run, &goes_on));
+  }
+  return OK;
 }
 
 // Leaves run->items as all that were taken.
@@ -175,6 +196,14 @@ static Status open_accumulators(Run *run) {
   return grouped_place_fields(&run->reference.grouped, NULL);
 }
 
+static void open_searches(Run *run) {
+  Outlook outlook = {run->items.count, .most_bytes = run->chunk_bytes, .pipe = run->pipe,
+                     .team = run->options.team, .chooses_chunks = true};
+  search_expect(&run->plan->accumulator.search, outlook);
+  if (run->is_checked)
+    search_expect(&run->reference.search, outlook);
+}
+
 static Status execute(Run *run, Result **result) {
   Plan *plan = run->plan;
   if (run->options.team && plan->job.state_bytes && !plan->job.op->merge)
@@ -184,6 +213,7 @@ static Status execute(Run *run, Result **result) {
     TRY(accumulator_create(&run->reference, &plan->job, NULL));
   TRY(run->feed->open(run));
   TRY(open_accumulators(run));
+  open_searches(run);
   TRY(array_output_open(&run->array, plan, &run->options, run->items.count));
   TRY(stopwatch_open(&run->stopwatch, plan));
   TRY(take_items(run));
@@ -194,13 +224,14 @@ static Status execute(Run *run, Result **result) {
 
 Status run_plan(Plan *plan, Feed *feed, gpuprim_run_options options, Result **result) {
   Run run = {plan, feed, options, plan->launcher.stream,
-             .is_checked = options.verify && plan->job.op->reference};
+             .is_checked = options.verify && (plan->job.op->reference || plan->job.op->groups)};
   *result = NULL;
   TRY(plan_enter(plan, NULL));
   accumulator_clear(&plan->accumulator);
   Status status = execute(&run, result);
   plan->accumulator.out = NULL;
   accumulator_aim(&plan->accumulator, NULL);
+  search_forget_run(&plan->accumulator.search);
   status = stopwatch_close(&run.stopwatch, feed->close ? feed->close(&run, status) : status);
   status = array_output_close(&run.array, accumulator_destroy(&run.reference, status));
   return finish_keep_if_sound(result, finish_result_count(&plan->accumulator),

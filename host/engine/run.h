@@ -37,10 +37,12 @@ struct Run {
   Feed *feed;
   gpuprim_run_options options;
   CUstream stream;
-  Share items; // that the whole team takes; their count may be UNKNOWN_COUNT
-  unsigned pass;
-  bool is_repeat;  // the same items again, only to be timed
-  bool is_checked; // `reference` gets the items too
+  Share items;          // that the whole team takes; their count may be UNKNOWN_COUNT
+  unsigned pass;        // any past the job's own are for its quantiles
+  uint64_t chunk_bytes; // that the user has chosen, or 0
+  const char *pipe;     // the name of an input that can be read only once
+  bool is_repeat;       // the same items again, only to be timed
+  bool is_checked;      // `reference` gets the items too
   Accumulator reference;
   ArrayOutput array;
   Stopwatch stopwatch;

@@ -18,8 +18,8 @@ typedef struct {
 // repeated.
 static bool can_run_together(const Series *series) {
   const Job *job = &series->plan->job;
-  return job->op->groups && !job_has_cells(job) && job->passes == 1 && job->channels <= 1 &&
-         !series->options.repeat;
+  return job->op->groups && !job_takes_arrays_singly(job) && job->passes == 1 &&
+         job->channels <= 1 && !series->options.repeat;
 }
 
 // What a part's result takes. One that lacks the axes is read in vain, so it counts by its own

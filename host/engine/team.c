@@ -24,6 +24,19 @@ Status team_gather(const Team *team, const void *mine, size_t bytes, void *all) 
   return exchanged(team, team->gather(team->context, mine, bytes, all));
 }
 
+static void add_words(const void *count, void *into, const void *other) {
+  for (size_t i = 0; i < *(const size_t *)count; i++)
+    ((uint64_t *)into)[i] += ((const uint64_t *)other)[i];
+}
+
+Status team_add(const Team *team, void *words, uint64_t count) {
+  for (size_t done = 0, step; team && done < count; done += step) {
+    step = MIN(count - done, MOST_EXCHANGED_BYTES / sizeof(uint64_t));
+    TRY(team_combine(team, (uint64_t *)words + done, step * sizeof(uint64_t), add_words, &step));
+  }
+  return OK;
+}
+
 static void merge_bits(const void *job, void *state, const void *other) {
   (void)job;
   *(uint64_t *)state |= *(const uint64_t *)other;

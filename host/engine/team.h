@@ -7,6 +7,8 @@
 
 typedef gpuprim_team Team;
 
+enum { MOST_EXCHANGED_BYTES = 64 << 20 }; // at once, of what can be cut
+
 typedef struct {
   uint64_t first, count;
 } Share;
@@ -21,6 +23,8 @@ static inline unsigned team_ranks(const Team *team) { return team ? team->ranks 
 Status team_check(const Team *team);
 Status team_combine(const Team *team, void *state, size_t bytes, gpuprim_merge *merge,
                     const void *job);
+// Gives every rank the sums of all their words.
+Status team_add(const Team *team, void *words, uint64_t count);
 // Sets in every rank the bits that any has set.
 Status team_unite(const Team *team, uint64_t *bits);
 // INVALID with this message unless all ranks have one `value`.

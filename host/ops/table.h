@@ -6,6 +6,7 @@
   ROW(histogram)                                                                                   \
   ROW(reduce)                                                                                      \
   ROW(count)                                                                                       \
+  ROW(topk)                                                                                        \
   ROW(sobol)                                                                                       \
   ROW(integrate)                                                                                   \
   ROW(custom)

@@ -24,6 +24,10 @@ enum { MOST_FIELDS = 128 };
 #define ROLLED
 #endif
 
+// A value as an f64, an i64 or a u64, by its kind.
+typedef unsigned long long ValueBits;
+enum { KIND_REAL, KIND_SIGNED, KIND_UNSIGNED };
+
 #define NAN_BITS (0x7ff8ULL << 48)
 
 typedef struct {

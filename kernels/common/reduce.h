@@ -12,9 +12,6 @@ enum {
   MOST_PER_THREAD_FOR_MOMENTS = 1 << 11,
 };
 
-// A value as an i64, a u64 or an f64.
-typedef unsigned long long ValueBits;
-
 typedef struct {
   unsigned long long kept; // by `where`, and not omitted as NaN
   unsigned long long nans;
@@ -194,8 +191,6 @@ static inline void summary_store(const Summary *summary, void *state, unsigned m
   SUMMARY_MEMBERS(STORE_MEMBER)
   (void)at;
 }
-
-enum { KIND_REAL, KIND_SIGNED, KIND_UNSIGNED };
 
 // `member` is LOWEST, HIGHEST or LARGEST. A NaN beats any number, and -0 is less than 0.
 static inline Bound bound_of(int member, unsigned kind, ValueBits value) {

@@ -5,7 +5,8 @@
 #include "kernels/common/packed_sum.h"
 #include "kernels/common/reduce.h"
 
-// The ops in the order of their words, then `combine`, then what only tolerances need.
+// The ops in the order of their words, then `quantiles` and `combine`, then what only tolerances
+// need.
 enum {
   FIELD_SUM,
   FIELD_MEAN,
@@ -19,6 +20,8 @@ enum {
   FIELD_COUNT,
   FIELD_ABSMAX,
   FIELD_NORM,
+  FIELD_MEDIAN,
+  FIELD_QUANTILES,
   FIELD_COMBINE,
   FIELD_MAGNITUDE,
   // Those that have a value even if no element took part.

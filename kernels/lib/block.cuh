@@ -49,6 +49,26 @@ template <class T, class Merge> DEVICE T block_reduce(T value, Merge merge) {
   return value;
 }
 
+// The same for every thread, of a number that needs no empty value. Calls need no barrier between
+// them.
+template <class T, class Merge> DEVICE T block_reduce_to_all(T value, Merge merge) {
+  __shared__ T warp_results[WARPS];
+#pragma unroll
+  for (u32 step = WARP / 2; step; step /= 2)
+    value = merge(value, __shfl_xor_sync(ALL_LANES, value, step));
+  if (WARPS == 1)
+    return value;
+  __syncthreads();
+  if (threadIdx.x % WARP == 0)
+    warp_results[threadIdx.x / WARP] = value;
+  __syncthreads();
+  value = warp_results[0];
+#pragma unroll
+  for (u32 warp = 1; warp < WARPS; warp++)
+    value = merge(value, warp_results[warp]);
+  return value;
+}
+
 // A tree in `room`, shared memory for a T a thread, until one warp can finish.
 template <class T, class Merge> DEVICE T tree_reduce(T value, Merge merge, void *room) {
   T *values = static_cast<T *>(room);
@@ -64,10 +84,10 @@ template <class T, class Merge> DEVICE T tree_reduce(T value, Merge merge, void 
 }
 
 // The sum up to and including this lane.
-DEVICE u32 warp_scan(u32 value) {
+template <class T> DEVICE T warp_scan(T value) {
 #pragma unroll
   for (u32 step = 1; step < WARP; step *= 2) {
-    const u32 earlier = __shfl_up_sync(ALL_LANES, value, step);
+    const T earlier = __shfl_up_sync(ALL_LANES, value, step);
     value += threadIdx.x % WARP >= step ? earlier : 0;
   }
   return value;
@@ -75,25 +95,34 @@ DEVICE u32 warp_scan(u32 value) {
 
 // Replaces each of at(0) to at(N - 1) by the sum of those before it. Ends with a barrier.
 template <u32 N, class At> DEVICE void block_scan(At at) {
+  using T = decltype(+at(0));
   constexpr u32 EACH = (N + BLOCK_THREADS - 1) / BLOCK_THREADS;
-  __shared__ u32 of_warp[WARPS];
+  __shared__ T of_warp[WARPS];
   const u32 first = threadIdx.x * EACH, lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
-  u32 own = 0;
+  T own = 0;
   for (u32 i = 0; i < EACH; i++)
     own += first + i < N ? at(first + i) : 0;
-  const u32 in_warp = warp_scan(own);
+  const T in_warp = warp_scan(own);
   if (lane == WARP - 1)
     of_warp[warp] = in_warp;
   __syncthreads();
-  u32 sum = in_warp - own +
-            __shfl_sync(ALL_LANES, warp_reduce<WARPS>(lane < warp ? of_warp[lane] : 0, Plus()), 0);
+  T sum = in_warp - own +
+          __shfl_sync(ALL_LANES, warp_reduce<WARPS>(lane < warp ? of_warp[lane] : 0, Plus()), 0);
   for (u32 i = 0; i < EACH; i++)
     if (first + i < N) {
-      const u32 value = at(first + i);
+      const T value = at(first + i);
       at(first + i) = sum;
       sum += value;
     }
   __syncthreads();
+}
+
+// Gives each lane `count` places at the end of a list, with one atomic for the warp. Gives the
+// first.
+DEVICE u64 warp_reserve(u64 *length, u32 count) {
+  const u32 end = warp_scan(count);
+  const u64 first = threadIdx.x % WARP == WARP - 1 && end ? atomicAdd(length, u64(end)) : 0;
+  return __shfl_sync(ALL_LANES, first, WARP - 1) + end - count;
 }
 
 #endif

@@ -72,6 +72,49 @@ __device__ __forceinline__ void shared_increment(unsigned *counters, unsigned in
                : "memory");
 }
 
+// The compiler, left to itself, adds and then selects.
+__device__ __forceinline__ void count_if(bool condition, unsigned &count) {
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p add.u32 %0, %0, 1; }"
+               : "+r"(count)
+               : "r"(unsigned(condition)));
+}
+
+// 1 or 0, without a predicate, of which there are only seven.
+__device__ __forceinline__ float one_if_less(float a, float b) {
+  asm("set.lt.f32.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
+}
+
+// An address in shared memory that stays in a register. The compiler, left to itself, works out
+// that of an array anew under every condition, in five instructions.
+template <class T> struct SharedPlace {
+  unsigned address;
+
+  __device__ __forceinline__ explicit SharedPlace(T *place)
+      : address(unsigned(__cvta_generic_to_shared(place))) {
+    asm volatile("" : "+r"(address));
+  }
+  __device__ __forceinline__ unsigned bytes_after(SharedPlace other) const {
+    return address - other.address;
+  }
+
+  // Stores, and moves on by STEP.
+  template <unsigned STEP> __device__ __forceinline__ void push_if(bool condition, T value) {
+    if constexpr (sizeof(T) == 4)
+      asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p st.shared.b32 [%0], %2;"
+                   "  @p add.u32 %0, %0, %3; }"
+                   : "+r"(address)
+                   : "r"(unsigned(condition)), "r"(value), "n"(STEP * 4)
+                   : "memory");
+    else
+      asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p st.shared.b64 [%0], %2;"
+                   "  @p add.u32 %0, %0, %3; }"
+                   : "+r"(address)
+                   : "r"(unsigned(condition)), "l"(value), "n"(STEP * 8)
+                   : "memory");
+  }
+};
+
 // Where the compiler has lost sight of the address's origin, an atomicAdd also tries shared memory.
 __device__ __forceinline__ void add_to_global(unsigned long long *address,
                                               unsigned long long value) {

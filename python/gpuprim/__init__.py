@@ -1,4 +1,4 @@
-"""Histograms, exact sums and Sobol points, on PyTorch, CuPy and NumPy arrays.
+"""Histograms, exact sums, quantiles and Sobol points, on PyTorch, CuPy and NumPy arrays.
 
 A GPU array is read where it is, on its library's current stream, and the result stays there.
 """
@@ -6,6 +6,16 @@ A GPU array is read where it is, on its library's current stream, and the result
 from . import _library
 from ._histogram import histogram
 from ._histogramdd import histogram2d, histogramdd
+from ._order import (
+    TopK,
+    median,
+    nanmedian,
+    nanpercentile,
+    nanquantile,
+    percentile,
+    quantile,
+    topk,
+)
 from ._plans import clear_plans
 from ._reductions import bincount, count, reduce, stats, sum
 from ._sobol import Integral, integrate, sobol
@@ -16,6 +26,7 @@ __version__: str = _library.library.gpuprim_version().decode()
 __all__ = [
     "Integral",
     "Statistics",
+    "TopK",
     "bincount",
     "clear_plans",
     "count",
@@ -23,8 +34,15 @@ __all__ = [
     "histogram2d",
     "histogramdd",
     "integrate",
+    "median",
+    "nanmedian",
+    "nanpercentile",
+    "nanquantile",
+    "percentile",
+    "quantile",
     "reduce",
     "sobol",
     "stats",
     "sum",
+    "topk",
 ]

@@ -106,7 +106,7 @@ class Call:
                 else (*kept, *shape[rank:])
                 for name, shape in zip(names, shapes)
             ]
-        is_mapped = self._given.get("reduce.map", "") is not None
+        is_mapped = self._given.get(f"{self._section}.map", "") is not None
         fields = new_fields(plan, inputs, ops or names, shapes, is_mapped)
         outs = [
             address if math.prod(shape) else 0

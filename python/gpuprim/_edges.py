@@ -28,6 +28,10 @@ class Edges(NamedTuple):
     is_even: bool
 
 
+def numpy_dtype(type: str) -> str:
+    return _DTYPES[type]
+
+
 def _exactly(number: Any) -> int | float:
     """As the library reads it exactly. A large float prints as another whole number than it is."""
     value = number.item() if isinstance(number, numpy.generic) else number
@@ -36,7 +40,7 @@ def _exactly(number: Any) -> int | float:
     return int(value) if _EXACT_IN_F64 < abs(value) < 2**125 else float(value)
 
 
-def _scalar(number: Any) -> Any:
+def scalar_of(number: Any) -> Any:
     """An array of no dimensions, from any library, as the NumPy scalar of its type."""
     if isinstance(number, (int, float, numpy.generic)):
         return number
@@ -106,9 +110,9 @@ def edges_of(type: str, bins: Any, range: Any) -> Edges:
             return _over_samples(type, count)
         if len(range) != 2:
             raise ValueError("range is two numbers: the lower end, and the upper")
-        return _over_range(type, count, _scalar(range[0]), _scalar(range[1]))
+        return _over_range(type, count, scalar_of(range[0]), scalar_of(range[1]))
     is_array = hasattr(bins, "tolist")
-    numbers = tuple(map(_exactly, bins.tolist() if is_array else map(_scalar, bins)))
+    numbers = tuple(map(_exactly, bins.tolist() if is_array else map(scalar_of, bins)))
     settings = (
         ("histogram.bins", len(numbers) - 1),
         ("histogram.edges", numbers),

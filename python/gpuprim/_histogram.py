@@ -9,6 +9,7 @@ from ._arrays import Array, Place, View, view_of
 from ._call import Call
 from ._descriptors import Descriptors
 from ._edges import Edges, edges_of
+from ._estimators import estimate_bins
 from ._grouping import Axes, Grouping, grouping_of
 from ._inputs import Settings
 from ._plan import Plan, expression
@@ -61,7 +62,7 @@ def _of_one_array(
 
 def histogram(
     a: Array,
-    bins: int | Sequence[float] | Array = 10,
+    bins: int | str | Sequence[float] | Array = 10,
     range: tuple[float, float] | None = None,
     density: bool | None = None,
     weights: Array | str | None = None,
@@ -79,8 +80,9 @@ def histogram(
 ) -> tuple[Array, Array]:
     """As numpy.histogram: int64 counts and float64 edges, where `a` is.
 
-    `bins` is a number of even bins, or the edges. Without `range`, it runs from the least to the
-    greatest finite element. `where` picks elements and `map` replaces them; both are expressions in x.
+    `bins` is a number of even bins, one of NumPy's rules for that such as "auto", or the edges.
+    Without `range`, it runs from the least to the greatest finite element.
+    `where` picks elements and `map` replaces them; both are expressions in x.
     Whole edges that float64 cannot hold come back as integers. With groups, as for `sum`, the counts
     have the shape of the groups in front, and all groups share the edges. `weights` is an array or an
     expression, and each bin's total is rounded once.
@@ -89,6 +91,12 @@ def histogram(
     place = view.place
     # A map works in float32 at least.
     type = "f32" if map and view.type == "f16" else view.type
+    if isinstance(bins, str):
+        if weights is not None:
+            raise TypeError("the rules for the number of bins take no weights")
+        bins = estimate_bins(
+            bins, view.array, type, range, histogram, where=where, map=map, **named
+        )
     rule = edges_of(type, bins, range)
     settings: Settings = (
         *rule.settings,

@@ -13,7 +13,16 @@ MOST_PLANS = 128
 MOST_BYTES = 1 << 30
 
 # The keys that gpuprim_plan_set can change.
-_NUMBERS = {"edges", "ddof", "seed", "points", "skip", "tolerance", "groups"}
+_NUMBERS = {
+    "edges",
+    "ddof",
+    "seed",
+    "points",
+    "skip",
+    "tolerance",
+    "groups",
+    "quantiles",
+}
 _TEXTS_WITH_NUMBERS = {"range", "where", "map", "f", "by", "weights"}
 _WITHOUT_NUMBERS = str.maketrans("", "", "0123456789.e+-")
 

@@ -133,7 +133,7 @@ def stats(
     nan_policy: NanPolicy = "propagate",
     **named: Any,
 ) -> Statistics:
-    """Any of sum, mean, var, std, min, max, argmin, argmax, nan_count, count, absmax and norm, in one pass.
+    """Any of sum, mean, var, std, min, max, argmin, argmax, nan_count, count, absmax, norm and median.
 
     Those of a whole array are Python numbers. Of no elements, a real is NaN, and an integer or a
     position None. With groups, as for `sum`, they are arrays where `a` is. With `each`, `a` is

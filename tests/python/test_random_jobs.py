@@ -3,6 +3,7 @@
 import math
 import os
 from fractions import Fraction
+from itertools import chain
 
 import numpy as np
 import pytest
@@ -14,6 +15,11 @@ SEEDS = range(
 TYPES = ["f4", "f4", "f4", "f8", "f8", "f2", "i4", "i8", "u8", "u1", "i2"]
 OPS = "sum mean var std min max argmin argmax nan_count count absmax norm".split()
 SHAPES = [(5003,), (1,), (37, 64), (300, 7), (6, 5, 33), (3, 2048), (9000,), (0, 4)]
+
+
+GROUPINGS = "all axis block by by offsets".split()
+LONG_SHAPES = [(70001,), (2, 40000), (130, 300), (100, 129)]
+METHODS = "linear lower higher nearest midpoint inverted_cdf".split()
 
 
 def sample(rng, dtype, shape):
@@ -48,9 +54,9 @@ def keys(rng, groups, size):
     return np.sort(found) if kind == "sorted" else found
 
 
-def grouping(rng, shape, arrays):
+def grouping(rng, shape, arrays, kinds):
     """The config's lines, each element's group or -1, the groups' shape, and the positions."""
-    size, kind = math.prod(shape), rng.choice("all axis block by by offsets".split())
+    size, kind = math.prod(shape), rng.choice(kinds)
     index, flat = np.indices(shape), np.arange(size).reshape(shape)
     if kind == "all":
         return "", np.zeros(shape, int), (), flat
@@ -146,14 +152,16 @@ def each_cell(cell, count, function):
 
 
 class Job:
-    def __init__(self, seed):
+    def __init__(self, seed, shapes=SHAPES, kinds=GROUPINGS):
         self.rng = rng = np.random.default_rng(seed)
-        self.shape = shape = SHAPES[rng.integers(len(SHAPES))]
+        self.shape = shape = shapes[rng.integers(len(shapes))]
         self.arrays = {
             "x": sample(rng, rng.choice(TYPES), shape),
             "y": sample(rng, rng.choice(TYPES), narrowed(rng, shape)),
         }
-        self.lines, group, self.outer, positions = grouping(rng, shape, self.arrays)
+        self.lines, group, self.outer, positions = grouping(
+            rng, shape, self.arrays, kinds
+        )
         self.group, self.positions = group.ravel(), positions.ravel()
         self.is_taken = np.ones(len(self.group), bool)
         if rng.random() < 0.3:
@@ -169,7 +177,7 @@ class Job:
     def flat(self, name):
         return np.broadcast_to(self.arrays[name], self.shape).ravel()
 
-    def run(self, run, config):
+    def run(self, run, config, counts_left_out=True):
         for name, array in self.arrays.items():
             order = "F" if array.ndim > 1 and self.rng.random() < 0.2 else "C"
             np.save(f"{name}.npy", np.array(array, order=order))
@@ -178,7 +186,7 @@ class Job:
         files = [f"{name}={name}.npy" for name in self.arrays]
         (report,) = run(f"[input]\nchunk = {chunk}\n{config}", *files, ranks=ranks)
         assert report["verified"]
-        assert report.get("left_out", 0) == (~self.is_taken).sum()
+        assert report.get("left_out", 0) == (~self.is_taken).sum() * counts_left_out
         return report["result"]
 
 
@@ -259,3 +267,99 @@ def test_histograms(run, seed):
                 cell, job.count * bins, lambda i, of=values: exact_sum(of[i])
             )
             check(result[name], sums, name)
+
+
+def quantile(ordered, fraction, method):
+    """NumPy says where it lies. The mix is exact here."""
+    if not len(ordered):
+        return None
+    if ordered[-1] != ordered[-1]:
+        return math.nan
+    index = np.quantile(np.arange(len(ordered)), fraction, method=method)
+    a, b = ordered[math.floor(index)].item(), ordered[math.ceil(index)].item()
+    if method not in ("linear", "midpoint"):
+        return a
+    if a == b or math.isinf(a) or math.isinf(b):
+        return float(a) if a == b else a + b
+    mixed = Fraction(a) + (Fraction(b) - Fraction(a)) * Fraction(index % 1)
+    return pytest.approx(float(mixed), abs=1e-15 * max(abs(a), abs(b)) + 1e-320)
+
+
+def random_tuning(rng):
+    lines = "[kernel]\n"
+    if rng.random() < 0.3:
+        lines += f"block_threads = {rng.choice([32, 96, 256, 1024])}\n"
+    if rng.random() < 0.2:
+        lines += f"items_per_thread = {rng.choice([1, 3])}\nmax_blocks = 3\n"
+    return lines
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_quantiles(run, seed):
+    job = Job(2000000 + seed, SHAPES + LONG_SHAPES, ["all", "axis", *GROUPINGS])
+    rng, omits, method = job.rng, job.rng.random() < 0.5, job.rng.choice(METHODS)
+    pool = [0, 1, 0.5, 0.5, 0.999, *rng.random(9)]
+    fractions = rng.choice(pool, rng.choice([1, 2, 3, 9]) if job.count < 5000 else 1)
+    config = f"[reduce]\n{job.lines}\nnan = {'omit' if omits else 'propagate'}\n"
+    config += f"quantiles = {', '.join(map(str, fractions))}\nmethod = {method}\n"
+    ops = rng.choice(["", "median", "count", "max"])
+    config += f"ops = {ops}\n" * bool(ops)
+    has_fields = rng.random() < 0.3
+    if has_fields:
+        config += "[fields]\ntwice = 2 * median(y)\n"
+    else:
+        del job.arrays["y"]
+    config += random_tuning(rng)
+    if rng.random() < 0.6:
+        config += f"algorithm = {rng.choice(['single_pass', 'multi_pass'])}\n"
+    result = job.run(run, config)
+
+    def wanted(name, function):
+        values = job.flat(name)
+        is_kept = (values == values) | (not omits)
+        return each_cell(
+            job.group, job.count, lambda i: function(np.sort(values[i[is_kept[i]]]))
+        )
+
+    lists = wanted("x", lambda of: [quantile(of, q, method) for q in fractions])
+    check(result["quantiles"], [*chain(*lists)], "quantiles")
+    if ops == "median":
+        check(
+            result["median"], wanted("x", lambda of: quantile(of, 0.5, "linear")), ops
+        )
+    elif ops:
+        check(result[ops], wanted("x", lambda of: aggregate(ops, of, None, 0)), ops)
+    if has_fields:
+        halves = [
+            each / 2 if isinstance(each, (int, float)) else each
+            for each in np.array(result["twice"], object).ravel()
+        ]
+        check(halves, wanted("y", lambda of: quantile(of, 0.5, "linear")), "twice")
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_top_lists(run, seed):
+    job = Job(3000000 + seed, SHAPES + 2 * LONG_SHAPES, ["all", "axis"])
+    rng, omits, descends = job.rng, job.rng.random() < 0.3, job.rng.random() < 0.6
+    k = rng.choice([1, 5, 50, 1024, 1025, 1025, 6000])
+    del job.arrays["y"]
+    config = f"[topk]\n{job.lines}\nk = {k}\nnan = {'omit' if omits else 'propagate'}\n"
+    config += f"order = {'descending' if descends else 'ascending'}\n"
+    result = job.run(run, config + random_tuning(rng), counts_left_out=False)
+
+    values = job.flat("x")
+    ranks = np.unique(values, return_inverse=True)[1] * (-1 if descends else 1)
+
+    def best(indices):
+        indices = indices[(values[indices] == values[indices]) | (not omits)]
+        return indices[np.argsort(ranks[indices], kind="stable")[:k]]
+
+    lists = each_cell(job.group, job.count, best)
+    length = (
+        min(k, len(values) // max(job.count, 1))
+        if "axis" in job.lines
+        else len(lists[0])
+    )
+    for name, of in ("values", values), ("positions", job.positions):
+        padded = [of[each].tolist() + [None] * (length - len(each)) for each in lists]
+        check(result[name], [*chain(*padded)], name)

@@ -243,6 +243,21 @@ template <unsigned STRIDE> void shared_increment(unsigned *counters, unsigned in
   counters[index * STRIDE]++;
 }
 
+inline void count_if(bool condition, unsigned &count) { count += condition; }
+
+inline float one_if_less(float a, float b) { return a < b ? 1 : 0; }
+
+template <class T> struct SharedPlace {
+  T *address;
+
+  explicit SharedPlace(T *place) : address(place) {}
+  unsigned bytes_after(SharedPlace other) const { return (address - other.address) * sizeof(T); }
+  template <unsigned STEP> void push_if(bool condition, T value) {
+    if (condition)
+      *standin::replace(&address, address + STEP) = value;
+  }
+};
+
 inline void add_to_global(unsigned long long *address, unsigned long long value) {
   atomicAdd(address, value);
 }

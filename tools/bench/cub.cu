@@ -5,10 +5,16 @@
 #include <cub/block/block_histogram.cuh>
 #include <cub/block/block_load.cuh>
 #include <cub/device/device_histogram.cuh>
+#include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
+
+#if __has_include(<cub/device/device_topk.cuh>)
+#define HAS_TOP_K
+#include <cub/device/device_topk.cuh>
+#endif
 
 namespace {
 
@@ -148,6 +154,32 @@ void cub_segment_sums(const Data *, const void *slice, void *context) {
                                            segments->count, segments->offsets,
                                            segments->offsets + 1);
   });
+}
+
+void cub_sort(const Data *data, const void *slice, void *) {
+  float *sorted = output.holding<float>(data->count);
+  call_with_storage([&](void *storage, size_t &bytes) {
+    return cub::DeviceRadixSort::SortKeys(storage, bytes, static_cast<const float *>(slice), sorted,
+                                          int(data->count));
+  });
+}
+
+// A CUB without it has only the sort.
+void cub_top_k(const Data *data, const void *slice, void *context) {
+#ifdef HAS_TOP_K
+  namespace execution = cuda::execution;
+  const int k = int(*static_cast<const uint32_t *>(context));
+  float *values = output.holding<float>(2 * size_t(k));
+  call_with_storage([&](void *storage, size_t &bytes) {
+    return cub::DeviceTopK::MaxPairs(storage, bytes, static_cast<const float *>(slice), values,
+                                     thrust::make_counting_iterator(0),
+                                     reinterpret_cast<int *>(values + k), int(data->count), k,
+                                     execution::require(execution::determinism::not_guaranteed,
+                                                        execution::output_ordering::unsorted));
+  });
+#else
+  cub_sort(data, slice, context);
+#endif
 }
 
 template <class Key>

@@ -23,6 +23,10 @@ typedef enum {
   SPREAD,     // not within the span: either sign, and exponents from -100 to 100
   NORMAL,     // nor are these: the standard normal distribution; as bytes, 64 times their size
   CANCELLING, // as SPREAD, but each run of 2^16 is followed by its negative
+  REVERSED,   // as SORTED, but falling
+  TWO_VALUED,
+  CROWDED,    // 1 and the next 255 f32s
+  MISLEADING, // as CROWDED, but huge just where gpuprim takes its sample
   SHAPE_COUNT
 } Shape;
 
@@ -67,6 +71,10 @@ typedef struct {
 Work cub_row_sums;
 // Of f32 segments, which are the context.
 Work cub_segment_sums;
+// All of the data, which is how a median is found with CUB.
+Work cub_sort;
+// Of f32, where the context is k as a uint32_t. Its lists are not sorted.
+Work cub_top_k;
 // Of f32 values by their keys, or of weights by the bins of the first array. Its sums are inexact.
 Work sums_by_global_atomics;
 // The sort is BlockHistogram's, for bytes, at 256 threads of 16 items.

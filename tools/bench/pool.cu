@@ -6,6 +6,11 @@
 #include <cuda_bf16.h>
 #include <cuda_fp8.h>
 
+// NVRTC takes every function for one of the device's, and nvcc does not.
+#define inline inline __device__
+#include "kernels/common/sample.h"
+#undef inline
+
 namespace {
 
 constexpr size_t POOL_BYTES = size_t(4) << 30;
@@ -44,6 +49,17 @@ __device__ double sample(const Data &data, size_t i) {
     return fmin(1 / (1 - u) - 1, data.span - 1.0);
   case SORTED:
     return data.span * (double(i % data.count) / double(data.count));
+  case REVERSED:
+    return data.span * (1 - double(i % data.count) / double(data.count));
+  case TWO_VALUED:
+    return data.span * (u < 0.5 ? 0.3 : 0.7);
+  case MISLEADING:
+    if (const size_t at = i % data.count, stride = data.count / USUAL_SAMPLE;
+        at == sample_position(at / stride, stride))
+      return 1e6 * (1 + u);
+    [[fallthrough]];
+  case CROWDED:
+    return 1 + floor(256 * u) * 0x1p-23;
   case ONE_BANK:
     return 32 * floor(data.span * u / 32);
   case ON_EDGES:

@@ -74,12 +74,28 @@
 #define MOMENTS(name, axis)                                                                        \
   GROUPS(NORMAL, "mean std min max bf16, " name, "mean std min max", axis, "bf16", 2, 16384, NULL, \
          0.7)
+#define QUANTILES(shape, name, fractions, type, size, ...)                                         \
+  ROW(shape, name, "reduce.quantiles=" fractions, type, GIB / (size), 1, __VA_ARGS__,              \
+      .kind = MATRIX, .fields = "quantiles", .width = GIB / (size))
+#define MEDIAN(shape, ...) QUANTILES(shape, "median f32", "0.5", "f32", 4, __VA_ARGS__)
+#define QUARTILES(shape, ...)                                                                      \
+  QUANTILES(shape, "three quantiles f32", "0.25,0.5,0.75", "f32", 4, __VA_ARGS__)
+#define MEDIANS(name, axis, type, size, width, target)                                             \
+  GROUPS(NORMAL, "median " type ", " name, "median", "axis=" #axis, type, size, width, NULL, target)
+#define TOP(shape, name, length, more, type, count, row, ...)                                      \
+  ROW(shape, "top " #length " " type name, "topk.k=" #length more, type, count, 1, __VA_ARGS__,    \
+      .kind = MATRIX, .fields = "values positions", .width = (row), .k = (length))
+#define TOP_OF_ALL(shape, length, ...)                                                             \
+  TOP(shape, "", length, "", "f32", GIB / 4, GIB / 4, __VA_ARGS__)
+#define TOP_OF_ROWS(length, type, rows, row, target)                                               \
+  TOP(NORMAL, ", " #rows " rows of " #row, length, ";topk.axis=1", type, (rows) * (row), row,      \
+      NULL, target)
 // The elements of 37 layers.
 #define LAYERS(width) (37 * (12 * (width) + 13) * (width))
 
-const char *const shape_names[SHAPE_COUNT] = {"uniform", "constant",  "skewed",   "Zipf",
-                                              "sorted",  "one bank",  "on edges", "spread",
-                                              "normal",  "cancelling"};
+const char *const shape_names[SHAPE_COUNT] = {
+    "uniform", "constant", "skewed",     "Zipf",     "sorted",     "one bank", "on edges",
+    "spread",  "normal",   "cancelling", "reversed", "two-valued", "crowded",  "misleading"};
 
 // clang-format off
 const Row rows[] = {
@@ -146,6 +162,21 @@ const Row rows[] = {
   PAIR(UNIFORM, "mean, std, min, max f32 by 256 i32 keys", "reduce.by=x;reduce.map=y;reduce.groups=256;reduce.ops=mean std min max", "i32", "f32", 256, "mean std min max", NULL, 0),
   SEGMENTS(1, 0.7), SEGMENTS(1.5, 0.7), SEGMENTS(2, 0),
   PLANE(UNIFORM, 128, NULL, 0.88), PLANE(SKEWED, 128, NULL, 0.88), PLANE(UNIFORM, 1024, NULL, 0), PLANE(SKEWED, 1024, NULL, 0),
+  MEDIAN(NORMAL, cub_sort, 0.6), MEDIAN(SORTED, NULL, 0.3), MEDIAN(REVERSED, NULL, 0.3), MEDIAN(CONSTANT, NULL, 0.3),
+  MEDIAN(TWO_VALUED, NULL, 0.3), MEDIAN(CROWDED, NULL, 0), MEDIAN(MISLEADING, NULL, 0),
+  QUARTILES(NORMAL, cub_sort, 0.5), QUARTILES(SORTED, NULL, 0.3), QUARTILES(CONSTANT, NULL, 0.3), QUARTILES(TWO_VALUED, NULL, 0.3),
+  QUARTILES(MISLEADING, NULL, 0),
+  QUANTILES(NORMAL, "nine quantiles f32", "0.1,0.2,0.3,0.4,0.5,0.6,0.7,0.8,0.9", "f32", 4, NULL),
+  QUANTILES(NORMAL, "median bf16", "0.5", "bf16", 2, NULL, 0.65), QUANTILES(NORMAL, "median u8", "0.5", "u8", 1, NULL),
+  QUANTILES(NORMAL, "median f64", "0.5", "f64", 8, NULL), QUANTILES(MISLEADING, "median f64", "0.5", "f64", 8, NULL),
+  MEDIANS("rows of 32", 1, "f32", 4, 32, 0), MEDIANS("rows of 256", 1, "f32", 4, 256, 0), MEDIANS("rows of 4096", 1, "f32", 4, 4096, 0.35),
+  MEDIANS("rows of 131072", 1, "f32", 4, 131072, 0), MEDIANS("64 frames", 0, "f32", 4, 1 << 22, 0.35), MEDIANS("256 frames", 0, "f32", 4, 1 << 20, 0),
+  PAIR(UNIFORM, "median f32 by 256 keys", "reduce.by=x;reduce.map=y;reduce.groups=256;reduce.ops=median", "i32", "f32", 256, "median", NULL, 0),
+  TOP_OF_ALL(NORMAL, 100, cub_top_k, 0, 2.5), TOP_OF_ALL(SORTED, 100, NULL), TOP_OF_ALL(CONSTANT, 100, NULL),
+  TOP_OF_ALL(NORMAL, 1048576, cub_top_k, 0, 2), TOP_OF_ALL(SORTED, 1048576, NULL), TOP_OF_ALL(CONSTANT, 1048576, NULL),
+  TOP_OF_ALL(MISLEADING, 1048576, NULL),
+  TOP_OF_ROWS(50, "f32", 2048, 131072, 0.5), TOP_OF_ROWS(50, "f32", 64, 131072, 0), TOP_OF_ROWS(50, "bf16", 8192, 50257, 0),
+  TOP_OF_ROWS(8, "f32", 1048576, 256, 0),
   SOBOL("", 100000, 100, "", curand_points, 0.85, 0),
   SOBOL("", 1048576, 256, "", curand_points, 0.93, 0),
   SOBOL(", dimension-major", 1048576, 256, ";sobol.layout=dimension_major", curand_points, 0.93, 0),

@@ -23,6 +23,7 @@ typedef struct {
   // Of inputs: x, and then y if the data is two arrays. If this is not 0, there are also the
   // offsets o, and the chance of a segment's length falls by this power of it, from 0 to 2^20.
   double power;
+  uint32_t k; // of a list
 } Row;
 
 // Ends with a row without a name.

@@ -76,9 +76,10 @@ static int field_type(const Job *job, Type value, int field) {
 }
 
 static const char *name_of(int field) {
-  return field < FIELD_COMBINE    ? reduce_field_names[field]
-         : field == FIELD_COMBINE ? "combine"
-                                  : "magnitude";
+  return field < FIELD_QUANTILES    ? reduce_field_names[field]
+         : field == FIELD_QUANTILES ? "quantiles"
+         : field == FIELD_COMBINE   ? "combine"
+                                    : "magnitude";
 }
 
 void reduce_add_value(Job *job, unsigned ops) {
@@ -189,6 +190,7 @@ Status reduce_declare(Job *job) {
   code_define(&job->code, "OMIT_NAN", "%d", reduce->omit_nan);
   if (job->grouping.kind > BY_BLOCK)
     TRY(reduce_declare_cells(job));
+  TRY(reduce_declare_quantiles(job));
   reduce_declare_formulas(job);
   code_define(&job->code, "FIELD_SLOTS", "%zu", job->slot_count);
   return OK;

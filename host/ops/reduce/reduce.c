@@ -1,13 +1,20 @@
 #include "host/ops/reduce/reduce.h"
 
+#include <stdlib.h>
+
 const char *const reduce_field_names[] = {"sum",    "mean",   "var",    "std",       "min",
                                           "max",    "argmin", "argmax", "nan_count", "count",
-                                          "absmax", "norm",   NULL};
+                                          "absmax", "norm",   "median", NULL};
 
 static const Option options[] = {
     {"ops", OPTION_WORDS,
-     "any of sum mean var std min max argmin argmax nan_count count absmax norm",
+     "any of sum mean var std min max argmin argmax nan_count count absmax norm median",
      .words = reduce_field_names},
+    {"quantiles", OPTION_TEXT, .help = "up to 1,024 fractions from 0 to 1, as in 0.5, 0.999",
+     .change = CHANGES_STATE},
+    {"method", OPTION_WORD,
+     "of `quantiles`, as in NumPy: linear, lower, higher, nearest, midpoint or inverted_cdf",
+     .words = quantile_methods},
     {"precision", OPTION_WORD, "exact: the true sum, rounded once; fast: added in f64",
      .words = (const char *const[]){"exact", "fast", NULL}},
     {"nan", OPTION_WORD, "propagate or omit",
@@ -91,8 +98,9 @@ static bool has_fields(const Config *config) {
 
 // Those of `map`, or of x.
 static unsigned ops_of(const Config *config) {
-  return (unsigned)config_count(config, "reduce.ops", has_fields(config) ? 0 : OP_SUM) |
-         (config_find(config, "reduce.combine") ? OP_COMBINE : 0);
+  unsigned listed = config_find(config, "reduce.quantiles") ? OP_QUANTILES : 0;
+  return (unsigned)config_count(config, "reduce.ops", listed || has_fields(config) ? 0 : OP_SUM) |
+         listed | (config_find(config, "reduce.combine") ? OP_COMBINE : 0);
 }
 
 static void add_implied_inputs(const Config *config, InputNames *names) {
@@ -113,6 +121,9 @@ static void warn_of_idle_keys(Job *job) {
   if (!(ops & NEEDS_SUM))
     setting_warn_if_set(config_find(job->config, "reduce.precision"), &job->warnings,
                         "ops has neither sum nor mean");
+  if (!(ops & OP_QUANTILES))
+    setting_warn_if_set(config_find(job->config, "reduce.method"), &job->warnings,
+                        "there are no quantiles, and the median is always linear");
 }
 
 static Status configure(Job *job) {
@@ -120,7 +131,8 @@ static Status configure(Job *job) {
   Reduce *reduce = job->options;
   reduce->omit_nan = config_count(config, "reduce.nan", 0);
   reduce->is_fast = config_count(config, "reduce.precision", 0);
-  job->has_only_boxes = has_fields(config) && job->grouping.kind <= BY_BLOCK;
+  job->has_only_boxes =
+      (has_fields(config) || ops_of(config) & NEEDS_ORDER) && job->grouping.kind <= BY_BLOCK;
   TRY(loader_open(&reduce->loader, &job->input.variables, config, &job->code));
   if (ops_of(config)) {
     TRY(loader_add_map(&reduce->loader, config));
@@ -132,6 +144,7 @@ static Status configure(Job *job) {
   TRY(configure_combine(job));
   if (has_fields(config))
     TRY(reduce_read_fields(job));
+
   warn_of_idle_keys(job);
   return reduce_declare(job);
 }
@@ -141,6 +154,7 @@ void reduce_release(Job *job) {
   loader_free(&reduce->loader);
   expression_free(&reduce->combine);
   expression_free(&reduce->formulas.expression);
+  free(job->quantiles.table);
 }
 
 static unsigned finish(const Job *job, const Outputs *outputs) {
@@ -160,6 +174,7 @@ const Op reduce_op = {
     .configure = configure,
     .release = reduce_release,
     .specialise = reduce_specialise,
+    .write_table = reduce_write_table,
     .launch = reduce_launch,
     .reference = reduce_reference,
     .merge = reduce_merge,

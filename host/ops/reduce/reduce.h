@@ -1,6 +1,6 @@
 // [reduce], between its options (reduce.c), its kernel (launch.c), its kernels for groups
-// (groups.c) and for keys (cells.c), [fields] (fields.c), its arithmetic on the CPU (reference.c),
-// and its tolerances (tolerance.c).
+// (groups.c) and for keys (cells.c), [fields] (fields.c), quantiles (quantiles.c), its arithmetic
+// on the CPU (reference.c), and its tolerances (tolerance.c).
 #ifndef GPUPRIM_HOST_OPS_REDUCE_REDUCE_H
 #define GPUPRIM_HOST_OPS_REDUCE_REDUCE_H
 
@@ -11,8 +11,6 @@
 
 #include "kernels/common/formulas.h"
 #include "kernels/common/reduce_cells.h"
-
-enum { SINGLE_PASS, MULTI_PASS };
 
 enum {
   OP_SUM = 1 << FIELD_SUM,
@@ -27,6 +25,9 @@ enum {
   OP_COUNT = 1 << FIELD_COUNT,
   OP_ABSMAX = 1 << FIELD_ABSMAX,
   OP_NORM = 1 << FIELD_NORM,
+  OP_MEDIAN = 1 << FIELD_MEDIAN,
+  OP_QUANTILES = 1 << FIELD_QUANTILES,
+  NEEDS_ORDER = OP_MEDIAN | OP_QUANTILES,
   NEEDS_SUM = OP_SUM | OP_MEAN,
   NEEDS_MOMENTS = OP_VAR | OP_STD,
   NEEDS_LEAST = OP_MIN | OP_ARGMIN,
@@ -97,6 +98,11 @@ Status reduce_derive(const Job *job, Launcher *launcher, const Outputs *outputs,
 // The values of its aggregates in so many groups from `first` on, MOST_ITEMS lanes for each.
 void formulas_load(const Formulas *formulas, const Outputs *outputs, uint64_t first, size_t count,
                    Lane *lanes, const Lane **variables);
+
+extern const char *const quantile_methods[];
+// Once all values have their fields.
+Status reduce_declare_quantiles(Job *job);
+void reduce_write_table(const Job *job, void *table);
 
 extern const CellOp reduce_cell_op;
 Status reduce_declare_cells(Job *job);

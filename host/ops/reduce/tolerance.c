@@ -46,6 +46,8 @@ static void find_bounds(const Reduce *reduce, unsigned number, Scale scale, cons
                    [FIELD_MIN] = of_extreme,
                    [FIELD_MAX] = of_extreme,
                    [FIELD_ABSMAX] = of_extreme,
+                   [FIELD_MEDIAN] = of_extreme,
+                   [FIELD_QUANTILES] = of_extreme,
                    [FIELD_NORM] = {noise * scale.typical * sqrt(scale.count),
                                    .relative = NORM_TOLERANCE + noise},
                    [FIELD_COMBINE] = {wander * scale.typical, .relative = wander},
@@ -112,6 +114,7 @@ static uint64_t count_of(const Finished *finished, const ReducedValue *value, ui
 static Status mark_nulls(const Finished *finished, int slot, uint64_t values) {
   const Field *declared = &finished->job->fields[slot];
   uint8_t *nulls = NULL;
+  uint64_t each = declared->rank ? *declared->shape : 1;
   for (const ReducedValue *value = finished->reduce->values; values && declared->use == SHOWN;
        value++, values /= 2) {
     bool may_be_empty =
@@ -119,9 +122,9 @@ static Status mark_nulls(const Finished *finished, int slot, uint64_t values) {
     for (uint64_t i = 0; may_be_empty && i < finished->groups; i++) {
       if (count_of(finished, value, i))
         continue;
-      if (!nulls && !(nulls = calloc(finished->groups, 1)))
+      if (!nulls && !(nulls = calloc(finished->groups, each)))
         return OUT_OF_MEMORY();
-      nulls[i] = true;
+      memset(nulls + i * each, true, each);
     }
   }
   if (nulls)
