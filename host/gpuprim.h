@@ -172,7 +172,7 @@ enum {
   GPUPRIM_FIELD_U64,
   GPUPRIM_FIELD_I128, /* two's complement: a uint64_t low half, then an int64_t high half */
   GPUPRIM_FIELD_F64,
-  GPUPRIM_FIELD_I64 /* only with groups */
+  GPUPRIM_FIELD_I64 /* only with groups, and for lists */
 };
 
 typedef struct gpuprim_field {
@@ -192,6 +192,8 @@ typedef struct gpuprim_field {
   /* NULL, or a byte for each value, which is 1 if its group is empty. The value is then NaN, -1 for
    * a position, or the identity for an integer extreme. */
   const uint8_t *nulls;
+  /* NULL, or what each place on the last axis stands for: the fractions of `quantiles`. */
+  const double *labels;
 } gpuprim_field;
 
 gpuprim_status gpuprim_result_get_info(const gpuprim_result *result, gpuprim_result_info *info);

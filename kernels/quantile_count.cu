@@ -1,54 +1,8 @@
 // The first half of a round of common/radix_search.h. With KEEPS it stores the keys that would be
 // counted, so that later rounds need not read the input.
-#include "kernels/common/radix_search.h"
-#include "kernels/ops/bin_cache.cuh"
-#include "kernels/ops/order_key.cuh"
+#include "kernels/ops/search_bins.cuh"
 #include "kernels/schedule/element_groups.cuh"
 #include "kernels/schedule/runs.cuh"
-
-constexpr u32 NO_BIN = ~0U, MOST_STAGED = 2 * MOST_QUANTILES;
-
-struct BinFinder {
-  const RadixSearch &search;
-  const u64 *keys;
-  Key mask;
-
-  // A barrier must follow.
-  DEVICE explicit BinFinder(const RadixSearch &given)
-      : search(given), keys(given.keys), mask(short_key(top_bits(given.known))) {
-    __shared__ u64 staged[MOST_STAGED];
-    if (!search.known || u64(search.groups) * search.targets > MOST_STAGED)
-      return;
-#pragma unroll 1
-    for (u32 i = threadIdx.x; i < search.groups * search.targets; i += BLOCK_THREADS)
-      staged[i] = keys[i];
-    keys = staged;
-  }
-
-  // The searches of all N take their steps together.
-  template <u32 N>
-  DEVICE void find(const Key (&of)[N], const u32 (&groups)[N], u32 (&bins)[N]) const {
-    const u32 each = search_histograms_each(&search);
-#pragma unroll
-    for (u32 i = 0; i < N; i++)
-      bins[i] = groups[i] < search.groups ? groups[i] * each : 0;
-#pragma unroll 1
-    for (u32 left = each; left > 1; left -= left / 2)
-#pragma unroll
-      for (u32 i = 0; i < N; i++)
-        bins[i] += short_key(keys[bins[i] + left / 2 - 1]) < (of[i] & mask) ? left / 2 : 0;
-#pragma unroll
-    for (u32 i = 0; i < N; i++) {
-      const bool is_nan = is_key_of_nan(of[i]);
-      const bool matches =
-          !search.known || (!is_nan && !((short_key(keys[bins[i]]) ^ of[i]) & mask));
-      bins[i] = groups[i] >= search.groups || !matches ? NO_BIN
-                : is_nan                               ? search_nan_bin(&search, groups[i])
-                                                       : bins[i] << search.digit |
-                               u32(of[i] << search.known >> (KEY_WIDTH - search.digit));
-    }
-  }
-};
 
 template <u32 N>
 DEVICE void keep(const KeyList &list, const Key (&keys)[N], const u32 (&groups)[N],
@@ -69,7 +23,7 @@ DEVICE void keep(const KeyList &list, const Key (&keys)[N], const u32 (&groups)[
 
 // take(keys, groups) gets a few at a time, with ~0 for no group.
 template <class Take> DEVICE void read_list(const KeyList &list, Take take) {
-  constexpr u32 N = 4;
+  constexpr u32 N = 8;
   const u64 count = list.stored ? min(*list.stored, list.capacity) : list.capacity;
 #pragma unroll 1
   for (u64 first = u64(blockIdx.x) * N * BLOCK_THREADS + threadIdx.x; first < count;
@@ -111,23 +65,27 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 1)
                    const __grid_constant__ GroupSource source, Numbers numbers) {
   extern __shared__ u32 shared[];
   const Loader loader(batch.data, numbers);
-  const BinFinder finder(search);
-  const BinCache<CACHE_SLOTS> cache(shared, search.bins);
+  const bool reads_input =
+      KEEPS || from == FROM_INPUT || (from == FROM_LIST_IF_HIT && !search.header->hit);
+  const SearchBins finder(search);
+  const BinCache<CACHE_WORDS, CACHE_SLOTS> cache(shared, search.bins,
+                                                 KEEPS ? 0 : u32(search_bins_used(&search)),
+                                                 reads_input && !search.known);
   const auto take = [&](const auto &keys, const auto &groups) {
     constexpr u32 N = sizeof groups / sizeof *groups;
     u32 bins[N];
-    bool is_kept[N];
-    finder.find(keys, groups, bins);
+    const bool has_any = finder.find(keys, groups, bins);
+    if (KEEPS) {
+      bool is_kept[N];
 #pragma unroll
-    for (u32 i = 0; i < N; i++) {
-      is_kept[i] = search.known ? bins[i] != NO_BIN : groups[i] < search.groups;
-      if (!KEEPS && bins[i] != NO_BIN)
-        cache.add(bins[i]);
-    }
-    if (KEEPS)
+      for (u32 i = 0; i < N; i++)
+        is_kept[i] = search.known ? bins[i] != NO_BIN : groups[i] < search.groups;
       keep(list, keys, groups, is_kept);
+    } else if (has_any) {
+      cache.add(bins);
+    }
   };
-  if (KEEPS || from == FROM_INPUT || (from == FROM_LIST_IF_HIT && !search.header->hit))
+  if (reads_input)
     read_input(loader, batch, {source, batch.first, search.groups}, take);
   else if (!batch.first)
     read_list(list, take);

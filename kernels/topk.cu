@@ -1,6 +1,6 @@
 // One pass over a piece of a group. The entries that pass a limit gather in shared memory. When
 // they are more than SLACK, the block keeps the best k and tightens the limit, after which hardly
-// any pass.
+// any pass. The first limit comes from the best that each thread has in the first tile.
 //   FROM_LISTS  it reads the best of each piece, which an earlier launch has left
 //   LONG_LIST   the limit is that of topk_limit.cu, and all that pass go to the group's list
 #include "kernels/lib/sort.cuh"
@@ -8,6 +8,8 @@
 #include "kernels/ops/top_entry.cuh"
 
 constexpr u32 WIDTH = FROM_LISTS ? 1 : VECTOR, TILE = LOADS * BLOCK_THREADS;
+// To select among so few in the end takes longer than to sort them all. It is at most SLACK.
+constexpr u32 SORTED_AS_THEY_ARE = 32;
 
 struct ElementSource {
   using Vector = GroupReader::Vector;
@@ -18,24 +20,46 @@ struct ElementSource {
       : reader(group), vectors(group.vectors) {}
   DEVICE Vector load(u32 at) const { return reader.load(at); }
 
-  // One comparison of values turns nearly all away. A NaN is left to the entries.
-  template <class Take>
-  DEVICE void offer(const Vector &vector, u32 at, Ordered bound, bool takes_all, Take take) const {
+  DEVICE Key best_in(const Vector &vector, u32 at) const {
     const auto items = reader.decode(vector, at);
-    bool may_pass = takes_all;
-#pragma unroll
-    for (u32 i = 0; i < VECTOR; i++) {
-      const Ordered value = ordered_of(items.values[i]);
-      may_pass |=
-          (!HAS_WHERE || items.selected[i]) && !(DESCENDING ? value < bound : value > bound);
-    }
-    if (!may_pass)
-      return;
-    Entry entries[VECTOR];
+    Key best = LAST_KEY;
 #pragma unroll
     for (u32 i = 0; i < VECTOR; i++)
-      entries[i] = entry_of(items, i);
-    take(entries);
+      best = min(best, entry_of(items, i).key);
+    return best;
+  }
+
+  // The worst value that may pass from vector `at` on. Past the limit's index, its equals do not.
+  DEVICE Ordered bound_from(u32 at, Entry limit) const {
+    const bool is_past = at * VECTOR > u64(limit.index) + reader.overhang && limit.key;
+    return ordered_at(in_order(limit.key - is_past));
+  }
+
+  // One comparison of values turns nearly all away. A NaN is left to the entries.
+  template <class Take>
+  DEVICE void offer(const Vector &vector, u32 at, Ordered bound, Take take) const {
+    const auto items = reader.decode(vector, at);
+    Ordered values[VECTOR];
+    const auto may_pass = [&](u32 i) {
+      return !(DESCENDING ? values[i] < bound : values[i] > bound);
+    };
+    bool any = false;
+#pragma unroll
+    for (u32 i = 0; i < VECTOR; i++) {
+      values[i] = ordered_of(items.values[i]);
+      any |= (!HAS_WHERE || items.selected[i]) && may_pass(i);
+    }
+    if (!any)
+      return;
+    u32 left = 0;
+#pragma unroll
+    for (u32 i = 0; i < VECTOR; i++)
+      left |= u32(items.selected[i] && may_pass(i)) << i;
+#pragma unroll 1
+    for (; left; left &= left - 1) {
+      const u32 i = __ffs(int(left)) - 1;
+      take(entry_of(pick<VECTOR>(values, i), items.index + i));
+    }
   }
 };
 
@@ -48,9 +72,10 @@ struct ListSource {
       : list(static_cast<const Entry *>(pass.from) + u64(group) * pass.from_length),
         vectors(pass.from_length) {}
   DEVICE Entry load(u32 at) const { return at < vectors ? list[at] : no_entry(); }
-  template <class Take> DEVICE void offer(Entry entry, u32, Ordered, bool, Take take) const {
-    const Entry entries[] = {entry};
-    take(entries);
+  DEVICE Key best_in(Entry entry, u32) const { return entry.key; }
+  DEVICE Ordered bound_from(u32, Entry) const { return 0; }
+  template <class Take> DEVICE void offer(Entry entry, u32, Ordered, Take take) const {
+    take(entry);
   }
 };
 
@@ -84,19 +109,27 @@ struct Gathering {
   }
 
   // Gives whether there are too many now.
-  DEVICE bool add(const Entry (&offered)[WIDTH]) const {
-    u32 count = 0;
-#pragma unroll
-    for (const Entry entry : offered)
-      count += passes(entry);
-    if (!count)
+  DEVICE bool add(Entry entry) const {
+    if (!passes(entry))
       return false;
-    u32 at = atomicAdd(counters, count);
-#pragma unroll
-    for (const Entry entry : offered)
-      if (passes(entry))
-        entries[at++] = entry;
-    return at > SLACK;
+    const u32 at = atomicAdd(counters, 1U);
+    entries[at] = entry;
+    return at >= SLACK;
+  }
+
+  // Lets all keys pass that begin so.
+  DEVICE void limit_to(const Selection<Key> &found) {
+    limit = {(found.key | ((Key{1} << found.shift) - 1)) & LAST_KEY, NO_INDEX};
+  }
+
+  // At least k entries are as good as the k-th of the threads' best. A few too many do no harm.
+  DEVICE void start_from(BlockSelect &select, Key own_best, u32 k) {
+    Selection<Key> found{0, KEY_WIDTH, k - 1, BLOCK_THREADS};
+#pragma unroll 1
+    do
+      select.add_digit(found, [&](auto use) { use(own_best); });
+    while (found.shift > KEY_PADDING && found.equal > found.rank + 2 + k / 4);
+    limit_to(found);
   }
 
   template <class Use> DEVICE void each(u32 count, Use use) const {
@@ -112,7 +145,7 @@ struct Gathering {
     while (by_key.shift > KEY_PADDING && by_key.equal > by_key.rank + 1)
       select.add_digit(by_key,
                        [&](auto use) { each(count, [&](Entry entry) { use(entry.key); }); });
-    limit = {(by_key.key | ((Key{1} << by_key.shift) - 1)) & LAST_KEY, NO_INDEX};
+    limit_to(by_key);
     if (by_key.equal == by_key.rank + 1)
       return;
     const u32 unused = __clz(int(group_size));
@@ -128,11 +161,11 @@ struct Gathering {
     limit.index = (by_index.key | ((1U << by_index.shift) - 1)) >> unused;
   }
 
+  // There are more than k.
   DEVICE void keep_best(BlockSelect &select, u32 k, u32 group_size) {
     Entry *spare = entries + TILE * WIDTH + SLACK;
     const u32 count = counters[0];
-    if (count > k)
-      tighten(select, count, k, group_size);
+    tighten(select, count, k, group_size);
     each(count, [&](Entry entry) {
       if (passes(entry))
         spare[atomicAdd(counters + 1, 1U)] = entry;
@@ -163,49 +196,44 @@ struct Gathering {
   }
 };
 
-// make_room() comes between barriers. Without a limit yet, the first tile goes to fixed places.
+// make_room() comes between barriers.
 template <class MakeRoom>
-DEVICE void gather(const Source &source, TileOrder order, Gathering &gathering,
-                   MakeRoom make_room) {
+DEVICE void gather(const Source &source, TileOrder order, BlockSelect &select, u32 k,
+                   Gathering &gathering, MakeRoom make_room) {
   Source::Vector loaded[LOADS];
+  u32 first = order.tile() * TILE;
+  const auto place_of = [&](u32 i) { return first + i * BLOCK_THREADS + threadIdx.x; };
   const auto load_tile = [&] {
 #pragma unroll
     for (u32 i = 0; i < LOADS; i++)
-      loaded[i] = source.load(order.tile() * TILE + i * BLOCK_THREADS + threadIdx.x);
+      loaded[i] = source.load(place_of(i));
   };
   load_tile();
-  bool takes_all = !LONG_LIST;
   __syncthreads();
-  if (threadIdx.x == 0) {
-    const u32 left = source.vectors - min(order.tile() * TILE, source.vectors);
-    gathering.counters[0] = takes_all ? min(left, TILE) * WIDTH : 0;
-    gathering.counters[1] = 0;
+  if (threadIdx.x < 2)
+    gathering.counters[threadIdx.x] = 0;
+  __syncthreads();
+  if (!LONG_LIST && k < BLOCK_THREADS) {
+    Key best = LAST_KEY;
+#pragma unroll
+    for (u32 i = 0; i < LOADS; i++)
+      best = min(best, source.best_in(loaded[i], place_of(i)));
+    gathering.start_from(select, best, k);
   }
-  __syncthreads();
-  Ordered bound = ordered_at(in_order(gathering.limit.key));
 #pragma unroll 1
-  for (bool goes_on = true; goes_on; takes_all = false) {
-    bool is_full = takes_all;
+  for (bool goes_on = true; goes_on;) {
+    const Ordered bound = source.bound_from(first, gathering.limit);
+    bool is_full = false;
 #pragma unroll
-    for (u32 i = 0; i < LOADS; i++) {
-      const u32 in_tile = i * BLOCK_THREADS + threadIdx.x;
-      source.offer(loaded[i], order.tile() * TILE + in_tile, bound, takes_all,
-                   [&](const Entry(&offered)[WIDTH]) {
-                     if (!takes_all) {
-                       is_full |= gathering.add(offered);
-                       return;
-                     }
-#pragma unroll
-                     for (u32 j = 0; j < WIDTH; j++)
-                       gathering.entries[in_tile * WIDTH + j] = offered[j];
-                   });
-    }
-    if ((goes_on = order.advance()))
+    for (u32 i = 0; i < LOADS; i++)
+      source.offer(loaded[i], place_of(i), bound,
+                   [&](Entry entry) { is_full |= gathering.add(entry); });
+    goes_on = order.advance();
+    first = order.tile() * TILE;
+    if (goes_on)
       load_tile();
-    if (__syncthreads_or(is_full) || !goes_on) {
+    if (__syncthreads_or(is_full) || !goes_on)
       make_room();
-      bound = ordered_at(in_order(gathering.limit.key));
-    }
   }
 }
 
@@ -229,15 +257,18 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, LEAST_BLOCKS)
         continue;
       TopLimit *limit = pass.searches[group].limits + pass.stage;
       gathering.limit = {short_key(limit->key) & LAST_KEY, limit->index};
-      gather(source, order, gathering, [&] {
+      gather(source, order, select, pass.k, gathering, [&] {
         gathering.move_to(to + u64(group) * pass.capacity, &limit->stored, pass.capacity);
       });
       continue;
     }
-    gather(source, order, gathering, [&] { gathering.keep_best(select, pass.k, box.size); });
-    const u32 count = counters[0];
+    gather(source, order, select, pass.k, gathering, [&] {
+      if (counters[0] > max(pass.k, to ? 0 : SORTED_AS_THEY_ARE))
+        gathering.keep_best(select, pass.k, box.size);
+    });
     if (!to)
-      block_sort(entries, count, [](Entry a, Entry b) { return precedes(a, b); });
+      block_sort(entries, counters[0], [](Entry a, Entry b) { return precedes(a, b); });
+    const u32 count = min(counters[0], pass.k);
 #pragma unroll 1
     for (u32 rank = threadIdx.x; rank < (to ? pass.k : delivered_length(pass));
          rank += BLOCK_THREADS)

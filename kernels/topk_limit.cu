@@ -62,7 +62,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
       }
     };
     if (pass.stage == LIMIT_OF_ALL)
-      reader.read_tiles(piece, pass.pieces, count);
+      reader.read_tiles<BLOCK_THREADS>(threadIdx.x, piece, pass.pieces, count);
     else
 #pragma unroll 2
       for (u32 i = piece * BLOCK_THREADS + threadIdx.x; i < box.size / round.stride;

@@ -218,7 +218,9 @@ Status kernel_launch(Kernel *kernel, uint64_t blocks, CUstream stream, void **ar
 }
 
 Status kernel_launch_tasks(Kernel *kernel, uint64_t tasks, CUstream stream, void **arguments) {
-  unsigned blocks = (unsigned)MIN(MIN(MAX(tasks, 1), kernel_most_blocks(kernel)), INT_MAX);
+  enum { MOST_ROUNDS = 12 };
+  uint64_t most = MIN((uint64_t)kernel->grid_limit * MOST_ROUNDS, kernel_most_blocks(kernel));
+  unsigned blocks = (unsigned)MIN(MAX(tasks, 1), most);
   return kernel_launch_grid(kernel, (unsigned[]){blocks, 1, 1}, stream, arguments);
 }
 

@@ -44,7 +44,8 @@ uint64_t kernel_most_blocks(const Kernel *kernel);
 // Kernels stride over their work, so `blocks` is a wish that is cut to grid_limit.
 unsigned kernel_grid(const Kernel *kernel, uint64_t blocks);
 Status kernel_launch(Kernel *kernel, uint64_t blocks, CUstream stream, void **arguments);
-// A block for each task, resident or not, so that the quicker multiprocessors take more.
+// More blocks than are resident, so that the quicker multiprocessors take more tasks. Beyond a few
+// rounds, starting blocks would cost more than it gains.
 Status kernel_launch_tasks(Kernel *kernel, uint64_t tasks, CUstream stream, void **arguments);
 Status kernel_launch_grid(Kernel *kernel, const unsigned grid[3], CUstream stream,
                           void **arguments);

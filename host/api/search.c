@@ -47,12 +47,14 @@ static Status fill(Search *search, const Config *config, const char *const *path
   TRY(gpuprim_input_open(&search->input, config, paths, path_count));
   TRY(refuse_pipes(search));
   Job job;
-  Status status = job_create(&job, config, search->input, NULL);
+  Status status = job_create(&job, search->config, search->input, NULL);
   warnings_add_all(&search->warnings, &job.warnings);
+  if (status == OK)
+    status = input_describe(search->input, &search->files, &search->warnings);
+  if (status == OK)
+    status = space_create(&search->space, &job, search->device.multiprocessors);
   job_free(&job);
-  TRY(status);
-  TRY(input_describe(search->input, &search->files, &search->warnings));
-  return space_create(&search->space, search->config, search->device.multiprocessors);
+  return status;
 }
 
 Status gpuprim_search_create(Search **search, const Config *config, const char *const *paths,

@@ -215,6 +215,7 @@ void result_destroy(Result *result) {
     free((void *)result->fields[i].exact);
     free((void *)result->fields[i].axes);
     free((void *)result->fields[i].nulls);
+    free((void *)result->fields[i].labels);
     free(result->bounds[i].each);
   }
   text_free(&result->mismatch);

@@ -38,6 +38,13 @@ size_t field_group_bytes(const Field *declared);
 static inline bool field_is_null(const gpuprim_field *field, uint64_t index) {
   return field->type == GPUPRIM_FIELD_NULL || (field->nulls && field->nulls[index]);
 }
+// The values that one group has.
+static inline uint64_t field_group_length(const gpuprim_field *field) {
+  uint64_t length = 1;
+  for (unsigned axis = field->group_rank; axis < field->rank; axis++)
+    length *= field->axes[axis];
+  return length;
+}
 // The nearest f64; NaN for a null.
 double field_real(const gpuprim_field *field, uint64_t index);
 // The field holds integers.

@@ -83,6 +83,7 @@ static void add_groups(const Worker *worker, unsigned number, unsigned count, un
   size_t size = type_size(job->type);
   bool is_dense =
       box->size == box->axes[0][REDUCED].length.value && box->axes[0][REDUCED].step.offset == 1;
+  const char *earlier = worker->work->targets->records;
   Place groups[MOST_AT_ONCE];
   for (unsigned i = 0; i < count; i++)
     groups[i] = box_group(box, number + i);
@@ -99,7 +100,13 @@ static void add_groups(const Worker *worker, unsigned number, unsigned count, un
                                       : worker->gathered + i * gathered_size(worker->work) * PITCH;
       worker->work->op->add(
           job, worker->context, worker->records + i * worker->work->record_bytes,
-          &(Stretch){{elements, operands, !is_dense}, stop - first, box, groups[i], first});
+          &(Stretch){{elements, operands, !is_dense},
+                     stop - first,
+                     box,
+                     groups[i],
+                     first,
+                     earlier ? earlier + (size_t)groups[i].group * worker->work->record_bytes
+                             : NULL});
     }
   }
 }

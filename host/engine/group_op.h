@@ -14,6 +14,7 @@ typedef struct {
   const Box *box;
   Place group;
   unsigned first;
+  const void *earlier; // the record of what earlier chunks had of the group, or NULL
 } Stretch;
 
 // Boxes with one schedule.

@@ -134,7 +134,7 @@ static Status configure(Job *job) {
     TRY(grouping_configure(&job->grouping, job->config));
   TRY(job->op->configure(job));
   if (!job_is_flat(job)) {
-    if (!job_has_quantiles(job) || job_has_groups(job))
+    if (!job_has_algorithms(job))
       setting_warn_if_set(config_find(job->config, "kernel.algorithm"), &job->warnings,
                           "groups, fields, weights and lists have one algorithm");
     setting_warn_if_set(config_find(job->config, "kernel.cooperative"), &job->warnings,

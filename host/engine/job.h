@@ -150,6 +150,10 @@ static inline bool job_needs_shape(const Job *job) {
 static inline bool job_is_flat(const Job *job) {
   return !job_needs_shape(job) && !job_has_cells(job);
 }
+// Whether kernel.algorithm has any effect.
+static inline bool job_has_algorithms(const Job *job) {
+  return job_is_flat(job) || (job_has_quantiles(job) && !job_has_groups(job));
+}
 static inline bool job_has_operands(const Job *job) { return job->input.variables.count > 1; }
 // Of an element of each input.
 static inline size_t job_element_bytes(const Job *job) {

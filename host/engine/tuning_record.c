@@ -62,10 +62,11 @@ static void describe_options(const Job *job, Text *work) {
   text_printf(work, "\n");
 }
 
-static void describe_kernels(const char *primitive, Text *work) {
+static void describe_kernels(const Job *job, Text *work) {
   Text sources = {0};
   for (const KernelSource *source = kernel_sources; source->name; source++)
-    if (strstr(source->name, primitive) == source->name)
+    if (strstr(source->name, job->op->section.name) == source->name ||
+        (job_has_quantiles(job) && strstr(source->name, "quantile") == source->name))
       text_printf(&sources, "%s", (const char *)source->text);
   text_printf(work, "; kernels: ");
   cache_append_hash(work, &sources);
@@ -82,7 +83,7 @@ static Status locate(const Job *job, const char *device, Text *work, Text *path)
   if (job_has_groups(job))
     text_printf(work, "; groups: %s\n", job->input.groups);
   describe_size(job->work_bytes, work);
-  describe_kernels(primitive, work);
+  describe_kernels(job, work);
   cache_find_folder(path);
   TRY(text_check(path));
   if (!path->size)

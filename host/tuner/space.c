@@ -66,20 +66,18 @@ static Status add_written_axes(Space *space, const Config *config, Config *scrat
   return OK;
 }
 
-static Status add_own_axes(Space *space, const Op *primitive, int multiprocessors,
-                           Config *scratch) {
+static Status add_own_axes(Space *space, const Job *job, int multiprocessors, Config *scratch) {
   char list[256] = "";
-  bool has_groups = grouping_setting(scratch) || config_find_op_key(scratch, "weights") ||
-                    config_next_heading(scratch, &fields_section, NULL);
+  const Op *primitive = job->op;
   for (const char *const *word = primitive->algorithms; *word; word++)
     snprintf(list + strlen(list), sizeof list - strlen(list), "%s ", *word);
-  if (primitive->algorithms[1] && !has_groups)
+  if (primitive->algorithms[1] && job_has_algorithms(job))
     TRY(add_axis(space, scratch, "kernel.algorithm", list));
   TRY(add_axis(space, scratch, "kernel.block_threads", "64 128 256 512 768 1024"));
   if (primitive->reads == READS_INPUT)
     TRY(add_axis(space, scratch, "kernel.items_per_thread", "1 2 4 8 16"));
   // Their kernels have a block for each task, and none is cooperative.
-  if (has_groups)
+  if (!job_is_flat(job))
     return OK;
   if (primitive->reads == READS_INPUT)
     TRY(add_axis(space, scratch, "kernel.cooperative", "no yes"));
@@ -151,16 +149,16 @@ static Status add_combination(Space *space, Config *scratch, size_t number, bool
   return OK;
 }
 
-static Status fill(Space *space, const Config *config, int multiprocessors, Config *scratch) {
-  const Op *primitive = op_of(config);
+static Status fill(Space *space, const Job *job, int multiprocessors, Config *scratch) {
+  const Config *config = job->config;
   TRY(add_written_axes(space, config, scratch));
   bool is_written = space->keys.count;
-  if (!is_written && primitive->reads == READS_ARGUMENTS)
+  if (!is_written && job->op->reads == READS_ARGUMENTS)
     return REFUSE_SECTION(config, "custom",
                           "what is to be tried? Add [search], with a line such as "
                           "kernel.block_threads = 128, 256, 512");
   if (!is_written)
-    TRY(add_own_axes(space, primitive, multiprocessors, scratch));
+    TRY(add_own_axes(space, job, multiprocessors, scratch));
   size_t combinations = 1;
   for (size_t i = 0; i < space->keys.count; i++)
     if ((combinations *= space->values[i].count) > MOST_COMBINATIONS)
@@ -177,11 +175,11 @@ static Status fill(Space *space, const Config *config, int multiprocessors, Conf
   return any_meets ? OK : REFUSE(config_find(config, "search.require"), "no combination meets it");
 }
 
-Status space_create(Space *space, const Config *config, int multiprocessors) {
+Status space_create(Space *space, const Job *job, int multiprocessors) {
   Config *scratch;
-  Status status = config_copy(config, &scratch);
+  Status status = config_copy(job->config, &scratch);
   if (status == OK)
-    status = fill(space, config, multiprocessors, scratch);
+    status = fill(space, job, multiprocessors, scratch);
   config_destroy(scratch);
   return status;
 }

@@ -2,7 +2,7 @@
 #ifndef GPUPRIM_HOST_TUNER_SPACE_H
 #define GPUPRIM_HOST_TUNER_SPACE_H
 
-#include "host/config/config.h"
+#include "host/engine/job.h"
 #include "runtime/text.h"
 
 enum { MOST_AXES = 16, MOST_COMBINATIONS = 100000 };
@@ -23,7 +23,7 @@ typedef struct {
 } Space;
 
 // Free the space even if this fails.
-Status space_create(Space *space, const Config *config, int multiprocessors);
+Status space_create(Space *space, const Job *job, int multiprocessors);
 // The config with a candidate's values. Destroy it even if this fails.
 Status space_apply(const Space *space, const Config *config, size_t candidate, Config **changed);
 void space_free(Space *space);

@@ -57,6 +57,11 @@ static inline unsigned search_nan_bin(const RadixSearch *search, unsigned group)
   return (search->groups << search->digit) + group;
 }
 
+static inline unsigned long long search_bins_used(const RadixSearch *search) {
+  return ((unsigned long long)search->groups * search_histograms_each(search) << search->digit) +
+         (search->known ? 0 : search->groups);
+}
+
 // The first of so many rising words that is at least `word`, or else the last.
 static inline unsigned first_at_least(const unsigned long long *words, unsigned count,
                                       unsigned long long word) {

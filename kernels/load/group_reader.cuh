@@ -60,13 +60,13 @@ struct GroupReader {
       visit(i, decode(loaded[i], first + i * step));
   }
 
-  // The block takes one in so many tiles of the group, from that one on: visit(items).
-  template <class Visit> DEVICE void read_tiles(u32 first, u32 step, Visit visit) const {
-    constexpr u32 TILE = LOADS * BLOCK_THREADS;
+  // THREADS take one in so many tiles of the group, from that one on: visit(items).
+  template <u32 THREADS, class Visit>
+  DEVICE void read_tiles(u32 thread, u32 first, u32 step, Visit visit) const {
+    constexpr u32 TILE = LOADS * THREADS;
 #pragma unroll 1
     for (u32 tile = first; tile < (vectors + TILE - 1) / TILE; tile += step)
-      read<LOADS>(tile * TILE + threadIdx.x, BLOCK_THREADS,
-                  [&](u32, const auto &items) { visit(items); });
+      read<LOADS>(tile * TILE + thread, THREADS, [&](u32, const auto &items) { visit(items); });
   }
 };
 

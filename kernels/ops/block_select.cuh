@@ -5,22 +5,34 @@
 #include "kernels/lib/block.cuh"
 #include "kernels/lib/ptx.cuh"
 
+constexpr u32 SELECT_DIGIT = 8, SELECT_BINS = 1 << SELECT_DIGIT;
+
 template <class T> struct Selection {
   T key = 0;                 // its digits so far
   u32 shift = 8 * sizeof(T); // the bits below those
   u32 rank, equal;           // among the keys with those digits, and how many they are
+
+  // A key with other leading digits goes to a spare bin, since a condition on an atomic would
+  // become a branch.
+  DEVICE u32 bin_of(T other) const { return u32(min(T(other - key) >> shift, T{SELECT_BINS})); }
 };
 
-// Three sets of bins take turns, so that a digit needs only one barrier. A key with other leading
-// digits goes to a spare bin, since a condition on an atomic would become a branch.
+// Three sets of bins take turns, so that a digit needs only one barrier.
 struct BlockSelect {
-  static constexpr u32 DIGIT = 8, BINS_A_SET = 1 << DIGIT, EACH = BINS_A_SET / WARP,
-                       PITCH = WARP + 1;
+  static constexpr u32 EACH = SELECT_BINS / WARP, PITCH = WARP + 1;
+  static constexpr u32 COLUMNS_AT_ONCE = 1, SHARERS = BLOCK_THREADS;
   struct alignas(16) LaneBins {
     u32 at[EACH];
   };
   LaneBins *sets;
   u32 turn = 0;
+
+  static DEVICE u32 column() { return 0; }
+  static DEVICE u32 sharer() { return threadIdx.x; }
+
+  template <class T, class Merge> DEVICE T reduce(T value, Merge merge) const {
+    return block_reduce_to_all(value, merge);
+  }
 
   DEVICE void clear(u32 set) const {
     if (threadIdx.x < WARP)
@@ -40,11 +52,8 @@ struct BlockSelect {
     LaneBins *set = sets + turn * PITCH;
     turn = turn == 2 ? 0 : turn + 1;
     clear(turn);
-    found.shift -= DIGIT;
-    each([&](T key) {
-      const T digit = min(T(key - found.key) >> found.shift, T{BINS_A_SET});
-      shared_increment<1>(reinterpret_cast<u32 *>(set), u32(digit));
-    });
+    found.shift -= SELECT_DIGIT;
+    each([&](T key) { shared_increment<1>(reinterpret_cast<u32 *>(set), found.bin_of(key)); });
     __syncthreads();
 
     // Each warp looks through all bins.

@@ -38,15 +38,16 @@ struct CensusTaker {
   }
 };
 
-// find(neighbours, first, second) sets the keys at both ranks.
+// find(neighbours, first, second) sets the keys at both ranks. It is called even for a group that
+// lacks the quantile, since it may have barriers.
 template <class Find>
 DEVICE ValueBits find_quantile(const Quantiles &wanted, Quantile quantile, Census census,
                                Find find) {
-  if (!census_has_quantiles(&wanted, census))
-    return quantile_lacking(&wanted, quantile);
-  const Neighbours both = quantile_neighbours(quantile, census.numbers);
+  const Neighbours both = quantile_neighbours(quantile, max(census.numbers, u64{1}));
   Key first, second;
   find(both, first, second);
+  if (!census_has_quantiles(&wanted, census))
+    return quantile_lacking(&wanted, quantile);
   Quantiles known = wanted;
   known.format = {KEY_KIND, KEY_BITS};
   return quantile_value(&known, quantile, both.weight, long_key(first), long_key(second));

@@ -25,11 +25,13 @@ DEVICE bool precedes(Entry a, Entry b) {
     return (u64(a.key) << 32 | a.index) < (u64(b.key) << 32 | b.index);
 }
 
+DEVICE Entry entry_of(Ordered value, u32 index) {
+  return OMIT_NAN && is_nan(value) ? no_entry() : Entry{in_order(key_of(value)), index};
+}
+
 template <u32 N> DEVICE Entry entry_of(const Items<Values, N> &items, u32 i) {
-  const Ordered value = ordered_of(items.values[i]);
-  return items.selected[i] && !(OMIT_NAN && is_nan(value))
-             ? Entry{in_order(key_of(value)), items.index + i}
-             : no_entry();
+  const Entry entry = entry_of(ordered_of(items.values[i]), items.index + i);
+  return items.selected[i] ? entry : no_entry();
 }
 
 DEVICE bool sample_served(const TopPass &pass, u32 group) {

@@ -67,6 +67,10 @@ TEST(a_call_is_captured_and_replayed) {
   check_replays("reduce", "sum", 7UL * COUNT, 9UL * COUNT);
   check_replays("reduce.ops=max;kernel.algorithm=multi_pass", "max", 7, 9);
   check_replays("count.where=x == 9", "count", 0, COUNT);
+  check_replays("reduce.quantiles=0.5;reduce.method=lower;kernel.algorithm=single_pass",
+                "quantiles", 7, 9);
+  check_replays("reduce.quantiles=0.5;reduce.method=lower", "quantiles", 7, 9);
+  check_replays("topk.k=1", "values", 7, 9);
 }
 
 // The one has a table, and the other scratch.

@@ -149,3 +149,16 @@ TEST(groups_are_tuned_by_their_shape) {
   assert_string_equal(
       json_at(shell_json(RUN "--set input.shape=-1,4"), "settings/block_threads/from"), "default");
 }
+
+TEST(jobs_with_ranks_or_several_inputs_are_tuned) {
+  need_kernels();
+  static const char *const jobs[] = {
+      "[reduce]\nops = median", "[topk]\nk = 3",
+      "[input.y]\ngenerate = random\ncount = 999\n[count]\nwhere = x > y"};
+  EACH(job, jobs) {
+    write_text("job.ini", format("[input]\ngenerate = random\ntype = f32\ncount = 999\n%s\n"
+                                 "[search]\nblock_threads = 64\n",
+                                 *job));
+    assert_string_equal(status_of(shell_json(TUNE), "kernel.block_threads", 64), "ok");
+  }
+}

@@ -18,7 +18,7 @@ SHAPES = [(5003,), (1,), (37, 64), (300, 7), (6, 5, 33), (3, 2048), (9000,), (0,
 
 
 GROUPINGS = "all axis block by by offsets".split()
-LONG_SHAPES = [(70001,), (2, 40000), (130, 300), (100, 129)]
+LONG_SHAPES = [(70001,), (2, 40000), (130, 300), (100, 129), (131, 1030)]
 METHODS = "linear lower higher nearest midpoint inverted_cdf".split()
 
 

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MOST_FILES_NAMED = 4 };
+enum { MOST_FILES_NAMED = 4, MOST_PLACES_SHOWN = 20 };
 
 void summary_input(FILE *out, const char *const *files, size_t count, const char *generated) {
   if (generated)
@@ -43,6 +43,32 @@ static gpuprim_status print_values(FILE *out, const gpuprim_field *field) {
   return GPUPRIM_OK;
 }
 
+static gpuprim_status print_quantiles(FILE *out, const gpuprim_field *field) {
+  for (uint64_t i = 0; i < field->length; i++) {
+    char text[GPUPRIM_NUMBER_BYTES];
+    CHECK(gpuprim_field_format(field, i, text));
+    fprintf(out, LABEL "%-9.15g %s\n", i ? "" : field->name, field->labels[i], text);
+  }
+  return GPUPRIM_OK;
+}
+
+static gpuprim_status print_ranking(FILE *out, const gpuprim_result *result) {
+  gpuprim_field values = {.size = sizeof values}, positions = values;
+  CHECK(gpuprim_result_find_field(result, "values", &values));
+  CHECK(gpuprim_result_find_field(result, "positions", &positions));
+  fprintf(out, "%10s %24s %14s\n", "rank", "value", "position");
+  for (uint64_t i = 0; i < values.length && i < MOST_PLACES_SHOWN; i++) {
+    char value[GPUPRIM_NUMBER_BYTES], position[GPUPRIM_NUMBER_BYTES];
+    CHECK(gpuprim_field_format(&values, i, value));
+    CHECK(gpuprim_field_format(&positions, i, position));
+    fprintf(out, "%10" PRIu64 " %24s %14s\n", i, value, position);
+  }
+  if (values.length > MOST_PLACES_SHOWN)
+    fprintf(out, "%10s and %" PRIu64 " more; --json and -o have all\n", "...",
+            values.length - MOST_PLACES_SHOWN);
+  return GPUPRIM_OK;
+}
+
 gpuprim_status summary_fields(FILE *out, const gpuprim_result *result) {
   gpuprim_result_info info = {.size = sizeof info};
   CHECK(gpuprim_result_get_info(result, &info));
@@ -53,11 +79,15 @@ gpuprim_status summary_fields(FILE *out, const gpuprim_result *result) {
     gpuprim_field field = {.size = sizeof field};
     char range[GPUPRIM_NUMBER_BYTES];
     CHECK(gpuprim_result_get_field(result, i, &field));
+    if (strcmp(info.primitive, "topk") == 0 && !field.group_rank)
+      return print_ranking(out, result);
     if (is_histogram && field.group_rank && field.rank == field.group_rank) {
       CLI_TRY(groups_range_text(&field, range));
       fprintf(out, LABEL "%s in a group\n", field.name, range);
     } else if (field.group_rank) {
       CLI_TRY(groups_print(out, &field));
+    } else if (field.labels) {
+      CLI_TRY(print_quantiles(out, &field));
     } else if (!is_histogram || !histogram_shows(field.name)) {
       CLI_TRY(print_values(out, &field));
     }

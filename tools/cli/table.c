@@ -27,6 +27,24 @@ static char *add_cell(Table *table, const char *heading) {
   return table->last->cells[column];
 }
 
+static gpuprim_status format_cell(const gpuprim_field *field, uint64_t index, char *cell) {
+  const double *reals = field->values;
+  if (field->type != GPUPRIM_FIELD_F64 || !isfinite(reals[index]))
+    return cli_check(GPUPRIM_OK, gpuprim_field_format(field, index, cell));
+  snprintf(cell, GPUPRIM_NUMBER_BYTES, "%.*g", SHOWN_DIGITS, reals[index]);
+  return GPUPRIM_OK;
+}
+
+// A column for each, as far as there is room.
+static gpuprim_status add_quantiles(Table *table, const gpuprim_field *field) {
+  for (uint64_t i = 0; i < field->length && table->last->cell_count < MOST_COLUMNS; i++) {
+    char heading[GPUPRIM_NUMBER_BYTES];
+    snprintf(heading, sizeof heading, "%.12g%%", 100 * field->labels[i]);
+    CLI_TRY(format_cell(field, i, add_cell(table, heading)));
+  }
+  return GPUPRIM_OK;
+}
+
 static gpuprim_status add_scalars(Table *table, const Report *report) {
   CLI_TRY(add_row(table, report->input));
   table->head.name = "input";
@@ -39,13 +57,9 @@ static gpuprim_status add_scalars(Table *table, const Report *report) {
     CHECK(gpuprim_result_get_field(report->result, i, &field));
     if (!i && table->has_groups)
       groups_shape_text(&field, add_cell(table, "groups"));
-    char *cell = add_cell(table, field.name);
-    if (table->has_groups)
-      CLI_TRY(groups_range_text(&field, cell));
-    else if (field.type == GPUPRIM_FIELD_F64 && isfinite(*(const double *)field.values))
-      snprintf(cell, GPUPRIM_NUMBER_BYTES, "%.*g", SHOWN_DIGITS, *(const double *)field.values);
-    else
-      CHECK(gpuprim_field_format(&field, 0, cell));
+    CLI_TRY(table->has_groups ? groups_range_text(&field, add_cell(table, field.name))
+            : field.labels    ? add_quantiles(table, &field)
+                              : format_cell(&field, 0, add_cell(table, field.name)));
   }
   return GPUPRIM_OK;
 }
@@ -58,7 +72,8 @@ gpuprim_status table_add(Table *table, FILE *out, const Report *report) {
   table->kernel_us += report->info.kernel_us;
   table->device = report->device;
   table->options = report->options;
-  if (strcmp(report->info.primitive, "histogram") != 0)
+  if (strcmp(report->info.primitive, "histogram") != 0 &&
+      strcmp(report->info.primitive, "topk") != 0)
     return add_scalars(table, report);
   cli_print_name(out, report->input);
   fprintf(out, ": %" PRIu64 " %s\n", report->info.elements, report->info.type);

@@ -1,4 +1,5 @@
-// The results of --each, for people to read: a row for each, or a histogram after another.
+// The results of --each, for people to read: a row for each, or a histogram or a ranking after
+// another.
 #ifndef GPUPRIM_TOOLS_CLI_TABLE_H
 #define GPUPRIM_TOOLS_CLI_TABLE_H
 
@@ -25,7 +26,7 @@ typedef struct {
   const gpuprim_run_options *options;
 } Table;
 
-// A histogram is printed at once.
+// A histogram or a ranking is printed at once.
 gpuprim_status table_add(Table *table, FILE *out, const Report *report);
 gpuprim_status table_add_unread(Table *table, const gpuprim_part_info *part);
 void table_print(const Table *table, FILE *out);

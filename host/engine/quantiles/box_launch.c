@@ -13,6 +13,8 @@ enum {
   MOST_FOR_ONE_BLOCK = 1 << 17, // elements, if most multiprocessors would idle meanwhile
   ENOUGH_GROUPS = 128,
   REREAD_LOADS = 4,
+  ENOUGH_COLUMNS = 1024, // that blocks of 32 keep the device busy
+  FEW_FOR_COLUMNS = 8,   // quantiles, as above
 };
 
 bool quantiles_suit_boxes(const Job *job, const Groups *groups) {
@@ -38,22 +40,32 @@ static Variant for_threads(const Job *job, const Box *box, const OrderedValue *v
   return variant;
 }
 
+static bool takes_columns(const Box *box, const OrderedValue *value) {
+  return box_is_of_columns(box) && box->groups >= ENOUGH_COLUMNS &&
+         value->wanted.count <= FEW_FOR_COLUMNS;
+}
+
 static Variant for_blocks(const Job *job, const Box *box, const OrderedValue *value) {
   GroupReads reads = group_reads_of(job, box, true);
   unsigned vector_bytes = reads.vector * (unsigned)key_bytes(value->wanted.format),
            most_loads = MAX(RESIDENT_BYTES / vector_bytes, 1);
-  unsigned warps = quotient_up(reads.vectors, (uint64_t)most_loads * WARP_THREADS);
+  bool has_columns = takes_columns(box, value);
+  unsigned sharers_a_warp = has_columns ? 1 : WARP_THREADS;
+  unsigned warps = quotient_up(reads.vectors, (uint64_t)most_loads * sharers_a_warp);
   unsigned threads = tuned_or(job->tuning.block_threads,
                               MIN(power_of_two_up(warps) * WARP_THREADS, MOST_BLOCK_THREADS));
-  unsigned loads = quotient_up(reads.vectors, threads);
+  unsigned loads = quotient_up(reads.vectors, (uint64_t)threads / WARP_THREADS * sharers_a_warp);
   bool is_resident = loads <= most_loads;
   uint64_t all_bytes = (uint64_t)loads * threads * vector_bytes;
-  bool sorts =
-      is_resident && value->wanted.count > FEW_QUANTILES && all_bytes <= MOST_SORTED_BYTES * 3 / 2;
+  bool sorts = is_resident && !has_columns && value->wanted.count > FEW_QUANTILES &&
+               all_bytes <= MOST_SORTED_BYTES * 3 / 2;
   Variant variant =
       ordering_variant("quantile_blocks", threads, value->value, value->wanted.format);
   variant.shared_bytes = sorts ? (unsigned)all_bytes : 0;
-  group_reads_define(&variant, reads, is_resident ? loads : MIN(REREAD_LOADS, most_loads));
+  group_reads_define(
+      &variant, reads,
+      is_resident ? loads : MIN(reads.vector > 1 ? REREAD_LOADS : 4 * REREAD_LOADS, most_loads));
+  variant_define(&variant, "COLUMNS", has_columns);
   variant_define(&variant, "RESIDENT", is_resident);
   variant_define(&variant, "SORTS", sorts);
   variant_define(&variant, "LEAST_BLOCKS", (int)MIN(MOST_BLOCK_THREADS / threads, 16));
@@ -74,7 +86,11 @@ Status quantiles_launch_box(const Job *job, Launcher *launcher, const Box *box,
     TRY(workspace_update_table(launcher, job, stream));
     Quantiles wanted = quantiles_on_device(job, launcher, value->wanted);
     TRY(kernel_launch_tasks(
-        kernel, quotient_up(box->groups, is_short ? kernel->block_threads : 1), stream,
+        kernel,
+        quotient_up(box->groups, is_short                    ? kernel->block_threads
+                                 : takes_columns(box, value) ? WARP_THREADS
+                                                             : 1),
+        stream,
         (void *[]){(void *)box, &wanted, (void *)outputs, launcher_numbers(launcher, job)}));
   }
   return OK;

@@ -7,11 +7,10 @@
 enum {
 
   VECTOR_BYTES = 16,
-  CACHE_SLOT_BYTES = 8,
-  MOST_CACHE_SLOTS = 8192,
-  STAGED_BYTES = 17 << 10, // of quantile_count's other shared memory
+  MOST_CACHE_BYTES = 160 << 10,
+  HASH_BYTES = 33 << 10, // of quantile_count's other shared memory
   MOST_QUEUE_BYTES = 192 << 10,
-  LIST_ITEMS_A_THREAD = 4,
+  LIST_ITEMS_A_THREAD = 8,
   SMALL_THREADS = 256,
   MOST_BINS_FOR_A_WARP = 128,
   LEAST_STRIDE = 16,
@@ -32,16 +31,16 @@ static unsigned loads_for(const Job *job, unsigned most_items) {
 
 static Variant count_variant(const Job *job, const Device *device, const OrderedValue *value,
                              bool keeps) {
-  unsigned slots = keeps ? 1 : MOST_CACHE_SLOTS;
-  while (slots * CACHE_SLOT_BYTES + STAGED_BYTES > (unsigned)device->shared_per_block)
-    slots /= 2;
+  unsigned bytes = (unsigned)MIN(device->shared_per_block - HASH_BYTES, MOST_CACHE_BYTES),
+           words = keeps ? 2 : bytes / (unsigned)sizeof(uint32_t);
   Variant variant =
       ordering_variant("quantile_count", tuned_or(job->tuning.block_threads, MOST_BLOCK_THREADS),
                        value->value, value->wanted.format);
   variant.items_per_thread = loads_for(job, 16);
-  variant.shared_bytes = slots * CACHE_SLOT_BYTES;
+  variant.shared_bytes = words * (unsigned)sizeof(uint32_t);
   variant_define(&variant, "ITEMS_PER_THREAD", (int)variant.items_per_thread);
-  variant_define(&variant, "CACHE_SLOTS", (int)slots);
+  variant_define(&variant, "CACHE_WORDS", (int)words);
+  variant_define(&variant, "CACHE_SLOTS", (int)power_of_two_up(words + 1) / 4);
   variant_define(&variant, "KEEPS", keeps);
   return variant;
 }

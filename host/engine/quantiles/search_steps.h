@@ -24,11 +24,6 @@ Status search_reserve_list(QuantileSearch *search, ValueSearch *value, uint64_t 
 // Points a search's targets into that memory, and gives its size.
 size_t search_place_targets(RadixSearch *radix, void *memory);
 
-static inline uint64_t search_bins_used(const RadixSearch *radix) {
-  return ((uint64_t)radix->groups * search_histograms_each(radix) << radix->digit) +
-         (radix->known ? 0 : radix->groups);
-}
-
 // search_launch.c, and search_reference.c, which is the CPU backend and the reference.
 
 // Counts or keeps the keys of a batch, by the value's stage, or counts those of its list.

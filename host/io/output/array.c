@@ -1,6 +1,6 @@
 // Results as .npy, or as the same bytes without the header. A histogram is its counts, or its sums.
 // Any other result is a record of its fields, or with groups an array of records; if there is one
-// field, groups make a plain array. A series has one more axis in front.
+// field, groups or quantiles make a plain array. A series has one more axis in front.
 #include "host/io/output/stored_field.h"
 
 #include <errno.h>
@@ -31,17 +31,16 @@ Status array_begin(Output *output, Text *dtype, Text *shape) {
   return output->format == AS_NPY && !output->entries ? write_header(output) : OK;
 }
 
-static void print_shape(Text *text, const gpuprim_field *field) {
-  for (unsigned axis = 0; axis < field->rank; axis++)
-    text_printf(text, "%s%" PRIu64 "%s", axis ? ", " : "", field->axes[axis],
-                field->rank == 1 ? "," : "");
+static void print_shape(Text *text, const uint64_t *axes, unsigned rank) {
+  for (unsigned axis = 0; axis < rank; axis++)
+    text_printf(text, "%s%" PRIu64 "%s", axis ? ", " : "", axes[axis], rank == 1 ? "," : "");
 }
 
 static Status add_plain(Output *output, const gpuprim_field *field) {
   Text dtype = {0}, shape = {0};
   Type type = stored_type(field);
   text_printf(&dtype, "'<%s'", type_traits[type].numpy);
-  print_shape(&shape, field);
+  print_shape(&shape, field->axes, field->rank);
   TRY(array_begin(output, &dtype, &shape));
   return stored_write(output, output->temporary.file, field, type, 0, field->length);
 }
@@ -53,16 +52,16 @@ static void choose_types(const Output *output, const Result *result, Type *types
 }
 
 static void print_record_type(Text *dtype, const Result *result, size_t count, const Type *types,
-                              size_t name_bytes, bool with_shapes) {
+                              size_t name_bytes, unsigned outer_rank) {
   text_printf(dtype, "[");
   if (name_bytes)
     text_printf(dtype, "('input', '|S%zu'), ", name_bytes);
   for (size_t i = 0; i < count; i++) {
     const gpuprim_field *field = &result->fields[i];
     text_printf(dtype, "('%s', '<%s'", field->name, type_traits[types[i]].numpy);
-    if (field->rank && with_shapes) {
+    if (field->rank > outer_rank) {
       text_printf(dtype, ", (");
-      print_shape(dtype, field);
+      print_shape(dtype, field->axes + outer_rank, field->rank - outer_rank);
       text_printf(dtype, ")");
     }
     text_printf(dtype, "), ");
@@ -78,7 +77,7 @@ static Status add_record(Output *output, const Entry *entry) {
   Text dtype = {0};
   Type types[MOST_FIELDS] = {0};
   choose_types(output, result, types);
-  print_record_type(&dtype, result, result->info.field_count, types, name_bytes, true);
+  print_record_type(&dtype, result, result->info.field_count, types, name_bytes, 0);
   TRY(array_begin(output, &dtype, &(Text){0}));
   for (const char *letter = entry->name; name_bytes--; letter += *letter != '\0')
     fputc(*letter, output->temporary.file);
@@ -88,16 +87,20 @@ static Status add_record(Output *output, const Entry *entry) {
   return OK;
 }
 
-static Status add_records_of_groups(Output *output, const Result *result, size_t count) {
+static Status add_records_of_groups(Output *output, const Entry *entry) {
+  const Result *result = entry->result;
   Text dtype = {0}, shape = {0};
   Type types[MOST_FIELDS] = {0};
   choose_types(output, result, types);
-  print_record_type(&dtype, result, count, types, 0, false);
-  print_shape(&shape, result->fields);
+  print_record_type(&dtype, result, entry->group_fields, types, 0, entry->groups.rank);
+  print_shape(&shape, entry->groups.lengths, entry->groups.rank);
   TRY(array_begin(output, &dtype, &shape));
-  for (uint64_t group = 0; group < result->fields->length; group++)
-    for (size_t i = 0; i < count; i++)
-      TRY(stored_write(output, output->temporary.file, &result->fields[i], types[i], group, 1));
+  for (uint64_t group = 0, count = shape_count(&entry->groups, 0); group < count; group++)
+    for (size_t i = 0; i < entry->group_fields; i++) {
+      uint64_t each = field_group_length(&result->fields[i]);
+      TRY(stored_write(output, output->temporary.file, &result->fields[i], types[i], group * each,
+                       each));
+    }
   return OK;
 }
 
@@ -105,10 +108,11 @@ Status array_add(Output *output, const Entry *entry) {
   const Result *result = entry->result;
   if (entry->counts)
     return add_plain(output, entry->shown);
-  if (!output->has_groups || output->is_series)
+  bool is_one_list = result->info.field_count == 1 && result->fields->labels;
+  if (output->is_series || !(output->has_groups || is_one_list))
     return add_record(output, entry);
   return entry->group_fields == 1 ? add_plain(output, result->fields)
-                                  : add_records_of_groups(output, result, entry->group_fields);
+                                  : add_records_of_groups(output, entry);
 }
 
 Status array_finish(Output *output) {

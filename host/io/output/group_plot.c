@@ -91,7 +91,8 @@ static void add_panel(Output *output, const Entry *entry, const gpuprim_field *f
 Status group_plot_add(Output *output, const Entry *entry) {
   size_t count = entry->counts ? 1 : entry->group_fields;
   const Shape *groups = &entry->groups;
-  bool is_image = !entry->counts && groups->rank == 3 && groups->lengths[2] &&
+  bool is_image = !entry->counts && groups->rank == 3 &&
+                  entry->result->fields[count - 1].rank == 3 && groups->lengths[2] &&
                   groups->lengths[2] <= MOST_CHANNELS;
   uint64_t channels = is_image ? groups->lengths[2] : 1;
   for (size_t i = 0; i < count * channels; i++)

@@ -196,6 +196,7 @@ Status output_add(Output *output, const Result *result, const Input *input) {
     entry.group_fields++;
   if (strcmp(result->info.primitive, "histogram") == 0)
     describe_histogram(&entry);
+  entry.is_ranking = strcmp(result->info.primitive, "topk") == 0;
   entry.is_image = input && input_channels(input) && !output->has_groups && entry.dimensions == 1;
   for (; output; output = output->next) {
     TRY(output_begin(output, input && input->is_one_part));

@@ -38,6 +38,7 @@ typedef struct {
   const char *tensor; // its name alone, if it is one; else as `name`
   Shape groups;
   bool is_image;
+  bool is_ranking;     // its fields are lists, whose places go together
   size_t group_fields; // the first of its fields, which each group has
   // NULL unless it is a histogram. `shown` has its sums if it is weighted, and else its counts.
   const gpuprim_field *counts, *shown;

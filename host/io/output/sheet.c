@@ -1,5 +1,5 @@
-// Results as CSV: a row for each bin of a histogram, or one for any other result; and those for
-// each group, after its indices.
+// Results as CSV: a row for each bin of a histogram or place of a ranking, or one for any other
+// result; and those for each group, after its indices.
 #include "host/io/output/output.h"
 
 #include <csv.h>
@@ -83,6 +83,23 @@ static Status add_histogram_to_series(Output *output, const Entry *entry) {
   return OK;
 }
 
+// Gives how many columns the field has.
+static uint64_t print_headings(Text *header, const gpuprim_field *field, const char *separator) {
+  uint64_t count = field_group_length(field);
+  for (uint64_t at = 0; at < count; at++, separator = ",")
+    text_printf(header, field->rank > field->group_rank ? "%s%s_%s" : "%s%s", separator,
+                field->name,
+                (field->labels ? numeral_of_real(field->labels[at]) : numeral_of_whole(at)).text);
+  return count;
+}
+
+// So many values from `first` on. Null is an empty cell.
+static void write_cells(FILE *file, const gpuprim_field *field, uint64_t first, uint64_t count,
+                        const char *separator) {
+  for (uint64_t at = first; at < first + count; at++, separator = ",")
+    fprintf(file, "%s%s", separator, field_is_null(field, at) ? "" : field_numeral(field, at).text);
+}
+
 static Status add_row(Output *output, const Entry *entry) {
   const Result *result = entry->result;
   const gpuprim_field *end = result->fields + result->info.field_count;
@@ -91,8 +108,7 @@ static Status add_row(Output *output, const Entry *entry) {
   text_printf(&header, "%sn", output->is_series ? "input,type," : "");
   output->empty_cells = 2;
   for (const gpuprim_field *field = result->fields; field < end; field++)
-    for (uint64_t at = 0; at < field->length; at++, output->empty_cells++)
-      text_printf(&header, field->rank ? ",%s_%" PRIu64 : ",%s", field->name, at);
+    output->empty_cells += print_headings(&header, field, ",");
   text_printf(&header, "%s", output->is_series ? ",note" : "");
   TRY(begin(output, &header));
 
@@ -102,8 +118,7 @@ static Status add_row(Output *output, const Entry *entry) {
   }
   fprintf(file, "%" PRIu64, result->info.elements);
   for (const gpuprim_field *field = result->fields; field < end; field++)
-    for (uint64_t at = 0; at < field->length; at++)
-      fprintf(file, ",%s", field->type == GPUPRIM_FIELD_NULL ? "" : field_numeral(field, at).text);
+    write_cells(file, field, 0, field->length, ",");
   fputs(output->is_series ? ",\n" : "\n", file);
   return OK;
 }
@@ -114,13 +129,15 @@ static Status begin_groups(Output *output, const Entry *entry, unsigned index_co
   text_printf(&header, "%s", output->is_series ? "input," : "");
   for (unsigned axis = 0; axis < index_columns; axis++)
     text_printf(&header, "index_%u,", axis);
-  for (size_t i = 0; !entry->counts && i < entry->group_fields; i++)
-    text_printf(&header, "%s%s", i ? "," : "", result->fields[i].name);
+  uint64_t columns = index_columns + (entry->is_ranking ? 1 + entry->group_fields : 0);
+  text_printf(&header, "%s", entry->is_ranking ? "rank,value,position" : "");
+  for (size_t i = 0; !entry->counts && !entry->is_ranking && i < entry->group_fields; i++)
+    columns += print_headings(&header, &result->fields[i], i ? "," : "");
   if (entry->counts)
     print_bin_header(&header, entry, false);
   else if (output->is_series)
     text_printf(&header, ",note");
-  output->empty_cells = entry->counts ? 0 : index_columns + entry->group_fields;
+  output->empty_cells = entry->counts ? 0 : columns;
   return begin(output, &header);
 }
 
@@ -145,26 +162,32 @@ static Status add_groups(Output *output, const Entry *entry) {
   FILE *file = output->temporary.file;
   unsigned index_columns = MAX(output->is_series ? output->most_group_rank : 0, entry->groups.rank);
   TRY(begin_groups(output, entry, index_columns));
-  for (uint64_t row = 0; row < result->fields->length && !ferror(file); row++) {
-    TRY(write_indices(output, entry, index_columns, entry->counts ? row / entry->bins : row));
+  uint64_t rows_each = entry->counts       ? entry->bins
+                       : entry->is_ranking ? field_group_length(result->fields)
+                                           : 1,
+           rows = rows_each * shape_count(&entry->groups, 0);
+  for (uint64_t row = 0; row < rows && !ferror(file); row++) {
+    TRY(write_indices(output, entry, index_columns, row / rows_each));
     if (entry->counts) {
       write_bin(file, entry, row % entry->bins, row / entry->bins, 1);
       continue;
     }
-    for (size_t i = 0; i < entry->group_fields; i++)
-      fprintf(file, "%s%s", i ? "," : "",
-              field_is_null(&result->fields[i], row) ? ""
-                                                     : field_numeral(&result->fields[i], row).text);
+    if (entry->is_ranking)
+      fprintf(file, "%" PRIu64 ",", row % rows_each);
+    for (size_t i = 0; i < entry->group_fields; i++) {
+      uint64_t each = field_group_length(&result->fields[i]) / rows_each;
+      write_cells(file, &result->fields[i], row * each, each, i ? "," : "");
+    }
     fputs(output->is_series ? ",\n" : "\n", file);
   }
   return OK;
 }
 
 Status sheet_add(Output *output, const Entry *entry) {
-  return (output->has_groups  ? add_groups
-          : !entry->counts    ? add_row
-          : output->is_series ? add_histogram_to_series
-                              : add_histogram)(output, entry);
+  return (output->has_groups || entry->is_ranking ? add_groups
+          : !entry->counts                        ? add_row
+          : output->is_series                     ? add_histogram_to_series
+                                                  : add_histogram)(output, entry);
 }
 
 Status sheet_finish(Output *output) {

@@ -101,3 +101,18 @@ Status reduce_declare_quantiles(Job *job) {
 void reduce_write_table(const Job *job, void *table) {
   memcpy(table, job->quantiles.table, job->table_bytes);
 }
+
+Status reduce_label_quantiles(const Job *job, Result *result) {
+  const Field *declared = &job->fields[FIELD_QUANTILES];
+  if (!declared->name)
+    return OK;
+  double *labels = calloc(*declared->shape, sizeof *labels);
+  if (!labels)
+    return OUT_OF_MEMORY();
+  const Quantiles *wanted = &job->quantiles.items->wanted;
+  for (const Quantile *each = wanted->items; each < wanted->items + wanted->count; each++)
+    if (each->slot == FIELD_QUANTILES)
+      labels[each->index] = each->fraction;
+  ((gpuprim_field *)result_field(result, declared->name))->labels = labels;
+  return OK;
+}

@@ -103,6 +103,7 @@ extern const char *const quantile_methods[];
 // Once all values have their fields.
 Status reduce_declare_quantiles(Job *job);
 void reduce_write_table(const Job *job, void *table);
+Status reduce_label_quantiles(const Job *job, Result *result);
 
 extern const CellOp reduce_cell_op;
 Status reduce_declare_cells(Job *job);

@@ -238,5 +238,5 @@ Status reduce_annotate_groups(const Job *job, const Outputs *outputs, uint64_t g
   for (unsigned i = 0; i < reduce->formulas.count; i++)
     TRY(annotate_formula(&finished, i, bounds));
   tolerate(job, bounds, result);
-  return OK;
+  return reduce_label_quantiles(job, result);
 }

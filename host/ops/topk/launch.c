@@ -9,9 +9,10 @@ enum {
   USUAL_THREADS = 256,
   TILE_KEY_BYTES = 64, // that a thread has of a tile
   LIST_LOADS = 8,
+  MOST_SPARE = 512,       // entries that gather before they are thinned out or moved
   STATIC_BYTES = 4 << 10, // of topk's other shared memory
   // Several for each block that fits on a multiprocessor, so that the quicker ones take more.
-  PIECES_A_MULTIPROCESSOR = 16,
+  PIECES_A_MULTIPROCESSOR = 8,
   LEAST_TILES_A_PIECE = 4,
   LEAST_ELEMENTS_AN_ENTRY = 64, // of a piece, which keeps the lists of all pieces small
   SORT_THREADS = 1024,
@@ -60,7 +61,7 @@ static Variant gather_variant(const Listing *listing, bool reads_lists) {
     loads = MIN(loads, quotient_up(vectors, threads));
   }
   unsigned room = is_long(listing) ? 0 : power_of_two_up(MAX(listing->pass.k, WARP_THREADS));
-  unsigned slack = MAX(room + room / 2, MIN(threads * loads * width / 8, 512));
+  unsigned slack = is_long(listing) ? MOST_SPARE : room + MIN(room * 3 / 2, MOST_SPARE);
   size_t most =
       (size_t)(listing->launcher->device->shared_per_block - STATIC_BYTES) / entry_bytes(listing);
   while ((size_t)threads * loads * width + slack + room > most)
@@ -84,9 +85,10 @@ static unsigned tile_of(const Kernel *kernel) {
 
 static unsigned pieces_for(const Listing *listing, unsigned tile, unsigned each_multiprocessor) {
   const Box *box = listing->box;
-  unsigned pieces = MIN(listing->reads.vectors / tile / LEAST_TILES_A_PIECE,
-                        (unsigned)MAX(listing->launcher->device->multiprocessors, 1) *
-                            each_multiprocessor / box->groups);
+  unsigned blocks =
+      tuned_or(listing->job->tuning.max_blocks,
+               (unsigned)MAX(listing->launcher->device->multiprocessors, 1) * each_multiprocessor);
+  unsigned pieces = MIN(listing->reads.vectors / tile / LEAST_TILES_A_PIECE, blocks / box->groups);
   if (!is_long(listing))
     pieces = MIN(pieces, box->size / LEAST_ELEMENTS_AN_ENTRY / listing->pass.k);
   return MAX(pieces, 1);
@@ -171,7 +173,7 @@ static Status gather_within_limit(Listing *listing, TopPass pass, TopRound round
   finding.pieces =
       round.stride
           ? quotient_up(size / round.stride, (uint64_t)SAMPLES_A_THREAD * USUAL_THREADS)
-          : pieces_for(listing, tile_of(listing->kernels[FIND_LIMIT]), PIECES_A_MULTIPROCESSOR / 4);
+          : pieces_for(listing, tile_of(listing->kernels[FIND_LIMIT]), PIECES_A_MULTIPROCESSOR / 2);
   TRY(launch_digits(listing, finding, round, width, width - listing->format.bits));
   round.known_key = top_bits(width);
   round.is_of_index = true;

@@ -1,0 +1,170 @@
+// Quantiles and top-k through the C API, against a sort.
+#include "kernels/common/sample.h"
+#include "tests/support/backend.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef enum {
+  NORMAL,
+  SORTED,
+  REVERSED,
+  CONSTANT,
+  TWO_VALUED,
+  PERIODIC,
+  CROWDED,
+  MISLEADING,
+  INFINITE,
+  KINDS
+} Kind;
+
+// Misleading data is huge just where a sample of that stride looks.
+static float *awkward(Kind kind, size_t count, unsigned stride) {
+  float *values = random_elements(F32, count);
+  for (size_t i = 0; i < count; i++) {
+    const float crowded = 1 + (float)(random_bits() % 256) * 0x1p-23F;
+    const float of_kind[KINDS] = {
+        values[i],
+        (float)i,
+        -(float)i,
+        0.1F,
+        values[i] < 0 ? -1 : 1,
+        values[i % 64],
+        crowded,
+        i == sample_position((unsigned)(i / stride), stride) ? 1e6F + (float)i : crowded,
+        i % 3 ? (i % 3 == 1 ? INFINITY : -INFINITY) : values[i]};
+    values[i] = of_kind[kind];
+  }
+  return values;
+}
+
+static int greatest_first(const void *left, const void *right, void *values) {
+  int64_t i = *(const int64_t *)left, j = *(const int64_t *)right;
+  float a = ((const float *)values)[i], b = ((const float *)values)[j];
+  return a != b ? (a < b) - (a > b) : (i > j) - (i < j);
+}
+
+static const int64_t *ranking_of(const float *values, size_t count) {
+  int64_t *positions = allocate(count * sizeof *positions);
+  for (size_t i = 0; i < count; i++)
+    positions[i] = (int64_t)i;
+  qsort_r(positions, count, sizeof *positions, greatest_first, (void *)values);
+  return positions;
+}
+
+static const void *computed(gpuprim_plan *plan, const float *values, size_t count, const char *name,
+                            size_t length) {
+  void *out = reserve(length * sizeof(double));
+  assert_ok(gpuprim_plan_compute(plan, upload(values, count * sizeof *values, sizeof *values),
+                                 count, &name, &out, 1, NULL));
+  return download(out, length * sizeof(double));
+}
+
+TEST(quantiles_are_exact_on_awkward_data) {
+  enum { COUNT = 60001, STRIDE = 16 };
+  static const double fractions[] = {0.9, 0, 0.5, 0.501};
+  static const char *const algorithms[] = {"single_pass", "multi_pass"};
+  EACH(algorithm, algorithms) {
+    gpuprim_plan *plan =
+        plan_of(format("input.type=f32;reduce.quantiles=0.9 0 0.5 0.501;reduce.method=lower;"
+                       "kernel.algorithm=%s;kernel.block_threads=96",
+                       *algorithm));
+    for (Kind kind = 0; kind < KINDS; kind++) {
+      const float *values = awkward(kind, COUNT, STRIDE);
+      const int64_t *ranking = ranking_of(values, COUNT);
+      const double *found = computed(plan, values, COUNT, "quantiles", LENGTH(fractions));
+      for (size_t i = 0; i < LENGTH(fractions); i++)
+        if (found[i] != values[ranking[COUNT - 1 - (size_t)((COUNT - 1) * fractions[i])]])
+          FAIL_TEST("%s, kind %d: quantile %g is not %g", *algorithm, kind, fractions[i], found[i]);
+    }
+  }
+}
+
+TEST(lists_are_exact_on_awkward_data) {
+  enum { COUNT = 70001, STRIDE = 64 };
+  static const size_t lengths[] = {10, 5000};
+  EACH(k, lengths) {
+    gpuprim_plan *plan = plan_of(format("input.type=f32;topk.k=%zu", *k));
+    for (Kind kind = 0; kind < KINDS; kind++) {
+      const float *values = awkward(kind, COUNT, STRIDE);
+      if (memcmp(computed(plan, values, COUNT, "positions", *k), ranking_of(values, COUNT),
+                 *k * sizeof(int64_t)) != 0)
+        FAIL_TEST("the top %zu of kind %d differ", *k, kind);
+    }
+  }
+}
+
+static void update_in_pieces(gpuprim_plan *plan, const void *data, Type type, size_t count,
+                             size_t piece) {
+  for (size_t done = 0; done < count; done += piece)
+    assert_ok(gpuprim_plan_update(plan, (const char *)data + done * type_size(type),
+                                  MIN(piece, count - done), NULL));
+}
+
+TEST(updates_may_follow_a_result) {
+  static const double values[] = {5, 1, 9, 7, 3, 100, 8};
+  const char *data = upload(values, sizeof values, 0);
+  gpuprim_plan *median = plan_of("input.type=f64;reduce.ops=median sum"),
+               *top = plan_of("input.type=f64;topk.k=4");
+  assert_string_equal(text_of(finish(median), "median"), "null");
+  update_in_pieces(median, data, F64, 3, 2);
+  update_in_pieces(top, data, F64, 3, 2);
+  assert_string_equal(text_of(finish(median), "median"), "5.0");
+  assert_string_equal(text_of(finish(top), "positions"), "2 0 1");
+  update_in_pieces(median, data + 3 * sizeof *values, F64, 4, 1);
+  update_in_pieces(top, data + 3 * sizeof *values, F64, 4, 1);
+  const gpuprim_result *result = finish(median);
+  assert_string_equal(text_of(result, "median"), "7.0");
+  assert_string_equal(text_of(result, "sum"), "133.0");
+  assert_string_equal(text_of(finish(top), "values"), "100.0 9.0 8.0 7.0");
+}
+
+TEST(updates_past_the_room_take_further_passes) {
+  enum { COUNT = 9001 };
+  double *values = allocate(COUNT * sizeof *values);
+  for (size_t i = 0; i < COUNT; i++)
+    values[i] = (double)(i * 7 % COUNT);
+  const char *data = upload(values, COUNT * sizeof *values, 0);
+  gpuprim_plan *plan =
+      plan_of("input.type=f64;input.chunk=8K;reduce.ops=median count;kernel.block_threads=64");
+  update_in_pieces(plan, data, F64, COUNT, 700);
+  assert_refused(gpuprim_plan_finish(plan, NULL, &(gpuprim_result *){NULL}),
+                 "gpuprim_plan_end_pass");
+  int passes = 1;
+  for (int needs_another;
+       assert_int_equal(gpuprim_plan_end_pass(plan, NULL, &needs_another), GPUPRIM_OK),
+       needs_another;
+       passes++)
+    update_in_pieces(plan, data, F64, COUNT, 4000);
+  assert_int_equal(passes, 2);
+  assert_string_equal(text_of(finish(plan), "median"), "4500.0");
+  assert_string_equal(text_of(finish(plan), "count"), "9001");
+  assert_refused(gpuprim_plan_update(plan, data, 1, NULL), "reset the plan");
+
+  assert_ok(gpuprim_plan_reset(plan));
+  update_in_pieces(plan, data, F64, COUNT, COUNT);
+  assert_ok(gpuprim_plan_end_pass(plan, NULL, &passes));
+  update_in_pieces(plan, data, F64, COUNT - 1, COUNT);
+  assert_refused(gpuprim_plan_end_pass(plan, NULL, &passes), "the same elements");
+}
+
+TEST(new_fractions_need_no_new_plan) {
+  const float values[] = {4, 1, 3, 2, 5};
+  gpuprim_plan *plan = plan_of("input.type=f32;reduce.quantiles=0 1");
+  assert_memory_equal(computed(plan, values, 5, "quantiles", 2), ((double[]){1, 5}),
+                      2 * sizeof(double));
+  assert_ok(gpuprim_plan_set(plan, "reduce.quantiles", "0.875, 0.25"));
+  assert_memory_equal(computed(plan, values, 5, "quantiles", 2), ((double[]){4.5, 2}),
+                      2 * sizeof(double));
+  assert_refused(gpuprim_plan_set(plan, "reduce.quantiles", "50 1"), "write 0.5");
+}
+
+TEST(more_than_2_32_elements) {
+  need_big_sizes();
+  need_real_gpu();
+  const char *input = "input.type=i64;input.generate=sequential;input.count=4294967305";
+  assert_string_equal(text_of(run_unverified(format("%s;reduce.ops=median", input)), "median"),
+                      "2147483652.0");
+  assert_string_equal(text_of(run_unverified(format("%s;topk.k=2", input)), "positions"),
+                      "4294967304 4294967303");
+}
