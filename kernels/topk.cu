@@ -158,7 +158,7 @@ struct Gathering {
             use(entry.index << unused);
         });
       });
-    limit.index = (by_index.key | ((1U << by_index.shift) - 1)) >> unused;
+    limit.index = (by_index.key | u32((u64{1} << by_index.shift) - 1)) >> unused;
   }
 
   // There are more than k.

@@ -144,4 +144,4 @@ def estimate_bins(
     if samples.is_whole and _NUMPY >= (2, 1):
         width = max(width, 1)
     low, high = samples.outer_edges()
-    return math.ceil((high - low) / width)
+    return int(math.ceil((high - low) / width))

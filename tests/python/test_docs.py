@@ -71,6 +71,9 @@ FACTS = {
     r"stats.ini x.npy --": r"(?s)reduce of 600 f32 .*mean +5\.0.*equal to the CPU reference",
     r"checkpoint.ini": r"model-1.safetensors:w +f32 +600 +5 +2\.313\d* +1 +9 +0\n",
     r"block-scales.ini": r"model-1.safetensors:w +f32 +600 +5 +2\.696\d* to 9\n",
+    r"clipping.ini": r"(?s)50% +99% +99.9% +100%\n.*:w +f32 +600 +5 +8\.92 +8\.992 +9\n",
+    r"outliers.ini": r"\n +0 +9\.0 +599\n",
+    r"quantiles = 0.25": r"median +5\.0\nquantiles +0\.25 +2\.99999\d*\n +0\.75 +7\.00000",
     r"pixels.ini": r"mean +3 x 4 x 3 groups; least 0 ",
     r"axis = 1": r"(?s)mean +6 groups; least 1\.661\d* at \[0\].*argmax +6 groups; least 99 ",
     r"images.ini": r"(?s)36 u8.*channel 2\n[^\n]*\n +0 +16 +12 ",
@@ -149,6 +152,8 @@ def test_python(torch_on_gpu):
     assert names["outliers"] == (names["x"].abs() > 4.99).sum()
     assert names["worst"] == (names["x"] - names["rounded"]).abs().max()
     assert names["by_key"].sum().item() == pytest.approx(names["total"].item())
+    assert names["largest"][0] == names["x"].abs().max()
+    assert names["high"].item() == pytest.approx(3.09, abs=0.01)
 
 
 def test_the_c_excerpt_is_from_the_example_that_is_built():

@@ -38,7 +38,7 @@ $(filter %.cpp,$(TIDY)): tidy/%:
 # Kernels are checked as the stand-in compiles them, with one choice of macros. That makes
 # comparisons of macros look redundant, and WHERE is a function body.
 comma := ,
-KERNEL_MACROS = -DTYPE=f32 -DCHANNELS=3 '-DBINNINGS={{100,BY_EXTENT,11,11,1}}' -DCOUNTERS=309 -DCOUNTS_BYTES=0 -DPOINT_IN_SCRATCH=0 -DSLICES=2 -DKEY_BITS=9 -DPASSES=2 \
+KERNEL_MACROS = -DTYPE=f32 -DCHANNELS=3 '-DBINNINGS={{100,BY_EXTENT,11,11,1}}' -DCOUNTERS=309 -DCOUNTS_BYTES=0 -DPOINT_IN_SCRATCH=0 -DSLICES=2 -DKEY_BITS=$(if $(findstring histogram,$@),9,32) -DPASSES=2 \
   -DBITS=32 -DDIMENSIONS=7 -DSCRAMBLE=3 -DDISTRIBUTION=2 -DPOINT_MAJOR=1 -DBATCH=9 '-DF=return x[0]' \
   -DCOUNTS_IN_SHARED=1 -DWORDS_IN_SHARED=1 -DENOUGH_BLOCKS=1 -DPARTS=7 -DPART_KEYS=50 -DSPLIT_TILE=192 \
   -DBLOCK_THREADS=96 -DITEMS_PER_THREAD=2 -DCOOPERATIVE=1 -DBINS=100 -DCOPIES=4 \
@@ -47,6 +47,8 @@ KERNEL_MACROS = -DTYPE=f32 -DCHANNELS=3 '-DBINNINGS={{100,BY_EXTENT,11,11,1}}' -
   -DSEGMENTED=1 -DRAGGED=1 -DSTAGED=0 -DFOLDED=1 -DLEAST_BLOCKS=1 -DVARIANT=8 -DCOLUMNS=$(if $(findstring histogram,$@),1,0) \
   -DPHASE=1 -DCACHED=1 $(if $(findstring cells,$@),-DTABLE_WORDS=4096) -DOFFSET_TYPE=i64 -DGROUPS_OF=GROUPS_OF_$(if $(findstring histogram,$@),KEYS,OFFSETS) \
   '-DTOTALS={{0,0},{5,0},{7,0},{10,0},{11,0}}' '-DAGGREGATES(X)=X(0,14,0,-1)' '-DFORMULA_SLOTS={15}' '-DFORMULAS=return tuple_of(v0)' \
+  -DORDERED_VALUE=0 -DKEY_KIND=0 -DRESIDENT=1 -DSORTS=0 -DKEEPS=0 -DCACHE_WORDS=64 -DCACHE_SLOTS=32 -DBRACKETS=2 -DQUEUE_LENGTH=16 \
+  -DDESCENDING=1 -DFROM_LISTS=0 -DLONG_LIST=0 -DSLACK=96 -DSORT_TILE=192 \
   -DOMIT_NAN=1 '-DWHERE=return v0 > 0' '-DCOMBINE=return v0 + v1' -DCOMBINE_TYPE=f64 -DIDENTITY=0.0
 $(filter %.cu,$(TIDY)): tidy/%:
 	@$(call tidy,$* --checks=-misc-redundant-expression$(comma)-bugprone-macro-parentheses -- -x c++ -std=c++17 -I. -include tests/standin/abi.hpp \

@@ -135,11 +135,11 @@ static void start_targets(const ValueSearch *value, unsigned group) {
 }
 
 static void move_targets(const RadixSearch *radix, unsigned group) {
-  const unsigned long long *bins = NULL;
+  const unsigned long long *bins = radix->bins;
   uint64_t first = (uint64_t)group * radix->targets, digits = 0;
   BinPlace place = {0};
   for (uint64_t at = first; at < first + radix->targets && radix->belows[at] != SETTLED; at++) {
-    if (!bins || radix->keys[at] != digits) {
+    if (at == first || radix->keys[at] != digits) {
       bins = radix->bins + ((radix->known ? at : group) << radix->digit);
       digits = radix->keys[at];
       place = (BinPlace){0};

@@ -11,8 +11,9 @@ enum {
   LIST_LOADS = 8,
   MOST_SPARE = 512,       // entries that gather before they are thinned out or moved
   STATIC_BYTES = 4 << 10, // of topk's other shared memory
-  // Several for each block that fits on a multiprocessor, so that the quicker ones take more.
-  PIECES_A_MULTIPROCESSOR = 8,
+  LONG_PIECE = 1 << 16,   // vectors, for which twice as many threads are quicker
+  // Each piece must find its own limit, so there are no more than can run at once.
+  THREADS_A_MULTIPROCESSOR = 1024,
   LEAST_TILES_A_PIECE = 4,
   LEAST_ELEMENTS_AN_ENTRY = 64, // of a piece, which keeps the lists of all pieces small
   SORT_THREADS = 1024,
@@ -54,10 +55,11 @@ static Variant gather_variant(const Listing *listing, bool reads_lists) {
   unsigned loads = LIST_LOADS, threads = USUAL_THREADS, width = 1;
   if (!reads_lists) {
     unsigned vectors = power_of_two_up(listing->reads.vectors);
+    unsigned most_threads = USUAL_THREADS << (!is_long(listing) && vectors > LONG_PIECE);
     width = listing->reads.vector;
     loads = tuned_or(tuning->items_per_thread, usual_loads(listing));
     threads = tuned_or(tuning->block_threads,
-                       MIN(MAX(power_of_two_up(vectors / loads), WARP_THREADS), USUAL_THREADS));
+                       MIN(MAX(power_of_two_up(vectors / loads), WARP_THREADS), most_threads));
     loads = MIN(loads, quotient_up(vectors, threads));
   }
   unsigned room = is_long(listing) ? 0 : power_of_two_up(MAX(listing->pass.k, WARP_THREADS));
@@ -79,16 +81,14 @@ static Variant gather_variant(const Listing *listing, bool reads_lists) {
   return variant;
 }
 
-static unsigned tile_of(const Kernel *kernel) {
-  return kernel->block_threads * kernel->items_per_thread;
-}
-
-static unsigned pieces_for(const Listing *listing, unsigned tile, unsigned each_multiprocessor) {
+static unsigned pieces_for(const Listing *listing, unsigned threads, unsigned loads) {
+  unsigned each_multiprocessor = (THREADS_A_MULTIPROCESSOR / threads) << is_long(listing);
   const Box *box = listing->box;
   unsigned blocks =
       tuned_or(listing->job->tuning.max_blocks,
                (unsigned)MAX(listing->launcher->device->multiprocessors, 1) * each_multiprocessor);
-  unsigned pieces = MIN(listing->reads.vectors / tile / LEAST_TILES_A_PIECE, blocks / box->groups);
+  unsigned tiles = listing->reads.vectors / MAX(threads * loads, 1);
+  unsigned pieces = MIN(tiles / LEAST_TILES_A_PIECE, blocks / box->groups);
   if (!is_long(listing))
     pieces = MIN(pieces, box->size / LEAST_ELEMENTS_AN_ENTRY / listing->pass.k);
   return MAX(pieces, 1);
@@ -100,8 +100,7 @@ static Variant records_variant(void) {
 
 static Status build(Listing *listing) {
   Variant wanted[KERNELS] = {gather_variant(listing, false)};
-  listing->pass.pieces = pieces_for(listing, wanted->block_threads * wanted->items_per_thread,
-                                    PIECES_A_MULTIPROCESSOR);
+  listing->pass.pieces = pieces_for(listing, wanted->block_threads, wanted->items_per_thread);
   if (is_long(listing)) {
     wanted[FIND_LIMIT] = ordering_variant("topk_limit", USUAL_THREADS, 0, listing->format);
     group_reads_define(&wanted[FIND_LIMIT], listing->reads, usual_loads(listing));
@@ -131,7 +130,7 @@ static Status find_short_lists(Listing *listing, char *lists[2]) {
     TRY(launch_gather(listing, level ? GATHER_LISTS : GATHER, pass));
     if (!pass.to)
       return OK;
-    unsigned each = MAX(2 * tile_of(listing->kernels[GATHER_LISTS]), 8 * pass.k);
+    unsigned each = MAX(2 * listing->kernels[GATHER_LISTS]->block_threads * LIST_LOADS, 8 * pass.k);
     pass.from = pass.to;
     pass.from_length = pass.pieces * pass.k;
     pass.pieces = MAX(pass.from_length / each, 1);
@@ -155,7 +154,7 @@ static Status launch_digits(Listing *listing, TopPass pass, TopRound round, unsi
   for (round.shift = top; round.shift > bottom;) {
     round.bits = MIN(round.shift - bottom, LIMIT_DIGIT);
     if (round.is_of_index)
-      round.known_index = ~0U << round.shift;
+      round.known_index = (unsigned)(~0ULL << round.shift);
     else
       round.known_key = top_bits(top - round.shift);
     round.shift -= round.bits;
@@ -171,9 +170,8 @@ static Status gather_within_limit(Listing *listing, TopPass pass, TopRound round
   unsigned size = listing->box->size, width = 8 * (unsigned)key_bytes(listing->format);
   TopPass finding = pass;
   finding.pieces =
-      round.stride
-          ? quotient_up(size / round.stride, (uint64_t)SAMPLES_A_THREAD * USUAL_THREADS)
-          : pieces_for(listing, tile_of(listing->kernels[FIND_LIMIT]), PIECES_A_MULTIPROCESSOR / 2);
+      round.stride ? quotient_up(size / round.stride, (uint64_t)SAMPLES_A_THREAD * USUAL_THREADS)
+                   : pieces_for(listing, USUAL_THREADS, usual_loads(listing));
   TRY(launch_digits(listing, finding, round, width, width - listing->format.bits));
   round.known_key = top_bits(width);
   round.is_of_index = true;
