@@ -129,6 +129,7 @@ bench-python: site
 	PYTHONPATH=$(SITE) python3 tools/bench/groups.py
 	PYTHONPATH=$(SITE) python3 tools/bench/inputs.py
 	PYTHONPATH=$(SITE) python3 tools/bench/order.py
+	PYTHONPATH=$(SITE) python3 tools/bench/scan.py
 	PYTHONPATH=$(SITE) python3 tools/bench/arrays.py
 
 bench-cpu: site

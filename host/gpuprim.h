@@ -172,7 +172,8 @@ enum {
   GPUPRIM_FIELD_U64,
   GPUPRIM_FIELD_I128, /* two's complement: a uint64_t low half, then an int64_t high half */
   GPUPRIM_FIELD_F64,
-  GPUPRIM_FIELD_I64 /* only with groups, and for lists */
+  GPUPRIM_FIELD_I64,     /* only with groups, and for lists */
+  GPUPRIM_FIELD_ELEMENTS /* of `element_type`; never in a result, which has them in 8 bytes */
 };
 
 typedef struct gpuprim_field {
@@ -194,6 +195,7 @@ typedef struct gpuprim_field {
   const uint8_t *nulls;
   /* NULL, or what each place on the last axis stands for: the fractions of `quantiles`. */
   const double *labels;
+  const char *element_type; /* as in input.type, for GPUPRIM_FIELD_ELEMENTS; else NULL */
 } gpuprim_field;
 
 gpuprim_status gpuprim_result_get_info(const gpuprim_result *result, gpuprim_result_info *info);
@@ -268,10 +270,11 @@ gpuprim_status gpuprim_plan_end_pass(gpuprim_plan *plan, void *stream, int *need
 /* Waits for `stream` and gives the result so far. More updates may follow. */
 gpuprim_status gpuprim_plan_finish(gpuprim_plan *plan, void *stream, gpuprim_result **result);
 
-/* For [histogram], [reduce], [count] and [topk]: puts fields of the result so far in the memory of
- * the plan's device, each where `outs` says, aligned to 8 bytes. Like an update it is queued, and
- * it loads no kernel if the plan was made without an input. A null value is NaN, or UINT64_MAX, or
- * the least I128. Where edges may have a member `exact`, the name "exact_edges" gives that. */
+/* For [histogram], [reduce], [count], [topk] and the count of [select]: puts fields of the result
+ * so far in the memory of the plan's device, each where `outs` says, aligned to 8 bytes. Like an
+ * update it is queued, and it loads no kernel if the plan was made without an input. A null value
+ * is NaN, or UINT64_MAX, or the least I128. Where edges may have a member `exact`, the name
+ * "exact_edges" gives that. */
 gpuprim_status gpuprim_plan_write_fields(gpuprim_plan *plan, const char *const *names,
                                          void *const *outs, size_t field_count, void *stream);
 /* The type and shape in which a field is written. */
@@ -337,6 +340,16 @@ gpuprim_status gpuprim_plan_describe_field_of_inputs(gpuprim_plan *plan, const c
                                                      const gpuprim_inputs *inputs,
                                                      gpuprim_field *field);
 
+/* The arrays of [select] and [scan] are fields too: a compute call writes them, aligned to their
+ * elements, and a describe call tells their type and length. [select] writes no more than `limit`
+ * of each, so that is the caller's capacity; gpuprim_plan_set can change it. `count` has all
+ * matches.
+ *
+ * This makes later updates write those arrays, each after the one before, from `outs` on. A reset
+ * or a compute call ends that. Other updates only add to the state. */
+gpuprim_status gpuprim_plan_place_arrays(gpuprim_plan *plan, const char *const *names,
+                                         void *const *outs, size_t array_count, void *stream);
+
 /* For [sobol], which has no state: writes `count` of its points, from number `first` after its
  * skip, as an array of their own in the plan's layout. Like an update, it is queued. */
 gpuprim_status gpuprim_plan_generate(gpuprim_plan *plan, uint64_t first, uint64_t count, void *out,
@@ -346,11 +359,14 @@ typedef struct gpuprim_run_options {
   size_t size;
   int verify;             /* also run the CPU reference, and compare */
   unsigned repeat;        /* keep the input on the device, and time this many runs with L2 cold */
-  gpuprim_output *output; /* receives the result, or the points of [sobol] */
+  gpuprim_output *output; /* receives the result, or the arrays of [sobol], [select] and [scan] */
   const gpuprim_team *team;
   /* Called on this thread after each chunk. `total` is 0 if it is not known. */
   void (*progress)(void *context, uint64_t bytes, uint64_t total);
   void *progress_context;
+  /* Without an output, the result has the arrays of [select] and [scan], and over 2^24 values are
+   * refused. If this is not 0, it has only so many of them, flat. In a team only rank 0 has any. */
+  uint64_t preview;
 } gpuprim_run_options;
 
 /* Resets, updates with the selected parts of `input`, and finishes. `options` may be NULL. So may

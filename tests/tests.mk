@@ -87,7 +87,7 @@ IN_EVERY_RUN = $(call on_turing,package-extend) \
   $(call in_python,tests/python) \
   $(call in_python,'tests/python -k pip_installed',LD_LIBRARY_PATH=$(abspath $(BUILD))/standin) \
   $(call in_python,tests/python/test_standin.py,STANDIN_DEVICE=turing LD_LIBRARY_PATH=$(abspath $(BUILD))/standin) \
-  $(call in_python,tests/python/test_random_jobs.py,STANDIN_DEVICE=turing LD_LIBRARY_PATH=$(abspath $(BUILD))/standin) \
+  $(call in_python,tests/python/test_random_jobs.py,STANDIN_RESIDENT=3 STANDIN_DEVICE=turing LD_LIBRARY_PATH=$(abspath $(BUILD))/standin) \
   $(call commands,$(KEPT_KERNELS) STANDIN_DEVICE=turing LD_LIBRARY_PATH=$(BUILD)/standin $(FIXED_ADDRESSES) $(RACES)/tests/,device-threads) \
   $(call commands,$(FIXED_ADDRESSES) $(RACES)/tests/,unit-input)
 FOR_ANY_RUN := all test-programs standin site $(PYTHON_TOOLS)/ready

@@ -23,7 +23,7 @@ Status gpuprim_plan_reset(Plan *plan) {
 static Status check_has_state(const Job *job) {
   return job->state_bytes ? OK
                           : FAIL(INVALID, "[%s] has no state: call gpuprim_plan_%s",
-                                 job->op->section.name, job->array.name ? "generate" : "run");
+                                 job->op->section.name, job_has_arrays(job) ? "generate" : "run");
 }
 
 static Status read_flat(const Plan *plan, const void *data, uint64_t count, CallerArray *flat) {
@@ -119,12 +119,12 @@ Status gpuprim_plan_generate(Plan *plan, uint64_t first, uint64_t count, void *o
   REQUIRE(plan);
   REQUIRE(out);
   const Job *job = &plan->job;
-  if (job->op->reads != READS_INDICES || !job->array.name)
+  if (job->op->reads != READS_INDICES || !job_has_arrays(job))
     return FAIL(INVALID, "[%s] generates nothing", job->op->section.name);
   TRY(caller_check_alignment(job->type, out));
   if (first > job->index_count || count > job->index_count - first || count > BATCH_MAX_COUNT)
     return FAIL(INVALID, "the plan has %" PRIu64 " %s, and one call makes at most 2^31",
-                job->index_count, job->array.name);
+                job->index_count, job->arrays.items->name);
   TRY(plan_enter(plan, stream));
   return device_leave(plan->device,
                       accumulator_generate(&plan->accumulator, first, count, out, stream));
@@ -132,19 +132,48 @@ Status gpuprim_plan_generate(Plan *plan, uint64_t first, uint64_t count, void *o
 
 static Status find_slot(const Job *job, const char *name, size_t *slot) {
   REQUIRE(name);
-  if (!job->op->launch_finish && !job->op->groups)
-    return FAIL(INVALID, "[%s] gives its result only on the host", job->op->section.name);
   for (*slot = 0; *slot < job->slot_count; ++*slot)
     if (job->fields[*slot].name && job->fields[*slot].use == SHOWN &&
         strcmp(job->fields[*slot].name, name) == 0)
-      return OK;
+      return job->op->launch_finish || job->op->groups
+                 ? OK
+                 : FAIL(INVALID, "[%s] gives '%s' only on the host", job->op->section.name, name);
   return FAIL(INVALID, "the result has no field '%s'", name);
+}
+
+// -1 if it is none of the job's arrays.
+static int find_array(const Job *job, const char *name) {
+  for (unsigned i = 0; name && job->op->reads == READS_INPUT && i < job->arrays.count; i++)
+    if (strcmp(job->arrays.items[i].name, name) == 0)
+      return (int)i;
+  return -1;
+}
+
+// For items of that shape, whose lengths become the field's. Without one it has no axes.
+static Status describe_array(const Job *job, int which, const Shape *items, uint64_t *axes,
+                             gpuprim_field *field) {
+  const ArrayFields *arrays = &job->arrays;
+  Shape shape = {0};
+  if (items && arrays->along.setting) {
+    TRY(grouping_axis_layout(&arrays->along, items, &(AxisLayout){0}));
+    shape = *items;
+  } else if (items) {
+    uint64_t count = shape_count(items, 0);
+    shape_set(&shape, 1, &(uint64_t){arrays->is_sparse ? MIN(count, arrays->limit) : count});
+  }
+  gpuprim_field found = field_describe(
+      &(Field){arrays->items[which].name, .type = GPUPRIM_FIELD_ELEMENTS}, &shape, axes);
+  found.group_rank = 0;
+  found.element_type = type_name(arrays->items[which].type);
+  return copy_sized(field, &found);
 }
 
 Status gpuprim_plan_describe_field(const Plan *plan, const char *name, gpuprim_field *field) {
   REQUIRE(plan);
   REQUIRE(field);
   size_t slot;
+  if (find_array(&plan->job, name) >= 0)
+    return describe_array(&plan->job, find_array(&plan->job, name), NULL, NULL, field);
   TRY(find_slot(&plan->job, name, &slot));
   Field declared = job_field_for(&plan->job, slot, NULL);
   gpuprim_field found = field_describe(&declared, NULL, (uint64_t[MOST_OWN_RANK]){0});
@@ -166,10 +195,12 @@ static Status describe_field_of(Plan *plan, const char *name, const gpuprim_arra
   size_t slot;
   Shape shape;
   Groups groups;
-  TRY(find_slot(job, name, &slot));
-  TRY(check_groups_are_counted(job));
   TRY(array_check_shape(array, job->type, &(uint64_t){0}));
   array_shape(array, &shape);
+  if (find_array(job, name) >= 0)
+    return describe_array(job, find_array(job, name), &shape, plan->described_axes, field);
+  TRY(find_slot(job, name, &slot));
+  TRY(check_groups_are_counted(job));
   TRY(groups_of(&groups, &job->grouping, &shape));
   if (offsets || job->grouping.count) {
     groups.count = offsets ? offsets->count - 1 : job->grouping.count->value.count;
@@ -204,10 +235,30 @@ typedef struct {
   size_t count;
 } Request;
 
-static Status read_request(const Job *job, Request request, Outputs *outputs) {
+static Status read_place(const Job *job, int which, void *out, Places *places) {
+  const ArrayField *field = &job->arrays.items[which];
+  if (!out || places->arrays[which])
+    return FAIL(INVALID, "field '%s' needs one place", field->name);
+  places->arrays[which] = out;
+  return caller_check_alignment(field->type, out);
+}
+
+// `outputs` is NULL if the call takes only arrays, and `places` if it takes none.
+static Status read_request(const Job *job, Request request, Outputs *outputs, Places *places) {
   REQUIRE(request.names);
   REQUIRE(request.outs);
   for (size_t i = 0, slot = 0; i < request.count; i++) {
+    int which = find_array(job, request.names[i]);
+    if (which >= 0 && !places)
+      return FAIL(INVALID, "'%s' is written as it is made: call gpuprim_plan_place_arrays first",
+                  request.names[i]);
+    if (which >= 0) {
+      TRY(read_place(job, which, request.outs[i], places));
+      continue;
+    }
+    REQUIRE(request.names[i]);
+    if (!outputs)
+      return FAIL(INVALID, "[%s] has no array '%s'", job->op->section.name, request.names[i]);
     TRY(find_slot(job, request.names[i], &slot));
     if (!request.outs[i] || (uintptr_t)request.outs[i] % sizeof(uint64_t) || outputs->fields[slot])
       return FAIL(INVALID, "field '%s' needs one place, aligned to 8 bytes", request.names[i]);
@@ -220,16 +271,18 @@ Status gpuprim_plan_write_fields(Plan *plan, const char *const *names, void *con
                                  size_t field_count, void *stream) {
   REQUIRE(plan);
   Outputs outputs = {0};
-  TRY(read_request(&plan->job, (Request){names, outs, field_count}, &outputs));
+  TRY(read_request(&plan->job, (Request){names, outs, field_count}, &outputs, NULL));
   TRY(plan_enter(plan, stream));
   return device_leave(plan->device, finish_in_place(&plan->accumulator, &outputs, stream));
 }
 
-static Status check_array_request(const char *name, Request request) {
-  bool is_sound = request.count == 1 && request.names && *request.names &&
-                  strcmp(*request.names, name) == 0 && request.outs && *request.outs &&
-                  (uintptr_t)*request.outs % sizeof(uint64_t) == 0;
-  return is_sound ? OK : FAIL(INVALID, "name '%s' alone, with a place aligned to 8 bytes", name);
+Status gpuprim_plan_place_arrays(Plan *plan, const char *const *names, void *const *outs,
+                                 size_t array_count, void *stream) {
+  REQUIRE(plan);
+  Places places = {0};
+  TRY(read_request(&plan->job, (Request){names, outs, array_count}, NULL, &places));
+  TRY(plan_enter(plan, stream));
+  return device_leave(plan->device, accumulator_place(&plan->accumulator, places, stream));
 }
 
 static Status the_one_array(const void *context, size_t index, CallerArray *given) {
@@ -240,10 +293,9 @@ static Status the_one_array(const void *context, size_t index, CallerArray *give
 
 static Status compute(Plan *plan, const CallerArray *given, Request request, CUstream stream) {
   const Array *array = &given->array;
-  const char *array_name = plan->job.array.name;
   Outputs outputs = {0};
-  TRY(array_name ? check_array_request(array_name, request)
-                 : read_request(&plan->job, request, &outputs));
+  Places places = {0};
+  TRY(read_request(&plan->job, request, &outputs, &places));
   TRY(check_groups_are_counted(&plan->job));
   TRY(plan_enter(plan, stream));
   if (!job_is_flat(&plan->job))
@@ -252,14 +304,16 @@ static Status compute(Plan *plan, const CallerArray *given, Request request, CUs
   Accumulator *accumulator = &plan->accumulator;
   accumulator_clear(accumulator);
   accumulator_aim(accumulator, given->operands);
-  accumulator->out = array_name ? *request.outs : NULL;
-  accumulator->result = plan->launcher.finishes ? *request.outs : NULL;
-  Status status = OK;
+  accumulator->places = places;
+  for (size_t slot = 0; plan->launcher.finishes && slot < plan->job.slot_count; slot++)
+    accumulator->result = outputs.fields[slot] ? outputs.fields[slot] : accumulator->result;
+  Status status = caller_array_set_shape(plan, given, true);
   for (unsigned pass = 0; status == OK && pass < plan->job.passes; pass++)
     status = accumulator_add_array(accumulator, pass, array, stream);
-  if (status == OK && !accumulator->result && !array_name)
+  if (status == OK && !accumulator->result)
     status = finish_in_place(accumulator, &outputs, stream);
-  accumulator->result = accumulator->out = NULL;
+  accumulator->result = NULL;
+  accumulator->places = (Places){0};
   return device_leave(plan->device, status);
 }
 
@@ -336,7 +390,7 @@ Status gpuprim_plan_compute_each(Plan *plan, const gpuprim_array *arrays, size_t
     return OK;
   REQUIRE(arrays);
   Outputs outputs = {0};
-  TRY(read_request(job, (Request){names, outs, field_count}, &outputs));
+  TRY(read_request(job, (Request){names, outs, field_count}, &outputs, NULL));
   TRY(plan_enter(plan, stream));
   ArrayList list = {plan, arrays};
   return device_leave(plan->device, job_takes_arrays_singly(job)

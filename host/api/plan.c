@@ -39,7 +39,7 @@ static Status run_built_in(Plan *plan, Input *input, gpuprim_run_options options
   RangeFeed indices = range_feed(NULL, plan->job.index_count, NULL);
   TRY(run_plan(plan, plan->job.op->reads == READS_INPUT ? &elements.feed : &indices.feed, options,
                result));
-  return options.output && !plan->job.array.name
+  return options.output && !job_has_arrays(&plan->job)
              ? result_keep_if_sound(result, output_add(options.output, *result, input))
              : OK;
 }

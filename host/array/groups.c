@@ -90,6 +90,16 @@ static Status choose_tiles(const Grouping *grouping, const Shape *shape, uint64_
   return OK;
 }
 
+Status grouping_axis_layout(const Grouping *grouping, const Shape *shape, AxisLayout *layout) {
+  uint64_t tiles[MOST_RANK];
+  *layout = FLAT_LAYOUT;
+  TRY(choose_tiles(grouping, shape, tiles));
+  for (unsigned axis = 0; grouping->list.count && axis < shape->rank; axis++)
+    if (tiles[axis] == WHOLE_AXIS && shape_count(shape, 0))
+      *layout = (AxisLayout){shape->lengths[axis], shape_count(shape, axis + 1)};
+  return OK;
+}
+
 static uint64_t tile_count(const GroupAxis *axis) {
   return axis->length / axis->tile + (axis->length % axis->tile != 0);
 }

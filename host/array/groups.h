@@ -3,6 +3,7 @@
 #define GPUPRIM_HOST_ARRAY_GROUPS_H
 
 #include "host/array/shape.h"
+#include "kernels/common/batch.h"
 
 // clang-format off
 #define GROUPING_OPTIONS                                                                           \
@@ -37,6 +38,14 @@ const Setting *grouping_offsets_setting(const Config *config);
 Status grouping_configure(Grouping *grouping, const Config *config);
 // Whether the groups stay the same however long the first axis grows.
 bool grouping_reduces_first_axis(const Grouping *grouping, unsigned rank);
+
+// For a grouping with one axis, or with none for a flat array.
+Status grouping_axis_layout(const Grouping *grouping, const Shape *shape, AxisLayout *layout);
+// The items after which the axis begins again; OPEN_LENGTH if it never does.
+static inline uint64_t axis_period(AxisLayout layout) {
+  return layout.length == OPEN_LENGTH ? OPEN_LENGTH : layout.length * layout.inner;
+}
+#define FLAT_LAYOUT ((AxisLayout){OPEN_LENGTH, 1})
 
 // Every axis is cut into tiles: of one element if it is kept, and of all if it is reduced.
 typedef struct {

@@ -30,6 +30,12 @@ typedef struct {
 static inline int field_type_of(Type type) {
   return type_is_real(type) ? GPUPRIM_FIELD_F64 : GPUPRIM_FIELD_I128;
 }
+// The same in 8 bytes.
+static inline int field_type_of_lanes(Type type) {
+  return type_is_real(type)     ? GPUPRIM_FIELD_F64
+         : type_is_signed(type) ? GPUPRIM_FIELD_I64
+                                : GPUPRIM_FIELD_U64;
+}
 enum { MOST_FIELD_RANK = MOST_RANK + MOST_OWN_RANK };
 // It has no values yet. `groups` may be NULL. The lengths of its axes go to `axes`.
 gpuprim_field field_describe(const Field *declared, const Shape *groups, uint64_t *axes);

@@ -36,6 +36,10 @@ static inline bool shape_is_open(const Shape *shape) {
 }
 // The product of the lengths from axis `first` on, or UINT64_MAX if that is 2^63 or more.
 uint64_t shape_count(const Shape *shape, unsigned first);
+// Of the element at that position in C order.
+static inline uint64_t shape_index(const Shape *shape, uint64_t position, unsigned axis) {
+  return position / shape_count(shape, axis + 1) % shape->lengths[axis];
+}
 // Whether they agree from axis `first` on.
 bool shapes_match(const Shape *a, const Shape *b, unsigned first);
 // As "(3, 5)".

@@ -51,6 +51,15 @@ uint64_t real_to_bits(Type type, double value) {
   return sign | (size < overflow_bits(type) ? size : overflow_bits(type));
 }
 
+void lanes_write(Type type, const Lane *lanes, size_t count, void *restrict elements) {
+  for (size_t i = 0; type == F32 && i < count; i++)
+    ((float *)elements)[i] = (float)lanes[i].real;
+  for (size_t i = 0; type != F32 && i < count; i++)
+    set_bits_at(type, elements, i,
+                type_is_real(type) && type != F64 ? real_to_bits(type, lanes[i].real)
+                                                  : lanes[i].bits);
+}
+
 double real_next(Type type, double value, bool upward) {
   if (value == 0)
     return upward ? real_from_bits(type, 1) : -real_from_bits(type, 1);

@@ -183,6 +183,8 @@ static inline Lane lane_of_scalar(Type type, Scalar value) {
   return type_is_real(type) ? (Lane){.real = value.real} : (Lane){.bits = (uint64_t)value.whole};
 }
 void lanes_read(Type type, const void *elements, size_t count, Lane *restrict lanes);
+// Reals are rounded, and integers cut.
+void lanes_write(Type type, const Lane *lanes, size_t count, void *restrict elements);
 
 // The nearest value of a real type; those under 32 bits are rounded by way of f32.
 uint64_t real_to_bits(Type type, double value);

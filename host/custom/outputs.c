@@ -1,7 +1,7 @@
 #include "host/custom/outputs.h"
 
 #include "host/expression/operator.h"
-#include "host/io/output/matrix_file.h"
+#include "host/io/output/array_file.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -134,11 +134,13 @@ static Status write_temporary(const Custom *custom, const Argument *argument, co
                               Output **output) {
   TRY(check_nothing_is_lost(custom, argument->save));
   TRY(output_open(output, argument->save->text, custom->config, NULL));
-  MatrixFile file = {*output, final->type, final->count, 1, .is_vector = true};
-  Status status = matrix_file_open(&file);
+  ArrayFields fields = {1, .items = {{"values", .type = final->type}}};
+  Shape shape = {1, .lengths = {final->count}};
+  ArrayFile file = {*output, &fields, .items = &shape};
+  Status status = array_file_open(&file);
   if (status == OK)
-    status = matrix_file_write(&file, 0, final->elements.data, final->count);
-  return matrix_file_close(&file, status);
+    status = array_file_write(&file, (Rows){0, final->count, {final->elements.data}});
+  return array_file_close(&file, status);
 }
 
 Status buffers_save(const Custom *custom, const HostBuffers *host) {

@@ -9,7 +9,7 @@
 enum { GATHERED_BYTES = 32 << 20 };
 
 Status accumulator_create(Accumulator *accumulator, const Job *job, Launcher *launcher) {
-  *accumulator = (Accumulator){job, launcher, .fresh = true};
+  *accumulator = (Accumulator){job, launcher, .axis = FLAT_LAYOUT, .fresh = true};
   if (!launcher && job->gpu_only_reason)
     return FAIL(INVALID, "%s", job->gpu_only_reason);
   if (!launcher || launcher->device->context)
@@ -24,6 +24,7 @@ Status accumulator_create(Accumulator *accumulator, const Job *job, Launcher *la
 void accumulator_reset(Accumulator *accumulator) {
   accumulator->count = accumulator->position = 0;
   accumulator->fresh = true;
+  accumulator->places = (Places){0};
   accumulator->is_stale = accumulator->keyed.is_begun = false;
   grouped_reset(&accumulator->grouped);
   search_reset(&accumulator->search);
@@ -32,6 +33,7 @@ void accumulator_reset(Accumulator *accumulator) {
 void accumulator_clear(Accumulator *accumulator) {
   accumulator_reset(accumulator);
   grouped_clear(&accumulator->grouped);
+  accumulator->axis = FLAT_LAYOUT;
   accumulator->keyed.offset_count = 0;
   accumulator->search.is_expected = false;
 }
@@ -40,6 +42,60 @@ void accumulator_aim(Accumulator *accumulator, const Operands *operands) {
   accumulator->grouped.operands = operands;
   if (operands && accumulator->launcher)
     launcher_aim(accumulator->launcher, accumulator->job, operands);
+}
+
+Status accumulator_set_shape(Accumulator *accumulator, const Shape *shape) {
+  const Grouping *along = &accumulator->job->arrays.along;
+  AxisLayout layout;
+  TRY(grouping_axis_layout(along, shape, &layout));
+  if (!shape_count(shape, 0))
+    return OK;
+  if (accumulator->position && memcmp(&layout, &accumulator->axis, sizeof layout) != 0)
+    return FAIL(INVALID,
+                "an array of the shape %s cannot follow those before it: reset the plan first",
+                shape_text(shape).text);
+  accumulator->axis = layout;
+  return OK;
+}
+
+Status accumulator_place(Accumulator *accumulator, Places places, CUstream stream) {
+  RowCounts *rows = accumulator->state;
+  accumulator->places = places;
+  return accumulator->job->arrays.is_sparse && !accumulator->fresh
+             ? memory_copy(accumulator_device(accumulator), &rows->before, &rows->count,
+                           sizeof rows->count, stream)
+             : OK;
+}
+
+Status accumulator_states(Accumulator *accumulator, void **states) {
+  size_t bytes;
+  *states = accumulator->state;
+  if (accumulator->axis.inner == 1)
+    return OK;
+  if (__builtin_mul_overflow(accumulator->axis.inner, accumulator->job->state_bytes, &bytes))
+    return OUT_OF_MEMORY();
+  TRY(workspace_reserve(accumulator->launcher, &accumulator->column_states, bytes));
+  *states = accumulator->column_states.own;
+  return OK;
+}
+
+// Kernels need no states for columns that begin and end within one launch.
+static Status find_states(Accumulator *accumulator, Batch *batch) {
+  uint64_t period = axis_period(accumulator->axis);
+  bool needs_none = accumulator->launcher && accumulator->axis.inner > 1 &&
+                    batch->first % period == 0 && batch->count % period == 0;
+  return needs_none ? OK : accumulator_states(accumulator, &batch->state);
+}
+
+// Sparse rows find their places by the state.
+static void move_places_on(Accumulator *accumulator, uint64_t rows) {
+  const ArrayFields *arrays = &accumulator->job->arrays;
+  Places *places = &accumulator->places;
+  for (unsigned i = 0; !arrays->is_sparse && i < arrays->count; i++)
+    if (places->arrays[i])
+      places->arrays[i] = (char *)places->arrays[i] + rows * array_row_bytes(arrays, i);
+  if (places->bounds)
+    places->bounds += rows;
 }
 
 typedef struct {
@@ -95,8 +151,6 @@ static Status check_turn(const Accumulator *accumulator, unsigned pass, uint64_t
     return FAIL(INVALID, "a survey cannot follow an update: reset the plan first");
   if (pass && accumulator->fresh)
     return FAIL(INVALID, "call gpuprim_plan_survey first: %s", job->passes_reason);
-  if (job->array.name && count && !accumulator->out)
-    return FAIL(INVALID, "call gpuprim_plan_compute with a place for '%s'", job->array.name);
   if (count > job->most_items - accumulator->position)
     return FAIL(INVALID, "that runs past the end of the sequence");
   return OK;
@@ -169,21 +223,22 @@ Status accumulator_add(Accumulator *accumulator, unsigned pass, const void *data
   // No items still make a batch when fresh, so that a captured graph empties the state too.
   for (uint64_t done = 0; done < count || accumulator->fresh;) {
     Batch batch = {.data = data ? (const char *)data + done * type_size(job->type) : NULL,
-                   .out = accumulator->out,
-                   .state = accumulator->state,
                    .operands = operands,
+                   .axis = &accumulator->axis,
+                   .bounds = accumulator->places.bounds,
                    .result = accumulator->result,
                    .first = accumulator->position,
                    .count = (unsigned)MIN(count - done,
                                           launcher ? launcher->most_per_launch : BATCH_MAX_COUNT),
                    .pass = pass,
                    .fresh = accumulator->fresh};
+    memcpy((void *)batch.outs, (void *)accumulator->places.arrays, sizeof batch.outs);
+    TRY(find_states(accumulator, &batch));
     TRY(launcher ? add_on_gpu(job, launcher, batch, stream) : add_on_cpu(job, &batch));
     done += batch.count;
     accumulator->fresh = false;
     move_on(accumulator, is_last ? batch.count : 0);
-    if (is_last && batch.out)
-      accumulator->out = (char *)batch.out + batch.count * job_row_bytes(job);
+    move_places_on(accumulator, is_last ? batch.count : 0);
   }
   return OK;
 }
@@ -192,10 +247,8 @@ Status accumulator_generate(Accumulator *accumulator, uint64_t first, uint64_t c
                             CUstream stream) {
   accumulator_reset(accumulator);
   accumulator->position = first;
-  accumulator->out = out;
-  Status status = accumulator_add(accumulator, 0, NULL, count, stream);
-  accumulator->out = NULL;
-  return status;
+  *accumulator->places.arrays = out;
+  return accumulator_add(accumulator, 0, NULL, count, stream);
 }
 
 static Status gather(Launcher *launcher, const Array *array, uint64_t first, unsigned count,
@@ -240,6 +293,7 @@ Status accumulator_add_array(Accumulator *accumulator, unsigned pass, const Arra
 
 Status accumulator_destroy(Accumulator *accumulator, Status so_far) {
   so_far = search_destroy(&accumulator->search, so_far);
+  so_far = memory_free(accumulator_device(accumulator), accumulator->column_states.own, so_far);
   return memory_free(
       accumulator_device(accumulator), accumulator->state,
       grouped_destroy(&accumulator->grouped, keyed_destroy(&accumulator->keyed, so_far)));

@@ -5,13 +5,22 @@
 #include "host/array/array.h"
 #include "host/engine/quantiles/search.h"
 
+// Where the next rows of a job's arrays go, as in Batch.
+typedef struct {
+  void *arrays[MOST_ARRAYS];
+  double *bounds;
+} Places;
+
 typedef struct {
   const Job *job;
   Launcher *launcher; // NULL on the CPU
   void *state;
-  uint64_t count;        // the items that the last pass has taken
-  uint64_t position;     // of the next item in the whole input
-  void *out, *result;    // as in Batch, for the next items
+  uint64_t count;    // the items that the last pass has taken
+  uint64_t position; // of the next item in the whole input
+  Places places;
+  void *result; // as in Batch
+  AxisLayout axis;
+  Loan column_states;    // in place of `state`, if the axis has several inner items
   bool fresh;            // the next batch empties the state, which saves a launch
   bool is_stale;         // the job's numbers have changed so that the state means nothing
   Grouped grouped;       // the last pass goes here if it expects any array
@@ -34,6 +43,12 @@ void accumulator_reset(Accumulator *accumulator);
 void accumulator_clear(Accumulator *accumulator);
 // Says where several inputs stand, for the items that follow. `operands` is NULL for one input.
 void accumulator_aim(Accumulator *accumulator, const Operands *operands);
+// Says what shape the items have, for a job that works along an axis.
+Status accumulator_set_shape(Accumulator *accumulator, const Shape *shape);
+// The next row of each array goes there, and the others follow it.
+Status accumulator_place(Accumulator *accumulator, Places places, CUstream stream);
+// The states of a job with arrays: one for each inner item of its axis, in the backend's memory.
+Status accumulator_states(Accumulator *accumulator, void **states);
 // Each pass takes all the items before the next takes any. Only the last moves the position on.
 // Any past the job's own are for its search alone.
 Status accumulator_add(Accumulator *accumulator, unsigned pass, const void *data, uint64_t count,

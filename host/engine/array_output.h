@@ -1,41 +1,40 @@
-// A job's array in a run, a chunk at a time: made on the backend, checked, gathered from the ranks,
-// and written. For a job without an array, these do nothing.
+// A job's arrays in a run, a slice at a time: made on the backend, checked, gathered from the
+// ranks, and written or held for the result. For a job without arrays, these do nothing.
 #ifndef GPUPRIM_ENGINE_ARRAY_OUTPUT_H
 #define GPUPRIM_ENGINE_ARRAY_OUTPUT_H
 
+#include "host/engine/array_check.h"
+#include "host/engine/held_arrays.h"
 #include "host/engine/plan.h"
-#include "host/engine/team.h"
-#include "host/io/output/matrix_file.h"
-
-// What ranks merge of their checks.
-typedef struct {
-  double total_error;
-  char mismatch[248]; // the first
-} Findings;
+#include "host/io/output/array_file.h"
 
 // Start from {0}.
 typedef struct {
-  Plan *plan; // NULL without an array
+  Plan *plan; // NULL without arrays
   const Team *team;
-  bool is_checked, is_written;   // by some rank
-  uint64_t row_count, most_rows; // in all, and in a chunk if the feed can choose
-  MatrixFile file;
+  bool is_checked, is_written; // by some rank
+  Shape shape;                 // of the items
+  uint64_t most_items;         // in a slice
+  ArrayFile file;
+  HeldArrays held;
   Findings findings;
 
-  uint64_t capacity;     // rows
-  void *rows, *expected; // where the backend and the reference put a chunk's
-  void *copy, *gathered; // on the host, each chunk's after its Share
+  uint64_t capacity;       // rows
+  Places made, expected;   // where the backend and the reference put those of a slice
+  void *parcel, *gathered; // on the host: a slice's rows after their Share, and those of each rank
 } ArrayOutput;
 
-// `row_count` is known if there is an output. Close it even if this fails.
+// `input` may be NULL. Close it even if this fails.
 Status array_output_open(ArrayOutput *array, Plan *plan, const gpuprim_run_options *options,
-                         uint64_t row_count);
-// Makes room for so many rows.
-Status array_output_reserve(ArrayOutput *array, uint64_t count);
-// Waits for a chunk's rows, if they are to be checked or written. Every rank calls it equally
-// often.
-Status array_output_deliver(ArrayOutput *array, Share chunk);
-// Adds the mean error of a checked array. MISMATCH names the first value that was wrong.
+                         const Shape *shape, const Input *input);
+// Makes room for the rows of so many items, and points both accumulators there.
+Status array_output_aim(ArrayOutput *array, uint64_t count, Accumulator *reference);
+// Waits for the rows of these items, as far as they are checked, written or held.
+Status array_output_deliver(ArrayOutput *array, Share items, const Accumulator *reference);
+// After a rank's last slice: waits for those of the others.
+Status array_output_drain(ArrayOutput *array);
+// Adds what is held, and the mean error of a checked array. MISMATCH names the first value that was
+// wrong.
 Status array_output_describe(ArrayOutput *array, Result *result);
 Status array_output_close(ArrayOutput *array, Status so_far);
 

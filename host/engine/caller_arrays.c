@@ -11,6 +11,18 @@ Status caller_array_shape(const Plan *plan, const CallerArray *given, Shape *sha
   return OK;
 }
 
+// Updates are joined along their first axis.
+Status caller_array_set_shape(Plan *plan, const CallerArray *given, bool is_only_call) {
+  Shape shape;
+  if (!plan->job.arrays.along.setting)
+    return OK;
+  TRY(given->described || is_only_call ? caller_array_shape(plan, given, &shape)
+                                       : input_shape_of_flat(UNKNOWN_COUNT, plan->config, &shape));
+  if (!is_only_call && given->described && shape.rank && given->array.count)
+    shape.lengths[0] = OPEN_LENGTH;
+  return accumulator_set_shape(&plan->accumulator, &shape);
+}
+
 // On a device they are not looked at, since that would wait.
 Status caller_array_aim(Plan *plan, const CallerArray *given, bool is_only_call, CUstream stream) {
   const Job *job = &plan->job;
@@ -112,6 +124,7 @@ Status caller_array_add(Plan *plan, unsigned pass, const CallerArray *given, CUs
   if (accumulator->grouped.is_callers)
     return FAIL(INVALID,
                 "an update cannot follow a compute call with groups: reset the plan first");
+  TRY(caller_array_set_shape(plan, given, false));
   TRY(caller_array_aim(plan, given, false, stream));
   if (pass + 1 < job->passes)
     return accumulator_add_array(accumulator, pass, &given->array, stream);

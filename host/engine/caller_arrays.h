@@ -13,6 +13,8 @@ typedef struct {
 } CallerArray;
 
 Status caller_array_shape(const Plan *plan, const CallerArray *given, Shape *shape);
+// Tells that to the accumulator of a job whose arrays go along an axis.
+Status caller_array_set_shape(Plan *plan, const CallerArray *given, bool is_only_call);
 // Tells the plan of its operands, and of its offsets if it needs them now.
 Status caller_array_aim(Plan *plan, const CallerArray *given, bool is_only_call, CUstream stream);
 // In any pass, after the arrays before it.

@@ -26,8 +26,8 @@ typedef struct {
   Feed feed;
   const void *data; // NULL for indices
   uint64_t count;
-  const Shape *shape;    // of the elements, if the job has groups
-  uint64_t chunks, done; // in this pass
+  const Shape *shape; // of the elements, if the job has axes
+  bool is_done;       // with this pass
 } RangeFeed;
 RangeFeed range_feed(const void *data, uint64_t count, const Shape *shape);
 

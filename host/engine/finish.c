@@ -27,9 +27,13 @@ static Status take_snapshot(const Accumulator *accumulator, const Team *team, CU
   if (!(*snapshot = calloc(1, sizeof **snapshot + state_bytes)))
     return OUT_OF_MEMORY();
   (*snapshot)->count = accumulator->count;
-  if (state_bytes && !accumulator->fresh)
+  // With `append`, the last rank's state has all the others in it.
+  bool takes_part = !team || accumulator->job->op->merge || team->rank + 1 == team->ranks;
+  if (state_bytes && !accumulator->fresh && takes_part && accumulator->axis.inner == 1)
     TRY(memory_fetch(accumulator_device(accumulator), (*snapshot)->state, accumulator->state,
                      state_bytes, stream));
+  if (accumulator->job->op->append)
+    return team_add(team, *snapshot, (sizeof **snapshot + state_bytes) / sizeof(uint64_t));
   return team_combine(team, *snapshot, sizeof **snapshot + state_bytes, merge_snapshots,
                       accumulator->job);
 }

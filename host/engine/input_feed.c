@@ -28,6 +28,13 @@ static Status check_parts(const Job *job, const Input *input) {
 
 Status input_feed_shape(const Job *job, const Input *input, Shape *shape) {
   Groups groups;
+  if (job->arrays.along.setting) {
+    TRY(input_shape(input, job->config, shape));
+    return grouping_axis_layout(&job->arrays.along, shape, &(AxisLayout){0});
+  }
+  // Positions in one part are also told as indices.
+  if (job->arrays.is_sparse && input->chosen.part_count == 1)
+    return input_shape(input, job->config, shape);
   if (!job_has_axes(job))
     return job_has_operands(job) ? input_shape(input, job->config, shape)
                                  : input_shape_of_flat(input->chosen.count, job->config, shape);
@@ -73,9 +80,11 @@ static const char *why_length_is_needed(const Job *job, const Input *input,
     return "broadcasting needs the lengths of the inputs";
   if (input->chosen.count != UNKNOWN_COUNT)
     return NULL;
-  if (job_has_axes(job) && input_feed_shape(job, input, &shape) != OK)
+  if (job_reads_axes(job) && input_feed_shape(job, input, &shape) != OK)
     return "the groups need the input's length, which input.shape can also give";
-  return job->array.name && options->output ? "the output needs the input's length" : NULL;
+  return job_has_arrays(job) && !job->arrays.is_sparse && options->output && input->is_one_part
+             ? "the output needs the length of each part"
+             : NULL;
 }
 
 Status input_feed_measure(const Job *job, Input *input, const gpuprim_run_options *options) {
@@ -103,12 +112,16 @@ Status input_feed_measure(const Job *job, Input *input, const gpuprim_run_option
 static Status expect_chosen(Run *run, const Input *input, bool is_grouped, uint64_t *count) {
   const Job *job = &run->plan->job;
   Shape shape;
-  if (job_has_operands(job) || (job_has_cells(job) && job->needs_order))
+  if (job_has_operands(job) || job_has_arrays(job) || (job_has_cells(job) && job->needs_order))
     input_put_in_order(input);
   TRY(input_feed_shape(job, input, &shape));
   if (!shape.is_fortran && (job->needs_order || job_has_axes(job)))
     input_put_in_order(input);
   *count = job_has_operands(job) ? shape_count(&shape, 0) : input->chosen.count;
+  if (job_has_arrays(job))
+    run->shape = shape;
+  if (job_has_arrays(job) && !job->arrays.is_sparse && !job->arrays.along.setting)
+    shape_set(&run->shape, 1, count);
   return is_grouped ? plan_expect(run->plan, &shape) : OK;
 }
 
@@ -167,6 +180,7 @@ static Status open_input(Run *run) {
   run->items = (Share){0, input->chosen.count};
   run->chunk_bytes = input->chunk_bytes;
   run->pipe = input_pipe(input);
+  run->input = input;
   TRY(feed->is_each ? expect_each(run, input)
                     : expect_chosen(run, input, job_needs_shape(job), &run->items.count));
   feed->span = input->chosen;
@@ -180,7 +194,7 @@ static Status open_input(Run *run) {
 
 // The reference of an array or of groups must take the chunks as the backend does.
 static bool is_observed(const Run *run) {
-  return run->is_checked && !run->plan->job.array.name &&
+  return run->is_checked && !job_has_arrays(&run->plan->job) &&
          !accumulator_has_groups(&run->plan->accumulator);
 }
 

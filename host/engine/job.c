@@ -140,7 +140,7 @@ static Status configure(Job *job) {
     setting_warn_if_set(config_find(job->config, "kernel.cooperative"), &job->warnings,
                         "no kernel for groups, fields, weights or ranks is cooperative");
   }
-  if (!job_has_axes(job) && !job_has_operands(job)) {
+  if (!job_reads_axes(job) && !job_has_operands(job) && !job->arrays.is_sparse) {
     setting_warn_if_set(config_find(job->config, "input.join"), &job->warnings,
                         "there is neither axis nor block");
     setting_warn_if_set(config_find(job->config, "input.shape"), &job->warnings,
@@ -152,7 +152,7 @@ static Status configure(Job *job) {
   if (job->op->reads == READS_INDICES)
     setting_warn_if_set(config_find(job->config, "kernel.items_per_thread"), &job->warnings,
                         "this primitive reads no input");
-  job->needs_order |= job->array.name != NULL;
+  job->needs_order |= job_has_arrays(job);
   TRY(text_check(&job->code.macros));
   return warnings_check(&job->warnings);
 }
@@ -162,7 +162,8 @@ static void classify_groups(Job *job, const Input *input) {
   Shape shape;
   Groups groups;
   if (input_shape(input, job->config, &shape) == OK &&
-      groups_of(&groups, &job->grouping, &shape) == OK && groups.elements)
+      groups_of(&groups, job_has_axes(job) ? &job->grouping : &job->arrays.along, &shape) == OK &&
+      groups.elements)
     snprintf(job->input.groups, sizeof job->input.groups, "%s of about 4^%d",
              groups.axes[groups.rank - 1].tile > 1 ? "rows" : "columns",
              (63 - __builtin_clzll(groups.size)) / 2);
@@ -178,7 +179,7 @@ Status job_create(Job *job, const Config *config, const Input *input, const char
   TRY(refuse_foreign_sections(config, job->op));
   TRY(read_tuning(job, config, &job->tuning));
   TRY(configure(job));
-  if (job_has_axes(job) && input)
+  if (job_reads_axes(job) && input)
     classify_groups(job, input);
   if (device && is_built_in && config_count(config, "kernel.tuned", true))
     apply_record(job, device);

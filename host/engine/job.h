@@ -2,7 +2,7 @@
 #ifndef GPUPRIM_HOST_ENGINE_JOB_H
 #define GPUPRIM_HOST_ENGINE_JOB_H
 
-#include "host/array/groups.h"
+#include "host/array/array_fields.h"
 #include "host/array/result.h"
 #include "host/expression/loader.h"
 #include "kernels/common/cells.h"
@@ -36,15 +36,6 @@ typedef struct {
   uint64_t count;
   char groups[40]; // their kind and rough size, if the job has any and the shape is known
 } InputFacts;
-
-// A result with a row of values for each item. It goes to Batch.out, a batch at a time.
-typedef struct {
-  const char *name; // NULL if the job has none
-  Type type;
-  uint64_t width;    // values in a row; 0 for one, without an axis of its own
-  bool is_by_column; // a batch, and a file, hold one column after another
-  double tolerance;  // against the reference: relative, and absolute below 1
-} ArrayField;
 
 // The totals of a job whose elements go to cells, as in kernels/common/cells.h.
 typedef struct {
@@ -98,7 +89,7 @@ typedef struct {
   CellTotals totals;
   JobQuantiles quantiles;
   Lists lists;
-  ArrayField array;
+  ArrayFields arrays;
   size_t state_bytes, table_bytes;
   size_t record_bytes;         // of a group's state on its way; 0 if the job can have no groups
   unsigned passes;             // over all the items
@@ -165,8 +156,10 @@ static inline int job_loads(const Job *job, int of_one) {
                    job_element_bytes(job)),
              1);
 }
-static inline size_t job_row_bytes(const Job *job) {
-  return MAX(job->array.width, 1) * type_size(job->array.type);
+static inline bool job_has_arrays(const Job *job) { return job->arrays.count; }
+// Whether it works along an axis, by groups or not.
+static inline bool job_reads_axes(const Job *job) {
+  return job_has_axes(job) || job->arrays.along.setting;
 }
 void job_free(Job *job);
 

@@ -6,6 +6,7 @@
 #include "runtime/capture.h"
 #include "runtime/kernel.h"
 
+enum { WARP_THREADS = 32, MOST_BLOCK_THREADS = 1024 };
 enum { MOST_KERNELS = 8 + TYPE_COUNT, MOST_VARIANT_MACROS = 12 };
 
 // A kernel whose macros depend on the data's shape, so that it is built when it is first needed.

@@ -43,6 +43,9 @@ struct Op {
                       uint64_t end);
   // Lets threads and ranks share the work. Without it, a state gets its items in order.
   void (*merge)(const Job *job, void *state, const void *other);
+  // In place of that, for a job with arrays: adds the state of the items that come next. It lets
+  // ranks share the work, by a first pass that gives each the state before its share.
+  void (*append)(const Job *job, void *state, const void *later);
 
   // Writes the declared fields from a state. Gives a bit for each that is null.
   unsigned (*finish)(const Job *job, const Outputs *outputs);

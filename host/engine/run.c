@@ -1,5 +1,6 @@
 #include "host/engine/run.h"
 
+#include "host/engine/carry.h"
 #include "host/engine/finish.h"
 #include "host/engine/group_results.h"
 #include "host/engine/op.h"
@@ -8,8 +9,9 @@
 
 Share run_share(const Run *run) {
   const Team *team = run->options.team;
-  Share share =
-      grouped_share(&run->plan->accumulator.grouped, team, team ? team->rank : 0, run->items.count);
+  Share share = run->finds_carry ? carry_share(&run->plan->accumulator, team, run->items.count)
+                                 : grouped_share(&run->plan->accumulator.grouped, team,
+                                                 team ? team->rank : 0, run->items.count);
   return (Share){run->items.first + share.first, share.count};
 }
 
@@ -17,7 +19,8 @@ Share run_share(const Run *run) {
 // unless it needs the chunk whole.
 Status run_observe(void *context, const void *data, uint64_t count) {
   Run *run = context;
-  uint64_t head = run->reference.out || run->reference.grouped.takes_quantiles ? 0 : count / 3;
+  uint64_t head =
+      run->plan->job.arrays.is_by_column || run->reference.grouped.takes_quantiles ? 0 : count / 3;
   TRY(accumulator_add(&run->reference, run->pass, data, head, NULL));
   const char *rest = data ? (const char *)data + head * type_size(run->plan->job.type) : NULL;
   return accumulator_add(&run->reference, run->pass, rest, count - head, NULL);
@@ -39,8 +42,7 @@ static Status observe_chunk(Run *run, Chunk chunk) {
 static void report_progress(Run *run, uint64_t count) {
   const Job *job = &run->plan->job;
   uint64_t size = job->op->reads == READS_INPUT ? job_element_bytes(job)
-                  : job->array.name             ? job_row_bytes(job)
-                                                : 0,
+                                                : arrays_row_bytes(&job->arrays),
            total;
   unsigned passes =
       MAX(job->passes, run->pass + 1 + search_needs_another_pass(&run->plan->accumulator.search));
@@ -52,14 +54,13 @@ static void report_progress(Run *run, uint64_t count) {
     run->options.progress(run->options.progress_context, run->bytes_done, total);
 }
 
-static Status take_chunk(Run *run, Chunk chunk) {
+static Status take_slice(Run *run, Chunk chunk) {
   Accumulator *accumulator = &run->plan->accumulator;
   bool is_last_pass = run->pass + 1 == run->plan->job.passes;
   accumulator->position = chunk.first;
   accumulator_aim(accumulator, chunk.operands);
-  TRY(array_output_reserve(&run->array, chunk.count));
-  accumulator->out = run->array.rows;
-  run->reference.out = run->array.expected;
+  if (!run->finds_carry)
+    TRY(array_output_aim(&run->array, chunk.count, &run->reference));
   // Getting ready is no part of the kernels' time.
   if (run->plan->device && !run->is_repeat && is_last_pass)
     TRY(accumulator_prepare(accumulator, chunk.data, chunk.count));
@@ -70,9 +71,25 @@ static Status take_chunk(Run *run, Chunk chunk) {
     return OK;
   if (run->is_checked && !chunk.is_observed)
     TRY(observe_chunk(run, chunk));
+  if (run->finds_carry)
+    return OK;
   if (is_last_pass)
-    TRY(array_output_deliver(&run->array, (Share){chunk.first, chunk.count}));
+    TRY(array_output_deliver(&run->array, (Share){chunk.first, chunk.count}, &run->reference));
   report_progress(run, chunk.count);
+  return OK;
+}
+
+// The rows of a chunk may take more room than the chunk.
+static Status take_chunk(Run *run, Chunk rest) {
+  do {
+    Chunk slice = rest;
+    slice.count = MIN(rest.count, run->array.most_items);
+    TRY(take_slice(run, slice));
+    if (rest.data)
+      rest.data = (const char *)rest.data + slice.count * type_size(run->plan->job.type);
+    rest.first += slice.count;
+    rest.count -= slice.count;
+  } while (rest.count);
   return OK;
 }
 
@@ -118,10 +135,29 @@ static Status make_passes(Run *run) {
   return OK;
 }
 
+static Status find_carry(Run *run) {
+  const Team *team = run->options.team;
+  TRY(carry_resume(&run->plan->accumulator, NULL, run->stream));
+  if (run->is_checked)
+    TRY(carry_resume(&run->reference, NULL, NULL));
+  run->finds_carry = true;
+  TRY(make_pass(run));
+  run->finds_carry = false;
+  TRY(carry_exchange(&run->plan->accumulator, team, run->items.count, run->stream, &run->carry));
+  if (!run->is_checked)
+    return OK;
+  void *states = NULL;
+  Status status = carry_exchange(&run->reference, team, run->items.count, NULL, &states);
+  return memory_free(NULL, states,
+                     status == OK ? carry_resume(&run->reference, states, NULL) : status);
+}
+
 // Leaves run->items as all that were taken.
 static Status take_items(Run *run) {
   const Job *job = &run->plan->job;
   accumulator_reset(&run->plan->accumulator);
+  if (run->carry)
+    TRY(carry_resume(&run->plan->accumulator, run->carry, run->stream));
   TRY(make_passes(run));
   while (job->is_adaptive && !run->is_repeat && run->items.count) {
     Result *so_far;
@@ -177,15 +213,20 @@ static Status describe(Run *run, Result **results) {
     if (run->feed->describe)
       TRY(run->feed->describe(run, i, results[i]));
   }
-  if (run->is_checked)
-    TRY(compare_with_reference(run, results, count));
+  Status verdict = run->is_checked ? compare_with_reference(run, results, count) : OK;
+  if (verdict > MISMATCH || (verdict && !job_has_arrays(&plan->job)))
+    return verdict;
   if (plan->job.op->describe)
     TRY(plan->job.op->describe(&plan->accumulator, run->stream, *results));
-  return array_output_describe(&run->array, *results);
+  TRY(array_output_describe(&run->array, *results));
+  return verdict ? FAIL(MISMATCH, "%s", text_string(&(*results)->mismatch)) : OK;
 }
 
 static Status open_accumulators(Run *run) {
   Grouped *grouped = &run->plan->accumulator.grouped;
+  if (job_has_arrays(&run->plan->job))
+    TRY(accumulator_set_shape(&run->plan->accumulator, &run->shape));
+  run->reference.axis = run->plan->accumulator.axis;
   if (!accumulator_has_groups(&run->plan->accumulator))
     return OK;
   grouped->is_shared_by_ranks = run->options.team;
@@ -206,7 +247,7 @@ static void open_searches(Run *run) {
 
 static Status execute(Run *run, Result **result) {
   Plan *plan = run->plan;
-  if (run->options.team && plan->job.state_bytes && !plan->job.op->merge)
+  if (run->options.team && plan->job.state_bytes && !plan->job.op->merge && !plan->job.op->append)
     return FAIL(INVALID, "[%s] works in order, so ranks cannot share it",
                 plan->job.op->section.name);
   if (run->is_checked)
@@ -214,9 +255,12 @@ static Status execute(Run *run, Result **result) {
   TRY(run->feed->open(run));
   TRY(open_accumulators(run));
   open_searches(run);
-  TRY(array_output_open(&run->array, plan, &run->options, run->items.count));
+  TRY(array_output_open(&run->array, plan, &run->options, &run->shape, run->input));
   TRY(stopwatch_open(&run->stopwatch, plan));
+  if (run->options.team && plan->job.op->append)
+    TRY(find_carry(run));
   TRY(take_items(run));
+  TRY(array_output_drain(&run->array));
   TRY(stopwatch_finish(&run->stopwatch, run->options.repeat, repeat, run));
   TRY(finish_to_result(&plan->accumulator, run->options.team, run->stream, result));
   return describe(run, result);
@@ -229,7 +273,8 @@ Status run_plan(Plan *plan, Feed *feed, gpuprim_run_options options, Result **re
   TRY(plan_enter(plan, NULL));
   accumulator_clear(&plan->accumulator);
   Status status = execute(&run, result);
-  plan->accumulator.out = NULL;
+  plan->accumulator.places = (Places){0};
+  free(run.carry);
   accumulator_aim(&plan->accumulator, NULL);
   search_forget_run(&plan->accumulator.search);
   status = stopwatch_close(&run.stopwatch, feed->close ? feed->close(&run, status) : status);

@@ -19,8 +19,8 @@ typedef struct Run Run;
 
 // Where a run's items come from. It is the first member of a struct of its own kind.
 typedef struct Feed {
-  // Checks that it suits the plan, sets run->items, and tells the plan's groups which arrays to
-  // expect.
+  // Checks that it suits the plan, sets run->items and their shape, and tells the plan's groups
+  // which arrays to expect.
   Status (*open)(Run *run);
   // Begins a pass over this rank's share of run->items.
   Status (*start)(Run *run);
@@ -38,6 +38,10 @@ struct Run {
   gpuprim_run_options options;
   CUstream stream;
   Share items;          // that the whole team takes; their count may be UNKNOWN_COUNT
+  Shape shape;          // of the items, for a job with arrays
+  const Input *input;   // NULL if the feed has none
+  bool finds_carry;     // this is the pass of carry.h
+  void *carry;          // the states that it has found
   unsigned pass;        // any past the job's own are for its quantiles
   uint64_t chunk_bytes; // that the user has chosen, or 0
   const char *pipe;     // the name of an input that can be read only once

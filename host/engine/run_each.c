@@ -79,7 +79,7 @@ static Status deliver(const Series *series, size_t part, const Result *result) {
   if (result->mismatch.size)
     return series->receiver(series->context, part, FAIL(MISMATCH, "%s", result->mismatch.data),
                             result);
-  if (output && !job->array.name)
+  if (output && !job_has_arrays(job))
     TRY(output_add(output, result, series->input));
   return series->receiver(series->context, part, OK, result);
 }

@@ -80,7 +80,7 @@ static Status locate(const Job *job, const char *device, Text *work, Text *path)
   const char *primitive = job->op->section.name;
   text_printf(work, "; device: %s\n", device);
   describe_options(job, work);
-  if (job_has_groups(job))
+  if (job_has_groups(job) || job_reads_axes(job))
     text_printf(work, "; groups: %s\n", job->input.groups);
   describe_size(job->work_bytes, work);
   describe_kernels(job, work);

@@ -58,6 +58,11 @@ Status loader_add_map(Loader *loader, const Config *config) {
                     map ? map->text : loader->inputs.names[0]);
 }
 
+void loader_imply_x_without_map(const Config *config, InputNames *names) {
+  if (!config_find_op_key(config, "map"))
+    input_names_add(names, "x", 1, NULL);
+}
+
 void loader_define(Loader *loader, Code *code) {
   const Variables *inputs = &loader->inputs;
   // Kernels have shortcuts for elements as they are.

@@ -42,6 +42,8 @@ Status loader_add(Loader *loader, const Setting *setting, const char *text);
 Status loader_add_step(Loader *loader, const Setting *setting, int step);
 // The primitive's `map`, or else the first input.
 Status loader_add_map(Loader *loader, const Config *config);
+// For an op that then reads x.
+void loader_imply_x_without_map(const Config *config, InputNames *names);
 // Once all values are added: adds the macros for the kernels.
 void loader_define(Loader *loader, Code *code);
 void loader_free(Loader *loader);

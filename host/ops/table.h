@@ -7,6 +7,8 @@
   ROW(reduce)                                                                                      \
   ROW(count)                                                                                       \
   ROW(topk)                                                                                        \
+  ROW(select)                                                                                      \
+  ROW(scan)                                                                                        \
   ROW(sobol)                                                                                       \
   ROW(integrate)                                                                                   \
   ROW(custom)

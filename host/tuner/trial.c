@@ -6,13 +6,15 @@
 #include "host/engine/workspace.h"
 
 enum { MOST_INPUT_BYTES = 1 << 30, REPEATS = 11, PATIENCE_US = 10000 };
+enum { MOST_CHECKED_ITEMS = 1 << 22 }; // of arrays, for each candidate
 
 static Status run_on(const Bench *bench, Plan *plan, const void *data, gpuprim_run_options options,
                      Result **result) {
   InputFeed files = input_feed(bench->input, false);
-  RangeFeed feed =
-      range_feed(data, plan->job.op->reads == READS_INPUT ? bench->count : plan->job.index_count,
-                 &bench->shape);
+  uint64_t count = options.verify ? MIN(bench->count, MOST_CHECKED_ITEMS) : bench->count;
+  RangeFeed feed = range_feed(
+      data, plan->job.op->reads == READS_INPUT ? count : plan->job.index_count, &bench->shape);
+  options.preview = 1;
   return run_plan(plan, bench->input ? &files.feed : &feed.feed, options, result);
 }
 
@@ -43,12 +45,11 @@ static Status load_input(Bench *bench, Plan *on_cpu, Input *input, Text *element
     bench->input = input;
     return run_on(bench, on_cpu, NULL, (gpuprim_run_options){0}, &bench->reference);
   }
-  if (job_has_axes(&on_cpu->job))
+  if (job_reads_axes(&on_cpu->job))
     TRY(keep_first_rows(bench, &on_cpu->job, input, &most));
   TRY(input_load(input, most, elements));
   bench->count = elements->size / size;
-  if (!on_cpu->job.array.name)
-    TRY(run_on(bench, on_cpu, elements->data, (gpuprim_run_options){0}, &bench->reference));
+  TRY(run_on(bench, on_cpu, elements->data, (gpuprim_run_options){0}, &bench->reference));
   TRY(device_enter(bench->device));
   return device_leave(bench->device, upload(bench, elements));
 }
@@ -74,7 +75,7 @@ static Status refer_to_defaults(Bench *bench, const Config *config) {
     status = config_set(plain, "kernel.tuned", "no");
   if (status == OK)
     status = plan_create(&plan, plain, bench->device, NULL);
-  if (status == OK && !plan->job.array.name) {
+  if (status == OK && !job_has_arrays(&plan->job)) {
     bench->judge = "default";
     status = run_on(bench, plan, NULL, (gpuprim_run_options){0}, &bench->reference);
   }
@@ -104,7 +105,7 @@ Status bench_open(Bench *bench, Device *device, const Config *config, Input *inp
 
 // A verified run works in smaller chunks, so it is not the one that is timed.
 static Status try_built_in(const Bench *bench, Plan *plan, Result **result) {
-  if (!bench->reference) {
+  if (job_has_arrays(&plan->job)) {
     TRY(run_on(bench, plan, bench->data, (gpuprim_run_options){.verify = true}, result));
     result_destroy(*result);
     *result = NULL;

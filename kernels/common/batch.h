@@ -12,6 +12,18 @@
 enum { MOST_NUMBERS = 384, MOST_NUMBERS_BESIDE_INPUTS = 128 };
 
 enum { MOST_VALUES = 48 }; // that one element becomes
+enum { MOST_ARRAYS = 2 };  // that a result has, side by side
+
+// The state of a job that gives rows for only some of its items.
+typedef struct {
+  unsigned long long count;  // so far, also past any limit
+  unsigned long long before; // the row that Batch.outs begins with
+} RowCounts;
+
+// Items come in C order. An axis has `length` steps of `inner` items each, and then begins again.
+typedef struct {
+  unsigned long long length, inner;
+} AxisLayout;
 
 typedef struct {
   unsigned small, large, blocks_done;
@@ -29,9 +41,11 @@ typedef struct {
 
 typedef struct {
   const void *data;         // NULL if the elements are only indices
-  void *out;                // for a primitive whose result is an array: this batch's piece of it
+  void *outs[MOST_ARRAYS];  // where this batch's rows of each array go; NULL if none is wanted
   void *state;              // the primitive's mergeable state, to which this batch is added
   const Operands *operands; // on the host, if `data` stands for several arrays
+  const AxisLayout *axis; // on the host. `state` is one for each inner item, or NULL if not needed
+  double *bounds;         // for a reference: if not NULL, gets how far each value may differ
   // Only on the GPU.
   GridSync *sync;
   void *mailboxes; // the plan's own: zero at first, and every launch leaves them so

@@ -12,14 +12,22 @@ struct Plus {
   template <class T> DEVICE T operator()(T a, T b) const { return a + b; }
 };
 
-template <class T> DEVICE T shuffle_down(T value, u32 step) {
+template <class T, class Move> DEVICE T moved_by_words(T value, Move move) {
   struct Words {
     u32 at[sizeof(T) / 4];
   } words = bit_cast<Words>(value);
 #pragma unroll
   for (u32 &word : words.at)
-    word = __shfl_down_sync(ALL_LANES, word, step);
+    word = move(word);
   return bit_cast<T>(words);
+}
+
+template <class T> DEVICE T shuffle_down(T value, u32 step) {
+  return moved_by_words(value, [=](u32 word) { return __shfl_down_sync(ALL_LANES, word, step); });
+}
+
+template <class T> DEVICE T shuffle_up(T value, u32 step) {
+  return moved_by_words(value, [=](u32 word) { return __shfl_up_sync(ALL_LANES, word, step); });
 }
 
 // Lanes from LANES on must hold T{}. Unrolling the merges of a large T would double the time to

@@ -96,22 +96,29 @@ template <class T, u32 STRIDE> struct Mailbox {
       store_relaxed(words + i * STRIDE, 1ULL << 32 | pieces.at[i]);
   }
 
+  // Gives whether all of it has come.
+  DEVICE bool look(T &value) const {
+    Pieces pieces;
+    u32 all_came = 1;
+#pragma unroll
+    for (u32 i = 0; i < WORDS; i++) {
+      const u64 word = load_relaxed(words + i * STRIDE);
+      pieces.at[i] = u32(word);
+      all_came &= u32(word >> 32);
+    }
+    value = bit_cast<T>(pieces);
+    return all_came;
+  }
+
   // Waits for all of it.
   DEVICE T take() const {
-    Pieces pieces;
-    for (u32 all_came = 0; !all_came;) {
-      all_came = 1;
-#pragma unroll
-      for (u32 i = 0; i < WORDS; i++) {
-        const u64 word = load_relaxed(words + i * STRIDE);
-        pieces.at[i] = u32(word);
-        all_came &= u32(word >> 32);
-      }
+    T value;
+    while (!look(value)) {
     }
 #pragma unroll
     for (u32 i = 0; i < WORDS; i++)
       words[i * STRIDE] = 0;
-    return bit_cast<T>(pieces);
+    return value;
   }
 };
 

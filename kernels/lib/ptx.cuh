@@ -100,7 +100,19 @@ template <class T> struct SharedPlace {
 
   // Stores, and moves on by STEP.
   template <unsigned STEP> __device__ __forceinline__ void push_if(bool condition, T value) {
-    if constexpr (sizeof(T) == 4)
+    if constexpr (sizeof(T) == 1)
+      asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p st.shared.b8 [%0], %2;"
+                   "  @p add.u32 %0, %0, %3; }"
+                   : "+r"(address)
+                   : "r"(unsigned(condition)), "r"(unsigned(value)), "n"(STEP)
+                   : "memory");
+    else if constexpr (sizeof(T) == 2)
+      asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p st.shared.b16 [%0], %2;"
+                   "  @p add.u32 %0, %0, %3; }"
+                   : "+r"(address)
+                   : "r"(unsigned(condition)), "h"(value), "n"(STEP * 2)
+                   : "memory");
+    else if constexpr (sizeof(T) == 4)
       asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p st.shared.b32 [%0], %2;"
                    "  @p add.u32 %0, %0, %3; }"
                    : "+r"(address)

@@ -1,4 +1,5 @@
-// Loads of VECTOR elements from a box, into the first bytes of a uint4.
+// Loads of VECTOR elements from a box, into the first bytes of a uint4. Anything with a `begin` and
+// an `end` may stand for the box.
 #ifndef GPUPRIM_KERNELS_LOAD_VECTOR_CUH
 #define GPUPRIM_KERNELS_LOAD_VECTOR_CUH
 
@@ -8,7 +9,7 @@
 constexpr u32 VECTOR_BYTES = VECTOR * sizeof(TYPE);
 
 // For the first and the last bytes of an array. What lies outside it is 0.
-DEVICE uint4 load_bytewise(const Box &box, const char *at) {
+template <class Bounds> DEVICE uint4 load_bytewise(const Bounds &box, const char *at) {
   u64 low = 0, high = 0;
 #pragma unroll 1
   for (u32 i = VECTOR_BYTES; i--;) {
@@ -19,8 +20,9 @@ DEVICE uint4 load_bytewise(const Box &box, const char *at) {
 }
 
 // An aligned vector. With MAY_OVERHANG it may reach past the ends of its row.
-template <bool MAY_OVERHANG, class Loader>
-DEVICE typename Loader::Vector load_aligned(const Loader &loader, const Box &box, const char *at) {
+template <bool MAY_OVERHANG, class Loader, class Bounds>
+DEVICE typename Loader::Vector load_aligned(const Loader &loader, const Bounds &box,
+                                            const char *at) {
   if (!MAY_OVERHANG || (at >= box.begin && at + VECTOR_BYTES <= box.end))
     return loader.template load_at<VECTOR>(at);
   if constexpr (is_same<typename Loader::Vector, uint4>)

@@ -1,4 +1,4 @@
-"""Histograms, exact sums, quantiles and Sobol points, on PyTorch, CuPy and NumPy arrays.
+"""Histograms, exact sums, quantiles, scans and Sobol points, on PyTorch, CuPy and NumPy arrays.
 
 A GPU array is read where it is, on its library's current stream, and the result stays there.
 """
@@ -18,6 +18,7 @@ from ._order import (
 )
 from ._plans import clear_plans
 from ._reductions import bincount, count, reduce, stats, sum
+from ._scan import Selection, cumsum, scan, select
 from ._sobol import Integral, integrate, sobol
 from ._statistics import Statistics
 
@@ -25,11 +26,13 @@ __version__: str = _library.library.gpuprim_version().decode()
 
 __all__ = [
     "Integral",
+    "Selection",
     "Statistics",
     "TopK",
     "bincount",
     "clear_plans",
     "count",
+    "cumsum",
     "histogram",
     "histogram2d",
     "histogramdd",
@@ -41,6 +44,8 @@ __all__ = [
     "percentile",
     "quantile",
     "reduce",
+    "scan",
+    "select",
     "sobol",
     "stats",
     "sum",

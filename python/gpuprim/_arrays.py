@@ -25,6 +25,9 @@ TYPES = {
 }
 
 
+DTYPES = {ours: name for name, ours in TYPES.items()}
+
+
 class Event(Protocol):
     def synchronize(self) -> None: ...
 
@@ -262,3 +265,13 @@ def place_of(like: Any) -> Place:
     if like is None or isinstance(like, numpy.ndarray):
         return Place()
     return view_of(like).place
+
+
+def given_out(result: Array, out: Array | None) -> Array:
+    """The result, in a caller's `out` if there is one."""
+    if out is None:
+        return result
+    if tuple(out.shape) != tuple(result.shape):
+        raise ValueError(f"out must have the shape {tuple(result.shape)}")
+    out[...] = result
+    return out

@@ -32,6 +32,10 @@ class Field(ctypes.Structure):
         ("tolerance", c_double),
         ("exact", c_void_p),
         ("axes", POINTER(c_uint64)),
+        ("group_rank", c_uint),
+        ("nulls", c_void_p),
+        ("labels", c_void_p),
+        ("element_type", c_char_p),
     )
 
 
@@ -58,6 +62,7 @@ _PARAMETERS: dict[str, list[type]] = {
     "device_open": [_made, c_int],
     "plan_create": [_made, c_void_p, c_void_p, c_void_p],
     "plan_destroy": [c_void_p],
+    "plan_set": [c_void_p, c_char_p, c_char_p],
     "plan_set_many": [c_void_p, c_void_p, c_void_p, c_size_t],
     "plan_describe_field": [c_void_p, c_char_p, POINTER(Field)],
     "plan_compute": [

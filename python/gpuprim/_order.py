@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy
 
-from ._arrays import TYPES, Array, View, view_of
+from ._arrays import DTYPES, Array, View, given_out, view_of
 from ._call import Call
 from ._grouping import WHOLE, Axes, grouping_of
 from ._plan import expression
@@ -16,7 +16,6 @@ Method = Literal["linear", "lower", "higher", "nearest", "midpoint", "inverted_c
 Fractions = float | Sequence[float] | Array
 
 _MOST_AT_ONCE = 1024
-_DTYPES = {ours: name for name, ours in TYPES.items()}
 
 
 class TopK(NamedTuple):
@@ -28,7 +27,7 @@ def _as_elements(values: Array, view: View) -> Array:
     """In the type of the array that they were taken from."""
     if view.type in ("f64", "i64", "u64"):
         return values
-    return view.place.converted(values, _DTYPES[view.type])
+    return view.place.converted(values, DTYPES[view.type])
 
 
 def _fractions(q: Fractions, whole: int, name: str) -> Any:
@@ -80,12 +79,7 @@ def quantile(
     found = found[: len(listed)].reshape((*fractions.shape, *found.shape[1:]))
     if map is None and method not in ("linear", "midpoint"):
         found = _as_elements(found, view)
-    if out is None:
-        return found
-    if tuple(out.shape) != tuple(found.shape):
-        raise ValueError(f"out must have the shape {tuple(found.shape)}")
-    out[...] = found
-    return out
+    return given_out(found, out)
 
 
 def percentile(a: Array, q: Fractions, *arguments: Any, **keywords: Any) -> Array:

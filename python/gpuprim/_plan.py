@@ -100,12 +100,19 @@ class Plan:
         self.settings = settings
         return True
 
+    def _described(self, name: bytes) -> Field:
+        field = Field(ctypes.sizeof(Field))
+        check(library.gpuprim_plan_describe_field(self._handle, name, byref(field)))
+        return field
+
     @functools.cached_property
     def field_types(self) -> list[int]:
-        fields = [Field(ctypes.sizeof(Field)) for _ in self._fields]
-        for name, field in zip(self._fields, fields):
-            check(library.gpuprim_plan_describe_field(self._handle, name, byref(field)))
-        return [field.type for field in fields]
+        return [self._described(name).type for name in self._fields]
+
+    @functools.cached_property
+    def values_type(self) -> str:
+        """Of the array that [select] or [scan] writes."""
+        return str(self._described(b"values").element_type.decode())
 
     def has_exact_edges(self) -> bool:
         field = Field(ctypes.sizeof(Field))
@@ -167,6 +174,10 @@ class Plan:
         """Each of `outs` gets that field of one array after another. One that is 0 gets nothing."""
         arrays = described.address, described.count
         self._compute_wanted(library.gpuprim_plan_compute_each, arrays, described, outs)
+
+    def set(self, name: str, value: object) -> None:
+        """For a key that is not among its settings, and that every call sets."""
+        check(library.gpuprim_plan_set(self._handle, name.encode(), _as_text(value)))
 
     def compute_inputs(self, inputs: Inputs, *outs: int) -> None:
         self._compute_wanted(

@@ -98,6 +98,18 @@ TEST(blocks_meet_only_in_a_cooperative_launch) {
   assert_contains(ATTEMPT(body, .blocks = 2), "no running block will write");
 }
 
+// Each block waits for the one before it, by its index or by a ticket.
+TEST(a_chain_of_blocks_needs_tickets) {
+  static const char body[] = "if (t) return; unsigned own = %s;"
+                             "while (load_acquire(out) < own) {} out[0] = own + 1;";
+  setenv("STANDIN_RESIDENT", "4", 1);
+  assert_contains(ATTEMPT(format(body, "atomicAdd(out + 1, 1U)"), .blocks = 100), "out: 64 64 ");
+  assert_contains(ATTEMPT(format(body, "blockIdx.x"), .blocks = 4), "out: 4 ");
+  assert_contains(ATTEMPT(format(body, "blockIdx.x"), .blocks = 100),
+                  "no running block will write");
+  unsetenv("STANDIN_RESIDENT");
+}
+
 TEST(blocks_run_in_a_seeded_order) {
   const char *body = "if (!t) out[atomicAdd(out + 127, 1U)] = blockIdx.x;";
   const char *first = ATTEMPT(body, .blocks = 100);

@@ -4,12 +4,9 @@ import math
 
 import numpy as np
 import pytest
+from samples import home
 
 import gpuprim
-
-
-def home(array):
-    return np.array(array.tolist())
 
 
 def wide(shape, dtype="f4"):

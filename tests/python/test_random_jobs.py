@@ -1,87 +1,24 @@
 """Seeded random jobs on several inputs, against exact arithmetic in Python."""
 
 import math
-import os
 from fractions import Fraction
-from itertools import chain
+from itertools import accumulate, chain
 
 import numpy as np
 import pytest
-
-FIRST, _, END = os.environ.get("GPUPRIM_TEST_SEEDS", "").rpartition("-")
-SEEDS = range(
-    int(FIRST or 0), int(END or (3 if "STANDIN_DEVICE" in os.environ else 24))
+from jobs import (
+    GROUPINGS,
+    LONG_SHAPES,
+    SEEDS,
+    SHAPES,
+    Job,
+    check,
+    narrowed,
+    random_tuning,
 )
-TYPES = ["f4", "f4", "f4", "f8", "f8", "f2", "i4", "i8", "u8", "u1", "i2"]
+
 OPS = "sum mean var std min max argmin argmax nan_count count absmax norm".split()
-SHAPES = [(5003,), (1,), (37, 64), (300, 7), (6, 5, 33), (3, 2048), (9000,), (0, 4)]
-
-
-GROUPINGS = "all axis block by by offsets".split()
-LONG_SHAPES = [(70001,), (2, 40000), (130, 300), (100, 129), (131, 1030)]
 METHODS = "linear lower higher nearest midpoint inverted_cdf".split()
-
-
-def sample(rng, dtype, shape):
-    dtype, size = np.dtype(dtype), math.prod(shape)
-    if dtype.kind != "f":
-        limits = np.iinfo(dtype)
-        low, high = (limits.min, limits.max) if rng.random() < 0.5 else (0, 9)
-        return rng.integers(low, high, shape, dtype, endpoint=True)
-    widest = {2: 10, 4: 120, 8: 1000}[dtype.itemsize]
-    span = rng.choice([0, 0, 8, widest // 4, widest])
-    values = rng.standard_normal(size) * 2.0 ** rng.integers(-span, span + 1, size)
-    values += rng.choice([0, 0, 0, 1000])
-    if rng.random() < 0.3:
-        odd = rng.random(size) < 0.002
-        tiny = np.finfo(dtype).smallest_subnormal
-        values[odd] = rng.choice([np.nan, np.inf, -np.inf, 0, -0.0, tiny], odd.sum())
-    return values.astype(dtype).reshape(shape)
-
-
-def narrowed(rng, shape):
-    """A shape that broadcasts to it."""
-    if rng.random() < 0.6:
-        return shape
-    ones = [1 if rng.random() < 0.5 else length for length in shape]
-    return tuple(ones[rng.integers(len(shape) + 1) :])
-
-
-def keys(rng, groups, size):
-    kind = rng.choice(["uniform", "skewed", "sorted", "constant"])
-    found = rng.random(size) ** (8 if kind == "skewed" else 1) * (groups + 3) - 1
-    found = np.full(size, groups - 1.0) if kind == "constant" else np.floor(found)
-    return np.sort(found) if kind == "sorted" else found
-
-
-def grouping(rng, shape, arrays, kinds):
-    """The config's lines, each element's group or -1, the groups' shape, and the positions."""
-    size, kind = math.prod(shape), rng.choice(kinds)
-    index, flat = np.indices(shape), np.arange(size).reshape(shape)
-    if kind == "all":
-        return "", np.zeros(shape, int), (), flat
-    if kind == "by":
-        groups = int(rng.choice([1, 5, 300, 4000, 30000]))
-        key = keys(rng, groups, size).reshape(shape)
-        arrays["k"] = key.astype(rng.choice(["i4", "i8", "f4"]))
-        if rng.random() < 0.5:
-            return f"by = k\ngroups = {groups}", key.astype(int), (groups,), flat
-        return "by = k", key.astype(int), None, flat
-    if kind == "offsets":
-        arrays["o"] = np.sort(rng.integers(0, size + 1, rng.choice([1, 2, 9, 2000])))
-        group = np.searchsorted(arrays["o"], flat, "right") - 1
-        return "offsets = o", group, (len(arrays["o"]) - 1,), flat
-    axis, tile = rng.integers(len(shape)), rng.choice([2, 32])
-    if kind == "axis":
-        line, kept = f"axis = {axis}", np.delete(index, axis, 0)
-        outer = shape[:axis] + shape[axis + 1 :]
-    else:
-        line, kept = f"block = {tile}", [*index[:-1], index[-1] // tile]
-        outer = (*shape[:-1], -(-shape[-1] // tile))
-    group = np.zeros(shape, int)
-    for length, own in zip(outer, kept):
-        group = group * length + own
-    return line, group, outer, index[axis] if kind == "axis" else flat
 
 
 def rounded(exact):
@@ -128,16 +65,6 @@ def aggregate(op, values, positions, nans):
     return rounded(mean if op == "mean" else variance)
 
 
-def check(got, wanted, name, tolerance=0):
-    got = np.array(got, object).ravel().tolist()
-    assert len(got) == len(wanted), name
-    for at, (own, right) in enumerate(zip(got, wanted)):
-        own = float(own) if isinstance(own, str) else own
-        if own != right and not (own != own and right != right):
-            assert tolerance, (name, at, own, right)
-            assert own == pytest.approx(right, tolerance, 1e-320), (name, at)
-
-
 def members(cell, count):
     """The indices of the elements of each cell that has any."""
     inside = np.flatnonzero((cell >= 0) & (cell < count))
@@ -149,45 +76,6 @@ def members(cell, count):
 def each_cell(cell, count, function):
     found, empty = members(cell, count), function(np.zeros(0, int))
     return [function(found[i]) if i in found else empty for i in range(count)]
-
-
-class Job:
-    def __init__(self, seed, shapes=SHAPES, kinds=GROUPINGS):
-        self.rng = rng = np.random.default_rng(seed)
-        self.shape = shape = shapes[rng.integers(len(shapes))]
-        self.arrays = {
-            "x": sample(rng, rng.choice(TYPES), shape),
-            "y": sample(rng, rng.choice(TYPES), narrowed(rng, shape)),
-        }
-        self.lines, group, self.outer, positions = grouping(
-            rng, shape, self.arrays, kinds
-        )
-        self.group, self.positions = group.ravel(), positions.ravel()
-        self.is_taken = np.ones(len(self.group), bool)
-        if rng.random() < 0.3:
-            self.arrays["m"] = rng.random(narrowed(rng, shape)) < 0.7
-            self.lines += "\nwhere = m"
-            self.is_taken = self.flat("m")
-        if self.outer is None:
-            self.outer = (self.group[self.is_taken].max(initial=-1) + 1,)
-        self.count = math.prod(self.outer)
-        self.is_inside = (self.group >= 0) & (self.group < self.count)
-        self.group = np.where(self.is_taken & self.is_inside, self.group, -1)
-
-    def flat(self, name):
-        return np.broadcast_to(self.arrays[name], self.shape).ravel()
-
-    def run(self, run, config, counts_left_out=True):
-        for name, array in self.arrays.items():
-            order = "F" if array.ndim > 1 and self.rng.random() < 0.2 else "C"
-            np.save(f"{name}.npy", np.array(array, order=order))
-        chunk = self.rng.choice(["auto", "auto", "3001", "16K"])
-        ranks = int(os.environ.get("GPUPRIM_TEST_RANKS", 0))
-        files = [f"{name}={name}.npy" for name in self.arrays]
-        (report,) = run(f"[input]\nchunk = {chunk}\n{config}", *files, ranks=ranks)
-        assert report["verified"]
-        assert report.get("left_out", 0) == (~self.is_taken).sum() * counts_left_out
-        return report["result"]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -285,15 +173,6 @@ def quantile(ordered, fraction, method):
     return pytest.approx(float(mixed), abs=1e-15 * max(abs(a), abs(b)) + 1e-320)
 
 
-def random_tuning(rng):
-    lines = "[kernel]\n"
-    if rng.random() < 0.3:
-        lines += f"block_threads = {rng.choice([32, 96, 256, 1024])}\n"
-    if rng.random() < 0.2:
-        lines += f"items_per_thread = {rng.choice([1, 3])}\nmax_blocks = 3\n"
-    return lines
-
-
 @pytest.mark.parametrize("seed", SEEDS)
 def test_quantiles(run, seed):
     job = Job(2000000 + seed, SHAPES + LONG_SHAPES, ["all", "axis", *GROUPINGS])
@@ -363,3 +242,124 @@ def test_top_lists(run, seed):
     for name, of in ("values", values), ("positions", job.positions):
         padded = [of[each].tolist() + [None] * (length - len(each)) for each in lists]
         check(result[name], [*chain(*padded)], name)
+
+
+def small_tiles(rng):
+    """So that a short input has records on several levels."""
+    return (
+        "[kernel]\nblock_threads = 32\nitems_per_thread = 1\n"
+        if rng.random() < 0.3
+        else random_tuning(rng)
+    )
+
+
+def running_sums(values):
+    """Exact, until one is not finite."""
+
+    def add(total, value):
+        is_finite = math.isfinite(value) and isinstance(total, Fraction)
+        return (
+            total + Fraction(value)
+            if is_finite
+            else value + (total if isinstance(total, float) else 0)
+        )
+
+    return np.array(
+        [*map(rounded, accumulate(values.tolist(), add, initial=Fraction(0)))][1:]
+    )
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_scans(run, seed):
+    job = Job(
+        4000000 + seed, SHAPES[:-1] + LONG_SHAPES + [(9001, 3)], ["all", "axis", "axis"]
+    )
+    rng, lines = job.rng, job.lines.replace("where = m", "map = m ? x : 0")
+    op, is_exclusive = (
+        rng.choice(["sum", "sum", "min", "max", "fill"]),
+        rng.random() < 0.3,
+    )
+    values = np.where(job.is_taken, job.flat("x"), 0).astype(job.arrays["x"].dtype)
+    is_real, is_mapped = values.dtype.kind == "f", "map" in lines
+    del job.arrays["y"]
+    job.is_taken = np.ones_like(job.is_taken)
+    lines += (
+        "\ncombine = b != 0 ? b : a\nidentity = 0" if op == "fill" else f"\nop = {op}"
+    )
+    result = job.run(
+        run, f"[scan]\n{lines}\nexclusive = {is_exclusive}\n{small_tiles(rng)}"
+    )
+
+    axis = int(lines.split()[2]) if "axis" in lines else 0
+    values = values.reshape(job.shape if "axis" in lines else -1)
+    if not is_real and (is_mapped or op in ("sum", "fill")):
+        values = values.astype("u8" if values.dtype == "u8" else "i8")
+    if op == "fill":
+        identity, steps = 0, np.indices(values.shape)[axis]
+        latest = np.maximum.accumulate(np.where(values != 0, steps, 0), axis)
+        wanted = np.take_along_axis(values, latest, axis)
+    elif op == "sum":
+        identity = 0
+        wanted = np.apply_along_axis(
+            running_sums if is_real else np.cumsum, axis, values
+        )
+    else:
+        ends = (
+            (-np.inf, np.inf)
+            if is_real
+            else (np.iinfo(values.dtype).min, np.iinfo(values.dtype).max)
+        )
+        identity = ends[int(op == "min")]
+        wanted = getattr(np, f"{op}imum").accumulate(values, axis)
+    if is_exclusive:
+        wanted = np.roll(wanted, 1, axis)
+        np.moveaxis(wanted, axis, 0)[0] = identity
+    assert np.shape(result["values"]) == wanted.shape
+    if op != "sum" or not is_real:
+        return check(result["values"], wanted.ravel().tolist(), "values")
+    got, is_double = (
+        np.array(result["values"], object).astype(float),
+        values.dtype == "f8",
+    )
+    sizes = np.cumsum(np.nan_to_num(abs(values.astype("f8")), posinf=0), axis)
+    room = sizes * 2.0 ** (-90 if is_double else -45) + abs(wanted) * 2.0 ** (
+        -52 if is_double else -24
+    )
+    with np.errstate(all="ignore"):
+        rounded_once = wanted.astype("f8" if is_double else "f4")
+        assert (
+            (got == rounded_once)
+            | (abs(got - wanted) <= room)
+            | np.isnan(got) & np.isnan(wanted)
+        ).all()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_selections(run, seed):
+    job = Job(5000000 + seed, SHAPES + 2 * LONG_SHAPES, ["all"])
+    rng, size = job.rng, math.prod(job.shape)
+    share = rng.choice([0, 0.001, 0.3, 0.6, 1])
+    job.arrays["m"] = (rng.random(job.shape) < share).astype(rng.choice(["?", "f8"]))
+    job.is_taken, name = np.ones(size, bool), rng.choice(["x", "x", "y"])
+    del job.arrays["y" if name == "x" else "x"]
+    limit, keep = (
+        rng.choice([size, size, 0, 7, size // 3]),
+        rng.choice(["positions", "values", "positions, values"]),
+    )
+    config = (
+        f"[select]\nwhere = m && (1 || {name})\nlimit = {limit}\nkeep = {keep}\n"
+        + "map = y\n" * int(name == "y")
+    )
+    result = job.run(run, config + small_tiles(rng))
+
+    positions = np.flatnonzero(job.flat("m"))
+    assert result.pop("count") == len(positions)
+    wanted = {
+        "positions": positions[:limit],
+        "values": job.flat(name)[positions[:limit]],
+    }
+    for field in keep.split(", "):
+        check(result.pop(field), wanted[field].tolist(), field)
+    if "positions" in keep and len(job.shape) > 1:
+        assert result.pop("indices") == np.argwhere(job.arrays["m"])[:limit].tolist()
+    assert not result

@@ -1,11 +1,13 @@
 // A thread runs until it must wait, and a warp or block until all its threads must. That is the
-// most uneven order that CUDA allows, so a missing barrier shows.
+// most uneven order that CUDA allows, so a missing barrier shows. Blocks start in any order. With
+// STANDIN_RESIDENT, so many run at once, and each is stopped at random, at times for long.
 #include "tests/standin/executor.hpp"
 
 #include "tests/standin/environment.hpp"
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <cstring>
 #include <map>
 #include <numeric>
@@ -40,6 +42,7 @@ struct Block {
   std::vector<unsigned> ready, polling, at_barrier;
   unsigned unfinished, votes = 0, final_votes = 0;
   int barrier_line = 0;
+  unsigned paused_rounds = 0;
 };
 
 std::mt19937_64 order(setting("STANDIN_SEED"));
@@ -165,13 +168,17 @@ void resume(unsigned thread) {
   change(scheduler, fiber->registers);
 }
 
-void advance(Block &next) {
+void advance(Block &next, unsigned long turns) {
   block = &next;
   machine.block = index_of(next.index, machine.grid_size);
   machine.dynamic_shared = next.dynamic_shared.get();
   next.ready.insert(next.ready.end(), next.polling.begin(), next.polling.end());
   next.polling.clear();
   while (fault.empty() && !next.ready.empty()) {
+    if (!turns--) {
+      progressed = true;
+      return;
+    }
     const unsigned thread = next.ready.back();
     next.ready.pop_back();
     resume(thread);
@@ -189,24 +196,46 @@ std::vector<unsigned> shuffled_indices(unsigned count) {
   return indices;
 }
 
-void run_together(const Launch &launch, const unsigned *indices, unsigned count) {
+Block started(const Launch &launch, unsigned index) {
+  return {index,
+          poisoned(launch.shared_bytes),
+          {},
+          std::vector<std::unique_ptr<Fiber>>(volume(launch.block)),
+          std::vector<Warp>((volume(launch.block) + 31) / 32),
+          shuffled_indices(volume(launch.block)),
+          {},
+          {},
+          volume(launch.block)};
+}
+
+// As when another kernel has the multiprocessor for a while.
+void advance_fitfully(Block &next) {
+  constexpr unsigned ROUNDS_A_PAUSE = 64, MOST_TURNS_A_THREAD = 32;
+  if (next.paused_rounds) {
+    next.paused_rounds--;
+    progressed = true;
+    return;
+  }
+  advance(next, next.fibers.size() * (1 + order() % MOST_TURNS_A_THREAD));
+  // A block that only polls is never paused, so that a deadlock still shows.
+  if (!next.ready.empty() && order() % ROUNDS_A_PAUSE == 0)
+    next.paused_rounds = order() % ROUNDS_A_PAUSE;
+}
+
+void run_blocks(const Launch &launch) {
+  const unsigned long resident = setting("STANDIN_RESIDENT");
+  const size_t together = launch.cooperative ? volume(launch.grid) : std::max(resident, 1UL);
+  std::vector<unsigned> waiting = shuffled_indices(volume(launch.grid));
   std::vector<Block> blocks;
-  blocks.reserve(count);
-  for (unsigned i = 0; i < count; i++)
-    blocks.push_back({indices[i],
-                      poisoned(launch.shared_bytes),
-                      {},
-                      std::vector<std::unique_ptr<Fiber>>(volume(launch.block)),
-                      std::vector<Warp>((volume(launch.block) + 31) / 32),
-                      shuffled_indices(volume(launch.block)),
-                      {},
-                      {},
-                      volume(launch.block)});
-  const auto alive = [](const Block &each) { return each.unfinished > 0; };
-  for (unsigned idle = 0; fault.empty() && std::any_of(blocks.begin(), blocks.end(), alive);) {
+  for (unsigned idle = 0; fault.empty() && !(waiting.empty() && blocks.empty());) {
+    for (; blocks.size() < together && !waiting.empty(); waiting.pop_back())
+      blocks.push_back(started(launch, waiting.back()));
     progressed = false;
-    for (const unsigned i : shuffled_indices(count))
-      advance(blocks[i]);
+    for (const unsigned i : shuffled_indices(blocks.size()))
+      resident ? advance_fitfully(blocks[i]) : advance(blocks[i], ULONG_MAX);
+    blocks.erase(std::remove_if(blocks.begin(), blocks.end(),
+                                [](const Block &each) { return !each.unfinished; }),
+                 blocks.end());
     idle = progressed ? 0 : idle + 1;
     if (idle == MOST_IDLE_ROUNDS)
       fault = "threads poll for a value that no running block will write";
@@ -230,10 +259,7 @@ std::string execute(Launch launch) {
   machine = {{},      {},       launch.block, launch.grid, 0, nullptr, static_shared,
              barrier, exchange, poll,         fail};
   fault.clear();
-  const std::vector<unsigned> indices = shuffled_indices(volume(launch.grid));
-  const unsigned together = launch.cooperative ? volume(launch.grid) : 1;
-  for (unsigned at = 0; fault.empty() && at < volume(launch.grid); at += together)
-    run_together(launch, &indices[at], together);
+  run_blocks(launch);
   return fault;
 }
 

@@ -158,7 +158,7 @@ static const gpuprim_result *run(const char *settings, bool is_verified, unsigne
   gpuprim_result *result;
   assert_ok(gpuprim_input_open(&input, config, NULL, 0));
   assert_ok(gpuprim_plan_create(&plan, config, backend(), keep(input, release_input)));
-  gpuprim_run_options options = {sizeof options, .verify = is_verified, repeat};
+  gpuprim_run_options options = {sizeof options, .verify = is_verified, repeat, .preview = 20};
   if (gpuprim_plan_run(keep(plan, release_plan), input, &options, &result) != GPUPRIM_OK)
     FAIL_TEST("%s: %s", settings, gpuprim_error_message());
   keep(result, release_result);

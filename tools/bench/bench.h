@@ -15,6 +15,9 @@ bool measure_groups(const Row *row, char *const *variants, gpuprim_device *devic
 
 // For several inputs.
 bool measure_inputs(const Row *row, char *const *variants, gpuprim_device *device);
+// For scans and selections.
+bool measure_arrays(const Row *row, char *const *variants, gpuprim_device *device);
+
 void *allocate(size_t bytes);
 
 #endif

@@ -7,7 +7,9 @@
 #include <cub/device/device_histogram.cuh>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
+#include <cub/device/device_scan.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
+#include <cub/device/device_select.cuh>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 
@@ -180,6 +182,28 @@ void cub_top_k(const Data *data, const void *slice, void *context) {
 #else
   cub_sort(data, slice, context);
 #endif
+}
+
+void cub_scan(const Data *data, const void *slice, void *) {
+  float *totals = output.holding<float>(data->count);
+  call_with_storage([&](void *storage, size_t &bytes) {
+    return cub::DeviceScan::InclusiveSum(storage, bytes, static_cast<const float *>(slice), totals,
+                                         int(data->count));
+  });
+}
+
+struct IsAbove {
+  float threshold;
+  __host__ __device__ bool operator()(float value) const { return value > threshold; }
+};
+
+void cub_select(const Data *data, const void *slice, void *context) {
+  float *values = output.holding<float>(data->count + 1);
+  call_with_storage([&](void *storage, size_t &bytes) {
+    return cub::DeviceSelect::If(storage, bytes, static_cast<const float *>(slice), values,
+                                 reinterpret_cast<int *>(values + data->count), int(data->count),
+                                 IsAbove{*static_cast<const float *>(context)});
+  });
 }
 
 template <class Key>

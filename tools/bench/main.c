@@ -127,9 +127,10 @@ int main(int argc, char **argv) {
     snprintf(label, sizeof label, "%s %s", row->name, shape_names[row->data.shape]);
     char *const *variants = argc > 2 ? argv + 2 : (char *[]){"", NULL};
     if (regexec(&filter, label, 0, NULL, 0) == 0)
-      met &= row->kind == INPUTS ? measure_inputs(row, variants, device)
-             : row->fields       ? measure_groups(row, variants, device)
-                                 : (row->kind == READS ? measure : measure_points)(row, variants);
+      met &= row->kind == INPUTS   ? measure_inputs(row, variants, device)
+             : row->kind == ARRAYS ? measure_arrays(row, variants, device)
+             : row->fields         ? measure_groups(row, variants, device)
+                                   : (row->kind == READS ? measure : measure_points)(row, variants);
   }
   if (!sweeps && regexec(&filter, "launch", 0, NULL, 0) == 0)
     met &= measure_launch();

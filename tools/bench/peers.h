@@ -75,6 +75,10 @@ Work cub_segment_sums;
 Work cub_sort;
 // Of f32, where the context is k as a uint32_t. Its lists are not sorted.
 Work cub_top_k;
+// Of f32. Its totals are carried in f32, and differ from run to run.
+Work cub_scan;
+// Of f32, where the context is the float that a match is above.
+Work cub_select;
 // Of f32 values by their keys, or of weights by the bins of the first array. Its sums are inexact.
 Work sums_by_global_atomics;
 // The sort is BlockHistogram's, for bytes, at 256 threads of 16 items.

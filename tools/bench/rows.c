@@ -44,6 +44,12 @@
 #define SEGMENTS(exponent, ...)                                                                    \
   ROW(NORMAL, "exact sums f32 by offsets, power " #exponent, "reduce.offsets=o", "f32", GIB / 4,   \
       1, cub_segment_sums, __VA_ARGS__, .kind = INPUTS, .fields = "sum", .power = (exponent))
+#define SCAN(name, settings, type, count, columns, ...)                                            \
+  ROW(NORMAL, "scan " name, "scan" settings, type, count, 1, __VA_ARGS__, .kind = ARRAYS,          \
+      .width = (columns))
+#define SELECT(name, settings, type, count, above, ...)                                            \
+  ROW(NORMAL, "select " name, "select.where=x > " #above settings, type, count, 1, __VA_ARGS__,    \
+      .kind = ARRAYS, .threshold = (above))
 #define SOBOL(name, points, dimensions, more, ...)                                                 \
   ROW(UNIFORM, "Sobol f32, " #points " x " #dimensions name,                                       \
       "sobol.points=" #points ";sobol.dimensions=" #dimensions more, "f32",                        \
@@ -177,6 +183,15 @@ const Row rows[] = {
   TOP_OF_ALL(MISLEADING, 1048576, NULL),
   TOP_OF_ROWS(50, "f32", 2048, 131072, 0.5), TOP_OF_ROWS(50, "f32", 64, 131072, 0), TOP_OF_ROWS(50, "bf16", 8192, 50257, 0),
   TOP_OF_ROWS(8, "f32", 1048576, 256, 0),
+  SCAN("f32", "", "f32", GIB / 4, 1, cub_scan, 0, 1), SCAN("f32, rows of 4096", ".axis=1", "f32", GIB / 4, 4096, NULL, 0.9),
+  SCAN("f32, rows of 1000", ".axis=1", "f32", GIB / 4 / 1000 * 1000, 1000, NULL), SCAN("f32, rows of 3", ".axis=1", "f32", GIB / 4 / 3 * 3, 3, NULL),
+  SCAN("f32, 16384 columns", ".axis=0", "f32", GIB / 4, 16384, NULL), SCAN("f32, 4 columns", ".axis=0", "f32", GIB / 4, 4, NULL),
+  SCAN("f32, 64 frames", ".axis=0", "f32", GIB / 4, 1 << 22, NULL), SCAN("f32, maximum", ".op=max", "f32", GIB / 4, 1, NULL),
+  SELECT("f32 values, 0.1%", ";select.keep=values", "f32", GIB / 4, 3.0902, cub_select, 0.85),
+  SELECT("f32 values, 50%", ";select.keep=values", "f32", GIB / 4, 0, cub_select, 0, 1.1),
+  SELECT("f32 values, all", ";select.keep=values", "f32", GIB / 4, -9, cub_select),
+  SELECT("bf16 values, 0.1%", ";select.keep=values", "bf16", GIB / 2, 3.0902, NULL),
+  SCAN("f64", "", "f64", GIB / 8, 1, NULL), SCAN("u8 to u64, 2^27", "", "u8", GIB / 8, 1, NULL),
   SOBOL("", 100000, 100, "", curand_points, 0.85, 0),
   SOBOL("", 1048576, 256, "", curand_points, 0.93, 0),
   SOBOL(", dimension-major", 1048576, 256, ";sobol.layout=dimension_major", curand_points, 0.93, 0),

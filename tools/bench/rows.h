@@ -17,13 +17,14 @@ typedef struct {
   double peer_ratio;
   bool as_fast_as_uniform; // as the last uniform row above it
   // A matrix is as wide as the data's span. A model has the tensors of a transformer of that width.
-  enum { READS, WRITES, INTEGRATES, MATRIX, MODEL, INPUTS } kind;
+  enum { READS, WRITES, INTEGRATES, MATRIX, MODEL, INPUTS, ARRAYS } kind;
   const char *fields; // that are computed, between blanks, unless it only reads or writes
   uint32_t width;     // of a matrix, where the span is that of its values
   // Of inputs: x, and then y if the data is two arrays. If this is not 0, there are also the
   // offsets o, and the chance of a segment's length falls by this power of it, from 0 to 2^20.
   double power;
-  uint32_t k; // of a list
+  uint32_t k;      // of a list
+  float threshold; // that a match is above
 } Row;
 
 // Ends with a row without a name.

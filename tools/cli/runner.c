@@ -1,5 +1,6 @@
 #include "tools/cli/runner.h"
 
+#include "tools/cli/arrays_view.h"
 #include "tools/cli/progress.h"
 #include "tools/cli/report.h"
 #include "tools/cli/summary.h"
@@ -290,7 +291,8 @@ gpuprim_status runner_run(const Command *command, RunnerSetup *setup) {
   const gpuprim_team *team = setup->team;
   Runner runner = {command,
                    setup,
-                   {sizeof runner.options, .verify = flags.verify != NULL, .team = team},
+                   {sizeof runner.options, .verify = flags.verify != NULL, .team = team,
+                    .preview = command->json ? 0 : MOST_PLACES_SHOWN},
                    .leads = !team || team->rank == 0};
   gpuprim_status status = prepare(&runner);
   if (status == GPUPRIM_OK)

@@ -1,4 +1,5 @@
 #include "tools/cli/summary.h"
+#include "tools/cli/arrays_view.h"
 #include "tools/cli/groups_view.h"
 #include "tools/cli/histogram_view.h"
 
@@ -6,7 +7,7 @@
 
 #include <string.h>
 
-enum { MOST_FILES_NAMED = 4, MOST_PLACES_SHOWN = 20 };
+enum { MOST_FILES_NAMED = 4 };
 
 void summary_input(FILE *out, const char *const *files, size_t count, const char *generated) {
   if (generated)
@@ -81,6 +82,8 @@ gpuprim_status summary_fields(FILE *out, const gpuprim_result *result) {
     CHECK(gpuprim_result_get_field(result, i, &field));
     if (strcmp(info.primitive, "topk") == 0 && !field.group_rank)
       return print_ranking(out, result);
+    if (arrays_show(&info, field.name))
+      continue;
     if (is_histogram && field.group_rank && field.rank == field.group_rank) {
       CLI_TRY(groups_range_text(&field, range));
       fprintf(out, LABEL "%s in a group\n", field.name, range);
@@ -92,7 +95,7 @@ gpuprim_status summary_fields(FILE *out, const gpuprim_result *result) {
       CLI_TRY(print_values(out, &field));
     }
   }
-  return GPUPRIM_OK;
+  return arrays_show(&info, "values") ? arrays_print(out, result) : GPUPRIM_OK;
 }
 
 gpuprim_status summary_cache(const gpuprim_plan *plan, double *compile_ms, bool *warned) {

@@ -1,5 +1,6 @@
 #include "tools/cli/table.h"
 
+#include "tools/cli/arrays_view.h"
 #include "tools/cli/groups_view.h"
 #include "tools/cli/summary.h"
 
@@ -55,6 +56,8 @@ static gpuprim_status add_scalars(Table *table, const Report *report) {
   for (size_t i = 0; i < report->info.field_count && table->last->cell_count < MOST_COLUMNS; i++) {
     gpuprim_field field = {.size = sizeof field};
     CHECK(gpuprim_result_get_field(report->result, i, &field));
+    if (arrays_show(&report->info, field.name))
+      continue;
     if (!i && table->has_groups)
       groups_shape_text(&field, add_cell(table, "groups"));
     CLI_TRY(table->has_groups ? groups_range_text(&field, add_cell(table, field.name))
@@ -72,9 +75,14 @@ gpuprim_status table_add(Table *table, FILE *out, const Report *report) {
   table->kernel_us += report->info.kernel_us;
   table->device = report->device;
   table->options = report->options;
-  if (strcmp(report->info.primitive, "histogram") != 0 &&
-      strcmp(report->info.primitive, "topk") != 0)
-    return add_scalars(table, report);
+  const char *primitive = report->info.primitive;
+  // Parts with matches are listed above the table of all counts.
+  if (strcmp(primitive, "histogram") != 0 && strcmp(primitive, "topk") != 0 &&
+      strcmp(primitive, "scan") != 0) {
+    CLI_TRY(add_scalars(table, report));
+    if (!arrays_show(&report->info, "values") || !arrays_held(report->result))
+      return GPUPRIM_OK;
+  }
   cli_print_name(out, report->input);
   fprintf(out, ": %" PRIu64 " %s\n", report->info.elements, report->info.type);
   summary_left_out(out, &report->info);

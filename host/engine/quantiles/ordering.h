@@ -6,8 +6,6 @@
 #include "host/engine/launcher.h"
 #include "kernels/common/box.h"
 
-enum { WARP_THREADS = 32, MOST_BLOCK_THREADS = 1024 };
-
 // The fewest bits that tell the loader's value with that number apart.
 KeyFormat key_format_of(const Loader *loader, unsigned value);
 static inline size_t key_bytes(KeyFormat format) { return format.bits > 32 ? 8 : 4; }

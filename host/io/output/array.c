@@ -13,8 +13,9 @@ static Status write_header(Output *output) {
   Text dict = {0};
   text_printf(&dict, "{'descr': %s, 'fortran_order': False, 'shape': (", output->layout.data);
   size_t longest = dict.size + output->shape.size + sizeof "), }";
-  if (output->is_series) {
-    text_printf(&dict, output->shape.size ? "%" PRIu64 ", " : "%" PRIu64 ",", output->entries);
+  if (output->is_series || output->is_open_ended) {
+    text_printf(&dict, output->shape.size ? "%" PRIu64 ", " : "%" PRIu64 ",",
+                output->is_open_ended ? output->first_length : output->entries);
     longest += LONGEST_COUNT + 2;
   }
   text_printf(&dict, "%s), }", text_string(&output->shape));
@@ -31,7 +32,7 @@ Status array_begin(Output *output, Text *dtype, Text *shape) {
   return output->format == AS_NPY && !output->entries ? write_header(output) : OK;
 }
 
-static void print_shape(Text *text, const uint64_t *axes, unsigned rank) {
+void array_print_shape(Text *text, const uint64_t *axes, unsigned rank) {
   for (unsigned axis = 0; axis < rank; axis++)
     text_printf(text, "%s%" PRIu64 "%s", axis ? ", " : "", axes[axis], rank == 1 ? "," : "");
 }
@@ -40,7 +41,7 @@ static Status add_plain(Output *output, const gpuprim_field *field) {
   Text dtype = {0}, shape = {0};
   Type type = stored_type(field);
   text_printf(&dtype, "'<%s'", type_traits[type].numpy);
-  print_shape(&shape, field->axes, field->rank);
+  array_print_shape(&shape, field->axes, field->rank);
   TRY(array_begin(output, &dtype, &shape));
   return stored_write(output, output->temporary.file, field, type, 0, field->length);
 }
@@ -61,7 +62,7 @@ static void print_record_type(Text *dtype, const Result *result, size_t count, c
     text_printf(dtype, "('%s', '<%s'", field->name, type_traits[types[i]].numpy);
     if (field->rank > outer_rank) {
       text_printf(dtype, ", (");
-      print_shape(dtype, field->axes + outer_rank, field->rank - outer_rank);
+      array_print_shape(dtype, field->axes + outer_rank, field->rank - outer_rank);
       text_printf(dtype, ")");
     }
     text_printf(dtype, "), ");
@@ -93,7 +94,7 @@ static Status add_records_of_groups(Output *output, const Entry *entry) {
   Type types[MOST_FIELDS] = {0};
   choose_types(output, result, types);
   print_record_type(&dtype, result, entry->group_fields, types, 0, entry->groups.rank);
-  print_shape(&shape, entry->groups.lengths, entry->groups.rank);
+  array_print_shape(&shape, entry->groups.lengths, entry->groups.rank);
   TRY(array_begin(output, &dtype, &shape));
   for (uint64_t group = 0, count = shape_count(&entry->groups, 0); group < count; group++)
     for (size_t i = 0; i < entry->group_fields; i++) {

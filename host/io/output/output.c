@@ -68,7 +68,7 @@ static Status find_distinct_names(Output *output, const PartList *parts) {
 
 // A CSV of a series has as many columns of indices as any part needs. The selection is left as it
 // was.
-static Status find_most_group_rank(Output *output, const Config *config, Input *input) {
+static Status find_most_ranks(Output *output, const Config *config, Input *input) {
   Grouping grouping;
   const Input before = *input;
   TRY(grouping_configure(&grouping, config));
@@ -77,7 +77,10 @@ static Status find_most_group_rank(Output *output, const Config *config, Input *
     Shape shape;
     Groups groups;
     input_select(input, i);
-    if (input_shape(input, config, &shape) == OK && groups_of(&groups, &grouping, &shape) == OK)
+    if (input_shape(input, config, &shape) != OK)
+      continue;
+    output->most_rank = MAX(output->most_rank, shape.rank);
+    if (groups_of(&groups, &grouping, &shape) == OK)
       output->most_group_rank = MAX(output->most_group_rank, groups.shape.rank);
   }
   input_select_several(input, (size_t)(before.chosen.parts - input->parts.items),
@@ -104,8 +107,8 @@ static Status prepare(Output *output, const char *path, const Config *config, co
     TRY(note_input(output, path, input));
   if (input && output->format == AS_SAFETENSORS)
     TRY(find_distinct_names(output, &input->parts));
-  if (input && output->format == AS_CSV && output->has_groups)
-    TRY(find_most_group_rank(output, config, (Input *)input));
+  if (input && output->format == AS_CSV && input->parts.count)
+    TRY(find_most_ranks(output, config, (Input *)input));
   return temporary_open(&output->temporary, path);
 }
 
@@ -184,12 +187,16 @@ static void describe_histogram(Entry *entry) {
   entry->channels = entry->groups.rank ? 1 : (unsigned)(entry->counts->length / entry->bins);
 }
 
+void entry_set_names(Entry *entry, const Input *input) {
+  if (input && input->chosen.part_count == 1) {
+    entry->name = part_name(input->chosen.parts);
+    entry->tensor = short_name(input->chosen.parts);
+  }
+}
+
 Status output_add(Output *output, const Result *result, const Input *input) {
   Entry entry = {.result = result};
-  if (input && input->chosen.part_count == 1) {
-    entry.name = part_name(input->chosen.parts);
-    entry.tensor = short_name(input->chosen.parts);
-  }
+  entry_set_names(&entry, input);
   shape_set(&entry.groups, result->fields->group_rank, result->fields->axes);
   while (entry.group_fields < result->info.field_count &&
          result->fields[entry.group_fields].group_rank == entry.groups.rank)

@@ -15,13 +15,15 @@ typedef struct gpuprim_output {
   char *title, *map; // for a plot; each may be NULL
   bool is_linear;
   bool has_groups;                                      // the config has one of their keys
-  unsigned most_group_rank;                             // of any part
+  unsigned most_rank, most_group_rank;                  // of any part
   enum { TENSOR_NAMES, PART_NAMES, NO_NAMES } distinct; // the shortest that tell all parts apart
   size_t longest_name;                                  // of the input's parts
   Text unread; // of those that cannot be read: the name, NUL, the reason, NUL
 
   uint64_t entries;
   bool is_series, is_spoiled;
+  bool is_open_ended;    // its entries are joined along their first axis
+  uint64_t first_length; // of that axis, so far
   // What the first entry had, and so must all: the dtype and shape, or a CSV's header.
   Text layout, shape;
   size_t empty_cells; // in the CSV row of an unread part; 0 if it gets none
@@ -62,14 +64,19 @@ Status output_begin(Output *output, bool is_series);
 Status output_end(Output *output, Status so_far);
 // Keeps the first entry's layout and shape, and refuses another. Frees both texts.
 Status output_settle_layout(Output *output, Text *layout, Text *shape);
+// `input` may be NULL.
+void entry_set_names(Entry *entry, const Input *input);
 // As "red" or "channel 2"; "count" if there is one channel.
 const char *entry_channel_name(const Entry *entry, unsigned channel);
 
 // The writers. Each `finish` completes the file after its last entry.
 Status array_add(Output *output, const Entry *entry);
 Status array_begin(Output *output, Text *dtype, Text *shape);
+void array_print_shape(Text *text, const uint64_t *axes, unsigned rank);
 Status array_finish(Output *output);
 Status sheet_add(Output *output, const Entry *entry);
+Status sheet_begin(Output *output, Text *header);
+Status sheet_write_name(FILE *file, const char *name);
 Status sheet_finish(Output *output);
 Status tensors_add(Output *output, const Entry *entry);
 Status tensors_finish(Output *output);

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 // A spreadsheet would run a cell that begins like a formula; after a ' it is text.
-static Status write_name(FILE *file, const char *name) {
+Status sheet_write_name(FILE *file, const char *name) {
   Text cell = {0};
   text_printf(&cell, "%s%s", *name && strchr("=+-@\t\r", *name) ? "'" : "", name);
   if (!cell.failed)
@@ -16,7 +16,7 @@ static Status write_name(FILE *file, const char *name) {
   return status;
 }
 
-static Status begin(Output *output, Text *header) {
+Status sheet_begin(Output *output, Text *header) {
   TRY(output_settle_layout(output, header, &(Text){0}));
   if (!output->entries)
     fprintf(output->temporary.file, "%s\n", text_string(&output->layout));
@@ -61,7 +61,7 @@ static void write_bin(FILE *file, const Entry *entry, uint64_t bin, uint64_t fir
 static Status add_histogram(Output *output, const Entry *entry) {
   Text header = {0};
   print_bin_header(&header, entry, true);
-  TRY(begin(output, &header));
+  TRY(sheet_begin(output, &header));
   for (uint64_t bin = 0; bin < entry->bins && !ferror(output->temporary.file); bin++)
     write_bin(output->temporary.file, entry, bin, 0, entry->channels);
   return OK;
@@ -73,10 +73,10 @@ static Status add_histogram_to_series(Output *output, const Entry *entry) {
   Text header = {0};
   text_printf(&header, "input,channel,");
   print_bin_header(&header, entry, false);
-  TRY(begin(output, &header));
+  TRY(sheet_begin(output, &header));
   for (unsigned channel = 0; channel < entry->channels; channel++)
     for (uint64_t bin = 0; bin < entry->bins && !ferror(file); bin++) {
-      TRY(write_name(file, entry->name));
+      TRY(sheet_write_name(file, entry->name));
       fprintf(file, ",%u,", channel);
       write_bin(file, entry, bin, channel, 1);
     }
@@ -110,10 +110,10 @@ static Status add_row(Output *output, const Entry *entry) {
   for (const gpuprim_field *field = result->fields; field < end; field++)
     output->empty_cells += print_headings(&header, field, ",");
   text_printf(&header, "%s", output->is_series ? ",note" : "");
-  TRY(begin(output, &header));
+  TRY(sheet_begin(output, &header));
 
   if (output->is_series) {
-    TRY(write_name(file, entry->name));
+    TRY(sheet_write_name(file, entry->name));
     fprintf(file, ",%s,", result->info.type);
   }
   fprintf(file, "%" PRIu64, result->info.elements);
@@ -138,20 +138,19 @@ static Status begin_groups(Output *output, const Entry *entry, unsigned index_co
   else if (output->is_series)
     text_printf(&header, ",note");
   output->empty_cells = entry->counts ? 0 : columns;
-  return begin(output, &header);
+  return sheet_begin(output, &header);
 }
 
 static Status write_indices(const Output *output, const Entry *entry, unsigned index_columns,
                             uint64_t group) {
   FILE *file = output->temporary.file;
   if (output->is_series) {
-    TRY(write_name(file, entry->name));
+    TRY(sheet_write_name(file, entry->name));
     fputc(',', file);
   }
   for (unsigned axis = 0; axis < index_columns; axis++)
     if (axis < entry->groups.rank)
-      fprintf(file, "%" PRIu64 ",",
-              group / shape_count(&entry->groups, axis + 1) % entry->groups.lengths[axis]);
+      fprintf(file, "%" PRIu64 ",", shape_index(&entry->groups, group, axis));
     else
       fputc(',', file);
   return OK;
@@ -195,10 +194,10 @@ Status sheet_finish(Output *output) {
   const char *name = text_string(&output->unread), *end = name + output->unread.size;
   while (output->is_series && output->empty_cells && name < end) {
     const char *reason = name + strlen(name) + 1;
-    TRY(write_name(file, name));
+    TRY(sheet_write_name(file, name));
     for (size_t i = 0; i <= output->empty_cells; i++)
       fputc(',', file);
-    TRY(write_name(file, reason));
+    TRY(sheet_write_name(file, reason));
     fputc('\n', file);
     name = reason + strlen(reason) + 1;
   }

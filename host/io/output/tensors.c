@@ -1,11 +1,12 @@
 // Results as safetensors: a tensor for each field, whose name in a series is PART.FIELD.
+#include "host/io/output/array_file.h"
 #include "host/io/output/stored_field.h"
 
 #include <cjson/cJSON.h>
 #include <errno.h>
 #include <inttypes.h>
 
-enum { ALIGNMENT = 8 };
+enum { ALIGNMENT = 8, RECORDS_AT_ONCE = 4096 };
 
 static bool add_numbers(cJSON *object, const char *key, const uint64_t *numbers, unsigned count) {
   cJSON *list = cJSON_AddArrayToObject(object, key);
@@ -15,19 +16,24 @@ static bool add_numbers(cJSON *object, const char *key, const uint64_t *numbers,
   return is_whole;
 }
 
-static Status add_tensor(Output *output, const char *name, const gpuprim_field *field) {
-  Type type = stored_type(field);
+// Its bytes are to follow in output->tensors.
+static Status declare(Output *output, const Entry *entry, const char *field, Type type,
+                      const uint64_t *axes, unsigned rank, uint64_t length) {
   off_t start = ftello(output->tensors.file);
   if (start < 0)
     return temporary_failure(&output->tensors, errno);
-  uint64_t offsets[] = {(uint64_t)start, (uint64_t)start + field->length * type_size(type)};
-  cJSON *tensor = cJSON_AddObjectToObject(output->header, name);
-  if (!cJSON_AddStringToObject(tensor, "dtype", type_traits[type].safetensors) ||
-      !add_numbers(tensor, "shape", field->axes, field->rank) ||
-      !add_numbers(tensor, "data_offsets", offsets, 2))
-    return OUT_OF_MEMORY();
-  TRY(stored_write(output, output->tensors.file, field, type, 0, field->length));
-  return temporary_check(&output->tensors);
+  Text name = {0};
+  if (output->is_series)
+    text_printf(&name, "%s.", output->distinct == TENSOR_NAMES ? entry->tensor : entry->name);
+  text_printf(&name, "%s", field);
+  cJSON *tensor = name.failed ? NULL : cJSON_AddObjectToObject(output->header, name.data);
+  text_free(&name);
+  uint64_t offsets[] = {(uint64_t)start, (uint64_t)start + length * type_size(type)};
+  return cJSON_AddStringToObject(tensor, "dtype", type_traits[type].safetensors) &&
+                 add_numbers(tensor, "shape", axes, rank) &&
+                 add_numbers(tensor, "data_offsets", offsets, 2)
+             ? OK
+             : OUT_OF_MEMORY();
 }
 
 static Status begin(Output *output) {
@@ -42,16 +48,37 @@ static Status begin(Output *output) {
 Status tensors_add(Output *output, const Entry *entry) {
   if (!output->entries)
     TRY(begin(output));
-  const char *part = !output->is_series                 ? ""
-                     : output->distinct == TENSOR_NAMES ? entry->tensor
-                                                        : entry->name;
   for (size_t i = 0; i < entry->result->info.field_count; i++) {
     const gpuprim_field *field = &entry->result->fields[i];
-    Text name = {0};
-    text_printf(&name, "%s%s%s", part, output->is_series ? "." : "", field->name);
-    Status status = name.failed ? OUT_OF_MEMORY() : add_tensor(output, name.data, field);
-    text_free(&name);
-    TRY(status);
+    Type type = stored_type(field);
+    TRY(declare(output, entry, field->name, type, field->axes, field->rank, field->length));
+    TRY(stored_write(output, output->tensors.file, field, type, 0, field->length));
+    TRY(temporary_check(&output->tensors));
+  }
+  return OK;
+}
+
+// The member of each record that begins at `offset`.
+static Status copy_member(ArrayFile *file, size_t offset, size_t size) {
+  char records[RECORDS_AT_ONCE * sizeof(uint64_t[MOST_ARRAYS])];
+  for (uint64_t done = 0, step; done < file->count; done += step) {
+    step = MIN(file->count - done, RECORDS_AT_ONCE);
+    TRY(array_file_read(file, done, step, records));
+    for (size_t i = 0; size < file->record_bytes && i < step; i++)
+      memmove(records + i * size, records + i * file->record_bytes + offset, size);
+    if (fwrite(records, size, step, file->output->tensors.file) != step)
+      return temporary_failure(&file->output->tensors, errno);
+  }
+  return OK;
+}
+
+Status tensors_add_spooled(ArrayFile *file) {
+  if (!file->output->entries)
+    TRY(begin(file->output));
+  for (size_t i = 0, offset = 0; i < file->fields->count; offset += type_size(file->types[i++])) {
+    TRY(declare(file->output, &file->entry, file->fields->items[i].name, file->types[i],
+                file->shape.lengths, file->shape.rank, file->count));
+    TRY(copy_member(file, offset, type_size(file->types[i])));
   }
   return OK;
 }

@@ -36,13 +36,13 @@ Status reduce_declare_cells(Job *job) {
 }
 
 static Scalar combined_value(const Reduce *reduce, uint64_t word) {
-  return scalar_of_lane(expression_type(&reduce->combine),
+  return scalar_of_lane(expression_type(&reduce->combine.expression),
                         (Lane){.bits = word ^ reduce->values->reduction.identity});
 }
 
 static uint64_t word_of_pair(const Reduce *reduce, Scalar a, Scalar b) {
-  return lane_of_scalar(expression_type(&reduce->combine),
-                        expression_evaluate(&reduce->combine, (Scalar[]){a, b}))
+  return lane_of_scalar(expression_type(&reduce->combine.expression),
+                        expression_evaluate(&reduce->combine.expression, (Scalar[]){a, b}))
              .bits ^
          reduce->values->reduction.identity;
 }
@@ -50,9 +50,9 @@ static uint64_t word_of_pair(const Reduce *reduce, Scalar a, Scalar b) {
 static uint64_t combined_word(const Job *job, Lane value) {
   const Reduce *reduce = job->options;
   Type type = reduce->values->type;
-  return word_of_pair(
-      reduce, reduce->identity,
-      scalar_convert(type, expression_type(&reduce->combine), scalar_of_lane(type, value)));
+  return word_of_pair(reduce, reduce->combine.identity,
+                      scalar_convert(type, expression_type(&reduce->combine.expression),
+                                     scalar_of_lane(type, value)));
 }
 
 static uint64_t combine(const Job *job, uint64_t a, uint64_t b) {

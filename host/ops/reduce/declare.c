@@ -13,9 +13,9 @@ static unsigned members_needed(const Reduce *reduce, unsigned number, bool has_g
            bounded = ops - placed;
   int sum = !type_is_real(value->type) ? INTEGER_SUM : reduce->is_fast ? FAST_SUM : EXACT_SUM;
   bool counts = drops_elements(reduce, value) || ops & OP_NAN_COUNT;
-  bool is_inexact = (ops & NEEDS_SUM && sum == FAST_SUM) ||
-                    loader_noise(&reduce->loader, number) > 0 ||
-                    (ops & OP_COMBINE && expression_noise(&reduce->combine, ROUNDED) > 0);
+  bool is_inexact =
+      (ops & NEEDS_SUM && sum == FAST_SUM) || loader_noise(&reduce->loader, number) > 0 ||
+      (ops & OP_COMBINE && expression_noise(&reduce->combine.expression, ROUNDED) > 0);
   return counts << COUNTS | !!(ops & NEEDS_SUM) << sum | !!(ops & NEEDS_MOMENTS) << MOMENTS |
          !!(placed & NEEDS_LEAST) << LEAST | !!(placed & NEEDS_GREATEST) << GREATEST |
          !!(bounded & OP_MIN) << LOWEST | !!(bounded & OP_MAX) << HIGHEST |
@@ -41,7 +41,7 @@ static unsigned kind_of(Type type) {
 }
 
 static Type combined_type(const Reduce *reduce) {
-  return reduce->combine.steps ? expression_type(&reduce->combine) : I64;
+  return reduce->combine.expression.steps ? expression_type(&reduce->combine.expression) : I64;
 }
 
 // There may be billions of groups, so their integers take 64 bits wherever those are sure to do.
@@ -148,13 +148,13 @@ static Status declare_value(Job *job, unsigned number) {
   Reduce *reduce = job->options;
   ReducedValue *value = &reduce->values[number];
   unsigned members = members_needed(reduce, number, job_has_groups(job) || job->has_only_boxes);
-  value->reduction = (Reduction){members,
-                                 .value_kind = kind_of(value->type),
-                                 kind_of(combined_type(reduce)),
-                                 value->type == F32 ? (LimbWindow){F32_FIRST_LIMB, F32_LIMBS}
-                                                    : (LimbWindow){0, EXACT_LIMBS},
-                                 config_count(job->config, "reduce.ddof", 0),
-                                 lane_of_scalar(combined_type(reduce), reduce->identity).bits};
+  value->reduction = (Reduction){
+      members,
+      .value_kind = kind_of(value->type),
+      kind_of(combined_type(reduce)),
+      value->type == F32 ? (LimbWindow){F32_FIRST_LIMB, F32_LIMBS} : (LimbWindow){0, EXACT_LIMBS},
+      config_count(job->config, "reduce.ddof", 0),
+      lane_of_scalar(combined_type(reduce), reduce->combine.identity).bits};
   TRY(declare_fields(job, value));
   Reduction *of_group = &value->of_group;
   *of_group = value->reduction;

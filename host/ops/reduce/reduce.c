@@ -24,73 +24,9 @@ static const Option options[] = {
     WHERE_OPTION,
     MAP_OPTION,
     GROUPING_OPTIONS,
-    {"combine", OPTION_TEXT, .help = "an associative, commutative operator in a and b",
-     .change = CHANGES_FREELY},
-    {"identity", OPTION_TEXT, .help = "the value that combine leaves any other unchanged by",
-     .change = CHANGES_FREELY},
+    COMBINE_OPTIONS(.help = "an associative, commutative operator in a and b"),
     {0},
 };
-
-static Status read_identity(const Setting *setting, Type real, Type *type, Scalar *value) {
-  Expression constant;
-  Status status = expression_parse(&constant, setting, (Scope){.real = real});
-  if (status == OK) {
-    *type = expression_type(&constant);
-    *value = expression_evaluate(&constant, NULL);
-  }
-  expression_free(&constant);
-  return status;
-}
-
-// `a` and `b` have the type of the values, or are reals if the operator makes reals.
-static Status read_combine(Reduce *reduce, const Setting *combine, const Setting *identity) {
-  Scope scope = {{"a", "b"}, reduce->values->type, .real = reduce->loader.real};
-  TRY(expression_parse(&reduce->combine, combine, scope));
-  if (type_is_real(expression_type(&reduce->combine)) && !type_is_real(scope.type)) {
-    expression_free(&reduce->combine);
-    scope.type = scope.real;
-    TRY(expression_parse(&reduce->combine, combine, scope));
-  }
-  TRY(expression_convert(&reduce->combine, scope.type));
-
-  Type type;
-  Scalar value;
-  TRY(read_identity(identity, scope.real, &type, &value));
-  if (type_is_real(type) && !type_is_real(scope.type)) {
-    if (value.real != floor(value.real))
-      return REFUSE(identity, "combine works on integers here, so it must be one, or inf or -inf");
-    Wide whole = (Wide)fmin(fmax(value.real, -0x1p64), 0x1p64);
-    value.whole = MIN(MAX(whole, integer_least(scope.type)), integer_greatest(scope.type));
-    type = scope.type;
-  }
-  reduce->identity = scalar_convert(type, scope.type, value);
-  // Each thread starts from it, so a false identity would make the result depend on the grid.
-  Scalar twice =
-      expression_evaluate(&reduce->combine, (Scalar[]){reduce->identity, reduce->identity});
-  if (type_is_real(scope.type)
-          ? twice.real != reduce->identity.real && !isnan(reduce->identity.real)
-          : twice.whole != reduce->identity.whole)
-    return REFUSE(identity, "no identity of combine: combine it with itself changes it");
-  return OK;
-}
-
-static Status configure_combine(Job *job) {
-  Reduce *reduce = job->options;
-  const Setting *combine = config_find(job->config, "reduce.combine");
-  const Setting *identity = config_find(job->config, "reduce.identity");
-  if (combine && !identity)
-    return REFUSE(combine, "it needs its identity: add a line such as identity = 0");
-  if (identity && !combine)
-    return REFUSE(identity, "it needs its operator: add a line such as combine = a | b");
-  if (!combine)
-    return OK;
-  TRY(read_combine(reduce, combine, identity));
-  Type type = expression_type(&reduce->combine);
-  code_define_expression(&job->code, "COMBINE", &reduce->combine);
-  code_define(&job->code, "COMBINE_TYPE", "%s", type_name(type));
-  code_define_number(&job->code, "IDENTITY", type, reduce->identity);
-  return OK;
-}
 
 static bool has_fields(const Config *config) {
   return config_next_heading(config, &fields_section, NULL);
@@ -141,7 +77,7 @@ static Status configure(Job *job) {
     return REFUSE(config_find(config, "reduce.map"),
                   "only `ops` would see it, and there are none: write it into the fields");
   }
-  TRY(configure_combine(job));
+  TRY(combine_read(&reduce->combine, config, &reduce->loader, &job->code));
   if (has_fields(config))
     TRY(reduce_read_fields(job));
 
@@ -152,7 +88,7 @@ static Status configure(Job *job) {
 void reduce_release(Job *job) {
   Reduce *reduce = job->options;
   loader_free(&reduce->loader);
-  expression_free(&reduce->combine);
+  expression_free(&reduce->combine.expression);
   expression_free(&reduce->formulas.expression);
   free(job->quantiles.table);
 }

@@ -9,6 +9,7 @@
 
 #include <math.h>
 
+#include "host/expression/combine.h"
 #include "kernels/common/formulas.h"
 #include "kernels/common/reduce_cells.h"
 
@@ -62,8 +63,7 @@ typedef struct {
 typedef struct {
   bool omit_nan, is_fast;
   Loader loader;
-  Expression combine; // of the first value
-  Scalar identity;    // of the type of `combine`
+  Combine combine; // of the first value
   unsigned value_count, part_bytes;
   ReducedValue values[MOST_VALUES]; // a whole array's state has only the first
   Formulas formulas;

@@ -111,13 +111,13 @@ static Combined merge_combined(const Expression *combine, Combined a, Combined b
 
 // By halves, so that an operator that rounds loses little.
 static Combined combined_of(const Reduce *reduce, const Items *items) {
-  const Expression *combine = &reduce->combine;
+  const Expression *combine = &reduce->combine.expression;
   Type type = expression_type(combine);
   Lane values[MOST_ITEMS], identities[MOST_ITEMS];
   operator_apply_to_lanes(CONVERT, type, (Type[3]){reduce->values->type},
                           (const Lane *[3]){items->values}, items->count, values);
   for (size_t i = 0; i < items->count; i++)
-    identities[i] = lane_of_scalar(type, reduce->identity);
+    identities[i] = lane_of_scalar(type, reduce->combine.identity);
   expression_evaluate_lanes(combine, (const Lane *[]){identities, values}, items->count, values);
   for (size_t count = items->count; count > 1; count -= count / 2)
     expression_evaluate_lanes(combine, (const Lane *[]){values, values + count - count / 2},
@@ -151,7 +151,7 @@ static void merge_summaries(const Reduce *reduce, Type type, Summary *a, const S
   a->moments = merge_moments(type, a->moments, b->moments);
   a->least = merge_extremes(type, -1, a->least, b->least);
   a->greatest = merge_extremes(type, 1, a->greatest, b->greatest);
-  a->combined = merge_combined(&reduce->combine, a->combined, b->combined);
+  a->combined = merge_combined(&reduce->combine.expression, a->combined, b->combined);
   a->magnitude += b->magnitude;
   a->squares = squares_merge(a->squares, b->squares);
   a->lowest = MAX(a->lowest, b->lowest);

@@ -36,7 +36,8 @@ static void find_bounds(const Reduce *reduce, unsigned number, Scale scale, cons
                          : 0;
   double slack = noise * (scale.typical + std);
   // Rounding errors wander, so they grow as the root of their number.
-  double wander = (expression_noise(&reduce->combine, ROUNDED) + noise) * sqrt(scale.count);
+  double wander =
+      (expression_noise(&reduce->combine.expression, ROUNDED) + noise) * sqrt(scale.count);
   const Bounds of_extreme = {noise * scale.typical, .relative = noise},
                all[FIELD_COMBINE + 1] = {
                    [FIELD_SUM] = {.absolute = of_sum * scale.magnitude},

@@ -67,9 +67,12 @@ static Status configure(Job *job) {
   if ((Wide)job->index_count * sequence->dimensions > UINT64_MAX / 8)
     return REFUSE(points, "with these dimensions, that is more bytes than 64 bits can count");
   job->elements_per_item = job->item_cost = sequence->dimensions;
-  job->array = (ArrayField){"points", job->type, sequence->dimensions, !sobol->point_major,
-                            tolerance_of(sequence)};
-  job->work_bytes = job->index_count * job_row_bytes(job);
+  job->arrays = (ArrayFields){1,
+                              {{"points", .type = job->type}},
+                              sequence->dimensions,
+                              !sobol->point_major,
+                              .tolerance = tolerance_of(sequence)};
+  job->work_bytes = job->index_count * arrays_row_bytes(&job->arrays);
   job->fields[FIELD_POINTS] = (Field){"points", .type = GPUPRIM_FIELD_U64};
   job->fields[FIELD_DIMENSIONS] = (Field){"dimensions", .type = GPUPRIM_FIELD_U64};
   return sequence_prepare(sequence, job);
@@ -122,7 +125,7 @@ static Status launch(const Job *job, Launcher *launcher, Batch batch, CUstream s
   uint64_t columns = (uint64_t)sobol->sequence.dimensions << points.log_stride,
            per_block = kernel->block_threads * 16 / type_size(sobol->sequence.type);
   unsigned blocks = (unsigned)MIN((columns - 1) / per_block + 1, kernel_most_blocks(kernel));
-  void *arguments[] = {&points, &batch.out};
+  void *arguments[] = {&points, (void *)batch.outs};
   TRY(kernel_launch_grid(kernel, (unsigned[]){blocks, 1, 1}, stream, arguments));
   if (sobol->sequence.distribution != BROWNIAN_POINTS)
     return OK;
@@ -144,7 +147,7 @@ static Status reference(const Job *job, const Batch *batch, void *state, uint64_
   for (uint64_t point = begin; status == OK && point < end; point++) {
     walk_to(&walk, sobol->skip + batch->first + point);
     for (size_t i = 0; i < sobol->sequence.dimensions; i++)
-      set_bits_at(type, batch->out, place_of(sobol, batch->count, point, i),
+      set_bits_at(type, *batch->outs, place_of(sobol, batch->count, point, i),
                   type == F32 ? real_to_bits(F32, walk.values[i].real) : walk.values[i].bits);
   }
   walk_close(&walk);
@@ -153,12 +156,12 @@ static Status reference(const Job *job, const Batch *batch, void *state, uint64_
 
 static unsigned finish(const Job *job, const Outputs *outputs) {
   output_word(outputs, FIELD_POINTS, 0, outputs->count);
-  output_word(outputs, FIELD_DIMENSIONS, 0, job->array.width);
+  output_word(outputs, FIELD_DIMENSIONS, 0, job->arrays.width);
   return 0;
 }
 
 static Status add_first_points(const Job *job, const void *array, uint64_t points, Result *result) {
-  uint64_t dimensions = MIN(job->array.width, SHOWN_DIMENSIONS);
+  uint64_t dimensions = MIN(job->arrays.width, SHOWN_DIMENSIONS);
   void *shown;
   TRY(result_add(result,
                  (Field){"first", type_is_real(job->type) ? GPUPRIM_FIELD_F64 : GPUPRIM_FIELD_U64,
@@ -168,7 +171,7 @@ static Status add_first_points(const Job *job, const void *array, uint64_t point
     ((Lane *)shown)[i] = lane_of_scalar(
         job->type, scalar_at(job->type, array,
                              place_of(job->options, points, i / dimensions, i % dimensions)));
-  result_tolerate(result, "first", job->array.tolerance);
+  result_tolerate(result, "first", job->arrays.tolerance);
   return OK;
 }
 
@@ -176,7 +179,8 @@ static Status add_first_points(const Job *job, const void *array, uint64_t point
 static Status describe(Accumulator *accumulator, CUstream stream, Result *result) {
   const Job *job = accumulator->job;
   const Device *device = accumulator_device(accumulator);
-  uint64_t points = MIN(job->index_count, SHOWN_POINTS), bytes = points * job_row_bytes(job);
+  uint64_t points = MIN(job->index_count, SHOWN_POINTS),
+           bytes = points * arrays_row_bytes(&job->arrays);
   void *made = NULL, *copy = NULL;
   TRY(memory_allocate(NULL, bytes, &copy));
   Status status = memory_allocate(device, bytes, &made);

@@ -18,11 +18,6 @@ static const Option options[] = {
     {0},
 };
 
-static void add_implied_inputs(const Config *config, InputNames *names) {
-  if (!config_find(config, "topk.map"))
-    input_names_add(names, "x", 1, NULL);
-}
-
 static Status configure(Job *job) {
   const Config *config = job->config;
   TopK *top = job->options;
@@ -119,7 +114,7 @@ const Op topk_op = {
     .section = {"topk", options, .is_op = true},
     .algorithms = (const char *const[]){"select", NULL},
     .options_bytes = sizeof(TopK),
-    .add_implied_inputs = add_implied_inputs,
+    .add_implied_inputs = loader_imply_x_without_map,
     .configure = configure,
     .release = release,
     .specialise = specialise,
