@@ -51,7 +51,8 @@ struct Transfer {
     __syncwarp(); // All loads are then in flight together.
 #pragma unroll
     for (u32 i = 0; i < RUN; i++)
-      staged[staged_at(i)] = Result(loader.transform.value_of(elements[i]));
+      if (i < count)
+        staged[staged_at(i)] = Result(loader.transform.value_of(elements[i]));
   }
 
   DEVICE void store(const Result *staged, Result *out) const {

@@ -51,8 +51,8 @@ Status scan_specialise(const Job *job, Launcher *launcher) {
   if (may_have_columns(job)) {
     Kernel *columns = launcher_add(launcher, job, "scan_columns",
                                    defaults_for(job, COLUMN_THREADS, COLUMN_VECTORS));
-    columns->shared_bytes = (columns->block_threads + WARP_THREADS) *
-                            (run_of(job, columns, COLUMNS) + 1) * result_bytes(job);
+    columns->shared_bytes =
+        columns->block_threads * (run_of(job, columns, COLUMNS) + 1) * result_bytes(job);
     TRY(chain_check_fit(launcher, columns,
                         STATIC_BYTES + columns->block_threads * total_bytes(job->options)));
   }
