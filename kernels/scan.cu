@@ -1,14 +1,16 @@
-// Scans a flat array, or with SEGMENTED the rows of a matrix. A tile waits in shared memory while
-// its block looks back. That also lets each thread take a run of neighbours, though loads and
-// stores go side by side. The tiles depend on positions alone, so the bits do not depend on the
-// array's address.
-#include "kernels/ops/running.cuh"
-#include "kernels/schedule/look_back.cuh"
+// Scans a flat array, or with SEGMENTED the rows of a matrix. Two tiles wait in shared memory, the
+// one that is begun and the one before it. That also lets each thread take a run of neighbours,
+// though loads and stores go side by side. The tiles depend on positions alone, so the bits do not
+// depend on the array's address.
+//   WHOLE_ROWS  no row crosses the end of a tile, so one tile has the room of two
 
-constexpr u32 PACK = PER_VECTOR<Result>, RUN = ITEMS_PER_THREAD * PACK;
+#include "kernels/schedule/scan_tiles.cuh"
+
+constexpr u32 RUN_PACKS = ITEMS_PER_THREAD << WHOLE_ROWS;
+constexpr u32 PACK = PER_VECTOR<Result>, RUN = RUN_PACKS * PACK;
 constexpr u32 SPAN = WARP * RUN, TILE = BLOCK_THREADS * RUN, RUN_LOADS = RUN / VECTOR;
 // Runs that are an odd number of vectors apart begin in different banks.
-constexpr u32 PITCH = (ITEMS_PER_THREAD | 1) * PACK;
+constexpr u32 PITCH = (RUN_PACKS | 1) * PACK;
 
 template <u32 N> struct alignas(N * sizeof(Result)) Results { Result at[N]; };
 
@@ -65,14 +67,15 @@ struct Span {
     }
     auto *own = reinterpret_cast<Results<PACK> *>(out + first) + lane;
 #pragma unroll
-    for (u32 i = 0; i < ITEMS_PER_THREAD; i++)
+    for (u32 i = 0; i < RUN_PACKS; i++)
       own[i * WARP] = in_turn<PACK>(i);
   }
 
   // Goes through the thread's run. With WRITES, the results take the place of the values.
   template <bool WRITES> DEVICE Total walk(Running running, Total total, Starts starts) const {
-#pragma unroll 4
-    for (u32 i = 0; i < ITEMS_PER_THREAD; i++) {
+    constexpr u32 UNROLLED = 16 / PACK;
+#pragma unroll UNROLLED
+    for (u32 i = 0; i < RUN_PACKS; i++) {
       Results<PACK> pack = of_run(i);
 #pragma unroll
       for (Result &value : pack.at)
@@ -95,60 +98,78 @@ struct Span {
   }
 };
 
-extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 1)
-    scan(const __grid_constant__ ScanMatrix matrix, Numbers numbers) {
-  extern __shared__ uint4 staged[];
-  __shared__ Total of_warp[WARPS];
-  const Loader loader(matrix.data, numbers);
-  const Running running{numbers};
-  const u32 warp = threadIdx.x / WARP, lane = threadIdx.x % WARP;
-  Tickets tickets(matrix.chain);
-#pragma unroll 1
-  for (u32 tile; (tile = tickets.take()) < matrix.chain.tiles;) {
-    const u32 start = tile * TILE, first = start + warp * SPAN, own = first + lane * RUN;
-    const Span span{reinterpret_cast<Result *>(staged) + warp * WARP * PITCH, first,
-                    min(matrix.rows - min(first, matrix.rows), SPAN)};
+// A tile, as one thread has it between its two walks.
+struct Tile {
+  u32 number;
+  Span span;
+  u32 behind;     // as rows_behind, for the thread's first element
+  Total prefix{}; // within the tile
+
+  DEVICE Tile(const ScanMatrix &matrix, u32 given, Result *staged) : number(given) {
+    const u32 warp = threadIdx.x / WARP, first = number * TILE + warp * SPAN;
+    span = {staged + warp * WARP * PITCH, first, min(matrix.rows - min(first, matrix.rows), SPAN)};
+    behind = rows_behind(matrix, own());
+  }
+  DEVICE u32 start() const { return number * TILE; }
+  DEVICE u32 own() const { return start() + threadIdx.x * RUN; }
+
+  // Loads it, and publishes its total.
+  DEVICE void begin(const ScanMatrix &matrix, const Loader &loader, Running running) {
+    __shared__ Total of_warp[WARPS];
     span.load(loader, matrix.data, running.identity_value());
     __syncwarp();
-
-    const u32 behind = rows_behind(matrix, own);
-    const Starts starts(matrix, behind);
-    Total total = span.walk<false>(running, running.identity(), starts);
-    const u32 lanes_behind = min(rows_behind(matrix, own + RUN - 1) / RUN, lane);
+    Total total = span.walk<false>(running, running.identity(), Starts(matrix, behind));
+    const u32 lanes_behind = min(rows_behind(matrix, own() + RUN - 1) / RUN, span.lane);
 #pragma unroll
     for (u32 step = 1; step < WARP; step *= 2)
       if (const Total earlier = shuffle_up(total, step); step <= lanes_behind)
         total = running(earlier, total);
-    if (lane == WARP - 1)
-      of_warp[warp] = total;
+    if (span.lane == WARP - 1)
+      of_warp[threadIdx.x / WARP] = total;
     total = shuffle_up(total, 1);
     __syncthreads();
 
-    // What the warps before `end` and earlier launches add to a total that begins at `from`.
+    // What earlier launches and the warps before `end` add to a total that begins at `from`.
     const auto of_warps = [&](u32 from, u32 end) {
-      const bool is_carried = !tile && matrix.chain.carried && i32(from) < 0;
-      Total sum = is_carried
-                      ? running.carried(*static_cast<const ScanCarry *>(matrix.chain.carried))
-                      : running.identity();
+      const auto *carried = static_cast<const ScanCarry *>(matrix.chain.carried);
+      Total sum =
+          !number && carried && i32(from) < 0 ? running.carried(*carried) : running.identity();
 #pragma unroll
       for (u32 i = 0; i < WARPS; i++)
-        if (i < end && i32(from) < i32(start + (i + 1) * SPAN))
+        if (i < end && i32(from) < i32(start() + (i + 1) * SPAN))
           sum = running(sum, of_warp[i]);
       return sum;
     };
-    const u32 last = start + TILE - 1, from = own - behind;
-    Total prefix = look_back(matrix.chain, tile, first_tile_of(matrix, start, TILE),
-                             first_tile_of(matrix, last, TILE), running.identity(), running,
-                             [&] { return of_warps(last - rows_behind(matrix, last), WARPS); });
-    tickets.draw();
-    prefix = running(i32(from) < i32(start) ? prefix : running.identity(), of_warps(from, warp));
-    prefix = lane ? running(prefix, total) : prefix;
+    const u32 last = start() + TILE - 1;
+    publish_tile(matrix.chain, number, first_tile_of(matrix, last, TILE), running.identity(),
+                 running, [&] { return of_warps(last - rows_behind(matrix, last), WARPS); });
+    if (matrix.chain.tickets)
+      prefetch_tile(loader, start() + gridDim.x * TILE, TILE, matrix.rows);
+    prefix = of_warps(own() - behind, threadIdx.x / WARP);
+    prefix = span.lane ? running(prefix, total) : prefix;
+  }
 
+  DEVICE void add_earlier_tiles(const ScanMatrix &matrix, Running running) {
+    const Total earlier = look_back(matrix.chain, number, first_tile_of(matrix, start(), TILE),
+                                    running.identity(), running);
+    prefix = behind > own() - start() ? running(earlier, prefix) : prefix;
+  }
+
+  DEVICE void finish(const ScanMatrix &matrix, Running running) const {
+    const Starts starts(matrix, behind);
     span.leave_carry(matrix, running, prefix, starts);
     if (!matrix.out)
-      continue;
+      return;
     span.walk<true>(running, prefix, starts);
     __syncwarp();
     span.store(static_cast<Result *>(matrix.out));
   }
+};
+
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 1)
+    scan(const __grid_constant__ ScanMatrix matrix, Numbers numbers) {
+  extern __shared__ uint4 vectors[];
+  const Loader loader(matrix.data, numbers);
+  scan_tiles<Tile, !WHOLE_ROWS>(matrix, matrix.chain.tiles, loader, Running{numbers},
+                                reinterpret_cast<Result *>(vectors), BLOCK_THREADS * PITCH);
 }

@@ -1,6 +1,7 @@
 // Writes the matches in order. A warp reads its span of a tile in rounds, and keeps only their
 // matches while the block looks back, so a tile can be larger than the shared memory. Where more
-// match than there is room for, the last rounds are read again.
+// match than there is room for, the last rounds are read again. A tile with few matches waits in
+// front of the next one's, and looks back after that.
 //   KEEPS_POSITIONS, KEEPS_VALUES  what there is room for
 //   KEEPS_ELEMENTS                 the values are the first input's elements, bit for bit
 #include "kernels/common/select.h"
@@ -47,15 +48,29 @@ struct Matches {
         reinterpret_cast<u16 *>(static_cast<Kept *>(shared) + KEEPS_VALUES * WARPS * room) + first;
   }
 
-  // To row `row` of the outputs and on. The stores of a warp begin on a line.
-  DEVICE void write(const SelectPass &pass, u64 row, u32 count, u64 span_position) const {
+  DEVICE void move_to_front(u32 first, u32 count) const {
+#pragma unroll 1
+    for (u32 done = 0; first && done < count; done += WARP) {
+      const u32 i = done + threadIdx.x % WARP;
+      const Kept value = KEEPS_VALUES && i < count ? values[first + i] : 0;
+      const u16 offset = KEEPS_POSITIONS && i < count ? offsets[first + i] : 0;
+      __syncwarp();
+      if (KEEPS_VALUES && i < count)
+        values[i] = value;
+      if (KEEPS_POSITIONS && i < count)
+        offsets[i] = offset;
+    }
+  }
+
+  // Those from place `at` on, to row `row` of the outputs and on. A warp's stores begin on a line.
+  DEVICE void write(const SelectPass &pass, u32 at, u64 row, u32 count, u64 span_position) const {
     __syncwarp();
 #pragma unroll 4
     for (i32 i = i32(threadIdx.x % WARP) - i32(row % WARP); i < i32(count); i += WARP) {
       if (KEEPS_VALUES && pass.values && i >= 0)
-        static_cast<Kept *>(pass.values)[row + i] = values[i];
+        static_cast<Kept *>(pass.values)[row + i] = values[at + i];
       if (KEEPS_POSITIONS && pass.positions && i >= 0)
-        pass.positions[row + i] = i64(span_position + offsets[i]);
+        pass.positions[row + i] = i64(span_position + offsets[at + i]);
     }
     __syncwarp();
   }
@@ -150,59 +165,123 @@ struct Round {
   }
 };
 
-extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
-    select(Batch batch, const __grid_constant__ SelectPass pass, Numbers numbers) {
-  extern __shared__ uint4 kept_matches[];
-  __shared__ u32 of_warp[WARPS];
-  const Loader loader(batch.data, numbers);
-  const Source source(loader, batch, pass.overhang);
-  const Matches matches(kept_matches, pass.room);
-  const u32 warp = threadIdx.x / WARP, lane = threadIdx.x % WARP, span = pass.rounds * ROUND;
-  const RowCounts earlier =
-      pass.chain.carried ? *static_cast<const RowCounts *>(pass.chain.carried) : RowCounts{};
-  // The rows that this launch may write.
-  const u32 most = u32(min(pass.limit - min(earlier.count, pass.limit), u64(batch.count)));
-  Tickets tickets(pass.chain);
+// A warp's part of a tile.
+struct Found {
+  u32 tile, count = 0;
+  u32 row = 0, total = 0;        // within the tile: the matches of the warps before, and of all
+  u32 kept = 0, kept_offset = 0; // the matches that had room, and where the others begin
+};
+
+struct Selection {
+  const Batch &batch;
+  const SelectPass &pass;
+  Source source;
+  Matches matches;
+  RowCounts earlier;
+  u32 most; // the rows that this launch may write
+
+  DEVICE Selection(const Batch &own, const SelectPass &given, const Loader &loader, void *shared)
+      : batch(own), pass(given), source(loader, batch, pass.overhang), matches(shared, pass.room),
+        earlier(pass.chain.carried ? *static_cast<const RowCounts *>(pass.chain.carried)
+                                   : RowCounts{}),
+        most(u32(min(pass.limit - min(earlier.count, pass.limit), u64(batch.count)))) {}
+
+  DEVICE u32 span() const { return pass.rounds * ROUND; }
+  DEVICE u32 first_of(const Found &found) const {
+    return (found.tile * WARPS + threadIdx.x / WARP) * span();
+  }
+
+  // Keeps the matches from place `at` on, and publishes their count. Gives whether they leave the
+  // next tile enough room.
+  DEVICE bool find(Found &found, u32 at) const {
+    __shared__ u32 of_warp[WARPS];
+    const u32 first = first_of(found), warp = threadIdx.x / WARP, lane = threadIdx.x % WARP;
 #pragma unroll 1
-  for (u32 tile; (tile = tickets.take()) < pass.chain.tiles;) {
-    const u32 first = (tile * WARPS + warp) * span;
-    u32 count = 0, kept = 0, kept_offset = 0;
-#pragma unroll 1
-    for (u32 offset = 0; offset < span && first + offset < source.end_index; offset += ROUND) {
+    for (u32 offset = 0; offset < span() && first + offset < source.end_index; offset += ROUND) {
       const Round round(source, first + offset);
-      count += round.count;
-      if (count > pass.room || !most)
+      found.count += round.count;
+      if (at + found.count > pass.room || !most)
         continue;
       if (round.count)
-        round.keep(loader, matches, kept, offset);
-      kept = count;
-      kept_offset = offset + ROUND;
+        round.keep(source.loader, matches, at + found.kept, offset);
+      found.kept = found.count;
+      found.kept_offset = offset + ROUND;
     }
     if (lane == 0)
-      of_warp[warp] = count;
-    __syncthreads();
-
+      of_warp[warp] = found.count;
+    const bool is_crowded =
+        __syncthreads_or(most && found.count > min(pass.room - ROUND, pass.room / 2));
     const u32 in_tile = warp_scan(lane < WARPS ? of_warp[lane] : 0);
-    const u32 total = __shfl_sync(ALL_LANES, in_tile, WARP - 1);
-    u32 row = __shfl_sync(ALL_LANES, in_tile, warp) - count;
-    row += look_back(pass.chain, tile, 0, 0, 0U, Plus(), [&] { return total; });
-    tickets.draw();
-    if (tile == pass.chain.tiles - 1 && threadIdx.x == 0) {
-      const u64 all = earlier.count + row + total;
-      *static_cast<RowCounts *>(batch.state) = {all, earlier.before};
-      if (batch.result)
-        *static_cast<u64 *>(batch.result) = all;
-    }
+    found.total = __shfl_sync(ALL_LANES, in_tile, WARP - 1);
+    found.row = __shfl_sync(ALL_LANES, in_tile, warp) - found.count;
+    publish_tile(pass.chain, found.tile, 0, 0U, Plus(), [&] { return found.total; });
+    if (is_crowded)
+      prefetch_tile(source.loader, (found.tile + gridDim.x) * WARPS * span(), WARPS * span() / 4,
+                    batch.count);
+    return !is_crowded;
+  }
 
+  DEVICE void add_earlier_tiles(Found &found) const {
+    found.row += look_back(pass.chain, found.tile, 0, 0U, Plus());
+    if (found.tile < pass.chain.tiles - 1 || threadIdx.x)
+      return;
+    const u64 all = earlier.count + found.row + found.total;
+    *static_cast<RowCounts *>(batch.state) = {all, earlier.before};
+    if (batch.result)
+      *static_cast<u64 *>(batch.result) = all;
+  }
+
+  DEVICE void write_kept(const Found &found, u32 at) const {
+    matches.write(pass, at, earlier.count - earlier.before + found.row,
+                  min(found.kept, most - min(found.row, most)),
+                  batch.first + first_of(found) - pass.overhang);
+  }
+
+  DEVICE void write_all(Found found, u32 at) const {
 #pragma unroll 1
-    for (const u32 end = min(row + count, most); row < end; kept_offset += ROUND) {
-      matches.write(pass, earlier.count - earlier.before + row, min(kept, end - row),
-                    batch.first + first - pass.overhang);
-      if ((row += kept) >= end)
-        break;
-      const Round round(source, first + kept_offset);
-      if ((kept = round.count))
-        round.keep(loader, matches, 0, kept_offset);
+    for (const u32 end = min(found.row + found.count, most); found.row < end; at = 0) {
+      write_kept(found, at);
+      if ((found.row += found.kept) >= end)
+        return;
+      const Round round(source, first_of(found) + found.kept_offset);
+      if ((found.kept = round.count))
+        round.keep(source.loader, matches, 0, found.kept_offset);
+      found.kept_offset += ROUND;
     }
+  }
+};
+
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, LEAST_BLOCKS)
+    select(const __grid_constant__ Batch batch, const __grid_constant__ SelectPass pass,
+           Numbers numbers) {
+  extern __shared__ uint4 kept_matches[];
+  const Loader loader(batch.data, numbers);
+  const Selection selection(batch, pass, loader, kept_matches);
+  const u32 tiles = pass.chain.tiles;
+  Tickets tickets(pass.chain);
+#pragma unroll 1
+  for (Found waiting{tiles};;) {
+    Found found{tickets.take()};
+    const u32 at = waiting.kept;
+    const bool can_wait = found.tile < tiles && selection.find(found, at);
+    if (waiting.tile < tiles)
+      selection.add_earlier_tiles(waiting);
+    if (can_wait)
+      tickets.draw();
+    if (waiting.tile < tiles)
+      selection.write_kept(waiting, 0);
+    if (found.tile >= tiles)
+      return;
+    if (can_wait) {
+      selection.matches.move_to_front(at, found.kept);
+      waiting = found;
+      continue;
+    }
+    if (waiting.tile < tiles)
+      __syncthreads();
+    waiting = {tiles};
+    selection.add_earlier_tiles(found);
+    tickets.draw();
+    selection.write_all(found, at);
   }
 }

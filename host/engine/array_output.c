@@ -40,7 +40,7 @@ static Rows rows_in(const ArrayOutput *array, const void *parcel) {
 
 static uint64_t slice_items(const ArrayOutput *array) {
   uint64_t bytes = config_count(array->plan->config, "input.chunk", DEVICE_SLICE_BYTES);
-  size_t row_bytes = arrays_row_bytes(fields_of(array));
+  size_t row_bytes = MAX(arrays_row_bytes(fields_of(array)), 1);
   if (wanted_end(array) > HOST_SLICE_BYTES / team_ranks(array->team) / row_bytes ||
       !array->plan->device)
     bytes = MIN(bytes, HOST_SLICE_BYTES / team_ranks(array->team));

@@ -6,7 +6,7 @@
 #include "kernels/load/loader.cuh"
 
 #ifndef COMBINE
-#define COMBINE return v0
+#define COMBINE return v0 + v1
 #endif
 
 // Values are of this type on their way in too, which loses nothing.
@@ -48,9 +48,7 @@ template <class Value> struct RunningOf {
       const f64 sum = v0.value + v1.value, from_later = sum - v0.value;
       const f64 lost = (v0.value - (sum - from_later)) + (v1.value - from_later);
       return {sum, v0.error + (v1.error + lost)};
-    } else if constexpr (SCAN_OP == SCAN_SUM) {
-      return v0 + v1;
-    } else if constexpr (SCAN_OP == SCAN_COMBINE) {
+    } else if constexpr (SCAN_OP == SCAN_SUM || SCAN_OP == SCAN_COMBINE) {
       COMBINE;
     } else {
       return (SCAN_OP == SCAN_MAX ? v1 > v0 : v1 < v0) || is_nan(v1) ? v1 : v0;

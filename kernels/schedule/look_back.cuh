@@ -7,6 +7,10 @@
 // Tiles are handed out by tickets, so all that a block waits for belongs to blocks that have
 // started, and those wait only for earlier ones still. That holds in any order of blocks, and
 // however few of them run at once.
+//
+// Blocks that wait for one another fall into step, and the memory then idles while they all
+// compute. So a block publishes a tile's total, begins its next tile, and only then looks back for
+// the first.
 #ifndef GPUPRIM_KERNELS_SCHEDULE_LOOK_BACK_CUH
 #define GPUPRIM_KERNELS_SCHEDULE_LOOK_BACK_CUH
 
@@ -108,25 +112,29 @@ template <class T, u32 RADIX_BITS> struct TileRecords {
   }
 };
 
-// For a tile of one column. Every thread gets the total of the tiles from `from` to before this
-// one. total() gives the tile's own, which continues those from `total_from` on. Two calls need a
-// barrier between them.
+// For a tile of one column. total() gives the tile's own, which continues those from `from` on.
 template <class T, class Merge, class Total>
-DEVICE T look_back(const Chain &chain, u32 tile, u32 from, u32 total_from, T identity, Merge merge,
-                   Total total) {
+DEVICE void publish_tile(const Chain &chain, u32 tile, u32 from, T identity, Merge merge,
+                         Total total) {
+  const TileRecords<T, WARP_RADIX_BITS> records{chain, tile};
+  if (chain.tickets && threadIdx.x / WARP == WARPS - 1)
+    records.publish(total(), threadIdx.x % WARP == 0, merge,
+                    [&](u32 level) { return records.fold_by_warp(level, from, identity, merge); });
+}
+
+// Every thread gets the total of the tiles from `from` to before this one. Two calls need a barrier
+// between them.
+template <class T, class Merge>
+DEVICE T look_back(const Chain &chain, u32 tile, u32 from, T identity, Merge merge) {
   using Records = TileRecords<T, WARP_RADIX_BITS>;
   __shared__ T of_level[Records::MOST_LEVELS];
   if (!chain.tickets)
     return identity;
   const Records records{chain, tile};
-  const u32 warp = threadIdx.x / WARP, lane = threadIdx.x % WARP;
-  if (warp == WARPS - 1)
-    records.publish(total(), lane == 0, merge, [&](u32 level) {
-      return records.fold_by_warp(level, total_from, identity, merge);
-    });
 #pragma unroll 1
-  for (u32 level = warp; level < records.levels(); level += WARPS)
-    if (const T folded = records.fold_by_warp(level, from, identity, merge); lane == 0)
+  for (u32 level = threadIdx.x / WARP; level < records.levels(); level += WARPS)
+    if (const T folded = records.fold_by_warp(level, from, identity, merge);
+        threadIdx.x % WARP == 0)
       of_level[level] = folded;
   __syncthreads();
   T prefix = identity;
@@ -134,6 +142,16 @@ DEVICE T look_back(const Chain &chain, u32 tile, u32 from, u32 total_from, T ide
   for (u32 level = records.levels(); level--;)
     prefix = merge(prefix, of_level[level]);
   return prefix;
+}
+
+// Asks L2 for the elements from `first` on, as far as `end`. Given those of the tile that is one
+// grid ahead, it keeps the memory busy while blocks look back.
+template <class Loader>
+DEVICE void prefetch_tile(const Loader &loader, u32 first, u32 count, u32 end) {
+  constexpr u32 LINE = 128 / sizeof(TYPE);
+#pragma unroll 1
+  for (u32 i = threadIdx.x * LINE; i < count && first + i < end; i += BLOCK_THREADS * LINE)
+    loader.prefetch(first + i);
 }
 
 #endif

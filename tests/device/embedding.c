@@ -71,6 +71,7 @@ TEST(a_call_is_captured_and_replayed) {
                 "quantiles", 7, 9);
   check_replays("reduce.quantiles=0.5;reduce.method=lower", "quantiles", 7, 9);
   check_replays("topk.k=1", "values", 7, 9);
+  check_replays("select.where=x == 9;select.keep=values", "count", 0, COUNT);
 }
 
 // The one has a table, and the other scratch.

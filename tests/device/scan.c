@@ -83,8 +83,8 @@ TEST(blocks_make_progress_in_any_order_and_give_the_same_bits) {
 }
 
 TEST(an_operator_need_not_commute) {
-  static const int64_t shapes[][3] = {
-      {1, 67000, 1}, {7, 1001, 1}, {2, 4500, 3}, {3, 70, 75}, {50, 4, 40}};
+  static const int64_t shapes[][3] = {{1, 67000, 1}, {7, 1001, 1}, {2, 4500, 3},
+                                      {3, 70, 75},   {50, 4, 40},  {99, 16, 1}};
   vary_blocks(2);
   gpuprim_plan *plan =
       plan_of("input.type=i64;scan.combine=b ? b : a;scan.identity=0;scan.axis=1" SMALL_TILES);

@@ -153,7 +153,8 @@ TEST(groups_are_tuned_by_their_shape) {
 TEST(jobs_with_ranks_or_several_inputs_are_tuned) {
   need_kernels();
   static const char *const jobs[] = {
-      "[reduce]\nops = median", "[topk]\nk = 3",
+      "[reduce]\nops = median", "[topk]\nk = 3", "[select]\nwhere = x > 0.5",
+      "shape = -1, 9\n[scan]\naxis = 0",
       "[input.y]\ngenerate = random\ncount = 999\n[count]\nwhere = x > y"};
   EACH(job, jobs) {
     write_text("job.ini", format("[input]\ngenerate = random\ntype = f32\ncount = 999\n%s\n"

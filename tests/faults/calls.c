@@ -124,3 +124,10 @@ TEST(scratch_needs_no_memory_pool_and_any_call_for_it_may_fail) {
       "true");
   assert_in_range(fail_each_call("STANDIN_FAIL_CALL", run), 80, 250);
 }
+
+TEST(any_call_of_a_scan_may_fail) {
+  write_text("scan.ini", "[input]\ntype = u8\ngenerate = random\ncount = 700\nchunk = 4K\n[scan]\n"
+                         "[kernel]\nblock_threads = 32\nitems_per_thread = 1\n");
+  assert_in_range(fail_each_call("STANDIN_FAIL_CALL", "gpuprim-run scan.ini --json -o s.npy"), 80,
+                  250);
+}

@@ -74,6 +74,9 @@ FACTS = {
     r"clipping.ini": r"(?s)50% +99% +99.9% +100%\n.*:w +f32 +600 +5 +8\.92 +8\.992 +9\n",
     r"outliers.ini": r"\n +0 +9\.0 +599\n",
     r"quantiles = 0.25": r"median +5\.0\nquantiles +0\.25 +2\.99999\d*\n +0\.75 +7\.00000",
+    r"non-finite.ini": r"count\nmodel-1.safetensors:w +f32 +600 +0\n",
+    r"cumsum.ini": r"(?s)total +3000\.0\n.*\n +1 +2\.0133",
+    r"\[scan\]": r"total +4\.9933",
     r"pixels.ini": r"mean +3 x 4 x 3 groups; least 0 ",
     r"axis = 1": r"(?s)mean +6 groups; least 1\.661\d* at \[0\].*argmax +6 groups; least 99 ",
     r"images.ini": r"(?s)36 u8.*channel 2\n[^\n]*\n +0 +16 +12 ",
@@ -140,7 +143,9 @@ def test_config(text, folder):
     saxpy = (ROOT / "configs/saxpy.ini").read_text().split("[search]")[0]
     (folder / "a.ini").write_text(saxpy + text if is_search else text)
     command = "gpuprim-tune a.ini --budget 12" if is_search else "gpuprim-run a.ini"
-    needs_file = "[reduce]" in text and "[input]\nfile" not in text
+    needs_file = (
+        "[reduce]" in text or "[scan]" in text
+    ) and "[input]\nfile" not in text
     run_example(command + " x.npy" * needs_file, folder, text)
 
 
@@ -154,6 +159,8 @@ def test_python(torch_on_gpu):
     assert names["by_key"].sum().item() == pytest.approx(names["total"].item())
     assert names["largest"][0] == names["x"].abs().max()
     assert names["high"].item() == pytest.approx(3.09, abs=0.01)
+    assert names["running"][:, -1].tolist() == pytest.approx(names["row_sums"].tolist())
+    assert names["values"].max() == names["peaks"][-1]
 
 
 def test_the_c_excerpt_is_from_the_example_that_is_built():
@@ -165,7 +172,7 @@ def test_the_c_excerpt_is_from_the_example_that_is_built():
 
 
 def test_the_other_c_excerpts_compile():
-    names = "gpuprim_plan *plan, void *stream, float *values, float *matrix, uint64_t count, void *outliers, void *sums, void *keys"
+    names = "gpuprim_plan *plan, void *stream, float *values, float *matrix, uint64_t count, void *outliers, void *sums, void *keys, void *positions"
     _, *excerpts = blocks("c")
     source = f'#include "host/gpuprim.h"\nvoid use({names}) {{\n{"".join(excerpts)}}}\n'
     command = ["cc", "-fsyntax-only", "-Wall", "-Werror", f"-I{ROOT}", "-xc", "-"]

@@ -3,14 +3,13 @@
 #include "host/engine/chain.h"
 #include "host/ops/scan/scan.h"
 
-enum { ROWS, COLUMNS };
+// In the order of their kernels. A plan has only the first few if it can need no others.
+enum { ROWS, WHOLE_ROWS, COLUMNS };
 
 enum {
   VECTOR_BYTES = 16,
-  ROW_THREADS = 128,
-  ROW_VECTORS = 16, // that a thread has of a tile
-  COLUMN_THREADS = 256,
-  COLUMN_VECTORS = 8,
+  USUAL_THREADS = 128,
+  USUAL_VECTORS = 8,       // that a thread has of a tile
   MOST_WHOLE_COLUMNS = 64, // a wider matrix is cut into strips
   STATIC_BYTES = 1024,     // of scan.cu's other shared memory
 };
@@ -26,15 +25,16 @@ static size_t total_bytes(const Scan *scan) {
 // The results that a thread has of a tile.
 static unsigned run_of(const Job *job, const Kernel *kernel, int kind) {
   unsigned run = kernel->items_per_thread * VECTOR_BYTES / result_bytes(job);
-  return kind == ROWS ? run : MIN(run, LONGEST_COLUMN_RUN);
+  return kind == COLUMNS ? MIN(run, LONGEST_COLUMN_RUN) : run << (kind == WHOLE_ROWS);
 }
 
 // A thread has no more bytes of input in flight than of results. A larger block has shorter runs.
-static Tuning defaults_for(const Job *job, unsigned threads, unsigned vectors) {
-  vectors = vectors * result_bytes(job) / (unsigned)MAX(job_element_bytes(job), result_bytes(job));
-  if (job->tuning.block_threads > (int)threads)
-    vectors = vectors * threads / (unsigned)job->tuning.block_threads;
-  return (Tuning){.block_threads = (int)threads,
+static Tuning defaults_for(const Job *job) {
+  unsigned vectors =
+      USUAL_VECTORS * result_bytes(job) / (unsigned)MAX(job_element_bytes(job), result_bytes(job));
+  if (job->tuning.block_threads > USUAL_THREADS)
+    vectors = vectors * USUAL_THREADS / (unsigned)job->tuning.block_threads;
+  return (Tuning){.block_threads = USUAL_THREADS,
                   .items_per_thread = (int)power_of_two_up(vectors / 2 + 1)};
 }
 
@@ -44,15 +44,20 @@ static bool may_have_columns(const Job *job) {
 }
 
 Status scan_specialise(const Job *job, Launcher *launcher) {
-  Kernel *rows = launcher_add(launcher, job, "scan", defaults_for(job, ROW_THREADS, ROW_VECTORS));
-  kernel_define(rows, "VECTOR", "%zu", VECTOR_BYTES / MAX(result_bytes(job), type_size(job->type)));
-  rows->shared_bytes = rows->block_threads * (rows->items_per_thread | 1) * VECTOR_BYTES;
-  TRY(chain_check_fit(launcher, rows, STATIC_BYTES));
+  for (int kind = ROWS; kind <= (job->arrays.along.list.count ? WHOLE_ROWS : ROWS); kind++) {
+    Kernel *rows = launcher_add(launcher, job, "scan", defaults_for(job));
+    kernel_define(rows, "VECTOR", "%zu",
+                  VECTOR_BYTES / MAX(result_bytes(job), type_size(job->type)));
+    kernel_define(rows, "WHOLE_ROWS", "%d", kind == WHOLE_ROWS);
+    unsigned vectors =
+        kind == ROWS ? 2 * (rows->items_per_thread | 1) : 2 * rows->items_per_thread + 1;
+    rows->shared_bytes = rows->block_threads * vectors * VECTOR_BYTES;
+    TRY(chain_check_fit(launcher, rows, STATIC_BYTES));
+  }
   if (may_have_columns(job)) {
-    Kernel *columns = launcher_add(launcher, job, "scan_columns",
-                                   defaults_for(job, COLUMN_THREADS, COLUMN_VECTORS));
+    Kernel *columns = launcher_add(launcher, job, "scan_columns", defaults_for(job));
     columns->shared_bytes =
-        columns->block_threads * (run_of(job, columns, COLUMNS) + 1) * result_bytes(job);
+        2 * columns->block_threads * (run_of(job, columns, COLUMNS) + 1) * result_bytes(job);
     TRY(chain_check_fit(launcher, columns,
                         STATIC_BYTES + columns->block_threads * total_bytes(job->options)));
   }
@@ -81,12 +86,20 @@ static void shape_column_tiles(ScanMatrix *matrix, unsigned threads, unsigned ru
     matrix->tile_rows = whole;
 }
 
+static int kind_for(const Job *job, const Launcher *launcher, AxisLayout axis, uint64_t first) {
+  const Kernel *whole = &launcher->kernels[WHOLE_ROWS];
+  if (axis.inner > 1 || !job->arrays.along.list.count)
+    return axis.inner > 1 ? COLUMNS : ROWS;
+  uint64_t tile = (uint64_t)whole->block_threads * run_of(job, whole, WHOLE_ROWS);
+  return first % axis.length == 0 && tile % axis.length == 0 ? WHOLE_ROWS : ROWS;
+}
+
 // It begins with element `done` of the batch.
 static Status launch_matrix(const Job *job, Launcher *launcher, const Batch *batch, unsigned done,
                             unsigned rows, unsigned columns, CUstream stream) {
   AxisLayout axis = *batch->axis;
-  int kind = axis.inner > 1 ? COLUMNS : ROWS;
   uint64_t first = batch->first + done;
+  int kind = kind_for(job, launcher, axis, first);
   Kernel *kernel;
   TRY(launcher_reader(launcher, job, (size_t)kind, &kernel));
   ScanMatrix matrix = {(const char *)batch->data + done * type_size(job->type),
@@ -104,7 +117,7 @@ static Status launch_matrix(const Job *job, Launcher *launcher, const Batch *bat
   ChainShape shape = {quotient_up(rows, matrix.tile_rows),
                       quotient_up(columns, matrix.tile_columns),
                       columns,
-                      kind == ROWS ? WARP_RADIX_BITS : COLUMN_RADIX_BITS,
+                      kind == COLUMNS ? COLUMN_RADIX_BITS : WARP_RADIX_BITS,
                       tiles_are_apart ? 0 : total_bytes(job->options),
                       matrix.phase ? matrix.carries : NULL,
                       columns * sizeof(ScanCarry)};

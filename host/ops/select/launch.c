@@ -4,11 +4,6 @@
 #include "host/ops/select/select.h"
 #include "kernels/common/select.h"
 
-#include <stdlib.h>
-static unsigned knob(const char *name, unsigned otherwise) {
-  return getenv(name) ? (unsigned)atoi(getenv(name)) : otherwise;
-}
-
 enum {
   USUAL_THREADS = 256,
   USUAL_LOADS = 4,
@@ -29,7 +24,16 @@ static unsigned round_elements(const Job *job, unsigned loads) {
 }
 
 static unsigned most_rounds(const Kernel *kernel) {
-  return MAX(knob("K_TILE", LOADS_A_TILE) / kernel->items_per_thread, 1);
+  return MAX(LOADS_A_TILE / kernel->items_per_thread, 1);
+}
+
+// The usual loads of one input, unless it is of bytes, leave registers for 1,280 threads a
+// multiprocessor.
+static unsigned least_blocks(const Job *job, const Device *device, const Kernel *kernel) {
+  bool is_light =
+      !job_has_operands(job) && type_size(job->type) > 1 && kernel->items_per_thread <= USUAL_LOADS;
+  unsigned by_shared = (unsigned)device->shared_per_block / (kernel->shared_bytes + STATIC_BYTES);
+  return MAX(MIN(MIN((is_light ? 1280 : 768) / kernel->block_threads, by_shared), 16), 1);
 }
 
 Status select_specialise(const Job *job, Launcher *launcher) {
@@ -42,10 +46,11 @@ Status select_specialise(const Job *job, Launcher *launcher) {
   unsigned round = round_elements(job, kernel->items_per_thread),
            warps = kernel->block_threads / WARP_THREADS;
   unsigned most = (unsigned)(launcher->device->shared_per_block - STATIC_BYTES) / warps;
-  unsigned room = MIN(MIN(knob("K_ROOM", ROOM_BYTES), most) / each / WARP_THREADS * WARP_THREADS,
-                      round * most_rounds(kernel));
+  unsigned room =
+      MIN(MIN(ROOM_BYTES, most) / each / WARP_THREADS * WARP_THREADS, round * most_rounds(kernel));
   kernel->shared_bytes = MAX(room, round) * each * warps;
   TRY(chain_check_fit(launcher, kernel, STATIC_BYTES));
+  kernel_define(kernel, "LEAST_BLOCKS", "%u", least_blocks(job, launcher->device, kernel));
   launcher->most_per_launch = MOST_CHAINED_ITEMS;
   launcher->finishes = true;
   return launcher_build(launcher, job);
@@ -57,13 +62,14 @@ Status select_launch(const Job *job, Launcher *launcher, Batch batch, CUstream s
   TRY(launcher_reader(launcher, job, 0, &kernel));
   unsigned warps = kernel->block_threads / WARP_THREADS,
            round = warps * round_elements(job, kernel->items_per_thread);
-  SelectPass pass = {.positions = select_positions(select, &batch),
-                     select_values(select, &batch),
-                     select_limit(job, &batch),
-                     (unsigned)((uintptr_t)batch.data / type_size(job->type) % vector_of(job)),
-                     // A small input is spread over all blocks.
-                     MIN(MAX(batch.count / round / kernel->grid_limit, 1), most_rounds(kernel)),
-                     kernel->shared_bytes / warps / match_bytes(select)};
+  SelectPass pass = {
+      .positions = select_positions(select, &batch),
+      select_values(select, &batch),
+      select_limit(job, &batch),
+      (unsigned)((uintptr_t)batch.data / type_size(job->type) % vector_of(job)),
+      // A small input is spread over all blocks.
+      MIN(MAX(batch.count / MAX(round * kernel->grid_limit, 1), 1), most_rounds(kernel)),
+      kernel->shared_bytes / warps / match_bytes(select)};
   ChainShape shape = {
       MAX(quotient_up(batch.count + pass.overhang, (uint64_t)round * pass.rounds), 1),
       .strips = 1,

@@ -88,7 +88,7 @@ static unsigned pieces_for(const Listing *listing, unsigned threads, unsigned lo
       tuned_or(listing->job->tuning.max_blocks,
                (unsigned)MAX(listing->launcher->device->multiprocessors, 1) * each_multiprocessor);
   unsigned tiles = listing->reads.vectors / MAX(threads * loads, 1);
-  unsigned pieces = MIN(tiles / LEAST_TILES_A_PIECE, blocks / box->groups);
+  unsigned pieces = MIN(tiles / LEAST_TILES_A_PIECE, blocks / MAX(box->groups, 1));
   if (!is_long(listing))
     pieces = MIN(pieces, box->size / LEAST_ELEMENTS_AN_ENTRY / listing->pass.k);
   return MAX(pieces, 1);
@@ -154,7 +154,7 @@ static Status launch_digits(Listing *listing, TopPass pass, TopRound round, unsi
   for (round.shift = top; round.shift > bottom;) {
     round.bits = MIN(round.shift - bottom, LIMIT_DIGIT);
     if (round.is_of_index)
-      round.known_index = (unsigned)(~0ULL << round.shift);
+      round.known_index = (unsigned)(~0ULL << MIN(round.shift, 32));
     else
       round.known_key = top_bits(top - round.shift);
     round.shift -= round.bits;
