@@ -74,7 +74,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 1)
   const auto take = [&](const auto &keys, const auto &groups) {
     constexpr u32 N = sizeof groups / sizeof *groups;
     u32 bins[N];
-    const bool has_any = finder.find(keys, groups, bins);
+    // Before the first round, all are kept, and there is no digit yet.
+    const bool has_any = (KEEPS && !search.known) || finder.find(keys, groups, bins);
     if (KEEPS) {
       bool is_kept[N];
 #pragma unroll

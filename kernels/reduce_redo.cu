@@ -119,7 +119,7 @@ DEVICE void redo(const Boxes &boxes, const Targets &targets, const Reduction &re
     list.counts->small = list.counts->large = 0;
 }
 
-extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 2)
     reduce_redo(const __grid_constant__ Boxes boxes, const __grid_constant__ Targets targets,
                 Reduction reduction, Numbers numbers) {
   const Loader loader(nullptr, numbers);

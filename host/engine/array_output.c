@@ -40,11 +40,11 @@ static Rows rows_in(const ArrayOutput *array, const void *parcel) {
 
 static uint64_t slice_items(const ArrayOutput *array) {
   uint64_t bytes = config_count(array->plan->config, "input.chunk", DEVICE_SLICE_BYTES);
-  size_t row_bytes = MAX(arrays_row_bytes(fields_of(array)), 1);
-  if (wanted_end(array) > HOST_SLICE_BYTES / team_ranks(array->team) / row_bytes ||
-      !array->plan->device)
-    bytes = MIN(bytes, HOST_SLICE_BYTES / team_ranks(array->team));
-  uint64_t items = MIN(MAX(bytes / row_bytes, 1), BATCH_MAX_COUNT);
+  uint64_t most_on_host = HOST_SLICE_BYTES / team_ranks(array->team);
+  size_t row_bytes = arrays_row_bytes(fields_of(array));
+  if ((Wide)wanted_end(array) * row_bytes > most_on_host || !array->plan->device)
+    bytes = MIN(bytes, most_on_host);
+  uint64_t items = MIN(MAX(bytes / (row_bytes ? row_bytes : 1), 1), BATCH_MAX_COUNT);
   if (most_rows(array, UINT64_MAX) <= items)
     return UINT64_MAX;
   return items > WIDEST_VECTOR ? items - items % WIDEST_VECTOR : items;

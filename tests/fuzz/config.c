@@ -25,7 +25,7 @@ static void use(Config *config) {
   if (is_sound && config_find(config, "input.generate"))
     accepted(generator_open(&parts, config, job.type, 1));
   if (is_sound && has_small_search(config))
-    accepted(space_create(&space, config, 2));
+    accepted(space_create(&space, &job, 2));
   for (size_t i = 0; i < parts.count; i++)
     part_free(&parts.items[i]);
   free(parts.items);

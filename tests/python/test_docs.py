@@ -74,7 +74,7 @@ FACTS = {
     r"clipping.ini": r"(?s)50% +99% +99.9% +100%\n.*:w +f32 +600 +5 +8\.92 +8\.992 +9\n",
     r"outliers.ini": r"\n +0 +9\.0 +599\n",
     r"quantiles = 0.25": r"median +5\.0\nquantiles +0\.25 +2\.99999\d*\n +0\.75 +7\.00000",
-    r"non-finite.ini": r"count\nmodel-1.safetensors:w +f32 +600 +0\n",
+    r"non-finite.ini": r"count\nmodel-1.safetensors:w +f32 +600 +600 +0\n",
     r"cumsum.ini": r"(?s)total +3000\.0\n.*\n +1 +2\.0133",
     r"\[scan\]": r"total +4\.9933",
     r"pixels.ini": r"mean +3 x 4 x 3 groups; least 0 ",

@@ -340,7 +340,7 @@ def test_selections(run, seed):
     rng, size = job.rng, math.prod(job.shape)
     share = rng.choice([0, 0.001, 0.3, 0.6, 1])
     job.arrays["m"] = (rng.random(job.shape) < share).astype(rng.choice(["?", "f8"]))
-    job.is_taken, name = np.ones(size, bool), rng.choice(["x", "x", "y"])
+    job.is_taken, name = job.flat("m") != 0, rng.choice(["x", "x", "y"])
     del job.arrays["y" if name == "x" else "x"]
     limit, keep = (
         rng.choice([size, size, 0, 7, size // 3]),

@@ -128,10 +128,10 @@ def test_plans_are_reused_until_they_are_cleared(monkeypatch):
         (lambda: gpuprim.count([1], "x = 1"), ValueError, "=="),
         (lambda: gpuprim.count([1], "x\0 > 1"), ValueError, "null"),
         (lambda: gpuprim.histogram([1], 0), ValueError, "bins = 0"),
-        (lambda: gpuprim.histogram([1], "auto"), TypeError, "integer"),
+        (lambda: gpuprim.histogram([1], "often"), ValueError, "no rule"),
         (lambda: gpuprim.histogram([1], 2.5), TypeError, "integer"),
         (lambda: gpuprim.histogram([1], 2, (1, 0)), ValueError, "below the second"),
-        (lambda: gpuprim.stats([1], ["median"]), ValueError, "median"),
+        (lambda: gpuprim.stats([1], ["mode"]), ValueError, "mode"),
     ],
 )
 def test_refusals(call, error, words):

@@ -85,7 +85,8 @@ gpuprim_status table_add(Table *table, FILE *out, const Report *report) {
   }
   cli_print_name(out, report->input);
   fprintf(out, ": %" PRIu64 " %s\n", report->info.elements, report->info.type);
-  summary_left_out(out, &report->info);
+  if (!arrays_show(&report->info, "values"))
+    summary_left_out(out, &report->info);
   fputc('\n', out);
   CLI_TRY(summary_fields(out, report->result));
   fputc('\n', out);

@@ -1,6 +1,7 @@
 // [count]: how many elements satisfy a condition. By groups it is the op `count` of [reduce].
-#include "host/ops/reduce/reduce.h"
+#include "host/ops/count/count.h"
 
+#include "host/ops/reduce/reduce.h"
 #include "kernels/common/count.h"
 
 static const Option options[] = {WHERE_OPTION, GROUPING_OPTIONS, {0}};
@@ -47,22 +48,22 @@ static Status reference(const Job *job, const Batch *batch, void *state, uint64_
   return OK;
 }
 
-static void merge(const Job *job, void *state, const void *other) {
+void count_merge(const Job *job, void *state, const void *other) {
   (void)job;
   *(uint64_t *)state += *(const uint64_t *)other;
 }
 
-static unsigned finish(const Job *job, const Outputs *outputs) {
+unsigned count_finish(const Job *job, const Outputs *outputs) {
   (void)job;
   count_finish_fields(outputs, FIELD_COUNT);
   return 0;
 }
 
-static Status launch_finish(const Job *job, Launcher *launcher, Outputs outputs, CUstream stream) {
+Status count_launch_finish(const Job *job, Launcher *launcher, Outputs outputs, CUstream stream) {
   return launcher_finish(launcher, job, 1, stream, (void *[]){&outputs, &(int){FIELD_COUNT}});
 }
 
-static void annotate(const Job *job, const void *state, Result *result) {
+void count_annotate(const Job *job, const void *state, Result *result) {
   (void)job;
   result->info.left_out = result->info.elements - *(const uint64_t *)state;
 }
@@ -79,11 +80,11 @@ const Op count_op = {
     .specialise = specialise,
     .launch = launch,
     .reference = reference,
-    .merge = merge,
-    .finish = finish,
+    .merge = count_merge,
+    .finish = count_finish,
     .finish_kernel = "count_finish",
-    .launch_finish = launch_finish,
-    .annotate = annotate,
+    .launch_finish = count_launch_finish,
+    .annotate = count_annotate,
     .groups = &reduce_group_op,
     .cells = &reduce_cell_op,
 };

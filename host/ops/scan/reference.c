@@ -22,8 +22,7 @@ static double add_real(double so_far, double later, double *error) {
   return sum;
 }
 
-__attribute__((always_inline)) static inline void add(const Scan *scan, ScanCarry *carry,
-                                                      Lane later) {
+static inline void add(const Scan *scan, ScanCarry *carry, Lane later) {
   Lane total = value_of(scan, carry);
   if (scan->op == SCAN_COMBINE) {
     Scalar pair[] = {scalar_of_lane(scan->type, total), scalar_of_lane(scan->type, later)};
@@ -74,23 +73,35 @@ typedef struct {
 } AxisPlace;
 
 // The results take the place of the values. `bounds` may be NULL.
-static void scan_items(const Scan *given, AxisLayout axis, AxisPlace *place, ScanCarry *carries,
-                       Items *items, double *bounds) {
-  const Scan scan = *given;
+static inline void walk(const Scan *scan, AxisLayout axis, AxisPlace *place, ScanCarry *carries,
+                        Items *items, double *bounds) {
   AxisPlace at = *place;
-  for (size_t i = 0; i < items->count; i++) {
-    ScanCarry before = at.row ? carries[at.column] : (ScanCarry){0}, after = before;
-    add(&scan, &after, items->values[i]);
-    after.size += type_is_real(scan.type) ? fabs(items->values[i].real) : 0;
-    carries[at.column] = after;
-    ScanCarry shown = scan.is_exclusive ? before : after;
-    items->values[i] = scan_total(&scan, &shown);
+  for (size_t i = 0, count = items->count; i < count; i++) {
+    ScanCarry *carry = axis.inner > 1 ? carries + at.column : carries;
+    ScanCarry before = at.row ? *carry : (ScanCarry){0}, after = before;
+    add(scan, &after, items->values[i]);
+    after.size += type_is_real(scan->type) ? fabs(items->values[i].real) : 0;
+    *carry = after;
+    ScanCarry shown = scan->is_exclusive ? before : after;
+    items->values[i] = scan_total(scan, &shown);
     if (bounds)
-      bounds[i] = scan_bound(given, &shown, at.row + 1);
-    if (++at.column == axis.inner)
+      bounds[i] = scan_bound(scan, &shown, at.row + 1);
+    if (axis.inner == 1 || ++at.column == axis.inner)
       at = (AxisPlace){at.row + 1 < axis.length ? at.row + 1 : 0, 0};
   }
   *place = at;
+}
+
+// The same loop, compiled for the sums of one row after another, whose carry stays in registers.
+__attribute__((flatten)) static void walk_sums(const Scan *scan, uint64_t length, AxisPlace *place,
+                                               ScanCarry *carry, Items *items) {
+  ScanCarry own = *carry;
+  AxisLayout axis = {length, 1};
+  if (type_is_real(scan->type))
+    walk(&(Scan){.op = SCAN_SUM, scan->is_exclusive, .type = F64}, axis, place, &own, items, NULL);
+  else
+    walk(&(Scan){.op = SCAN_SUM, scan->is_exclusive, .type = I64}, axis, place, &own, items, NULL);
+  *carry = own;
 }
 
 Status scan_reference(const Job *job, const Batch *batch, void *state, uint64_t begin,
@@ -105,7 +116,10 @@ Status scan_reference(const Job *job, const Batch *batch, void *state, uint64_t 
     for (size_t i = 0; type_is_real(scan->type) && !type_is_real(given) && i < items.count; i++)
       items.values[i] = lane_of_scalar(
           scan->type, scalar_convert(given, scan->type, scalar_of_lane(given, items.values[i])));
-    scan_items(scan, axis, &place, state, &items, batch->bounds ? batch->bounds + begin : NULL);
+    if (scan->op == SCAN_SUM && axis.inner == 1 && !batch->bounds)
+      walk_sums(scan, axis.length, &place, state, &items);
+    else
+      walk(scan, axis, &place, state, &items, batch->bounds ? batch->bounds + begin : NULL);
     if (*batch->outs)
       lanes_write(scan->type, items.values, items.count,
                   (char *)*batch->outs + begin * type_size(scan->type));

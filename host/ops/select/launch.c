@@ -27,13 +27,12 @@ static unsigned most_rounds(const Kernel *kernel) {
   return MAX(LOADS_A_TILE / kernel->items_per_thread, 1);
 }
 
-// The usual loads of one input, unless it is of bytes, leave registers for 1,280 threads a
-// multiprocessor.
+// The usual loads of one input leave registers for so many threads a multiprocessor.
 static unsigned least_blocks(const Job *job, const Device *device, const Kernel *kernel) {
-  bool is_light =
-      !job_has_operands(job) && type_size(job->type) > 1 && kernel->items_per_thread <= USUAL_LOADS;
+  bool is_usual = !job_has_operands(job) && kernel->items_per_thread <= USUAL_LOADS;
+  unsigned threads = !is_usual || vector_of(job) > 8 ? 768 : vector_of(job) > 4 ? 1024 : 1280;
   unsigned by_shared = (unsigned)device->shared_per_block / (kernel->shared_bytes + STATIC_BYTES);
-  return MAX(MIN(MIN((is_light ? 1280 : 768) / kernel->block_threads, by_shared), 16), 1);
+  return MAX(MIN(MIN(threads / kernel->block_threads, by_shared), 16), 1);
 }
 
 Status select_specialise(const Job *job, Launcher *launcher) {
@@ -69,7 +68,7 @@ Status select_launch(const Job *job, Launcher *launcher, Batch batch, CUstream s
       (unsigned)((uintptr_t)batch.data / type_size(job->type) % vector_of(job)),
       // A small input is spread over all blocks.
       MIN(MAX(batch.count / MAX(round * kernel->grid_limit, 1), 1), most_rounds(kernel)),
-      kernel->shared_bytes / warps / match_bytes(select)};
+      kernel->shared_bytes / MAX(warps * match_bytes(select), 1)};
   ChainShape shape = {
       MAX(quotient_up(batch.count + pass.overhang, (uint64_t)round * pass.rounds), 1),
       .strips = 1,

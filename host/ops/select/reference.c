@@ -11,7 +11,7 @@ typedef struct {
   uint64_t begin;
   uint64_t limit, before;   // rows, as in RowCounts
   unsigned long long *rows; // of each share: its first, and afterwards the one past its last
-  bool stops_at_limit;
+  bool is_counted;          // then `rows` has one more, and stays as it is
 } Matching;
 
 static void write_matches(const Matching *matching, const Items *items, uint64_t first,
@@ -30,16 +30,18 @@ static void write_matches(const Matching *matching, const Items *items, uint64_t
 static Status match_share(void *context, size_t share, uint64_t begin, uint64_t end) {
   const Matching *matching = context;
   uint64_t row = matching->rows[share];
+  uint64_t last =
+      matching->is_counted ? MIN(matching->rows[share + 1], matching->limit) : UINT64_MAX;
   begin += matching->begin;
   end += matching->begin;
-  for (Items items; begin < end && (row < matching->limit || !matching->stops_at_limit);
-       begin += MOST_ITEMS) {
+  for (Items items; begin < end && row < last; begin += MOST_ITEMS) {
     loader_read(&matching->select->loader, batch_elements(matching->batch), begin, end, &items);
     if (row < matching->limit)
       write_matches(matching, &items, begin, row);
     row += items.count;
   }
-  matching->rows[share] = row;
+  if (!matching->is_counted)
+    matching->rows[share] = row;
   return OK;
 }
 
@@ -51,7 +53,8 @@ static Status match_together(Matching matching, RowCounts *counts, size_t shares
     counts->count += matching.rows[share];
     matching.rows[share] = counts->count - matching.rows[share];
   }
-  matching.stops_at_limit = true;
+  matching.rows[shares] = counts->count;
+  matching.is_counted = true;
   return pool_run(shares, count, match_share, &matching);
 }
 
@@ -61,10 +64,9 @@ Status select_reference(const Job *job, const Batch *batch, void *state, uint64_
   Matching matching = {job->options,   batch,          begin, select_limit(job, batch),
                        counts->before, &counts->count, false};
   size_t shares = pool_shares(end - begin, ELEMENTS_WORTH_A_THREAD);
-  // Two threads would take as long for two passes as one does for one.
-  if (shares <= 2)
+  if (shares == 1)
     return match_share(&matching, 0, 0, end - begin);
-  if (!(matching.rows = calloc(shares, sizeof *matching.rows)))
+  if (!(matching.rows = calloc(shares + 1, sizeof *matching.rows)))
     return OUT_OF_MEMORY();
   Status status = match_together(matching, counts, shares, end - begin);
   free(matching.rows);

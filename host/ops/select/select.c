@@ -1,8 +1,8 @@
 #include "host/ops/select/select.h"
 
-#include "kernels/common/count.h"
+#include "host/ops/count/count.h"
 
-enum { KEEP_POSITIONS = 1, KEEP_VALUES = 2, FIELD_COUNT = 0 };
+enum { KEEP_POSITIONS = 1, KEEP_VALUES = 2 };
 
 static const Option options[] = {
     WHERE_OPTION,
@@ -59,21 +59,6 @@ static Status configure(Job *job) {
 
 static void release(Job *job) { loader_free(&((Select *)job->options)->loader); }
 
-static void append(const Job *job, void *state, const void *later) {
-  (void)job;
-  ((RowCounts *)state)->count += ((const RowCounts *)later)->count;
-}
-
-static unsigned finish(const Job *job, const Outputs *outputs) {
-  (void)job;
-  count_finish_fields(outputs, FIELD_COUNT);
-  return 0;
-}
-
-static Status launch_finish(const Job *job, Launcher *launcher, Outputs outputs, CUstream stream) {
-  return launcher_finish(launcher, job, 1, stream, (void *[]){&outputs, &(int){FIELD_COUNT}});
-}
-
 const Op select_op = {
     .section = {"select", options, .is_op = true},
     .algorithms = (const char *const[]){"look_back", NULL},
@@ -84,8 +69,9 @@ const Op select_op = {
     .specialise = select_specialise,
     .launch = select_launch,
     .reference = select_reference,
-    .append = append,
-    .finish = finish,
+    .append = count_merge,
+    .finish = count_finish,
     .finish_kernel = "count_finish",
-    .launch_finish = launch_finish,
+    .launch_finish = count_launch_finish,
+    .annotate = count_annotate,
 };

@@ -82,7 +82,7 @@ static Variant gather_variant(const Listing *listing, bool reads_lists) {
 }
 
 static unsigned pieces_for(const Listing *listing, unsigned threads, unsigned loads) {
-  unsigned each_multiprocessor = (THREADS_A_MULTIPROCESSOR / threads) << is_long(listing);
+  unsigned each_multiprocessor = quotient_up(THREADS_A_MULTIPROCESSOR, threads) << is_long(listing);
   const Box *box = listing->box;
   unsigned blocks =
       tuned_or(listing->job->tuning.max_blocks,
@@ -263,7 +263,7 @@ Status topk_launch_box(const Job *job, Launcher *launcher, const Box *box, const
                      stream,
                      ((const TopK *)job->options)->format,
                      group_reads_of(job, box, true),
-                     .pass = {order, MIN(order.length, box->size)}};
+                     .pass = {order, .k = MIN(order.length, box->size)}};
   TRY(build(&listing));
   if (!launcher->device->context)
     return OK;
