@@ -1,14 +1,16 @@
 """Checks, then times, quantiles and top-k from Python beside PyTorch and CuPy."""
 
+import statistics
 from functools import partial
 from typing import Any
 
-from arrays import GIB, cupy, torch
+from arrays import GIB, TRIALS, Call, cupy, torch
 from groups import row
 
 import gpuprim
 
 QUARTILES, VOCABULARY = [0.25, 0.5, 0.75], 131072
+SPIN_CYCLES, L2_BYTES = 4_000_000, 256 << 20
 
 
 def lower_median(x: Any, axis: int | None = None) -> Any:
@@ -22,6 +24,21 @@ def quantiles_by(library: Any, x: Any, fractions: list[float]) -> Any:
 
 def best_by(library: Any, x: Any, k: int) -> Any:
     return library.topk(x, k).values
+
+
+def device_time(call: Call) -> float:
+    """Microseconds with a cold L2. A spinning kernel hides the host's work."""
+    times = []
+    for _ in range(TRIALS):
+        start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+        torch.zeros(L2_BYTES, dtype=torch.uint8, device="cuda").max()
+        torch.cuda._sleep(SPIN_CYCLES)
+        start.record()
+        call()
+        end.record()
+        end.synchronize()
+        times.append(1e3 * start.elapsed_time(end))
+    return float(statistics.median(times))
 
 
 def main() -> None:
@@ -54,6 +71,10 @@ def main() -> None:
             partial(best_by, library, logits, 50) for library in (gpuprim, torch)
         )
         row(f"top 50 f32, {rows} rows of {VOCABULARY}, PyTorch", own, peer)
+        own_us, peer_us = device_time(own), device_time(peer)
+        print(
+            f"| the same, on the device alone | {own_us:.1f} | {peer_us:.1f} | {peer_us / own_us:.2f}x |"
+        )
 
 
 if __name__ == "__main__":
