@@ -12,6 +12,7 @@
 # make bench-cpu  the CPU backend beside NumPy
 # make install    into PREFIX (/usr/local), under DESTDIR; make uninstall takes it away
 # make dist       the source as a tarball, in build/; make wheel makes the Python package there
+# make formats    fetch the missing libraries of .npz, TIFF, HDF5, .gz and .zst, or fail
 # make fetch      unpack all libraries into build/deps, for a machine without a network
 # V=1             shows the commands
 
@@ -27,7 +28,7 @@ OBJCOPY ?= objcopy
 NVCC ?= nvcc
 NVCC_ARCH ?= native
 
-.PHONY: all run check test test-all test-gpu test-programs bench bench-files bench-python bench-cpu lint format fetch clean
+.PHONY: all run check test test-all test-gpu test-programs bench bench-files bench-python bench-cpu lint format formats fetch clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 .DEFAULT_GOAL := all
@@ -38,9 +39,17 @@ endif
 build/dependencies.mk: tools/build/dependencies.sh
 	@mkdir -p $(@D)
 	@$< $(DEPS) > $@
+# Only some files need these libraries, so the build goes on without them. The tests do not.
+FETCH_FORMATS = CC='$(CC)' tools/build/formats.sh $(DEPS)/formats
+$(DEPS)/formats/tried: tools/build/formats.sh
+	$(FETCH_FORMATS) || true
+	@touch $@
+formats: $(DEPS)/formats/tried
+	$(FETCH_FORMATS)
 fetch:
 	@mkdir -p build
 	tools/build/dependencies.sh $(DEPS) --fetch > /dev/null
+	tools/build/formats.sh $(DEPS)/formats --fetch
 	@rm -f build/dependencies.mk
 
 # The CPU must round as the kernels do, so neither fuses a multiply with an add.
@@ -69,9 +78,9 @@ PROGRAMS := $(patsubst tools/%.c,$(BUILD)/bin/gpuprim-%,$(filter-out $(UNBUILT),
 $(BUILD)/obj/tools/mpi.o tidy/tools/mpi.c: private LANGUAGE += $(MPI_CFLAGS)
 $(BUILD)/bin/gpuprim-mpi: private LIBRARY_LIBS += $(MPI_LIBS)
 
-all: $(LIBRARY) $(SHARED_LIBRARY) $(PROGRAMS)
+all: $(LIBRARY) $(SHARED_LIBRARY) $(PROGRAMS) $(DEPS)/formats/tried
 
-run: all
+run: $(PROGRAMS)
 	$(BUILD)/bin/gpuprim-run config/histo256.ini
 
 $(BUILD)/obj/%.o: %.c build/dependencies.mk
@@ -81,7 +90,7 @@ $(BUILD)/obj/%.o: %.c build/dependencies.mk
 # The CPU backend's loops are written to be vectorised, which gcc does in full only at -O3.
 CPU_LOOPS := host/base/types.c host/base/exact_sum.c host/expression/expression.c \
              host/expression/loader.c host/expression/operator.c host/ops/*/reference.c \
-             host/engine/element_groups.c host/engine/quantiles/*reference.c
+             host/engine/element_groups.c host/engine/quantiles/*reference.c host/io/formats/text_plain.c
 $(call objects,$(CPU_LOOPS)): private override CFLAGS := $(CFLAGS:-O2=-O3) -fno-trapping-math
 
 $(BUILD)/obj/runtime/includes.o: runtime/c_library.cuh

@@ -1,9 +1,12 @@
 #include "runtime/files.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <link.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
@@ -94,6 +97,16 @@ int folder_create(const char *path) {
     *slash = '/';
   }
   return 0;
+}
+
+bool folder_of_own_code(char folder[PATH_MAX]) {
+  static const char anchor;
+  struct link_map *map;
+  if (!dladdr1(&anchor, &(Dl_info){0}, (void **)&map, RTLD_DL_LINKMAP) ||
+      !realpath(*map->l_name ? map->l_name : "/proc/self/exe", folder))
+    return false;
+  *strrchr(folder, '/') = '\0';
+  return true;
 }
 
 void folder_match(const char *folder, const char *pattern, Strings *paths) {

@@ -17,6 +17,8 @@ int file_open_temporary(const char *path, char temporary[PATH_MAX], int *descrip
 // Writes under a private name, then renames: readers see the old file or the new, never a part.
 int file_publish(const char *path, const Text *content);
 int folder_create(const char *path);
+// That of the program or the shared library which holds this code.
+bool folder_of_own_code(char folder[PATH_MAX]);
 // Adds the paths of the files in `folder` that match `pattern`, a glob with braces.
 void folder_match(const char *folder, const char *pattern, Strings *paths);
 // The clock of files' times, in nanoseconds.

@@ -61,12 +61,7 @@ static bool ask_loader(const char *name, NvrtcFile *file) {
 // `make install` puts an NVRTC that was fetched beside the programs and the library.
 static bool find_installed(const char *name, NvrtcFile *file) {
   char own[PATH_MAX];
-  struct link_map *map;
-  if (!dladdr1((void *)&preferred, &(Dl_info){0}, (void **)&map, RTLD_DL_LINKMAP) ||
-      !realpath(*map->l_name ? map->l_name : "/proc/self/exe", own))
-    return false;
-  *strrchr(own, '/') = '\0';
-  return find_in(own, "/../lib/gpuprim/cuda/lib", name, file);
+  return folder_of_own_code(own) && find_in(own, "/../lib/gpuprim/cuda/lib", name, file);
 }
 
 static bool find_elsewhere(const char *name, int major, NvrtcFile *file) {

@@ -90,7 +90,7 @@ IN_EVERY_RUN = $(call on_turing,package-extend) \
   $(call in_python,tests/python/test_random_jobs.py,STANDIN_RESIDENT=3 STANDIN_DEVICE=turing LD_LIBRARY_PATH=$(abspath $(BUILD))/standin) \
   $(call commands,$(KEPT_KERNELS) STANDIN_DEVICE=turing LD_LIBRARY_PATH=$(BUILD)/standin $(FIXED_ADDRESSES) $(RACES)/tests/,device-threads) \
   $(call commands,$(FIXED_ADDRESSES) $(RACES)/tests/,unit-input)
-FOR_ANY_RUN := all test-programs standin site $(PYTHON_TOOLS)/ready
+FOR_ANY_RUN := all formats test-programs standin site $(PYTHON_TOOLS)/ready
 
 # These mostly wait for NVRTC, which takes twice as long under ASan.
 COMPILING_TESTS := cli-cache cli-custom cli-hostile cli-inspect
@@ -130,7 +130,7 @@ check: $(FOR_ANY_RUN)
 ALONE_TESTS := device-embedding device-tune
 ALONE_IN_PYTHON := past_2_to_the_32
 PYTHON_ON_GPU := GPUPRIM_TEST_BIG=1 PYTHONPATH=$(SITE) python3 $(PYTEST) tests/python
-test-gpu: test-programs site
+test-gpu: formats test-programs site
 	@{ echo '$(PYTHON_ON_GPU) -n 8 --deselect tests/python/test_scan.py::test_$(ALONE_IN_PYTHON)'; \
 	   printf 'GPUPRIM_TEST_BIG=1 $(BUILD)/tests/%s\n' $(filter-out $(ALONE_TESTS),$(DEVICE_TESTS)); \
 	   printf 'GPUPRIM_TEST_BIG=1 $(BUILD)/tests/%s\n' package-extend 'package-install the_installed_copy_stands_alone'; \

@@ -55,7 +55,7 @@ static bool broadcasts_blindly(const Job *job, const Input *input) {
     bool is_open = stream->chosen.count == UNKNOWN_COUNT;
     any_open |= is_open;
     all_flat &= shapes[i].shape.rank <= 1 && !(is_open && !shape_is_open(&shapes[i].shape));
-    any_small |= is_open && stream->chosen.parts->source->size <= SMALL_TEXT_BYTES;
+    any_small |= is_open && source_file_size(stream->chosen.parts->source) <= SMALL_TEXT_BYTES;
   }
   return any_open &&
          (!all_flat || (any_small && input->named->stream_count - input->named->has_offsets > 1));
@@ -184,6 +184,7 @@ static Status open_input(Run *run) {
   TRY(feed->is_each ? expect_each(run, input)
                     : expect_chosen(run, input, job_needs_shape(job), &run->items.count));
   feed->span = input->chosen;
+  run->file_bytes = input->chosen.count == UNKNOWN_COUNT ? input_file_bytes(input) : 0;
   if (job->grouping.kind == BY_OFFSETS)
     TRY(load_offsets(run, input));
   if (job_has_operands(job))
@@ -216,7 +217,7 @@ static Status start(Run *run) {
       staging, (Delivery){span, input->chunk_bytes,
                           grouped_least_chunk(&run->plan->accumulator.grouped, input->chunk_bytes),
                           run->options.repeat, is_observed(run) ? run_observe : NULL,
-                          end_with_a_slab, run, 0});
+                          end_with_a_slab, run_report_reading, run, 0});
 }
 
 static Status next(Run *run, Chunk *chunk, bool *has_chunk) {

@@ -39,18 +39,29 @@ static Status observe_chunk(Run *run, Chunk chunk) {
   return memory_free(NULL, copy, status == OK ? run_observe(run, copy, chunk.count) : status);
 }
 
+static unsigned expected_passes(const Run *run) {
+  return MAX(run->plan->job.passes,
+             run->pass + 1 + search_needs_another_pass(&run->plan->accumulator.search));
+}
+
+void run_report_reading(void *context, uint64_t file_bytes) {
+  const Run *run = context;
+  if (run->file_bytes && run->options.progress && !run->is_repeat)
+    run->options.progress(run->options.progress_context,
+                          run->pass * run->file_bytes + MIN(file_bytes, run->file_bytes),
+                          expected_passes(run) * run->file_bytes);
+}
+
 static void report_progress(Run *run, uint64_t count) {
   const Job *job = &run->plan->job;
   uint64_t size = job->op->reads == READS_INPUT ? job_element_bytes(job)
                                                 : arrays_row_bytes(&job->arrays),
            total;
-  unsigned passes =
-      MAX(job->passes, run->pass + 1 + search_needs_another_pass(&run->plan->accumulator.search));
   if (run->items.count == UNKNOWN_COUNT ||
-      __builtin_mul_overflow(run_share(run).count, size * passes, &total))
+      __builtin_mul_overflow(run_share(run).count, size * expected_passes(run), &total))
     total = 0;
   run->bytes_done += count * size;
-  if (size && run->options.progress)
+  if (size && run->options.progress && !run->file_bytes)
     run->options.progress(run->options.progress_context, run->bytes_done, total);
 }
 

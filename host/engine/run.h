@@ -45,8 +45,9 @@ struct Run {
   unsigned pass;        // any past the job's own are for its quantiles
   uint64_t chunk_bytes; // that the user has chosen, or 0
   const char *pipe;     // the name of an input that can be read only once
-  bool is_repeat;       // the same items again, only to be timed
-  bool is_checked;      // `reference` gets the items too
+  uint64_t file_bytes; // if not 0, progress is told by these, since the items are not counted ahead
+  bool is_repeat;      // the same items again, only to be timed
+  bool is_checked;     // `reference` gets the items too
   Accumulator reference;
   ArrayOutput array;
   Stopwatch stopwatch;
@@ -59,6 +60,8 @@ Status run_plan(Plan *plan, Feed *feed, gpuprim_run_options options, Result **re
 
 // For feeds. This rank's share of run->items.
 Share run_share(const Run *run);
+// Tells the progress of a run that has `file_bytes`. `context` is the Run.
+void run_report_reading(void *context, uint64_t file_bytes);
 // Gives the reference the next items, in the host's memory. `context` is the Run.
 Status run_observe(void *context, const void *data, uint64_t count);
 

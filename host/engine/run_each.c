@@ -39,12 +39,17 @@ static Wide result_bytes(const Series *series, size_t part) {
   return bytes;
 }
 
+// A text or a PNG has warnings that must stay with it, and a pipe may be too long to wait for.
+static bool can_follow_others(const Part *part) {
+  return part->seeks || (part->name && !part_is_piped(part));
+}
+
 // Then the parts of all streams can follow one another, side by side.
 static bool has_even_partners(const Series *series, size_t part) {
   const NamedInputs *named = series->input->named;
   bool are_even = pairing_is_even(series->input, part);
   for (unsigned i = 0; are_even && named && i < named->count; i++)
-    are_even = named->items[i].stream->parts.items[part].seeks &&
+    are_even = can_follow_others(&named->items[i].stream->parts.items[part]) &&
                !config_find(named->items[i].config, "input.shape");
   return are_even;
 }
@@ -54,7 +59,7 @@ static size_t count_together(const Series *series, size_t first, size_t most) {
   size_t count = 0;
   for (; can_run_together(series) && count < MIN(most, MOST_PARTS_A_RUN); count++) {
     const Part *part = &series->input->parts.items[first + count];
-    if (!part->seeks || part->count == UNKNOWN_COUNT || part->unread ||
+    if (!can_follow_others(part) || part->count == UNKNOWN_COUNT || part->unread ||
         !has_even_partners(series, first + count))
       break;
     bytes += (Wide)part->count * job_element_bytes(&series->plan->job);

@@ -134,6 +134,8 @@ static Status take_piece(Staging *staging) {
   staging->taken++;
   staging->ended = !staging->piece;
   const Delivery *delivery = &staging->delivery;
+  if (delivery->progress)
+    delivery->progress(delivery->context, reader_file_bytes(staging->reader));
   return staging->piece && delivery->observe
              ? delivery->observe(delivery->context, staging->piece,
                                  staging->piece_bytes / element_bytes(staging))

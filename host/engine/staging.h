@@ -6,7 +6,7 @@
 #include "host/engine/launcher.h"
 #include "host/io/reader.h"
 
-enum { MOST_COPIES = 2, FILE_CHUNK_BYTES = 128 << 20 };
+enum { MOST_COPIES = 2 };
 
 typedef struct Block {
   struct Block *next;
@@ -23,6 +23,8 @@ typedef struct {
   Status (*observe)(void *context, const void *elements, uint64_t count);
   // Where a block that begins at `first` should end: at `end`, or before it.
   uint64_t (*choose_end)(void *context, uint64_t first, uint64_t end);
+  // If not NULL, it is told after each piece how many bytes of files this pass has read.
+  void (*progress)(void *context, uint64_t file_bytes);
   void *context;
   uint64_t capacity; // of a block, for streams that go side by side; 0: the staging chooses
 } Delivery;

@@ -96,12 +96,20 @@ static uint64_t end_with_a_slab(void *context, uint64_t first, uint64_t end) {
                                         first / width + 1);
 }
 
+static void report_reading(void *context, uint64_t file_bytes) {
+  run_report_reading(((const Stream *)context)->all->run, file_bytes);
+}
+
 static Status start_stream(Streams *streams, Stream *stream, uint64_t *capacity) {
   const Run *run = streams->run;
   const Job *job = &run->plan->job;
   Share share = run_share(run);
-  Delivery delivery = {stream->input->chosen, streams->chunk_bytes,
-                       .keeps_all = run->options.repeat, .choose_end = end_with_a_slab, stream};
+  Delivery delivery = {stream->input->chosen,
+                       streams->chunk_bytes,
+                       .keeps_all = run->options.repeat,
+                       .choose_end = end_with_a_slab,
+                       stream == streams->items ? report_reading : NULL,
+                       stream};
   bool is_open = delivery.span.count == UNKNOWN_COUNT;
   delivery.span.count = share.count;
   if (!*capacity) {

@@ -48,13 +48,17 @@ static Status pick(Part *part, uint64_t index) {
     return OUT_OF_MEMORY();
   stored_put_in_order(part);
   part_shape(part, &shape);
+  uint64_t width = shape.lengths[--shape.rank];
   *whole = *part;
   whole->name = NULL;
   *part = (Part){part->source,
                  read_column,
                  part->seeks,
                  part->type,
-                 part->count / shape.lengths[--shape.rank],
+                 part->count / width,
+                 .stands_alone = part->stands_alone,
+                 .band = part->band / width,
+                 .period = part->period / width,
                  .start = index,
                  .name = part->name,
                  .whole = whole};
@@ -79,8 +83,7 @@ Status array_columns_pick(PartList *parts, const Setting *column) {
                part_name(part), shape_text(&shape).text, width);
     if (parts->count == 1)
       return status;
-    if (!(part->unread = strdup(error_message())))
-      return OUT_OF_MEMORY();
+    TRY(part_leave_unread(part, "%s", error_message()));
   }
   return OK;
 }

@@ -4,6 +4,7 @@
 #include "host/io/formats/format.h"
 #include "host/io/generator.h"
 #include "host/io/input_keys.h"
+#include "host/io/model.h"
 #include "host/io/reader.h"
 #include "host/io/tensor_choice.h"
 
@@ -15,10 +16,13 @@ static const char *const generate_words[] = {"random", "sequential", "constant",
 static const Option options[] = {
     {"type", OPTION_WORD, "u8 i8 u16 i16 u32 i32 u64 i64 f16 bf16 f32 f64 f8e4m3 f8e5m2 bool",
      .words = type_words},
-    {"file", OPTION_PATH, "the file to read; - is stdin", .replaces = {"generate", "count"}},
+    {"file", OPTION_PATH, "the file or the model's folder to read; - is stdin",
+     .replaces = {"generate", "count"}},
     {"format", OPTION_WORD,
-     "raw, npy, safetensors, png or text; by default from the name or the first bytes", true,
+     "raw, npy, npz, safetensors, hdf5, png, tiff or text; by default from the name", true,
      .words = format_words},
+    {"compression", OPTION_WORD, "gzip, zstd or none; by default from the name", true,
+     .words = compression_words},
     {"offset", OPTION_COUNT, "bytes to skip in a raw file", .most = INT64_MAX},
     {"byte_order", OPTION_WORD, "little or big, for a raw file",
      .words = (const char *const[]){"little", "big", NULL}},
@@ -28,6 +32,7 @@ static const Option options[] = {
     {"shape", OPTION_TEXT, .help = "the lengths of the input's axes, as in -1, 4096"},
     {"column", OPTION_TEXT,
      .help = "the column to read: its header, or its number from 1; also of an array's last axis"},
+    {"encoding", OPTION_TEXT, .help = "of text that is not UTF-8, as in utf-16 or latin1"},
     {"separator", OPTION_WORD, "between text columns: tab, semicolon, comma, blanks or none", true,
      .words = separator_words},
     {"decimal", OPTION_WORD, "the decimal mark in text: point or comma", true,
@@ -103,23 +108,39 @@ void input_close_sources(Source **sources) {
   }
 }
 
+// `*format` is FORMAT_COUNT unless the file is a model's shard.
 static Status add_file(Input *input, const Config *config, const char *path, Source **pipes,
                        Format *format) {
   Source *source;
   TRY(input_open_source(path, &input->sources, pipes, &source));
-  TRY(format_open(&input->parts, source, config, format));
+  TRY(*format == FORMAT_COUNT ? format_open(&input->parts, source, config, format)
+                              : safetensors_open(&input->parts, source, config));
   if (source == input->sources)
     source_settle(source);
   return OK;
+}
+
+static Status add_model(Input *input, const Config *config, const char *path) {
+  Model model = {0};
+  size_t first = input->parts.count;
+  Status status = model_open(&model, path);
+  for (size_t i = 0; status == OK && i < model.shards.count; i++)
+    status = add_file(input, config, model.shards.items[i], NULL, &(Format){FORMAT_SAFETENSORS});
+  if (status == OK)
+    status = model_settle(&model, &input->parts, first);
+  model_free(&model);
+  return status;
 }
 
 static Status open_files(Input *input, const Config *config, const char *const *paths, size_t count,
                          Source **pipes) {
   unsigned formats = 0;
   for (size_t i = 0; i < count; i++) {
-    Format format;
-    TRY(add_file(input, config, paths[i], pipes, &format));
-    formats |= 1U << format;
+    Format format = model_is_at(paths[i], config) ? FORMAT_SAFETENSORS : FORMAT_COUNT;
+    TRY(format == FORMAT_COUNT ? add_file(input, config, paths[i], pipes, &format)
+                               : add_model(input, config, paths[i]));
+    bool has_tensors = input->parts.count && input->parts.items[input->parts.count - 1].name;
+    formats |= 1U << format | (unsigned)has_tensors << FORMAT_SAFETENSORS;
   }
   text_unify(&input->parts);
   const Setting *tensor = config_find(config, "input.tensor");
@@ -130,6 +151,7 @@ static Status open_files(Input *input, const Config *config, const char *const *
   const Setting *column = config_find(config, "input.column");
   if (column)
     TRY(array_columns_pick(&input->parts, column));
+  parts_mark_last_read(&input->parts, &input->parts);
   input_check_keys_for_files(input, config, formats);
   return OK;
 }
@@ -168,7 +190,7 @@ static uint64_t count_of(const Part *parts, size_t part_count) {
 }
 
 static void choose(Input *input, Part *parts, size_t part_count) {
-  input->chosen = (Span){parts, part_count, 0, count_of(parts, part_count)};
+  input->chosen = (Span){parts, part_count, 0, count_of(parts, part_count), input->chunk_bytes};
 }
 
 void input_select_several(Input *input, size_t first, size_t count) {
@@ -242,12 +264,35 @@ static Status column_type(const Input *input, unsigned column, Type *type) {
   return OK;
 }
 
-Status input_type(const Input *input, Type *type) { return column_type(input, 0, type); }
+static Status check_unblended(const Input *input) {
+  const Part *before = NULL;
+  EACH_CHOSEN_OF_ALL(part, input) {
+    if (!input->is_one_part && part->stands_alone && before && before->source == part->source) {
+      Shape a, b;
+      part_shape(before, &a);
+      part_shape(part, &b);
+      return FAIL(INVALID,
+                  "%s: its pages differ in size or type: %s is %s of %s, and %s is %s of %s: pick "
+                  "one with input.tensor, or run them one by one with --each",
+                  part->source->name, part_tensor_name(before), shape_text(&a).text,
+                  type_name(before->type), part_tensor_name(part), shape_text(&b).text,
+                  type_name(part->type));
+    }
+    before = part;
+  }
+  return OK;
+}
+
+Status input_type(const Input *input, Type *type) {
+  TRY(check_unblended(input));
+  return column_type(input, 0, type);
+}
 
 Status input_variables(const Input *input, Variables *variables) {
   *variables = (Variables){1, .names = {"x"}};
   if (!input->named)
     return input_type(input, variables->types);
+  TRY(check_unblended(input));
   variables->count = input->named->count;
   for (unsigned i = 0; i < variables->count; i++) {
     const NamedInput *named = &input->named->items[i];
@@ -310,6 +355,18 @@ Status input_check_spared(const Input *input, const char *path) {
   return OK;
 }
 
+uint64_t input_file_bytes(const Input *input) {
+  uint64_t bytes = 0;
+  const Source *last = NULL;
+  EACH_CHOSEN(part, input) {
+    if (part_is_piped(part))
+      return 0;
+    bytes += part->source && part->source != last ? source_file_size(part->source) : 0;
+    last = part->source;
+  }
+  return bytes;
+}
+
 const char *input_pipe(const Input *input) {
   EACH_CHOSEN_OF_ALL(part, input) {
     if (part_is_piped(part))
@@ -361,7 +418,7 @@ static Status read_span(Span span, Text *content, uint64_t *total) {
 
 static Status measure(Part *part) {
   uint64_t total;
-  TRY(read_span((Span){part, 1, 0, UNKNOWN_COUNT}, NULL, &total));
+  TRY(read_span((Span){part, 1, .count = UNKNOWN_COUNT}, NULL, &total));
   part->count = total / type_size(part->type);
   return OK;
 }

@@ -79,6 +79,8 @@ unsigned input_channels(const Input *input);
 Status input_check_channels(const Input *input, unsigned channels);
 // From now on their elements come in C order.
 void input_put_in_order(const Input *input);
+// The sizes of the first stream's files; 0 if one is a pipe.
+uint64_t input_file_bytes(const Input *input);
 // The name of a pipe among them, or NULL.
 const char *input_pipe(const Input *input);
 // Reads pipes into memory, where they are pipes no more, until that would take over `most_bytes`.

@@ -47,7 +47,8 @@ Status input_check_keys_for_generator(Input *input, const Config *config) {
   static const char *const unread[] = {"value", "value|seed", "low|high|seed"};
   uint64_t mode = config_count(config, "input.generate", 0);
   EACH_KEY(key, config) {
-    bool is_for_file = is_among(key, "format") || format_of_key(key->key) != FORMAT_COUNT;
+    bool is_for_file =
+        is_among(key, "format|compression") || format_of_key(key->key) != FORMAT_COUNT;
     if (is_for_file && !key->line && config->path)
       return REFUSE(key, "this key is for a file, but none is named, and the data would be "
                          "generated: name the file after the config");

@@ -3,6 +3,7 @@
 #include "host/base/names.h"
 #include "host/io/formats/format.h"
 #include "host/io/formats/text_layout.h"
+#include "host/io/model.h"
 #include "host/io/pairing.h"
 
 #include <stdio.h>
@@ -60,11 +61,10 @@ static const Setting *own_key(const Opening *opening, const char *name, const ch
 // Settings keep their titles and lines, so that messages point at what the user wrote.
 static Status describe_as_input(const Opening *opening, const char *name, bool reads_main,
                                 Config **config) {
-  const char *inherited =
-      reads_main
-          ? "type|join|format|offset|byte_order|separator|decimal|header_line|comments|totals"
-      : own_key(opening, name, "generate") ? "type|join|count"
-                                           : "type|join";
+  const char *inherited = reads_main ? "type|join|chunk|format|compression|offset|byte_order|"
+                                       "encoding|separator|decimal|header_line|comments|totals"
+                          : own_key(opening, name, "generate") ? "type|join|count"
+                                                               : "type|join|chunk";
   TRY(config_create(opening->config->schema, config));
   if (opening->config->path && !((*config)->path = strdup(opening->config->path)))
     return OUT_OF_MEMORY();
@@ -97,16 +97,17 @@ static Status list_tensors(Opening *opening, const Config *config, Paths paths, 
 // Gives the key that picks among them, or NULL if the files have neither columns nor tensors.
 static Status list_members(Opening *opening, const Config *config, Paths paths, bool with_tensors,
                            Strings *names, const char **key) {
-  Source *own = NULL, *source;
-  Format format = FORMAT_RAW;
-  Status status = input_open_source(*paths.items, &own, &opening->pipes, &source);
-  if (status == OK)
+  Source *own = NULL, *source = NULL;
+  Format format = FORMAT_SAFETENSORS;
+  Status status = OK;
+  if (!model_is_at(*paths.items, config) &&
+      (status = input_open_source(*paths.items, &own, &opening->pipes, &source)) == OK)
     status = format_choose(source, config, &format);
   if (status == OK && format == FORMAT_TEXT)
     status = layout_list_columns(source, config, names);
   input_close_sources(&own);
   TRY(status);
-  if (format == FORMAT_SAFETENSORS && with_tensors)
+  if (format_has_tensors(format) && with_tensors)
     TRY(list_tensors(opening, config, paths, names));
   *key = !names->count ? NULL : format == FORMAT_TEXT ? "column" : "tensor";
   return OK;

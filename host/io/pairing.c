@@ -52,15 +52,6 @@ static bool are_tensors(const PartList *parts) {
   return all;
 }
 
-static Status leave_unread(Part *part, const char *why, const char *name) {
-  Text reason = {0};
-  if (part->unread)
-    return OK;
-  text_printf(&reason, "%s %s", name, why);
-  part->unread = reason.data;
-  return text_check(&reason);
-}
-
 // The first of that name which has no partner yet.
 static const Part *take_partner(Label *labels, size_t count, Label wanted) {
   Label *found = bsearch(&wanted, labels, count, sizeof wanted, by_text);
@@ -77,8 +68,8 @@ static const Part *take_partner(Label *labels, size_t count, Label wanted) {
 static Status add_lone(Input *first, const Part *part, const char *name) {
   Part lone = {part->source, .type = part->type, .name = strdup(part->name)};
   TRY(part_add(&first->parts, lone));
-  return lone.name ? leave_unread(&first->parts.items[first->parts.count - 1],
-                                  "has no tensor of this name", name)
+  return lone.name ? part_leave_unread(&first->parts.items[first->parts.count - 1],
+                                       "%s has no tensor of this name", name)
                    : OUT_OF_MEMORY();
 }
 
@@ -94,10 +85,9 @@ static Status pair_by_name(const NamedInput *lead, const NamedInput *named, Labe
     const Part *partner = take_partner(
         labels, count, label_of_part(part, trims ? trim_of(pattern_of(lead)) : (Trim){0}));
     if (!partner || partner->unread)
-      TRY(leave_unread(part,
-                       partner ? "has a tensor of this name that cannot be read"
-                               : "has no tensor of this name",
-                       named->name));
+      TRY(part_leave_unread(part, "%s has %s", named->name,
+                            partner ? "a tensor of this name that cannot be read"
+                                    : "no tensor of this name"));
     TRY(part_add(&stream->parts, (Part){0}));
     stream->parts.items[stream->parts.count - 1] = partner ? *partner : *part;
   }
@@ -141,6 +131,9 @@ Status pairing_find(NamedInputs *all) {
       TRY(part_add(parts, (Part){0}));
       parts->items[parts->count - 1] = first->parts.items[parts->count - 1];
     }
+  for (unsigned i = 0; i < all->stream_count; i++)
+    if (!i || all->streams[i]->unpaired.items)
+      parts_mark_last_read(&all->streams[i]->parts, &first->parts);
   return OK;
 }
 

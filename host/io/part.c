@@ -35,6 +35,30 @@ const char *part_tensor_name(const Part *part) {
   return part->name ? part->name + strlen(part->source->name) + 1 : NULL;
 }
 
+// Frees the text.
+static Status copy_as_utf8(Text *text, char **copy) {
+  *copy = text->failed ? NULL : utf8_copy(text_string(text));
+  text_free(text);
+  return *copy ? OK : OUT_OF_MEMORY();
+}
+
+Status part_set_name(Part *part, const char *tensor, size_t length) {
+  Text name = {0};
+  text_printf(&name, "%s:%.*s", part->source->name, (int)length, tensor);
+  return copy_as_utf8(&name, &part->name);
+}
+
+Status part_leave_unread(Part *part, const char *format, ...) {
+  Text reason = {0};
+  if (part->unread)
+    return OK;
+  va_list arguments;
+  va_start(arguments, format);
+  text_vprintf(&reason, format, arguments);
+  va_end(arguments);
+  return copy_as_utf8(&reason, &part->unread);
+}
+
 Status part_set_shape(Part *part, const Shape *shape) {
   part->rank = shape->rank;
   if (!(part->lengths = calloc(shape->rank + 1, sizeof *part->lengths)))
@@ -74,4 +98,13 @@ Status part_add(PartList *list, Part part) {
   }
   list->items[list->count++] = part;
   return OK;
+}
+
+void parts_mark_last_read(PartList *parts, const PartList *leads) {
+  const Source *marked = NULL;
+  for (size_t i = parts->count; i--;) {
+    Part *part = &parts->items[i];
+    if ((part->is_last_read = !leads->items[i].unread && part->source != marked))
+      marked = part->source;
+  }
 }

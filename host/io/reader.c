@@ -3,6 +3,7 @@
 #include "host/io/reader.h"
 
 #include "host/base/pool.h"
+#include "host/io/formats/format.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -10,7 +11,8 @@
 enum {
   LEAST_SLOT_BYTES = 1 << 12,
   MOST_SLOT_BYTES = 512 << 10, // a larger ring takes longer to pin
-  LEAST_THREADS = 4,           // they also wait for the disk
+  MOST_DECODED_SLOT_BYTES = 2 << 20,
+  LEAST_THREADS = 4, // they also wait for the disk
   MOST_THREADS = 14,
   LEAST_PIECES = 8, // in a ring
   SPARES = 2,       // buffers of a thread's own
@@ -41,7 +43,7 @@ struct Reader {
   char *heap;
   Worker workers[MOST_THREADS];
   size_t worker_count;
-  atomic_bool stopping;
+  Watch watch;
 
   pthread_mutex_t lock; // guards the rest
   pthread_cond_t filled, claimable;
@@ -51,23 +53,44 @@ struct Reader {
   Slot slots[MOST_SLOTS];
 };
 
+// The memory that decoding may take.
+static uint64_t room_of(Span span) {
+  return MAX(span.chunk_bytes ? span.chunk_bytes : FILE_CHUNK_BYTES,
+             (uint64_t)MOST_SLOTS * MOST_SLOT_BYTES);
+}
+
+// Parts that one thread must read whole are decoded side by side only as far as the ring holds
+// them.
+static size_t most_slot_bytes(Span span) {
+  size_t bytes = MOST_SLOT_BYTES, large = 0;
+  for (const Part *part = span.parts; part < span.parts + span.part_count; part++)
+    large += !part->seeks && part->count != UNKNOWN_COUNT && !part_is_piped(part) &&
+             part->count * type_size(part->type) > MOST_SLOTS / MOST_THREADS * bytes;
+  while (large >= LEAST_THREADS && bytes < MOST_DECODED_SLOT_BYTES &&
+         2 * bytes * MOST_SLOTS <= room_of(span))
+    bytes *= 2;
+  return bytes;
+}
+
 Ring ring_for(Span span) {
-  uint64_t largest = 0, pieces = 0;
+  uint64_t largest = 0, pieces = 0, most = most_slot_bytes(span);
   for (size_t i = 0; i < span.part_count; i++) {
-    uint64_t count = MIN(span.parts[i].count, (uint64_t)MOST_SLOTS * MOST_SLOT_BYTES);
-    uint64_t bytes = count * type_size(span.parts[i].type);
-    largest = MAX(largest, bytes);
-    pieces += bytes / MOST_SLOT_BYTES + 1;
+    uint64_t bytes = MIN(span.parts[i].count, MOST_SLOTS * most) * type_size(span.parts[i].type);
+    // Small parts may share a slot.
+    largest = MAX(largest, bytes) + (span.parts[i].seeks && i ? bytes / MOST_SLOTS : 0);
+    pieces += bytes / most + 1;
   }
   Ring ring = {.slot_bytes = LEAST_SLOT_BYTES, .slot_count = 2};
-  while (ring.slot_bytes < MIN(largest, MOST_SLOT_BYTES))
+  while (ring.slot_bytes < MIN(largest, most))
     ring.slot_bytes *= 2;
   while (ring.slot_count < MIN(pieces, MOST_SLOTS))
     ring.slot_count *= 2;
   return ring;
 }
 
-static bool has_spares(Ring ring) { return ring.slot_count == MOST_SLOTS; }
+static bool has_spares(Ring ring) {
+  return ring.slot_count == MOST_SLOTS && ring.slot_bytes <= MOST_SLOT_BYTES;
+}
 
 size_t ring_bytes(Ring ring) {
   return (ring.slot_count + (has_spares(ring) ? MOST_THREADS * SPARES : 0)) * ring.slot_bytes;
@@ -114,11 +137,12 @@ static Status turn_slot(Sink *sink) {
   if (worker->has_slot)
     publish(worker, OK);
   pthread_mutex_lock(&reader->lock);
-  while (!reader->stopping && worker->ticket >= reader->released + reader->ring.slot_count)
+  while (!reader->watch.is_cancelled &&
+         worker->ticket >= reader->released + reader->ring.slot_count)
     pthread_cond_wait(&slot_of(reader, worker->ticket)->freed, &reader->lock);
   char *bytes = choose_buffer(worker);
   pthread_mutex_unlock(&reader->lock);
-  if (reader->stopping)
+  if (reader->watch.is_cancelled)
     return FAIL(FAILED, "the reading was cancelled");
   worker->has_slot = true;
   sink->next = slot_of(reader, worker->ticket)->bytes = bytes;
@@ -131,47 +155,75 @@ static void next_part(Span *left) {
   left->part_count--;
 }
 
-// Takes the next task off the span and sets the worker's sink to it.
-static const Part *claim(Worker *worker, bool *open_ended) {
-  Reader *reader = worker->reader;
-  Span *left = &reader->left;
-  const Part *part = left->parts;
-  size_t size = type_size(part->type), slot_bytes = reader->ring.slot_bytes;
-  uint64_t count = MIN(part->count - left->first, left->count);
-  if (part->seeks)
-    count = MIN(count, slot_bytes / size);
-  worker->sink = (Sink){left->first * size, count == UNKNOWN_COUNT ? count : count * size,
-                        .make_room = turn_slot};
-  worker->ticket = reader->issued;
-  *open_ended = reader->open_ended = count == UNKNOWN_COUNT || part_is_piped(part);
-  if (!*open_ended)
-    reader->issued += MAX((count * size + slot_bytes - 1) / slot_bytes, 1);
-
+// Takes so many elements of the first part off the span.
+static void advance(Span *left, uint64_t count) {
   left->first += count;
   left->count -= left->count == UNKNOWN_COUNT ? 0 : count;
-  if (left->first == part->count) {
+  if (left->first == left->parts->count) {
     left->first = 0;
     next_part(left);
   }
   if (!left->count)
     left->part_count = 0;
+}
+
+// The last end of a band that is at most `count` elements after `first`, or else the next one.
+static uint64_t end_of_bands(const Part *part, uint64_t first, uint64_t count) {
+  uint64_t end = first + count, start = end - end % part->period % part->band;
+  return start > first ? start : MIN(start + part->band, end - end % part->period + part->period);
+}
+
+// Whether one read of the file gives both.
+static bool is_followed_by(const Part *part, const Part *next) {
+  return part->seeks && part->read == stored_read && next->read == stored_read &&
+         next->source == part->source && next->type == part->type &&
+         next->start == part->start + part->count * type_size(part->type) &&
+         next->big_endian == part->big_endian && next->holds_bools == part->holds_bools;
+}
+
+// Takes the next task off the span and sets the worker's sink to it.
+static const Part *claim(Worker *worker, bool *open_ended) {
+  Reader *reader = worker->reader;
+  Span *left = &reader->left;
+  const Part *part = left->parts;
+  size_t size = type_size(part->type), slot_bytes = reader->ring.slot_bytes,
+         room = slot_bytes / size;
+  uint64_t first = left->first, count = MIN(part->count - first, left->count);
+  if (part->seeks)
+    count = MIN(count, part->band ? end_of_bands(part, first, room) - first : room);
+  advance(left, count);
+  while (left->part_count && left->parts > part && is_followed_by(left->parts - 1, left->parts) &&
+         left->parts->count <= MIN(room - count, left->count)) {
+    count += left->parts->count;
+    advance(left, left->parts->count);
+  }
+  worker->sink =
+      (Sink){first * size, count == UNKNOWN_COUNT ? count : count * size, .make_room = turn_slot};
+  worker->ticket = reader->issued;
+  bool shares_stream = part->name && source_is_stream(part->source);
+  *open_ended = reader->open_ended = count == UNKNOWN_COUNT || part_is_piped(part) || shares_stream;
+  if (!*open_ended)
+    reader->issued += MAX((count * size + slot_bytes - 1) / slot_bytes, 1);
   return part;
 }
 
+// The first slot is taken only when there is something for it, so that a band is decoded meanwhile.
 static void perform(Worker *worker, const Part *part) {
   if (worker->cursor.source != part->source) {
     cursor_close(&worker->cursor);
     worker->cursor.source = part->source;
   }
-  Status status = turn_slot(&worker->sink);
-  if (status == OK)
-    status = part->read(part, &worker->cursor, &worker->sink);
+  bool is_last = part->is_last_read &&
+                 (worker->sink.skip + worker->sink.wanted) / type_size(part->type) >= part->count;
+  Status status = part->read(part, &worker->cursor, &worker->sink);
+  if (status == OK && is_last)
+    status = cursor_finish(&worker->cursor);
   // A change is also the likelier cause of any damage that the format found.
   Status change = part->source ? cursor_check_unchanged(&worker->cursor) : OK;
   status = change != OK ? change : status;
   if (status == OK && part->count != UNKNOWN_COUNT && worker->sink.wanted)
     status = FAIL(INVALID, "%s: it changed while being read", part_name(part));
-  if (worker->has_slot)
+  if (worker->has_slot || turn_slot(&worker->sink) == OK)
     publish(worker, status);
 }
 
@@ -179,7 +231,7 @@ static void *work(void *argument) {
   Worker *worker = argument;
   Reader *reader = worker->reader;
   pthread_mutex_lock(&reader->lock);
-  while (!reader->stopping && reader->left.part_count) {
+  while (!reader->watch.is_cancelled && reader->left.part_count) {
     if (reader->open_ended) {
       pthread_cond_wait(&reader->claimable, &reader->lock);
       continue;
@@ -208,6 +260,8 @@ Status reader_start(Reader **started, Span span, Ring ring) {
   // Two cores are left for the thread that takes the slots, and for the driver.
   size_t threads = MAX(pool_shares(MOST_THREADS + 2, 1), LEAST_THREADS + 2) - 2;
   threads = MIN(threads, ring_for(span).slot_count - 1);
+  for (const Part *part = span.parts; part < span.parts + span.part_count; part++)
+    threads = MIN(threads, room_of(span) / (part->band * type_size(part->type) + 1) + 1);
   for (; span.part_count && span.first && span.first >= span.parts->count; next_part(&span))
     span.first -= span.parts->count;
   reader->left = span;
@@ -222,7 +276,7 @@ Status reader_start(Reader **started, Span span, Ring ring) {
   int error = 0;
   while (!error && reader->worker_count < threads) {
     Worker *worker = &reader->workers[reader->worker_count];
-    *worker = (Worker){.reader = reader, .cursor.cancelled = &reader->stopping};
+    *worker = (Worker){.reader = reader, .cursor.watch = &reader->watch};
     error = pthread_create(&worker->thread, NULL, work, worker);
     reader->worker_count += !error;
   }
@@ -268,11 +322,13 @@ void reader_release(Reader *reader) {
     pthread_cond_broadcast(&slot_of(reader, ticket)->freed);
 }
 
+uint64_t reader_file_bytes(const Reader *reader) { return reader->watch.file_bytes; }
+
 void reader_stop(Reader *reader) {
   if (!reader)
     return;
   pthread_mutex_lock(&reader->lock);
-  reader->stopping = true;
+  reader->watch.is_cancelled = true;
   pthread_mutex_unlock(&reader->lock);
   pthread_cond_broadcast(&reader->claimable);
   for (size_t i = 0; i < MOST_SLOTS; i++)

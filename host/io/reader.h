@@ -26,6 +26,8 @@ Status reader_start(Reader **started, Span span, Ring ring);
 Status reader_take(Reader *reader, const char **bytes, size_t *size);
 // Hands back the oldest piece taken. While all slots are held, no more can come.
 void reader_release(Reader *reader);
+// How many bytes of files have been read so far.
+uint64_t reader_file_bytes(const Reader *reader);
 void reader_stop(Reader *reader);
 
 #endif

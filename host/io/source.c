@@ -1,5 +1,8 @@
 #include "host/io/source.h"
 
+#include "host/base/pool.h"
+#include "host/io/decoder.h"
+#include "host/io/handles.h"
 #include "runtime/files.h"
 
 #include <errno.h>
@@ -12,6 +15,7 @@
 #include <xxhash.h>
 
 enum { PIPE_BYTES = 1 << 20, PATIENCE_MS = 100, PSEUDO_FILE_SIZE = 4096, LARGEST_PSEUDO = 1 << 28 };
+enum { BYTES_WORTH_A_THREAD = 256 << 10 };
 enum { HASHED_BYTES = 2048 }; // at each end of a file
 
 static Status cannot_read(const Source *source, int error) {
@@ -44,7 +48,7 @@ static Status find_size(Source *source, const struct stat *facts, bool is_stdin)
 
 // Pipes, devices and the files of /proc have no times that tell of their content.
 static bool can_show_change(const Source *source) {
-  return S_ISREG(source->facts.st_mode) && !source_is_pipe(source) &&
+  return S_ISREG(source->facts.st_mode) && !source_is_stream(source) &&
          source->head.size < source->size;
 }
 
@@ -79,9 +83,56 @@ Status source_open(Source *source, const char *path) {
   return hash_ends(&(Cursor){.source = source}, &source->ends_hash);
 }
 
+bool source_is_pipe(const Source *source) {
+  return source_is_stream(source) && (!source->inner || source_is_pipe(source->inner));
+}
+
+uint64_t source_file_size(const Source *source) {
+  return source->inner ? source_file_size(source->inner) : source->size;
+}
+
+uint64_t source_most_bytes(const Source *source) {
+  uint64_t most;
+  if (!source->inner || !source_is_stream(source))
+    return source->size;
+  return __builtin_mul_overflow(source_most_bytes(source->inner), source->codec->best_ratio, &most)
+             ? UNKNOWN_COUNT
+             : most;
+}
+
+Status source_decode(Source *source, const Codec *codec, const char *encoding) {
+  for (const Source *each = source; each; each = each->inner)
+    if (each->codec == codec)
+      return OK;
+  Source *inner = malloc(sizeof *inner);
+  if (!inner)
+    return OUT_OF_MEMORY();
+  *inner = *source;
+  inner->settled = true;
+  *source = (Source){inner->next,         strdup(inner->path),
+                     strdup(inner->name), -1,
+                     inner->facts,        .size = UNKNOWN_COUNT,
+                     .codec = codec,      .encoding = strdup(encoding ? encoding : ""),
+                     .inner = inner};
+  return source->path && source->name && source->encoding ? OK : OUT_OF_MEMORY();
+}
+
+static void start_again(Source *source) {
+  decoder_close(source);
+  text_free(&source->head);
+  source->drawn = 0;
+  source->drained = false;
+}
+
 void source_settle(Source *source) {
   source->settled = true;
-  if (!source_is_pipe(source) && strcmp(source->path, "-") != 0) {
+  if (source_is_pipe(source))
+    return;
+  if (source_is_stream(source))
+    start_again(source);
+  if (source->inner) {
+    source_settle(source->inner);
+  } else if (strcmp(source->path, "-") != 0) {
     close(source->descriptor);
     source->descriptor = -1;
   }
@@ -93,12 +144,20 @@ bool source_is_file(const Source *source, const struct stat *facts) {
 
 void source_pass_warnings(const Source *source, Warnings *warnings) {
   warnings_add_all(warnings, &source->warnings);
+  if (source->inner)
+    source_pass_warnings(source->inner, warnings);
   if (source->has_grown)
     warn(warnings, "%s: it grew while being read, and only its first %" PRIu64 " bytes count",
          source->name, source->size);
 }
 
 void source_close(Source *source) {
+  handles_close(source);
+  decoder_close(source);
+  if (source->inner)
+    source_close(source->inner);
+  free(source->inner);
+  free(source->encoding);
   if (source->descriptor >= 0)
     close(source->descriptor);
   text_free(&source->head);
@@ -108,7 +167,8 @@ void source_close(Source *source) {
 }
 
 static Status check_wanted(const Cursor *cursor) {
-  return cursor->cancelled && *cursor->cancelled ? FAIL(FAILED, "the reading was cancelled") : OK;
+  return cursor->watch && cursor->watch->is_cancelled ? FAIL(FAILED, "the reading was cancelled")
+                                                      : OK;
 }
 
 static Status reopen(Cursor *cursor) {
@@ -137,65 +197,110 @@ static Status read_file(Cursor *cursor, uint64_t at, char *bytes, size_t size, s
       return cannot_read(source, errno);
     *got += (size_t)MAX(step, 0);
   }
+  if (cursor->watch)
+    cursor->watch->file_bytes += size;
   return OK;
 }
 
 // Waits in steps, so that a silent writer cannot hold up a run that has failed.
-static Status draw(Cursor *cursor, char *bytes, size_t size, size_t *got) {
-  Source *source = cursor->source;
-  for (*got = 0; !source->drained;) {
-    TRY(check_wanted(cursor));
+static Status read_pipe(Cursor *cursor, char *bytes, size_t size, size_t *got) {
+  const Source *source = cursor->source;
+  for (;;) {
     int ready = poll(&(struct pollfd){source->descriptor, POLLIN, 0}, 1, PATIENCE_MS);
     ssize_t step = ready > 0 ? read(source->descriptor, bytes, size) : -1;
     if (step >= 0) {
       *got = (size_t)step;
-      source->drawn += *got;
-      source->drained = !step;
-      if (!source->settled)
-        text_append(&source->head, bytes, *got);
-      return text_check(&source->head);
+      return OK;
     }
     if (ready != 0 && errno != EINTR && errno != EAGAIN)
       return cannot_read(source, errno);
+    TRY(check_wanted(cursor));
   }
-  return OK;
+}
+
+static Status draw(Cursor *cursor, char *bytes, size_t size, bool keeps, size_t *got) {
+  Source *source = cursor->source;
+  *got = 0;
+  if (source->drained)
+    return OK;
+  TRY(check_wanted(cursor));
+  TRY((source->codec ? decoder_draw : read_pipe)(cursor, bytes, size, got));
+  source->drawn += *got;
+  source->drained = !*got;
+  if (keeps)
+    text_append(&source->head, bytes, *got);
+  return text_check(&source->head);
 }
 
 Status source_hold(Source *source, uint64_t *room) {
+  if (!source_is_pipe(source))
+    start_again(source);
   if (source->drawn != source->head.size)
     return OK;
   char bytes[1 << 16];
-  for (size_t got; !source->drained && source->drawn <= *room;) {
-    TRY(draw(&(Cursor){.source = source}, bytes, sizeof bytes, &got));
-    text_append(&source->head, bytes, got);
-    TRY(text_check(&source->head));
-  }
+  while (!source->drained && source->drawn <= *room)
+    TRY(draw(&(Cursor){.source = source}, bytes, sizeof bytes, true, &(size_t){0}));
   if (source->drawn <= *room)
     *room -= source->size = source->drawn;
   return OK;
 }
 
-static Status read_pipe(Cursor *cursor, uint64_t at, char *bytes, size_t size, size_t *got) {
+static Status read_stream(Cursor *cursor, uint64_t at, char *bytes, size_t size, size_t *got) {
   Source *source = cursor->source;
-  if (*got < size && at + *got < source->drawn)
-    return FAIL(INVALID, "%s: a pipe cannot be read twice", source->name);
+  bool is_pipe = source_is_pipe(source), keeps = is_pipe && !source->settled;
+  if (*got < size && at + *got < source->drawn) {
+    if (is_pipe)
+      return FAIL(INVALID, "%s: a pipe cannot be read twice", source->name);
+    start_again(source);
+  }
   size_t step = 1;
   for (char skipped[1 << 16]; step && source->drawn < at;)
-    TRY(draw(cursor, skipped, MIN(at - source->drawn, sizeof skipped), &step));
+    TRY(draw(cursor, skipped, MIN(at - source->drawn, sizeof skipped), keeps, &step));
   for (; step && *got < size; *got += step)
-    TRY(draw(cursor, bytes + *got, size - *got, &step));
+    TRY(draw(cursor, bytes + *got, size - *got, keeps, &step));
   return OK;
+}
+
+Status cursor_finish(Cursor *cursor) {
+  return cursor->source->codec && source_is_stream(cursor->source)
+             ? read_stream(cursor, UNKNOWN_COUNT, NULL, 0, &(size_t){0})
+             : OK;
 }
 
 Status cursor_read(Cursor *cursor, uint64_t at, void *bytes, size_t size, size_t *got) {
   const Source *source = cursor->source;
+  if (cursor->read)
+    return cursor->read(cursor, at, bytes, size, got);
   size = at < source->size ? MIN(size, source->size - at) : 0;
   *got = at < source->head.size ? MIN(size, source->head.size - at) : 0;
   if (*got)
     memcpy(bytes, source->head.data + at, *got);
-  if (source_is_pipe(source))
-    return read_pipe(cursor, at, bytes, size, got);
+  if (source_is_stream(source))
+    return read_stream(cursor, at, bytes, size, got);
   return *got < size ? read_file(cursor, at, bytes, size, got) : OK;
+}
+
+typedef struct {
+  Cursor *cursor; // it is open, so reading does not change it
+  uint64_t at;
+  char *bytes;
+} SharedRead;
+
+static Status read_share(void *context, size_t share, uint64_t begin, uint64_t end) {
+  (void)share;
+  const SharedRead *read = context;
+  return cursor_read(read->cursor, read->at + begin, read->bytes + begin, end - begin,
+                     &(size_t){0});
+}
+
+Status cursor_read_on_threads(Cursor *cursor, uint64_t at, void *bytes, size_t size, size_t *got) {
+  const Source *source = cursor->source;
+  if (source_is_stream(source) || at >= source->size ||
+      (source->descriptor < 0 && !cursor->is_open))
+    return cursor_read(cursor, at, bytes, size, got);
+  *got = MIN(size, source->size - at);
+  return pool_run(pool_shares(*got, BYTES_WORTH_A_THREAD), *got, read_share,
+                  &(SharedRead){cursor, at, bytes});
 }
 
 Status cursor_read_all(Cursor *cursor, uint64_t at, void *bytes, size_t size, const char *what) {
@@ -220,6 +325,8 @@ Status cursor_check_unchanged(Cursor *cursor) {
   Source *source = cursor->source;
   int descriptor = cursor->is_open ? cursor->descriptor : source->descriptor;
   struct stat now;
+  if (source->codec)
+    return decoder_check_unchanged(source);
   if (descriptor < 0 || !can_show_change(source))
     return OK;
   if (fstat(descriptor, &now) != 0)

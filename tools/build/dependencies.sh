@@ -7,25 +7,7 @@ mkdir -p "$1/include" "$1/lib" "$1/licenses"
 folder=$1
 absolute=$(cd "$1" && pwd)
 force=${2:-}
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-
-give_up() {
-  tail -n 3 "$work/log" >&2
-  echo "gpuprim: $1" >&2
-  exit 1
-}
-
-# A fresh machine has no package lists, and updating the system's own would need root.
-download() {
-  (cd "$work" && apt-get download "$@") && return
-  set -- -o Dir::State::Lists="$work/lists" -o Dir::Cache="$work/cache" download "$@"
-  if [ ! -d "$work/lists" ]; then
-    mkdir -p "$work/lists/partial" "$work/cache"
-    apt-get "$1" "$2" "$3" "$4" update || return
-  fi
-  (cd "$work" && apt-get "$@")
-}
+. "$(dirname "$0")/packages.sh"
 
 # fetch_packages LINK_NAME DEV_PACKAGE RUNTIME_PACKAGE
 fetch_packages() {

@@ -39,6 +39,9 @@ install: all $(MANUALS)
 	$(foreach doc,$(DOCS),install -D -m 644 $(doc) '$(TO)/share/doc/gpuprim/$(doc)' &&) true
 	$(call install_licenses,$(TO)/share/doc/gpuprim/licenses)
 	$(call install_fetched,$(TO),%)
+	install -d '$(TO)/lib/gpuprim'
+	cp -R $(DEPS)/formats '$(TO)/lib/gpuprim'
+	chmod -R go+rX '$(TO)/lib/gpuprim/formats'
 ifneq ($(FETCHED_CUDA),)
 	install -D -m 644 -t '$(TO)/lib/gpuprim/cuda/lib' $(FETCHED_CUDA)/lib/libnvrtc.so.* $(FETCHED_CUDA)/lib/libnvrtc-builtins.so.*
 	cp -R $(FETCHED_CUDA)/include '$(TO)/lib/gpuprim/cuda'

@@ -22,7 +22,7 @@ const Flag runner_flags[] = {
     {"verify", NULL, "also run the CPU reference, and compare", .value = &flags.verify},
     {"repeat", "N", "time N runs on data already on the device, L2 cold", .value = &flags.repeat},
     {"output", "FILE",
-     "or -o: write the result as .npy, .safetensors, .csv, .bin or .svg; repeatable",
+     "or -o: write the result as .npy, .npz, .safetensors, .csv, .bin or .svg; repeatable",
      .value = flags.outputs, .count = &flags.output_count},
     {"each", NULL, "one result for each file, and each tensor", .value = &flags.each},
     {"watch", NULL, "run again whenever the config or a file it names is saved",

@@ -11,19 +11,30 @@ typedef enum {
   FORMAT_SAFETENSORS,
   FORMAT_PNG,
   FORMAT_TEXT,
+  FORMAT_NPZ,
+  FORMAT_TIFF,
+  FORMAT_HDF5,
   FORMAT_COUNT
 } Format;
 
-// The words of input.format, input.separator and input.decimal.
-extern const char *const format_words[], *const separator_words[], *const decimal_words[];
+// The words of input.format, input.compression, input.separator and input.decimal.
+extern const char *const format_words[], *const compression_words[], *const separator_words[],
+                                                                         *const decimal_words[];
 
-// The one format that reads this key of [input]; FORMAT_COUNT if there is no such one.
+// The format that reads this key of [input], which for tensors stands for all that have them;
+// FORMAT_COUNT if there is no such one.
 Format format_of_key(const char *key);
+static inline bool format_has_tensors(Format format) {
+  return format == FORMAT_SAFETENSORS || format == FORMAT_NPZ || format == FORMAT_HDF5;
+}
 
 typedef Status FormatOpen(PartList *parts, Source *source, const Config *config);
-FormatOpen raw_open, npy_open, safetensors_open, png_open, text_open;
+FormatOpen raw_open, npy_open, safetensors_open, png_open, text_open, npz_open, tiff_open,
+    hdf5_open;
+// Describes the part. If its elements are no numbers, it is left unread.
+Status npy_read_header(Part *part, Cursor *cursor);
 
-// As format_open would.
+// As format_open would. From then on the source gives the bytes that the format reads.
 Status format_choose(Source *source, const Config *config, Format *format);
 // Chooses the format by the config, or else by the file's name, or else by its first bytes.
 Status format_open(PartList *parts, Source *source, const Config *config, Format *format);
@@ -40,6 +51,8 @@ Type text_column_type(const Part *part, unsigned column);
 // from that.
 Status stored_add(PartList *parts, Part part);
 Status stored_read(const Part *part, Cursor *cursor, Sink *sink);
+// `bytes` follow the part's start.
+Status stored_check_length(const Part *part, uint64_t bytes);
 // Makes a part in Fortran order come in C order. It is then held in memory while it is read.
 void stored_put_in_order(Part *part);
 

@@ -25,8 +25,7 @@ static const char *value_of(const char *header, const char *key) {
 
 static Status read_type(Part *part, const char *value) {
   if (*value == '[')
-    return FAIL(INVALID, "%s: a structured array is not read: save one field of it",
-                part_name(part));
+    return part_leave_unread(part, "a structured array is not read: save one field of it");
   const char *end = *value == '\'' || *value == '"' ? strchr(value + 1, *value) : NULL;
   if (!end)
     return damaged(part, "descr");
@@ -37,8 +36,11 @@ static Status read_type(Part *part, const char *value) {
       part->big_endian = value[1] == '>';
       return OK;
     }
-  return FAIL(INVALID, "%s: its dtype %.*s is not read: save it as bool, integers or floats",
-              part_name(part), (int)MIN(end + 1 - value, 32), value);
+  if (*code == 'O')
+    return part_leave_unread(part, "its dtype %.*s holds pickled objects, which are never loaded",
+                             (int)MIN(end + 1 - value, 32), value);
+  return part_leave_unread(part, "its dtype %.*s is not read: save it as bool, integers or floats",
+                           (int)MIN(end + 1 - value, 32), value);
 }
 
 static Status read_shape(Part *part, const char *at, Shape *shape, unsigned *long_axes) {
@@ -64,11 +66,10 @@ static Status read_shape(Part *part, const char *at, Shape *shape, unsigned *lon
   return OK;
 }
 
-static Status read_header(Part *part) {
+Status npy_read_header(Part *part, Cursor *cursor) {
   const char *what = "its .npy header";
-  Cursor cursor = {.source = part->source};
   unsigned char lead[MAGIC_BYTES + 2], length[4] = {0};
-  TRY(cursor_read_all(&cursor, 0, lead, sizeof lead, what));
+  TRY(cursor_read_all(cursor, 0, lead, sizeof lead, what));
   if (memcmp(lead, "\x93NUMPY", MAGIC_BYTES) != 0)
     return FAIL(INVALID, "%s: not a .npy file: for plain data set input.format = raw",
                 part_name(part));
@@ -76,19 +77,21 @@ static Status read_header(Part *part) {
   if (version < 1 || version > 3)
     return FAIL(INVALID, "%s: .npy version %u is not read, only 1 to 3", part_name(part), version);
   size_t length_bytes = version == 1 ? 2 : 4;
-  TRY(cursor_read_all(&cursor, sizeof lead, length, length_bytes, what));
+  TRY(cursor_read_all(cursor, sizeof lead, length, length_bytes, what));
   uint32_t size = length[0] | length[1] << 8 | length[2] << 16 | (uint32_t)length[3] << 24;
   if (size > LARGEST_HEADER)
     return FAIL(INVALID, "%s: its .npy header claims %u bytes; the limit is %d", part_name(part),
                 size, LARGEST_HEADER);
   char header[LARGEST_HEADER + 1];
-  TRY(cursor_read_all(&cursor, sizeof lead + length_bytes, header, size, what));
+  TRY(cursor_read_all(cursor, sizeof lead + length_bytes, header, size, what));
   part->start = sizeof lead + length_bytes + size;
   header[size] = '\0';
 
   unsigned long_axes = 0;
   Shape shape = {0};
   TRY(read_type(part, value_of(header, "descr")));
+  if (part->unread)
+    return OK;
   TRY(read_shape(part, value_of(header, "shape"), &shape, &long_axes));
   const char *order = value_of(header, "fortran_order");
   if (strncmp(order, "True", 4) != 0 && strncmp(order, "False", 5) != 0)
@@ -100,6 +103,10 @@ static Status read_header(Part *part) {
 Status npy_open(PartList *parts, Source *source, const Config *config) {
   (void)config;
   Part part = {source, .ends_file = true};
-  TRY(read_header(&part));
-  return stored_add(parts, part);
+  TRY(npy_read_header(&part, &(Cursor){.source = source}));
+  if (!part.unread)
+    return stored_add(parts, part);
+  error_format("%s: %s", source->name, part.unread);
+  part_free(&part);
+  return INVALID;
 }

@@ -5,8 +5,7 @@
 #include <png.h>
 #include <stdlib.h>
 
-// Deflate cannot pack tighter than this.
-enum { BEST_RATIO = 1032, SIGNATURE_BYTES = 8, PASSES = 7, WIDEST = 1 << 24 };
+enum { SIGNATURE_BYTES = 8, PASSES = 7, WIDEST = 1 << 24 };
 #define LARGEST_INTERLACED ((uint64_t)1 << 31) // bytes; such an image is held whole
 
 typedef struct {
@@ -88,11 +87,12 @@ static Status read_header(Image *image) {
   image->stored_bytes = image->channels * type_size(image->type);
   if (png_get_color_type(png, image->info) == PNG_COLOR_TYPE_PALETTE)
     read_palette(image);
-  if (png_get_rowbytes(png, image->info) * (uint64_t)image->height / BEST_RATIO > source->size)
+  if (png_get_rowbytes(png, image->info) * (uint64_t)image->height / DEFLATE_BEST_RATIO >
+      source_most_bytes(source))
     return FAIL(INVALID,
                 "%s: cut short or damaged: its header claims %u x %u pixels, which its %" PRIu64
                 " bytes cannot hold",
-                source->name, image->width, image->height, source->size);
+                source->name, image->width, image->height, source_file_size(source));
   if (image->width > WIDEST)
     return FAIL(INVALID, "%s: it is %u pixels wide; the limit is %d", source->name, image->width,
                 WIDEST);

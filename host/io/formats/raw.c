@@ -21,6 +21,6 @@ Status raw_open(PartList *parts, Source *source, const Config *config) {
                .start = config_count(config, "input.offset", 0),
                .big_endian = config_count(config, "input.byte_order", 0)};
   TRY(input_configured_type(config, &part.type));
-  TRY(check_offset(source, source->size, part.start));
+  TRY(check_offset(source, source_most_bytes(source), part.start));
   return stored_add(parts, part);
 }

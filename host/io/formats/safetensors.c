@@ -70,17 +70,9 @@ static bool read_type(const char *dtype, Part *tensor) {
   return type < TYPE_COUNT;
 }
 
-static Status copy_printed(char **copy, const char *first, const char *second, const char *third) {
-  Text text = {0};
-  text_printf(&text, "%s%s%s", first, second, third);
-  *copy = text.failed ? NULL : utf8_copy(text.data);
-  text_free(&text);
-  return *copy ? OK : OUT_OF_MEMORY();
-}
-
 // A tensor that is not read stands in the list as its bytes, so that its place is checked too.
 static Status describe(Part *tensor, const cJSON *entry) {
-  TRY(copy_printed(&tensor->name, tensor->source->name, ":", entry->string));
+  TRY(part_set_name(tensor, entry->string, strlen(entry->string)));
   const char *dtype = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(entry, "dtype"));
   const cJSON *offsets = cJSON_GetObjectItemCaseSensitive(entry, "data_offsets");
   uint64_t begin, end;
@@ -95,7 +87,7 @@ static Status describe(Part *tensor, const cJSON *entry) {
   tensor->start += begin;
   if (!read_type(dtype, tensor)) {
     tensor->count = end - begin;
-    return copy_printed(&tensor->unread, "its type ", dtype, " is not read");
+    return part_leave_unread(tensor, "its type %s is not read", dtype);
   }
   if ((Wide)tensor->count * type_size(tensor->type) != end - begin)
     return DAMAGED(tensor->name,
@@ -119,13 +111,14 @@ static Status check_places(Source *source, Part *tensors, size_t count, uint64_t
                      "it begins at byte %" PRIu64 ", but what is before it ends at %" PRIu64,
                      tensor->start, end);
     end += tensor->count * type_size(tensor->type);
-    if (end > source->size)
+    if (end > source_most_bytes(source))
       return FAIL(INVALID,
-                  "%s: cut short: it should end at byte %" PRIu64 ", but the file has %" PRIu64,
-                  tensor->name, end, source->size);
+                  "%s: cut short: it should end at byte %" PRIu64
+                  ", but the file has room for %" PRIu64,
+                  tensor->name, end, source_most_bytes(source));
     tensor->ends_file = i + 1 == count;
   }
-  if (!source_is_pipe(source) && end < source->size)
+  if (!source_is_stream(source) && end < source->size)
     return FAIL(INVALID, "%s: bytes are left over from byte %" PRIu64 ", after its last tensor",
                 source->name, end);
   return OK;
@@ -137,7 +130,7 @@ static Status add_tensors(PartList *parts, Source *source, const cJSON *entries,
   cJSON_ArrayForEach(entry, entries) {
     if (strcmp(entry->string, "__metadata__") == 0)
       continue;
-    TRY(part_add(parts, (Part){source, stored_read, !source_is_pipe(source), .start = start}));
+    TRY(part_add(parts, (Part){source, stored_read, !source_is_stream(source), .start = start}));
     TRY(describe(&parts->items[parts->count - 1], entry));
   }
   if (parts->count == first)

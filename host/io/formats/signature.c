@@ -9,6 +9,7 @@ enum { LONGEST_NUMBER = 24 };
 
 #define MARK(text) text, sizeof(text) - 1
 #define READ_AS(format) "set input.format = " format, format
+#define INFLATE(compression) "unpack it, set input.compression = " compression, NULL
 #define UNPACK "unpack it", NULL
 #define CONVERT "convert it to .npy", NULL
 #define RESAVE "save its arrays as .safetensors or .npy", NULL
@@ -19,7 +20,9 @@ static const Signature signatures[] = {
     {"a NumPy file", READ_AS("npy"), MARK("\x93NUMPY"), 0},
     {"a PNG file", READ_AS("png"), MARK("\x89PNG\r\n"), 0},
     {"a safetensors file", READ_AS("safetensors"), MARK("\0\0\0\0{\""), 4},
-    {"a zip archive (as PyTorch checkpoints, .npz and .xlsx are)", RESAVE, MARK("PK\3\4"), 0},
+    {"a zip archive (as PyTorch checkpoints, .npz and .xlsx are)",
+     "save its arrays as .safetensors or .npy, set input.format = npz if NumPy wrote it", "npz",
+     MARK("PK\3\4"), 0},
     {"an empty zip archive", UNPACK, MARK("PK\5\6\0\0"), 0},
     {"a PyTorch checkpoint", RESAVE, MARK("\x80\2\x8a\n\x6c\xfc"), 0},
     {"a pickle", RESAVE, MARK("\x80\4\x95????\0\0\0\0"), 0},
@@ -27,21 +30,21 @@ static const Signature signatures[] = {
     {"a GGUF model", RESAVE, MARK("GGUF?\0\0\0"), 0},
     {"a Git LFS pointer", "fetch the file with git lfs pull", NULL, MARK("version https://git-lfs"),
      0},
-    {"a gzip file", UNPACK, MARK("\x1f\x8b\b\0"), 0},
-    {"a gzip file", UNPACK, MARK("\x1f\x8b\b\4"), 0},
-    {"a gzip file", UNPACK, MARK("\x1f\x8b\b\b"), 0},
+    {"a gzip file", INFLATE("gzip"), MARK("\x1f\x8b\b\0"), 0},
+    {"a gzip file", INFLATE("gzip"), MARK("\x1f\x8b\b\4"), 0},
+    {"a gzip file", INFLATE("gzip"), MARK("\x1f\x8b\b\b"), 0},
     {"a bzip2 file", UNPACK, MARK("BZh?1AY&SY"), 0},
     {"an xz file", UNPACK,
      MARK("\xfd"
           "7zXZ\0"),
      0},
-    {"a zstd file", UNPACK, MARK("\x28\xb5\x2f\xfd"), 0},
+    {"a zstd file", INFLATE("zstd"), MARK("\x28\xb5\x2f\xfd"), 0},
     {"an LZ4 file", UNPACK, MARK("\4\x22\x4d\x18"), 0},
     {"a 7z archive", UNPACK, MARK("7z\xbc\xaf\x27\x1c"), 0},
     {"a RAR archive", UNPACK, MARK("Rar!\x1a\7"), 0},
     {"a tar archive", UNPACK, MARK("ustar\0"), 257},
     {"a tar archive", UNPACK, MARK("ustar  \0"), 257},
-    {"an HDF5 file", CONVERT, MARK("\x89HDF\r\n"), 0},
+    {"an HDF5 file", READ_AS("hdf5"), MARK("\x89HDF\r\n"), 0},
     {"a netCDF file", CONVERT, MARK("CDF\1"), 0},
     {"a netCDF file", CONVERT, MARK("CDF\2"), 0},
     {"a MATLAB file", CONVERT, MARK("MATLAB ?.? MAT"), 0},
@@ -53,10 +56,10 @@ static const Signature signatures[] = {
     {"an SQLite database", EXPORT, MARK("SQLite format 3\0"), 0},
     {"an Excel workbook", EXPORT, MARK("\xd0\xcf\x11\xe0\xa1\xb1"), 0},
     {"a PDF document", EXPORT, MARK("%PDF-"), 0},
-    {"a TIFF image", CONVERT, MARK("II*\0"), 0},
-    {"a TIFF image", CONVERT, MARK("MM\0*"), 0},
-    {"a TIFF image", CONVERT, MARK("II+\0\b\0"), 0},
-    {"a TIFF image", CONVERT, MARK("MM\0+\0\b"), 0},
+    {"a TIFF image", READ_AS("tiff"), MARK("II*\0"), 0},
+    {"a TIFF image", READ_AS("tiff"), MARK("MM\0*"), 0},
+    {"a TIFF image", READ_AS("tiff"), MARK("II+\0\b\0"), 0},
+    {"a TIFF image", READ_AS("tiff"), MARK("MM\0+\0\b"), 0},
     {"a JPEG image", CONVERT, MARK("\xff\xd8\xff\xe0"), 0},
     {"a JPEG image", CONVERT, MARK("\xff\xd8\xff\xe1"), 0},
     {"a JPEG image", CONVERT, MARK("\xff\xd8\xff\xdb"), 0},
@@ -97,7 +100,8 @@ static bool is_utf16(const Lead *lead) {
 }
 
 const Signature *signature_find(const Lead *lead) {
-  static const Signature utf16 = {.name = "UTF-16 text", .way_out = "save it as UTF-8"};
+  static const Signature utf16 = {.name = "UTF-16 text",
+                                  .way_out = "set input.encoding = utf-16, save it as UTF-8"};
   for (size_t i = 0; i < LENGTH(signatures); i++)
     if (matches(&signatures[i], lead))
       return &signatures[i];

@@ -5,8 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-// `bytes` follow the part's start.
-static Status check_length(const Part *part, uint64_t bytes) {
+Status stored_check_length(const Part *part, uint64_t bytes) {
   const char *name = part_name(part);
   size_t size = type_size(part->type);
   if (part->count == UNKNOWN_COUNT)
@@ -31,38 +30,45 @@ static Status check_length(const Part *part, uint64_t bytes) {
 Status stored_add(PartList *parts, Part part) {
   const Source *source = part.source;
   part.read = part.read ? part.read : stored_read;
-  part.seeks = !source_is_pipe(source);
+  part.seeks = !source_is_stream(source);
   TRY(part_add(parts, part));
+  uint64_t most = source_most_bytes(source), bytes = most - MIN(part.start, most);
   if (!part.seeks)
-    return OK;
-  uint64_t bytes = source->size - MIN(part.start, source->size);
-  TRY(check_length(&part, bytes));
+    return part.count == UNKNOWN_COUNT || part.count * type_size(part.type) <= bytes
+               ? OK
+               : FAIL(INVALID,
+                      "%s: cut short or damaged: its header claims %" PRIu64
+                      " elements, which its %" PRIu64 " bytes cannot hold",
+                      part_name(&part), part.count, source_file_size(source));
+  TRY(stored_check_length(&part, bytes));
   if (part.count == UNKNOWN_COUNT)
     parts->items[parts->count - 1].count = bytes / type_size(part.type);
   return OK;
 }
 
-// Eight bytes at a time: the sink's room is a multiple of that.
-static void swap_bytes(size_t size, char *elements, size_t bytes) {
+static uint64_t swapped(uint64_t word, size_t size) {
   const uint64_t even = 0x00ff00ff00ff00ff;
-  for (size_t at = 0; at < bytes; at += sizeof(uint64_t)) {
-    uint64_t word;
-    memcpy(&word, elements + at, sizeof word);
-    word = size == 2 ? (word & even) << 8 | (word >> 8 & even) : __builtin_bswap64(word);
-    word = size == 4 ? word << 32 | word >> 32 : word;
-    memcpy(elements + at, &word, sizeof word);
-  }
+  word = size == 2 ? (word & even) << 8 | (word >> 8 & even) : __builtin_bswap64(word);
+  return size == 4 ? word << 32 | word >> 32 : word;
 }
 
-// Eight bytes at a time, as above.
-static void make_bools(char *elements, size_t bytes) {
+static uint64_t as_bools(uint64_t word) {
   const uint64_t ones = 0x0101010101010101, low_bits = 0x7f * ones;
-  for (size_t at = 0; at < bytes; at += sizeof(uint64_t)) {
-    uint64_t word;
-    memcpy(&word, elements + at, sizeof word);
-    word = (((word & low_bits) + low_bits) | word) >> 7 & ones;
-    memcpy(elements + at, &word, sizeof word);
-  }
+  return (((word & low_bits) + low_bits) | word) >> 7 & ones;
+}
+
+// Of up to eight bytes. Elements of one byte are bools, and any others are big-endian.
+static inline void convert_word(size_t size, char *elements, size_t bytes) {
+  uint64_t word = 0;
+  memcpy(&word, elements, bytes);
+  word = size == 1 ? as_bools(word) : swapped(word, size);
+  memcpy(elements, &word, bytes);
+}
+
+static void convert(size_t size, char *elements, size_t bytes) {
+  for (; bytes >= sizeof(uint64_t); elements += sizeof(uint64_t), bytes -= sizeof(uint64_t))
+    convert_word(size, elements, sizeof(uint64_t));
+  convert_word(size, elements, bytes);
 }
 
 Status stored_read(const Part *part, Cursor *cursor, Sink *sink) {
@@ -70,18 +76,16 @@ Status stored_read(const Part *part, Cursor *cursor, Sink *sink) {
   for (size_t size = 0, got = 0; sink->wanted && got == size; at += got) {
     TRY(sink_reserve(sink, &size));
     TRY(cursor_read(cursor, part->start + at, sink->next, size, &got));
-    if (part->big_endian && type_size(part->type) > 1)
-      swap_bytes(type_size(part->type), sink->next, got);
-    if (part->holds_bools)
-      make_bools(sink->next, got);
+    if (part->holds_bools || (part->big_endian && type_size(part->type) > 1))
+      convert(type_size(part->type), sink->next, got);
     sink_advance(sink, got);
   }
-  if (part->seeks)
+  if (part->seeks || (!sink->wanted && at / type_size(part->type) < part->count))
     return OK;
   size_t more = 0;
   if (part->ends_file && !sink->wanted)
     TRY(cursor_read(cursor, part->start + at, &(char){0}, 1, &more));
-  return check_length(part, at + more);
+  return stored_check_length(part, at + more);
 }
 
 static Status emit_in_order(const Part *part, const void *elements, Sink *sink) {
@@ -106,10 +110,9 @@ static Status read_in_order(const Part *part, Cursor *cursor, Sink *sink) {
                 "%s: there is no memory to turn its %zu bytes from Fortran order to C order: "
                 "save numpy.ascontiguousarray of it",
                 part_name(part), bytes);
-  Part stored = *part;
-  stored.seeks = !part_is_piped(part);
+
   Status status =
-      stored_read(&stored, cursor, &(Sink){.wanted = bytes, .next = elements, .room = room});
+      part->read_stored(part, cursor, &(Sink){.wanted = bytes, .next = elements, .room = room});
   if (status == OK)
     status = emit_in_order(part, elements, sink);
   free(elements);
@@ -119,6 +122,7 @@ static Status read_in_order(const Part *part, Cursor *cursor, Sink *sink) {
 void stored_put_in_order(Part *part) {
   if (!part->fortran_order)
     return;
+  part->read_stored = part->read;
   part->read = read_in_order;
   part->seeks = part->fortran_order = false;
 }

@@ -1,5 +1,6 @@
 // Columns of a table in text, as f64 or as 64-bit integers.
 #include "host/io/formats/format.h"
+#include "host/io/formats/text_ahead.h"
 #include "host/io/formats/text_layout.h"
 
 #include <inttypes.h>
@@ -155,6 +156,55 @@ Type text_column_type(const Part *part, unsigned column) {
   return column ? ((const Details *)part->details)->types[column] : part->type;
 }
 
+static void add_plain_column(PlainRules *rules, const Column *column) {
+  const Marks *marks = &column->layout.marks;
+  PlainColumn *plain = rules->columns + rules->count;
+  for (; plain > rules->columns && plain[-1].index > column->layout.column; plain--)
+    memcpy(plain, plain - 1, sizeof *plain);
+  plain->index = column->layout.column;
+  plain->slot = rules->count++;
+  plain->type = column->type;
+  plain->mark = marks->point ? '.' : marks->comma ? ',' : '\0';
+  plain->takes_proof = !marks->is_guessed;
+  plain->takes_two_way = marks->is_configured || column->two_way.line;
+  plain->takes_rounded = column->rounded.line;
+  if (marks->is_guessed && !is_contradicted_nearby(column))
+    *(marks->point ? &rules->bans_comma : &rules->bans_point) = true;
+}
+
+// They follow from what has been seen so far, which changes only a few times in a file.
+static void find_plain_rules(const Column *columns, unsigned count, PlainRules *rules) {
+  const TextLayout *layout = &columns->layout;
+  memset(rules, 0, sizeof *rules);
+  rules->separator = layout->dialect.separator;
+  rules->has_comments = layout->dialect.hashes != HASH_ROWS;
+  rules->has_labels = layout->totals != TOTALS_KEEP;
+  rules->width = layout->width;
+  for (unsigned i = 0; i < count; i++) {
+    rules->width = MIN(rules->width, columns[i].layout.width);
+    add_plain_column(rules, &columns[i]);
+  }
+  Marks marks = layout->marks;
+  CellValue value;
+  const char *name = row_cell(&(Row){.cells = layout->header}, layout->column);
+  if ((rules->header_has_value = name && cell_read(name, &marks, &value) != CELL_WORD))
+    rules->header_value = text_bits(columns->type, &value);
+}
+
+static Status take_rows(Column *columns, Totals *totals, Rows *rows, Ahead *ahead) {
+  PlainRules rules;
+  for (;;) {
+    TRY(rows_next(rows));
+    if (!rows->row.line)
+      return OK;
+    TRY(take_row(columns, totals, &rows->row));
+    if (!columns[totals->width - 1].has_data || totals->is_after_label)
+      continue;
+    find_plain_rules(columns, totals->width, &rules);
+    TRY(ahead_take(ahead, &rules, rows, totals));
+  }
+}
+
 static Status read_columns(const Part *part, Cursor *cursor, Sink *sink, Warnings *warnings) {
   const Details *details = part->details;
   const TextLayout *layout = details->layouts;
@@ -167,11 +217,10 @@ static Status read_columns(const Part *part, Cursor *cursor, Sink *sink, Warning
   Totals totals = {layout->totals, 1 + part->joined,     types,
                    sink,           cursor->source->name, .warnings = warnings};
   Rows rows;
-  Status status;
+  Ahead ahead = {0};
   rows_open(&rows, cursor, layout->dialect);
-  while ((status = rows_next(&rows)) == OK && rows.row.line &&
-         (status = take_row(columns, &totals, &rows.row)) == OK)
-    continue;
+  Status status = take_rows(columns, &totals, &rows, &ahead);
+  ahead_free(&ahead);
   rows_close(&rows);
   TRY(totals_finish(&totals, status));
   for (unsigned i = 0; i <= part->joined; i++)

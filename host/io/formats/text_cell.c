@@ -65,9 +65,16 @@ static bool parse_with(const char *cell, char mark, CellValue *value) {
   return (!*cell || *cell == '#') && parse_plain(plain, value);
 }
 
+bool is_missing_word(const char *word, size_t length) {
+  static const char words[][5] = {"NA", "N/A", "#N/A", "NULL", "None"};
+  for (size_t i = 0; length < sizeof *words && i < LENGTH(words); i++)
+    if (strlen(words[i]) == length && strncasecmp(word, words[i], length) == 0)
+      return true;
+  return false;
+}
+
 static bool is_missing(const char *cell) {
-  return !cell[strspn(cell, " ")] || !strcasecmp(cell, "NA") || !strcasecmp(cell, "N/A") ||
-         !strcasecmp(cell, "#N/A");
+  return !cell[strspn(cell, " ")] || is_missing_word(cell, strlen(cell));
 }
 
 bool is_spreadsheet_error(const char *text) {

@@ -28,8 +28,20 @@ typedef struct {
   bool is_two_way; // the other decimal mark would give another number
 } CellValue;
 
+// As a value of F64, I64 or U64.
+static inline uint64_t text_bits(Type type, const CellValue *value) {
+  return type == F64 ? real_to_bits(F64, value->real) : (uint64_t)value->whole;
+}
+
+static inline double text_real(Type type, uint64_t bits) {
+  double real;
+  memcpy(&real, &bits, sizeof real);
+  return type == F64 ? real : type == I64 ? (double)(int64_t)bits : (double)bits;
+}
+
 // Whether it begins like #DIV/0! or #NAME?
 bool is_spreadsheet_error(const char *text);
+bool is_missing_word(const char *word, size_t length);
 CellKind cell_kind(const char *cell);
 // Notes the decimal mark if the cell proves it.
 void marks_learn(Marks *marks, const char *cell);

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 
 enum { READ_BYTES = 1 << 16, LONGEST_ROW = 16 << 20 };
-static const char delimiters[SEPARATOR_COUNT] = "\t;, ";
+const char separator_letters[SEPARATOR_COUNT] = "\t;, ";
 
 const char *const separator_words[] = {"tab|tabs",       "semicolon|semicolons|;",
                                        "comma|commas|,", "blanks|blank|space|spaces|whitespace",
@@ -24,7 +24,7 @@ const char *row_cell(const Row *row, size_t index) {
 void rows_open(Rows *rows, Cursor *cursor, Dialect dialect) {
   *rows = (Rows){.cursor = cursor, dialect.separator, dialect.hashes};
   csv_init(&rows->parser, CSV_EMPTY_IS_NULL | CSV_APPEND_NULL);
-  csv_set_delim(&rows->parser, (unsigned char)delimiters[dialect.separator]);
+  csv_set_delim(&rows->parser, (unsigned char)separator_letters[dialect.separator]);
 }
 
 void rows_close(Rows *rows) {
@@ -57,20 +57,33 @@ static void on_row(int terminator, void *context) {
   ((Rows *)context)->row_ended = true;
 }
 
-static Status read_more(Rows *rows) {
+static Status read_more(Rows *rows, size_t size) {
   Text *unread = &rows->unread;
   if (rows->begin)
     memmove(unread->data, unread->data + rows->begin, unread->size -= rows->begin);
   rows->begin = 0;
-  char *room = text_extend(unread, READ_BYTES);
+  char *room = text_extend(unread, size + ROWS_PADDING);
   size_t got;
   TRY(text_check(unread));
-  TRY(cursor_read(rows->cursor, rows->at, room, READ_BYTES, &got));
-  unread->size -= READ_BYTES - got;
-  room[got] = '\0';
+  TRY(cursor_read_on_threads(rows->cursor, rows->at, room, size, &got));
+  unread->size -= size + ROWS_PADDING - got;
+  memset(room + got, 0, ROWS_PADDING);
   rows->at += got;
-  rows->ended = got < READ_BYTES;
+  rows->ended = got < size;
   return OK;
+}
+
+Status rows_look_ahead(Rows *rows, size_t wanted, const char **text, size_t *size) {
+  if (!rows->ended && rows->unread.size - rows->begin < wanted)
+    TRY(read_more(rows, wanted - (rows->unread.size - rows->begin)));
+  *text = rows->unread.data + rows->begin;
+  *size = rows->unread.size - rows->begin;
+  return OK;
+}
+
+void rows_skip(Rows *rows, size_t bytes, uint64_t lines) {
+  rows->begin += bytes;
+  rows->line += lines;
 }
 
 // Lines end with LF, CRLF or CR. `*line` is NULL after the last.
@@ -81,14 +94,16 @@ static Status next_line(Rows *rows, char **line, size_t *length) {
     *length += strcspn(text_string(&rows->unread) + rows->begin + *length, "\r\n");
     *line = left ? rows->unread.data + rows->begin : NULL;
     if (*line && *length < left && !(*line)[*length])
-      return FAIL(INVALID, "%s:%" PRIu64 ": this is binary data or UTF-16: save it as UTF-8 text",
+      return FAIL(INVALID,
+                  "%s:%" PRIu64
+                  ": this is binary data or UTF-16: set input.encoding, or save it as UTF-8 text",
                   name, rows->line + 1);
     if (*length > LONGEST_ROW)
       return FAIL(INVALID, "%s:%" PRIu64 ": the line is longer than %d bytes", name, rows->line + 1,
                   LONGEST_ROW);
     if (rows->ended || *length + 1 < left)
       break;
-    TRY(read_more(rows));
+    TRY(read_more(rows, READ_BYTES));
   }
   if (!*line)
     return OK;
@@ -112,7 +127,7 @@ static Status parse_line(Rows *rows, char *line, size_t length, size_t *quotes) 
 
 static bool is_tagged(const Rows *rows, const char *hash, size_t length) {
   return rows->hashes == HASH_TAGS && rows->has_had_row && !strchr("# \t\r\n", hash[1]) &&
-         memchr(hash, delimiters[rows->separator], length);
+         memchr(hash, separator_letters[rows->separator], length);
 }
 
 // The bytes before the cells. Notes what kind of row the line begins.

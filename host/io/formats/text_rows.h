@@ -8,6 +8,7 @@
 
 // In the order of separator_words, and of preference when several fit.
 typedef enum { BY_TAB, BY_SEMICOLON, BY_COMMA, BY_BLANKS, BY_NOTHING, SEPARATOR_COUNT } Separator;
+extern const char separator_letters[SEPARATOR_COUNT];
 
 // What a line is that begins with #.
 typedef enum {
@@ -56,6 +57,16 @@ typedef struct {
 void rows_open(Rows *rows, Cursor *cursor, Dialect dialect);
 // Puts the next row in rows->row.
 Status rows_next(Rows *rows);
+// For a reader that goes ahead of rows_next. This is where the next row begins in the file.
+static inline uint64_t rows_position(const Rows *rows) {
+  return rows->at - (rows->unread.size - rows->begin);
+}
+enum { ROWS_PADDING = 16 };
+// Gives the text from there on: at least `wanted` bytes unless the file ends, then so many zeros.
+Status rows_look_ahead(Rows *rows, size_t wanted, const char **text, size_t *size);
+// Passes over whole rows of that text.
+void rows_skip(Rows *rows, size_t bytes, uint64_t lines);
+
 void rows_close(Rows *rows);
 
 #endif

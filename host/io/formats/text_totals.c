@@ -1,65 +1,13 @@
 #include "host/io/formats/text_totals.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
-#include <strings.h>
 
 #define SHOWN_PRECISION 1e-6 // a spreadsheet saves a total as it shows it
 enum { LEAST_TERMS = 3 };    // of a sum under any other name: 10, 20, 30 is no total
 
-static const struct {
-  const char *word;
-  size_t length;
-  Label alone, in_phrase;
-} words[] = {
-#define WORD(text) text, sizeof(text) - 1
-    {WORD("total"), LABEL_TOTAL, LABEL_LIKELY},     {WORD("totals"), LABEL_TOTAL, LABEL_LIKELY},
-    {WORD("grand total"), LABEL_TOTAL, LABEL_NONE}, {WORD("sum"), LABEL_TOTAL, LABEL_MAYBE},
-    {WORD("subtotal"), LABEL_LIKELY, LABEL_LIKELY}, {WORD("sub-total"), LABEL_LIKELY, LABEL_LIKELY},
-    {WORD("all"), LABEL_LIKELY, LABEL_MAYBE},       {WORD("overall"), LABEL_LIKELY, LABEL_MAYBE},
-    {WORD("average"), LABEL_LIKELY, LABEL_NONE},    {WORD("mean"), LABEL_LIKELY, LABEL_NONE},
-    {WORD("world"), LABEL_MAYBE, LABEL_NONE},       {WORD("gesamt"), LABEL_LIKELY, LABEL_MAYBE},
-    {WORD("insgesamt"), LABEL_LIKELY, LABEL_MAYBE}, {WORD("summe"), LABEL_LIKELY, LABEL_MAYBE},
-    {WORD("somme"), LABEL_MAYBE, LABEL_MAYBE},      {WORD("suma"), LABEL_MAYBE, LABEL_MAYBE},
-    {WORD("totale"), LABEL_LIKELY, LABEL_MAYBE},    {WORD("totaal"), LABEL_LIKELY, LABEL_MAYBE},
-    {WORD("Итого"), LABEL_LIKELY, LABEL_MAYBE},     {WORD("合計"), LABEL_LIKELY, LABEL_MAYBE},
-    {WORD("合计"), LABEL_LIKELY, LABEL_MAYBE},
-#undef WORD
-};
-
-// The first cell that may be a word, since an index may stand before it; "" if there is none.
-static const char *label_cell(const Row *row) {
-  EACH_CELL(cell, row) {
-    if (*cell && !isdigit((unsigned char)*cell) && !strchr("+-.", *cell))
-      return cell;
-  }
-  return "";
-}
-
-Label label_of(const Row *row) {
-  const char *cell = label_cell(row);
-  size_t length = strcspn(cell, ":"), first = strcspn(cell, ": ");
-  const char *blank = memrchr(cell, ' ', length), *last = blank ? blank + 1 : cell;
-  Label label = LABEL_NONE;
-  for (size_t i = 0; length && i < LENGTH(words); i++) {
-    size_t size = words[i].length;
-    if (size == length && strncasecmp(cell, words[i].word, size) == 0)
-      return words[i].alone;
-    if ((size == first && strncasecmp(cell, words[i].word, size) == 0) ||
-        (last + size == cell + length && strncasecmp(last, words[i].word, size) == 0))
-      label = MAX(label, words[i].in_phrase);
-  }
-  return label;
-}
-
 static bool is_sum_of(const Subtotal *rows, double value, double precision) {
   return isfinite(rows->magnitude) && fabs(value - rows->sum) <= precision * rows->magnitude;
-}
-
-static void add_to(Subtotal *rows, double value) {
-  if (fabs(value) > 0)
-    *rows = (Subtotal){rows->sum + value, rows->magnitude + fabs(value), rows->terms + 1};
 }
 
 // Whether any column's value is the sum of at least so many above it.
@@ -83,9 +31,9 @@ static Status put(Totals *totals, const CellValue *values) {
   uint64_t bits[MOST_INPUTS];
   for (unsigned i = 0; i < totals->width; i++) {
     CellValue value = values ? values[i] : (CellValue){.real = NAN};
-    add_to(&totals->all[i], value.real);
-    add_to(&totals->part[i], value.real);
-    bits[i] = totals->types[i] == F64 ? real_to_bits(F64, value.real) : (uint64_t)value.whole;
+    subtotal_add(&totals->all[i], value.real);
+    subtotal_add(&totals->part[i], value.real);
+    bits[i] = text_bits(totals->types[i], &value);
   }
   return sink_put(totals->sink, bits, totals->width * sizeof *bits);
 }
@@ -127,6 +75,34 @@ static void leave_out(Totals *totals, const Row *row) {
   totals->sum_line = 0;
 }
 
+static void note_if_sum(Totals *totals, const CellValue *values, uint64_t line, bool is_unnamed) {
+  totals->sum_line =
+      any_is_sum(totals, totals->all, values, is_unnamed ? 2 : LEAST_TERMS, 1e-12) ? line : 0;
+}
+
+static void merge(Subtotal *rows, Subtotal more) {
+  *rows =
+      (Subtotal){rows->sum + more.sum, rows->magnitude + more.magnitude, rows->terms + more.terms};
+}
+
+Status totals_take_unlabelled(Totals *totals, Unlabelled rows) {
+  unsigned width = totals->width;
+  if (totals->rule != TOTALS_KEEP && rows.last_line) {
+    CellValue last[MOST_INPUTS] = {0};
+    for (unsigned i = 0; i < width; i++) {
+      last[i].real = text_real(totals->types[i], rows.values[rows.last * width + i]);
+      merge(&totals->all[i], rows.before_last[i]);
+      merge(&totals->part[i], rows.before_last[i]);
+    }
+    note_if_sum(totals, last, rows.last_line, rows.last_is_unnamed);
+    for (unsigned i = 0; i < width; i++) {
+      subtotal_add(&totals->all[i], last[i].real);
+      subtotal_add(&totals->part[i], last[i].real);
+    }
+  }
+  return sink_put(totals->sink, rows.values, rows.count * width * sizeof *rows.values);
+}
+
 Status totals_take(Totals *totals, const Row *row, const CellValue *values) {
   if (totals->rule == TOTALS_KEEP)
     return put(totals, values);
@@ -157,9 +133,8 @@ Status totals_take(Totals *totals, const Row *row, const CellValue *values) {
   totals->is_category[label] = true;
   if (label == LABEL_LIKELY)
     warn_of_data(totals, row->line, cell_excerpt(label_cell(row)));
-  uint64_t least_terms = *text_string(&row->cells) ? LEAST_TERMS : 2;
   if (!are_missing(totals, values))
-    totals->sum_line = any_is_sum(totals, totals->all, values, least_terms, 1e-12) ? row->line : 0;
+    note_if_sum(totals, values, row->line, !*text_string(&row->cells));
   return put(totals, values);
 }
 

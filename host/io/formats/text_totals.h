@@ -4,13 +4,11 @@
 #define GPUPRIM_HOST_IO_FORMATS_TEXT_TOTALS_H
 
 #include "host/io/formats/text_cell.h"
-#include "host/io/formats/text_rows.h"
+#include "host/io/formats/text_label.h"
 #include "host/io/part.h"
 #include "kernels/common/operands.h"
 
-// How surely a row's first word says that it sums up others.
-typedef enum { LABEL_NONE, LABEL_MAYBE, LABEL_LIKELY, LABEL_TOTAL, LABEL_COUNT } Label;
-Label label_of(const Row *row);
+#include <math.h>
 
 typedef enum { TOTALS_KEEP, TOTALS_SKIP, TOTALS_AUTO } TotalsRule; // the words of input.totals
 
@@ -18,6 +16,21 @@ typedef struct {
   double sum, magnitude;
   uint64_t terms; // that are not 0
 } Subtotal;
+
+static inline void subtotal_add(Subtotal *rows, double value) {
+  if (fabs(value) > 0)
+    *rows = (Subtotal){rows->sum + value, rows->magnitude + fabs(value), rows->terms + 1};
+}
+
+// Rows without a label, whose values are as the sink takes them.
+typedef struct {
+  const uint64_t *values;
+  size_t count;
+  size_t last; // the last that has a number, if `last_line` is not 0
+  uint64_t last_line;
+  bool last_is_unnamed;        // its first cell is empty
+  const Subtotal *before_last; // for each column
+} Unlabelled;
 
 // Start from the first six members.
 typedef struct {
@@ -45,6 +58,8 @@ typedef struct {
 } Totals;
 
 Status totals_take(Totals *totals, const Row *row, const CellValue *values);
+// Unless totals->is_after_label, this does what totals_take would for each row.
+Status totals_take_unlabelled(Totals *totals, Unlabelled rows);
 // For a row that cannot be read: the current error, unless the row turns out to be a footer.
 Status totals_take_fault(Totals *totals, const Row *row);
 // Also frees it.

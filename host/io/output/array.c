@@ -8,23 +8,32 @@
 
 enum { LEAD_BYTES = 10, ALIGNMENT = 64, LONGEST_COUNT = 20 };
 
-// Its length does not depend on the number of entries, so it can be written again at the end.
-static Status write_header(Output *output) {
+Status array_write_header(FILE *file, const char *dtype, const char *shape, size_t spare) {
   Text dict = {0};
-  text_printf(&dict, "{'descr': %s, 'fortran_order': False, 'shape': (", output->layout.data);
-  size_t longest = dict.size + output->shape.size + sizeof "), }";
-  if (output->is_series || output->is_open_ended) {
-    text_printf(&dict, output->shape.size ? "%" PRIu64 ", " : "%" PRIu64 ",",
-                output->is_open_ended ? output->first_length : output->entries);
-    longest += LONGEST_COUNT + 2;
-  }
-  text_printf(&dict, "%s), }", text_string(&output->shape));
+  text_printf(&dict, "{'descr': %s, 'fortran_order': False, 'shape': (%s), }", dtype, shape);
   TRY(text_check(&dict));
-  int length = (int)((LEAD_BYTES + longest + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT) - LEAD_BYTES;
-  fprintf(output->temporary.file, "\x93NUMPY%c%c%c%c%-*s\n", 1, 0, length & 0xff, length >> 8,
-          length - 1, dict.data);
+  int length =
+      (int)((LEAD_BYTES + dict.size + spare + ALIGNMENT) / ALIGNMENT * ALIGNMENT) - LEAD_BYTES;
+  fprintf(file, "\x93NUMPY%c%c%c%c%-*s\n", 1, 0, length & 0xff, length >> 8, length - 1, dict.data);
   text_free(&dict);
   return OK;
+}
+
+// Its length does not depend on the number of entries, so it can be written again at the end.
+static Status write_header(Output *output) {
+  Text shape = {0};
+  size_t spare = 0;
+  if (output->is_series || output->is_open_ended) {
+    text_printf(&shape, output->shape.size ? "%" PRIu64 ", " : "%" PRIu64 ",",
+                output->is_open_ended ? output->first_length : output->entries);
+    spare = LONGEST_COUNT + 2 - shape.size;
+  }
+  text_printf(&shape, "%s", text_string(&output->shape));
+  Status status = shape.failed ? OUT_OF_MEMORY()
+                               : array_write_header(output->temporary.file, output->layout.data,
+                                                    shape.data, spare);
+  text_free(&shape);
+  return status;
 }
 
 Status array_begin(Output *output, Text *dtype, Text *shape) {

@@ -7,7 +7,7 @@
 enum { RECORDS_AT_ONCE = 1024 };
 
 static bool is_spooled(const Output *output) {
-  return output->format == AS_CSV || output->format == AS_SAFETENSORS;
+  return output->format == AS_CSV || output_has_tensors(output);
 }
 
 // NumPy has no bf16 or f8, which f32 holds. The matches of all parts make one array, so their
@@ -16,7 +16,9 @@ static Type type_in_file(const ArrayFile *file, const ArrayField *field) {
   const Output *output = file->output;
   if (!is_spooled(output) && output->is_series && file->fields->is_sparse && !field->has_positions)
     return F64;
-  return output->format == AS_NPY && !*type_traits[field->type].numpy ? F32 : field->type;
+  return (output->format == AS_NPY || output->format == AS_NPZ) && !*type_traits[field->type].numpy
+             ? F32
+             : field->type;
 }
 
 static void lay_out(ArrayFile *file) {
@@ -173,9 +175,9 @@ static Status complete(ArrayFile *file) {
   if (shape_is_open(&file->shape))
     output->first_length += file->shape.lengths[0] =
         file->count / MAX(shape_count(&file->shape, 1), 1);
-  return output->format == AS_CSV           ? sheet_add_spooled(file)
-         : output->format == AS_SAFETENSORS ? tensors_add_spooled(file)
-                                            : OK;
+  return output->format == AS_CSV     ? sheet_add_spooled(file)
+         : output_has_tensors(output) ? tensors_add_spooled(file)
+                                      : OK;
 }
 
 Status array_file_close(ArrayFile *file, Status so_far) {

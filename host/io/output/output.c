@@ -3,6 +3,7 @@
 #include "host/array/groups.h"
 #include "host/base/names.h"
 #include "host/io/input_shape.h"
+#include "host/io/libraries/libzip.h"
 #include "host/io/output/plot.h"
 #include "host/io/output/svg.h"
 #include "runtime/files.h"
@@ -20,16 +21,17 @@ static const struct {
     [AS_BIN] = {"bin|raw", array_add, array_finish},
     [AS_SVG] = {"svg", plot_add, svg_finish},
     [AS_SAFETENSORS] = {"safetensors", tensors_add, tensors_finish},
+    [AS_NPZ] = {"npz", tensors_add, npz_finish},
 };
 
 static Status find_format(Output *output, const char *path, const Config *config) {
   const char *extension = file_extension(path);
   while (!name_is_among(extension, strlen(extension), formats[output->format].extensions))
     if (++output->format == LENGTH(formats))
-      return FAIL(
-          INVALID,
-          "%s: name the output .npy, .safetensors, .csv, .bin for raw bytes, or .svg for a plot",
-          path);
+      return FAIL(INVALID,
+                  "%s: name the output .npy, .npz, .safetensors, .csv, .bin for raw bytes, or .svg "
+                  "for a plot",
+                  path);
   const Setting *heading = config_op(config);
   output->has_groups = grouping_setting(config);
   if (output->format == AS_SVG && heading && !output->has_groups &&
@@ -105,7 +107,9 @@ static Status prepare(Output *output, const char *path, const Config *config, co
   TRY(plot_configure(output, config));
   if (input)
     TRY(note_input(output, path, input));
-  if (input && output->format == AS_SAFETENSORS)
+  if (output->format == AS_NPZ)
+    TRY(libzip_open(path));
+  if (input && output_has_tensors(output))
     TRY(find_distinct_names(output, &input->parts));
   if (input && output->format == AS_CSV && input->parts.count)
     TRY(find_most_ranks(output, config, (Input *)input));

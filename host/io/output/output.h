@@ -6,7 +6,7 @@
 #include "host/base/temporary_file.h"
 #include "host/io/input.h"
 
-typedef enum { AS_NPY, AS_CSV, AS_BIN, AS_SVG, AS_SAFETENSORS } OutputFormat;
+typedef enum { AS_NPY, AS_CSV, AS_BIN, AS_SVG, AS_SAFETENSORS, AS_NPZ } OutputFormat;
 
 typedef struct gpuprim_output {
   struct gpuprim_output *next; // a further file for the same results
@@ -28,10 +28,14 @@ typedef struct gpuprim_output {
   Text layout, shape;
   size_t empty_cells; // in the CSV row of an unread part; 0 if it gets none
   uint64_t panels;    // of a plot
-  // A safetensors header must come first, so the tensors wait here.
+  // Named arrays wait here, since a safetensors header must come first.
   TemporaryFile tensors;
   struct cJSON *header;
 } Output;
+
+static inline bool output_has_tensors(const Output *output) {
+  return output->format == AS_SAFETENSORS || output->format == AS_NPZ;
+}
 
 // A result, as the writers see it.
 typedef struct {
@@ -73,6 +77,8 @@ const char *entry_channel_name(const Entry *entry, unsigned channel);
 Status array_add(Output *output, const Entry *entry);
 Status array_begin(Output *output, Text *dtype, Text *shape);
 void array_print_shape(Text *text, const uint64_t *axes, unsigned rank);
+// Its length would be the same if the shape had `spare` more letters.
+Status array_write_header(FILE *file, const char *dtype, const char *shape, size_t spare);
 Status array_finish(Output *output);
 Status sheet_add(Output *output, const Entry *entry);
 Status sheet_begin(Output *output, Text *header);
@@ -80,5 +86,6 @@ Status sheet_write_name(FILE *file, const char *name);
 Status sheet_finish(Output *output);
 Status tensors_add(Output *output, const Entry *entry);
 Status tensors_finish(Output *output);
+Status npz_finish(Output *output);
 
 #endif

@@ -1,4 +1,5 @@
-// Results as safetensors: a tensor for each field, whose name in a series is PART.FIELD.
+// Results as named arrays, in safetensors or an .npz: one for each field, whose name in a series is
+// PART.FIELD.
 #include "host/io/output/array_file.h"
 #include "host/io/output/stored_field.h"
 
@@ -16,19 +17,33 @@ static bool add_numbers(cJSON *object, const char *key, const uint64_t *numbers,
   return is_whole;
 }
 
+static Status write_npy_header(FILE *file, Type type, const uint64_t *axes, unsigned rank) {
+  char dtype[sizeof "'<f8'"];
+  Text shape = {0};
+  snprintf(dtype, sizeof dtype, "'<%s'", type_traits[type].numpy);
+  array_print_shape(&shape, axes, rank);
+  Status status =
+      shape.failed ? OUT_OF_MEMORY() : array_write_header(file, dtype, text_string(&shape), 0);
+  text_free(&shape);
+  return status;
+}
+
 // Its bytes are to follow in output->tensors.
 static Status declare(Output *output, const Entry *entry, const char *field, Type type,
                       const uint64_t *axes, unsigned rank, uint64_t length) {
   off_t start = ftello(output->tensors.file);
-  if (start < 0)
+  if (output->format == AS_NPZ)
+    TRY(write_npy_header(output->tensors.file, type, axes, rank));
+  off_t data = ftello(output->tensors.file);
+  if (start < 0 || data < 0)
     return temporary_failure(&output->tensors, errno);
   Text name = {0};
   if (output->is_series)
     text_printf(&name, "%s.", output->distinct == TENSOR_NAMES ? entry->tensor : entry->name);
-  text_printf(&name, "%s", field);
+  text_printf(&name, "%s%s", field, output->format == AS_NPZ ? ".npy" : "");
   cJSON *tensor = name.failed ? NULL : cJSON_AddObjectToObject(output->header, name.data);
   text_free(&name);
-  uint64_t offsets[] = {(uint64_t)start, (uint64_t)start + length * type_size(type)};
+  uint64_t offsets[] = {(uint64_t)start, (uint64_t)data + length * type_size(type)};
   return cJSON_AddStringToObject(tensor, "dtype", type_traits[type].safetensors) &&
                  add_numbers(tensor, "shape", axes, rank) &&
                  add_numbers(tensor, "data_offsets", offsets, 2)

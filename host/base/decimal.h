@@ -1,0 +1,59 @@
+// Decimal numbers of up to 19 digits as correctly rounded f64s, several times as fast as strtod.
+#ifndef GPUPRIM_HOST_BASE_DECIMAL_H
+#define GPUPRIM_HOST_BASE_DECIMAL_H
+
+#include "host/base/types.h"
+
+enum { DECIMAL_DIGITS = 19, DECIMAL_EXPONENT = 27 }; // 10^19 and 5^27 fit in 64 bits
+
+// Appends the digits at `at` to `*number`, which wraps, and gives their end. It may look at the
+// eight bytes after them.
+static inline const char *decimal_append_digits(const char *at, uint64_t *number) {
+  const uint64_t ones = 0x0101010101010101;
+  for (uint64_t word;; at += sizeof word) {
+    memcpy(&word, at, sizeof word);
+    if (((word + 0x46 * ones) | (word - '0' * ones)) & 0x80 * ones)
+      break;
+    // Neighbouring digits join into pairs, those into fours, and those into one number.
+    word -= '0' * ones;
+    word = (10 * word + (word >> 8)) & 0x00ff00ff00ff00ff;
+    word = (100 * word + (word >> 16)) & 0x0000ffff0000ffff;
+    *number = 100000000 * *number + (uint32_t)(10000 * word + (word >> 32));
+  }
+  for (; (unsigned)(*at - '0') < 10; at++)
+    *number = 10 * *number + (unsigned)(*at - '0');
+  return at;
+}
+
+static inline double power_of_two(int exponent) {
+  double power;
+  memcpy(&power, &(uint64_t){(uint64_t)(1023 + exponent) << 52}, sizeof power);
+  return power;
+}
+
+// digits x 10^exponent, for an exponent within DECIMAL_EXPONENT of 0. That is digits x 5^exponent,
+// rounded once, times a power of two.
+static inline double decimal_to_real(uint64_t digits, int exponent) {
+  // clang-format off
+  static const uint64_t fives[DECIMAL_EXPONENT + 1] = {
+    1, 5, 25, 125, 625, 3125, 15625, 78125, 390625, 1953125, 9765625, 48828125, 244140625,
+    1220703125, 6103515625, 30517578125, 152587890625, 762939453125, 3814697265625,
+    19073486328125, 95367431640625, 476837158203125, 2384185791015625, 11920928955078125,
+    59604644775390625, 298023223876953125, 1490116119384765625, 7450580596923828125};
+  // clang-format on
+  uint64_t five = fives[exponent < 0 ? -exponent : exponent];
+  if (!digits || (digits | five) >> 53 == 0) {
+    double exact = (double)(int64_t)digits, scale = (double)(int64_t)five;
+    return (exponent < 0 ? exact / scale : exact * scale) * power_of_two(exponent);
+  }
+  if (exponent >= 0)
+    return (double)((unsigned __int128)digits * five) * power_of_two(exponent);
+  // The quotient has 62 or 63 bits, and its last one says whether anything remains.
+  int shift = 62 + __builtin_clzll(digits) - __builtin_clzll(five);
+  unsigned __int128 dividend = (unsigned __int128)digits << shift;
+  uint64_t quotient = (uint64_t)(dividend / five);
+  return (double)(int64_t)(quotient | (quotient * five != (uint64_t)dividend)) *
+         power_of_two(exponent - shift);
+}
+
+#endif

@@ -1,0 +1,175 @@
+// NumPy's .npz: a zip archive with a .npy for each array. libzip checks a member's CRC when its
+// last byte is read, so even a stored member is read in order.
+#include "host/io/formats/format.h"
+#include "host/io/handles.h"
+#include "host/io/libraries/libzip.h"
+#include "runtime/files.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <strings.h>
+
+typedef struct {
+  Handle handle;
+  Zip *zip;
+} Archive;
+
+typedef struct {
+  Cursor cursor; // first, so that its address is the member's
+  const char *name;
+  Archive *archive;
+  ZipFile *file;
+  uint64_t at;
+} Member;
+
+static int64_t serve(void *context, void *data, uint64_t size, ZipCommand command) {
+  Handle *handle = context;
+  int64_t at;
+  switch (command) {
+  case ZIP_SUPPORTS:
+    return ZIP_READ_COMMANDS;
+  case ZIP_STAT:
+    ((ZipStat *)data)->size = handle->source->size;
+    ((ZipStat *)data)->valid |= ZIP_HAS_SIZE;
+    return 0;
+  case ZIP_READ:
+    return handle_read(handle, data, size);
+  case ZIP_SEEK:
+    at = libzip.zip_source_seek_compute_offset(handle->at, handle->source->size, data, size, NULL);
+    handle->at = (uint64_t)MAX(at, 0);
+    return MIN(at, 0);
+  case ZIP_TELL:
+    return (int64_t)handle->at;
+  case ZIP_ERROR:
+    return libzip_report(data, ZIP_READ_ERROR);
+  default:
+    return 0;
+  }
+}
+
+static Status failure(const Archive *archive, const char *name, ZipError *error) {
+  TRY(archive->handle.status);
+  return error->code == ZIP_NO_MEMORY ? OUT_OF_MEMORY()
+                                      : FAIL(INVALID, "%s: cut short, damaged, or no .npz: %s",
+                                             name, libzip.zip_error_strerror(error));
+}
+
+static void close_archive(Handle *handle) {
+  if (((Archive *)handle)->zip)
+    libzip.zip_discard(((Archive *)handle)->zip);
+  free(handle);
+}
+
+// Give it to handle_keep even if this fails.
+static Status take_archive(Cursor *cursor, Archive **taken) {
+  if ((*taken = handle_take(cursor)))
+    return OK;
+  Archive *archive = *taken = malloc(sizeof *archive);
+  if (!archive)
+    return OUT_OF_MEMORY();
+  ZipError error = {0};
+  *archive = (Archive){.handle = {cursor->source, close_archive, .cursor = cursor}};
+  archive->zip = libzip_open_archive(serve, archive, ZIP_READ_ONLY, &error);
+  Status status = archive->zip ? OK : failure(archive, cursor->source->name, &error);
+  libzip.zip_error_fini(&error);
+  return status;
+}
+
+static Status draw(Member *member, char *bytes, size_t size, size_t *got) {
+  int64_t step = libzip.zip_fread(member->file, bytes, size);
+  if (step < 0)
+    return failure(member->archive, member->name, libzip.zip_file_get_error(member->file));
+  member->at += *got = (size_t)step;
+  return OK;
+}
+
+// Only forwards.
+static Status read_member(Cursor *cursor, uint64_t at, void *bytes, size_t size, size_t *got) {
+  Member *member = (Member *)cursor;
+  size_t step = 1;
+  for (char skipped[1 << 16]; step && member->at < at;)
+    TRY(draw(member, skipped, MIN(at - member->at, sizeof skipped), &step));
+  for (*got = 0; step && *got < size; *got += step)
+    TRY(draw(member, (char *)bytes + *got, size - *got, &step));
+  return OK;
+}
+
+static Status open_member(Member *member, Archive *archive, const Part *part) {
+  *member =
+      (Member){{part->source, .read = read_member},
+               part_name(part),
+               archive,
+               .file = libzip.zip_fopen_index(archive->zip, *(const uint64_t *)part->details, 0)};
+  return member->file ? OK : failure(archive, member->name, libzip.zip_get_error(archive->zip));
+}
+
+static Status decode(const Part *part, Cursor *cursor, Sink *sink) {
+  Archive *archive;
+  Member member;
+  Status status = take_archive(cursor, &archive);
+  if (status == OK && (status = open_member(&member, archive, part)) == OK) {
+    status = stored_read(part, &member.cursor, sink);
+    libzip.zip_fclose(member.file);
+  }
+  return handle_keep(archive, status);
+}
+
+static Status check_claim(const Part *part, const ZipStat *entry) {
+  uint64_t ratio = entry->method == ZIP_STORED ? 1 : DEFLATE_BEST_RATIO;
+  if (entry->packed_size > part->source->size || entry->size / ratio > entry->packed_size)
+    return FAIL(INVALID,
+                "%s: cut short or damaged: it claims %" PRIu64 " bytes packed into %" PRIu64,
+                part->name, entry->size, entry->packed_size);
+  return OK;
+}
+
+static Status describe(Part *part, Archive *archive, const ZipStat *entry) {
+  bool is_array = strcasecmp(file_extension(entry->name), "npy") == 0;
+  TRY(part_set_name(part, entry->name, strlen(entry->name) - (is_array ? strlen(".npy") : 0)));
+  if (!is_array)
+    return part_leave_unread(part, "it is no .npy");
+  if (entry->encryption || (entry->method != ZIP_STORED && entry->method != ZIP_DEFLATED))
+    return part_leave_unread(part, "it is encrypted, or neither stored nor deflated");
+  TRY(check_claim(part, entry));
+  if (!(part->details = malloc(sizeof entry->index)))
+    return OUT_OF_MEMORY();
+  memcpy(part->details, &entry->index, sizeof entry->index);
+  Member member;
+  TRY(open_member(&member, archive, part));
+  Status status = npy_read_header(part, &member.cursor);
+  libzip.zip_fclose(member.file);
+  TRY(status);
+  return part->unread ? OK : stored_check_length(part, entry->size - MIN(part->start, entry->size));
+}
+
+// What an archiver adds: folders, and on macOS a file of attributes for each member.
+static bool is_clutter(const char *name) {
+  return !*name || name[strlen(name) - 1] == '/' ||
+         strncmp(name, "__MACOSX/", strlen("__MACOSX/")) == 0;
+}
+
+static Status add_members(PartList *parts, Source *source, Archive *archive) {
+  bool has_array = false;
+  for (int64_t i = 0, count = libzip.zip_get_num_entries(archive->zip, 0); i < count; i++) {
+    ZipStat entry;
+    if (libzip.zip_stat_index(archive->zip, (uint64_t)i, 0, &entry) != 0)
+      return failure(archive, source->name, libzip.zip_get_error(archive->zip));
+    if (is_clutter(entry.name))
+      continue;
+    has_array |= strcasecmp(file_extension(entry.name), "npy") == 0;
+    TRY(part_add(parts, (Part){source, decode, .ends_file = true}));
+    TRY(describe(&parts->items[parts->count - 1], archive, &entry));
+  }
+  return has_array ? OK : FAIL(INVALID, "%s: it is a zip archive, but holds no .npy", source->name);
+}
+
+Status npz_open(PartList *parts, Source *source, const Config *config) {
+  (void)config;
+  Cursor cursor = {.source = source};
+  Archive *archive;
+  TRY(libzip_open(source->name));
+  Status status = take_archive(&cursor, &archive);
+  status = handle_keep(archive, status == OK ? add_members(parts, source, archive) : status);
+  cursor_close(&cursor);
+  return status;
+}
