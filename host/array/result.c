@@ -54,6 +54,13 @@ double field_real(const gpuprim_field *field, uint64_t index) {
                                             : (double)field_whole(field, index);
 }
 
+Status result_create(Result **result) {
+  if (!(*result = malloc(sizeof **result)))
+    return OUT_OF_MEMORY();
+  memset(*result, 0, offsetof(Result, fields[1]));
+  return OK;
+}
+
 Status result_adopt(Result *result, const Field *declared, const Shape *groups, void *values) {
   assert(result->info.field_count < MOST_FIELDS);
   uint64_t *axes = calloc((groups ? groups->rank : 0) + LENGTH(declared->shape), sizeof *axes);
@@ -64,7 +71,8 @@ Status result_adopt(Result *result, const Field *declared, const Shape *groups, 
   }
   gpuprim_field field = field_describe(declared, groups, axes);
   char *name = result->names[result->info.field_count];
-  snprintf(name, sizeof(Key), "%s", field.name);
+  *(char *)mempcpy(name, field.name, strnlen(field.name, sizeof(Key) - 1)) = '\0';
+  result->bounds[result->info.field_count] = (Bounds){0};
   field.name = name;
   field.values = values;
   result->fields[result->info.field_count++] = field;

@@ -70,14 +70,18 @@ typedef struct {
 
 typedef struct gpuprim_result {
   gpuprim_result_info info;
-  gpuprim_field fields[MOST_FIELDS];
-  Key names[MOST_FIELDS];
-  Bounds bounds[MOST_FIELDS];
   Warnings warnings;
   Strings files;
   Text mismatch; // how it differs from the reference; empty if it does not
+  // These are set only as far as there are fields: clearing all would take longer than a small
+  // tensor's work.
+  gpuprim_field fields[MOST_FIELDS];
+  Key names[MOST_FIELDS];
+  Bounds bounds[MOST_FIELDS];
 } Result;
 
+// It has no fields yet.
+Status result_create(Result **result);
 // `*values` is where the caller writes them.
 Status result_add(Result *result, Field declared, void **values);
 // Takes over `values`, even if it fails.

@@ -1,8 +1,11 @@
-// Decimal numbers of up to 19 digits as correctly rounded f64s, several times as fast as strtod.
+// Between f64s and decimal numbers of a moderate size, correctly rounded. Large tables and long
+// reports would spend most of their time in strtod and printf.
 #ifndef GPUPRIM_HOST_BASE_DECIMAL_H
 #define GPUPRIM_HOST_BASE_DECIMAL_H
 
 #include "host/base/types.h"
+
+#include <math.h>
 
 enum { DECIMAL_DIGITS = 19, DECIMAL_EXPONENT = 27 }; // 10^19 and 5^27 fit in 64 bits
 
@@ -31,9 +34,7 @@ static inline double power_of_two(int exponent) {
   return power;
 }
 
-// digits x 10^exponent, for an exponent within DECIMAL_EXPONENT of 0. That is digits x 5^exponent,
-// rounded once, times a power of two.
-static inline double decimal_to_real(uint64_t digits, int exponent) {
+static inline uint64_t power_of_five(int exponent) {
   // clang-format off
   static const uint64_t fives[DECIMAL_EXPONENT + 1] = {
     1, 5, 25, 125, 625, 3125, 15625, 78125, 390625, 1953125, 9765625, 48828125, 244140625,
@@ -41,7 +42,13 @@ static inline double decimal_to_real(uint64_t digits, int exponent) {
     19073486328125, 95367431640625, 476837158203125, 2384185791015625, 11920928955078125,
     59604644775390625, 298023223876953125, 1490116119384765625, 7450580596923828125};
   // clang-format on
-  uint64_t five = fives[exponent < 0 ? -exponent : exponent];
+  return fives[exponent];
+}
+
+// digits x 10^exponent, for an exponent within DECIMAL_EXPONENT of 0. That is digits x 5^exponent,
+// rounded once, times a power of two.
+static inline double decimal_to_real(uint64_t digits, int exponent) {
+  uint64_t five = power_of_five(exponent < 0 ? -exponent : exponent);
   if (!digits || (digits | five) >> 53 == 0) {
     double exact = (double)(int64_t)digits, scale = (double)(int64_t)five;
     return (exponent < 0 ? exact / scale : exact * scale) * power_of_two(exponent);
@@ -54,6 +61,19 @@ static inline double decimal_to_real(uint64_t digits, int exponent) {
   uint64_t quotient = (uint64_t)(dividend / five);
   return (double)(int64_t)(quotient | (quotient * five != (uint64_t)dividend)) *
          power_of_two(exponent - shift);
+}
+
+// The whole number nearest to value x 10^places, which must be from 1 to 10^18. `places` is from 0
+// to DECIMAL_EXPONENT.
+static inline uint64_t decimal_round(double value, int places) {
+  int exponent;
+  unsigned __int128 scaled =
+      (unsigned __int128)(uint64_t)(frexp(value, &exponent) * 0x1p53) * power_of_five(places);
+  int shift = 53 - exponent - places;
+  if (shift <= 0)
+    return (uint64_t)(scaled << -shift);
+  return (uint64_t)((scaled + ((unsigned __int128)1 << (shift - 1)) - !(scaled >> shift & 1)) >>
+                    shift);
 }
 
 #endif

@@ -1,4 +1,5 @@
 #include "host/base/number.h"
+#include "host/base/decimal.h"
 
 #include <ctype.h>
 #include <locale.h>
@@ -154,10 +155,34 @@ Numeral numeral_rounded(double value, int digits) {
   return numeral;
 }
 
+// What the loop below would print, for a size from 0.0001 up to 10^14, where %g uses no exponent.
+static Numeral fixed_numeral(double value) {
+  double size = fabs(value);
+  int places = 18;
+  for (double limit = 0.001; size >= limit; limit = decimal_to_real(1, 15 - places))
+    places--;
+  uint64_t digits = decimal_round(size, places);
+  for (int more = 0; more < 2 && decimal_to_real(digits, -places) != size; more++)
+    digits = decimal_round(size, ++places);
+  for (; places > 1 && digits % 10 == 0; places--)
+    digits /= 10;
+  char text[sizeof(Numeral)], *at = text + sizeof text;
+  for (; digits || places >= 0; digits /= 10) {
+    *--at = (char)('0' + digits % 10);
+    if (--places == 0)
+      *--at = '.';
+  }
+  Numeral numeral = {"-"};
+  memcpy(numeral.text + (value < 0), at, (size_t)(text + sizeof text - at));
+  return numeral;
+}
+
 Numeral numeral_of_real(double value) {
   Numeral numeral;
   if (isnan(value))
     return (Numeral){"nan"};
+  if (fabs(value) >= 1e-4 && fabs(value) < 1e14)
+    return fixed_numeral(value);
   locale_t before = uselocale(plain_locale());
   int length = 0;
   for (int digits = 15; digits <= 17; digits++) {

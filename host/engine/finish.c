@@ -98,8 +98,7 @@ static Status add_fields(const Job *job, Outputs outputs, Result *result) {
 }
 
 static Status start_result(const Job *job, uint64_t count, Result **result) {
-  if (!(*result = calloc(1, sizeof **result)))
-    return OUT_OF_MEMORY();
+  TRY(result_create(result));
   uint64_t elements = count * job->elements_per_item;
   (*result)->info = (gpuprim_result_info){
       sizeof(gpuprim_result_info),

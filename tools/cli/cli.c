@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <getopt.h>
 #include <limits.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -240,18 +241,14 @@ static gpuprim_status print_version(Command *command) {
 }
 
 gpuprim_status cli_buffered(Command *command, CommandBody *body) {
-  char *output = NULL;
-  size_t size = 0;
-  FILE *out = command->out = open_memstream(&output, &size);
-  if (!out)
-    return CLI_FAIL(GPUPRIM_FAILED, "out of host memory");
-  gpuprim_status status = body(command);
-  bool whole = !ferror(out);
-  whole = fclose(out) == 0 && whole;
-  if (status <= GPUPRIM_MISMATCH && !own_rank &&
-      (!whole || fwrite(output, 1, size, stdout) != size || fflush(stdout) != 0))
+  HeldOutput held;
+  bool is_open = held_open(command->held = &held);
+  command->out = held.text;
+  gpuprim_status status = is_open ? body(command) : CLI_FAIL(GPUPRIM_FAILED, "out of host memory");
+  bool is_printed = status <= GPUPRIM_MISMATCH && !own_rank;
+  if (!held_close(&held, is_printed ? stdout : NULL) && is_printed)
     status = CLI_FAIL(GPUPRIM_FAILED, "cannot write the result: %s", strerror(errno));
-  free(output);
+  command->held = NULL;
   return status;
 }
 
@@ -278,6 +275,10 @@ static gpuprim_status execute(const Program *program, int argc, Command *command
 int cli_main(const Program *program, int argc, char **argv, CommandBody *body) {
   cli_restart_clock();
   setvbuf(stderr, NULL, _IOLBF, 0); // so that the lines of several ranks do not mix
+  static char out_buffer[1 << 16];
+  setvbuf(stdout, out_buffer, _IOFBF, sizeof out_buffer);
+  // Each batch of --each frees its results, and the next would have to fault their pages in again.
+  mallopt(M_TOP_PAD, 32 << 20);
   own_program = program;
   argv[0] = (char *)program->name; // for getopt's messages
   // A file size limit and a closed pipe are then errors that we can report.

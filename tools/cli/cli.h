@@ -3,6 +3,7 @@
 #define GPUPRIM_TOOLS_CLI_CLI_H
 
 #include "host/gpuprim.h"
+#include "tools/cli/held_output.h"
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -38,7 +39,8 @@ typedef struct {
   size_t input_count;
   bool json, device_is_given;
   int device;
-  FILE *out; // reaches stdout only if the program succeeds
+  FILE *out;        // reaches stdout only if the program succeeds
+  HeldOutput *held; // that has it
 } Command;
 
 typedef gpuprim_status CommandBody(Command *command);

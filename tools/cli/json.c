@@ -5,12 +5,12 @@
 #include <string.h>
 
 gpuprim_status json_string(FILE *out, const char *before, const char *text) {
-  cJSON *item = text ? cJSON_CreateString(text) : cJSON_CreateNull();
-  char *quoted = item ? cJSON_PrintUnformatted(item) : NULL;
-  cJSON_Delete(item);
+  cJSON item = {.type = text ? cJSON_String : cJSON_NULL, .valuestring = (char *)text};
+  char *quoted = cJSON_PrintUnformatted(&item);
   if (!quoted)
     return CLI_FAIL(GPUPRIM_FAILED, "out of host memory");
-  fprintf(out, "%s%s", before, quoted);
+  fputs(before, out);
+  fputs(quoted, out);
   cJSON_free(quoted);
   return GPUPRIM_OK;
 }
@@ -30,7 +30,10 @@ static gpuprim_status json_values(FILE *out, const gpuprim_field *field, unsigne
     char text[GPUPRIM_NUMBER_BYTES];
     CHECK(gpuprim_field_format(field, (*index)++, text));
     bool quoted = isalpha((unsigned char)text[*text == '-']) && strcmp(text, "null") != 0;
-    fprintf(out, quoted ? "\"%s\"" : "%s", text);
+    if (quoted)
+      fprintf(out, "\"%s\"", text);
+    else
+      fputs(text, out);
     return GPUPRIM_OK;
   }
   fputc('[', out);

@@ -4,9 +4,38 @@
 #include "tools/cli/summary.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
+#include <xxhash.h>
 
-gpuprim_status report_json(FILE *out, const Report *report) {
+static gpuprim_status json_plan(HeldOutput *held, const Report *report, PlanText *last) {
+  uint64_t state = 1 + report->reuses_plan;
+  for (size_t i = 0; i < gpuprim_plan_kernel_count(report->plan); i++) {
+    gpuprim_kernel_info kernel = {.size = sizeof kernel};
+    CHECK(gpuprim_plan_get_kernel(report->plan, i, &kernel));
+    const uint64_t facts[] = {(uintptr_t)kernel.macros, kernel.grid, kernel.dynamic_shared_bytes,
+                              state};
+    state = XXH3_64bits(facts, sizeof facts);
+  }
+  if (state == last->state) {
+    held_repeat(held, last->passage);
+    return GPUPRIM_OK;
+  }
+  long begin = ftell(held->text);
+  CLI_TRY(json_kernels(held->text, &report->plan, 1, report->reuses_plan));
+  CLI_TRY(json_settings(held->text, report->plan));
+  *last = (PlanText){{begin, ftell(held->text)}, state};
+  return GPUPRIM_OK;
+}
+
+// As %.3f, in a third of its time.
+static void json_time(FILE *out, const char *before, double time) {
+  uint64_t thousandths = (uint64_t)llround(1e3 * fmax(time, 0));
+  fprintf(out, "%s%" PRIu64 ".%03" PRIu64, before, thousandths / 1000, thousandths % 1000);
+}
+
+gpuprim_status report_json(HeldOutput *held, const Report *report, PlanText *last) {
+  FILE *out = held->text;
   fputc('{', out);
   if (report->input) {
     CLI_TRY(json_string(out, "\"input\": ", report->input));
@@ -37,15 +66,15 @@ gpuprim_status report_json(FILE *out, const Report *report) {
     CLI_TRY(json_fields(out, report->result, true));
     fputs(", ", out);
   }
-  CLI_TRY(json_kernels(out, &report->plan, 1, report->reuses_plan));
-  CLI_TRY(json_settings(out, report->plan));
+  CLI_TRY(json_plan(held, report, last));
   fputs(", \"timing\": {", out);
   if (report->previous_us > 0)
     fprintf(out, "\"previous_kernel_us\": %.3f, ", report->previous_us);
-  fprintf(out,
-          "\"compile_ms\": %.3f, \"kernel_us\": %.3f, \"driver_ms\": %.3f, "
-          "\"total_ms\": %.3f}}\n",
-          report->compile_ms, report->info.kernel_us, report->driver_ms, report->total_ms);
+  json_time(out, "\"compile_ms\": ", report->compile_ms);
+  json_time(out, ", \"kernel_us\": ", report->info.kernel_us);
+  json_time(out, ", \"driver_ms\": ", report->driver_ms);
+  json_time(out, ", \"total_ms\": ", report->total_ms);
+  fputs("}}\n", out);
   return GPUPRIM_OK;
 }
 

@@ -16,7 +16,13 @@ typedef struct {
   double previous_us; // of the run before, if this one follows a save
 } Report;
 
-gpuprim_status report_json(FILE *out, const Report *report);
+// What was last said of a plan's kernels and settings. Start from {0}.
+typedef struct {
+  Passage passage;
+  uint64_t state; // a hash of what in them can change
+} PlanText;
+
+gpuprim_status report_json(HeldOutput *held, const Report *report, PlanText *last);
 gpuprim_status report_json_unread(FILE *out, const gpuprim_part_info *part);
 gpuprim_status report_summary(FILE *out, const Report *report);
 // As "NVIDIA H200" or "the CPU, as rank 0 of 3".

@@ -43,6 +43,7 @@ typedef struct KeptPlan {
   gpuprim_plan *plan;
   double compile_ms; // reported so far
   bool has_run;
+  PlanText text;
 } KeptPlan;
 
 typedef struct {
@@ -181,7 +182,7 @@ static gpuprim_status present(Runner *runner, Report *report, KeptPlan *kept) {
   kept->compile_ms = compile_ms;
   kept->has_run = true;
   if (runner->command->json)
-    return report_json(out, report);
+    return report_json(runner->command->held, report, &kept->text);
   return flags.each ? table_add(&runner->table, out, report) : report_summary(out, report);
 }
 

@@ -151,5 +151,6 @@ gpuprim_status watch(Command *command) {
     if (last_status == GPUPRIM_FAILED && device)
       return start_over(command, "failed");
     fputs(command->json ? "" : "\n", stdout);
+    fflush(stdout); // an error shows after the next run
   }
 }
