@@ -7,6 +7,7 @@
 # make fuzz       ten minutes of libFuzzer on each parser
 # make bench      the benchmark beside CUB and cuRAND (needs nvcc); BENCH_ARGS picks rows, --sweep or --widths
 # make bench-files  a file's way to a histogram, beside NumPy and CuPy (needs both)
+# make bench-formats  CSV, TIFF and .npz beside pandas, PyArrow, tifffile and NumPy (needs those)
 # make lint       the layers, clang-format and clang-tidy; make format applies clang-format
 # make bench-python  the Python calls beside PyTorch and CuPy (needs both)
 # make bench-cpu  the CPU backend beside NumPy
@@ -28,7 +29,7 @@ OBJCOPY ?= objcopy
 NVCC ?= nvcc
 NVCC_ARCH ?= native
 
-.PHONY: all run check test test-all test-gpu test-programs bench bench-files bench-python bench-cpu lint format formats fetch clean
+.PHONY: all run check test test-all test-gpu test-programs bench bench-files bench-formats bench-python bench-cpu lint format formats fetch clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 .DEFAULT_GOAL := all
@@ -133,6 +134,9 @@ bench: $(BUILD)/bench/gpuprim-bench $(PROGRAMS)
 
 bench-files: $(PROGRAMS)
 	python3 tools/bench/files.py $(BENCH_ARGS)
+
+bench-formats: all formats
+	python3 tools/bench/formats.py $(BENCH_ARGS)
 
 bench-python: site
 	PYTHONPATH=$(SITE) python3 tools/bench/groups.py

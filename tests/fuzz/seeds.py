@@ -1,5 +1,6 @@
 """Usage: seeds.py TARGET FOLDER. Writes inputs for a fuzzer to start from."""
 
+import gzip
 import io
 import struct
 import sys
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
+import tifffile
 
 
 def config():
@@ -42,6 +44,41 @@ def text():
     yield "sep=;\nt\tvalue\n0\t#N/A\n1\t\u22125\n"
 
 
+def npz():
+    for save in np.savez, np.savez_compressed:
+        save(file := io.BytesIO(), a=np.ones((2, 3), ">i2").T, b=["text"])
+        yield file.getvalue()
+
+
+def tiff():
+    x = np.arange(120, dtype="u2").reshape(2, 4, 5, 3)
+    for options in (
+        {"imagej": True, "truncate": True},
+        {"rowsperstrip": 3, "compression": "zlib", "byteorder": ">"},
+        {"tile": (16, 16), "compression": "zlib", "planarconfig": "separate"},
+        {"bigtiff": True, "truncate": True},
+        {"planarconfig": "separate", "rowsperstrip": 2},
+    ):
+        tifffile.imwrite(
+            file := io.BytesIO(), x[..., 0] if "imagej" in options else x, **options
+        )
+        yield file.getvalue()
+    tifffile.imwrite(file := io.BytesIO(), x[0, :, :, 0] > 9)
+    yield file.getvalue()
+
+
+def model():
+    yield '{"metadata": {}, "weight_map": {"a": "2", "b": "3"}}'
+    yield '{"weight_map": {"a": "1", "a": "2", "c": "../3"}}'
+
+
+def packed():
+    for content in *npy(), *tensors(), *map(str.encode, text()):
+        yield gzip.compress(content[:9], 0, mtime=0) + gzip.compress(
+            content[9:], 0, mtime=0
+        )
+
+
 def cache():
     yield f"\nregisters 32\nstack 0\nsymbol _Z1k\nheader {'0' * 32} a.h\nnvrtc 2\nchecksum "
 
@@ -54,9 +91,10 @@ def cubin():
 
 
 MAKERS = {
-    maker.__name__: maker for maker in (config, expression, npy, text, cache, cubin)
+    maker.__name__: maker
+    for maker in (config, expression, npy, text, cache, cubin, npz, tiff, model)
 }
-MAKERS["safetensors"] = tensors
+MAKERS |= {"safetensors": tensors, "gzip": packed}
 
 if __name__ == "__main__":
     for number, seed in enumerate(MAKERS[sys.argv[1]]()):

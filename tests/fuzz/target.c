@@ -22,7 +22,9 @@ void put_file(const char *path, const void *bytes, size_t size) {
 static void read_part(Input *input) {
   Span *span = &input->chosen;
   Text whole = {0}, half = {0};
-  if (!span->parts->unread && accepted(input_load(input, UNKNOWN_COUNT, &whole))) {
+  // A sparse or well-packed file may truly hold gigabytes.
+  bool is_small = span->count < 1 << 20 || span->count == UNKNOWN_COUNT;
+  if (!span->parts->unread && is_small && accepted(input_load(input, UNKNOWN_COUNT, &whole))) {
     size_t size = type_size(span->parts->type), count = whole.size / size;
     INSIST(accepted(input_measure(input)) && span->count * size == whole.size);
     span->first = count / 2;
@@ -34,18 +36,23 @@ static void read_part(Input *input) {
   text_free(&half);
 }
 
-void read_as(const char *format, const char *column, const uint8_t *bytes, size_t size) {
+void read_named(const char *path, const char *format, const char *column, const uint8_t *bytes,
+                size_t size) {
   Config *config;
   Input *input;
-  put_file("input", bytes, size);
+  put_file(path, bytes, size);
   INSIST(gpuprim_config_create(&config) == OK);
   INSIST(gpuprim_config_set(config, "input.format", format) == OK);
   INSIST(gpuprim_config_set(config, "input.column", column) == OK);
-  accepted(gpuprim_input_open(&input, config, (const char *[]){"input"}, 1));
+  accepted(gpuprim_input_open(&input, config, &path, 1));
   for (size_t i = 0; i < gpuprim_input_part_count(input); i++) {
     INSIST(gpuprim_input_select(input, i) == OK);
     read_part(input);
   }
   gpuprim_input_close(input);
   gpuprim_config_destroy(config);
+}
+
+void read_as(const char *format, const char *column, const uint8_t *bytes, size_t size) {
+  read_named("input", format, column, bytes, size);
 }

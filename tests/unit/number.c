@@ -1,7 +1,9 @@
 #include "host/base/number.h"
+#include "host/base/decimal.h"
 #include "tests/support/harness.h"
 
 #include <math.h>
+#include <stdio.h>
 
 static Number parsed(const char *text) {
   Number number;
@@ -69,6 +71,39 @@ TEST(reals_print_so_that_they_read_back) {
   for (int i = 0; i < 10000; i++) {
     double value = real_from_bits(F64, random_bits());
     assert_true(isnan(value) || strtod(numeral_of_real(value).text, NULL) == value);
+  }
+}
+
+TEST(reals_of_a_moderate_size_print_as_printf_would) {
+  for (int i = 0; i < 60000; i++) {
+    // Long and short decimals, f32s, which may be ties, and the neighbours of powers of ten.
+    double power = pow(10, (int)(random_bits() % 21) - 5), value = power * (random_share() - 0.5);
+    value = i % 4 == 1   ? strtod(format("%.*g", i % 16, value), NULL)
+            : i % 4 == 2 ? (float)value
+                         : value;
+    value = i % 40 == 3 ? nextafter(power, i % 3 ? 0 : INFINITY) : i % 40 == 7 ? power : value;
+    char wanted[64];
+    for (int digits = 15;
+         snprintf(wanted, sizeof wanted, "%.*g", digits, value) && strtod(wanted, NULL) != value;)
+      digits++;
+    assert_string_equal(numeral_of_real(value).text,
+                        strpbrk(wanted, ".e") ? wanted : format("%s.0", wanted));
+  }
+}
+
+TEST(decimals_are_rounded_as_by_strtod) {
+  for (int i = 0; i < 100000; i++) {
+    uint64_t digits = random_bits() >> random_bits() % 64;
+    int exponent = (int)(random_bits() % (2 * DECIMAL_EXPONENT + 1)) - DECIMAL_EXPONENT;
+    // Halfway between two f64s, or just beside that.
+    if (i % 2) {
+      exponent = -(i / 2 % 5);
+      digits = (random_bits() >> 11 | 1ULL << 53 | 1) * power_of_five(-exponent) + i % 3 - 1;
+    }
+    char text[64];
+    snprintf(text, sizeof text, "%llue%d", (unsigned long long)digits, exponent);
+    if (decimal_to_real(digits, exponent) != strtod(text, NULL))
+      FAIL_TEST("%s", text);
   }
 }
 

@@ -79,11 +79,11 @@ Status dataset_open_types(Dataset *dataset, const char *name, Type *type) {
   // h5py writes bools as an enumeration, and PyTables as a field of bits.
   if (class != H5_INTEGER && class != H5_ENUM && class != H5_BITFIELD)
     return OK;
-  dataset->type_in_memory = hdf5.H5Tget_native_type(dataset->type, H5_DEFAULT);
-  if (dataset->type_in_memory >= 0)
-    *type = find_type(class != H5_BITFIELD && hdf5.H5Tget_sign(dataset->type) == H5_SIGNED
-                          ? SIGNED_TYPE
-                          : UNSIGNED_TYPE,
+  bool is_bool = class == H5_BITFIELD ||
+                 (class == H5_ENUM && hdf5.H5Tget_member_index(dataset->type, "TRUE") == 1);
+  bool is_signed = !is_bool && hdf5.H5Tget_sign(dataset->type) == H5_SIGNED;
+  if ((dataset->type_in_memory = hdf5.H5Tget_native_type(dataset->type, H5_DEFAULT)) >= 0)
+    *type = find_type(is_signed ? SIGNED_TYPE : UNSIGNED_TYPE,
                       hdf5.H5Tget_size(dataset->type_in_memory), 0);
   return OK;
 }
