@@ -36,7 +36,8 @@ typedef struct Part {
   bool is_text;      // its type is ours, not the file's
   bool stands_alone; // it is never joined with another part of its file
   bool is_last_read; // of its source, so it has to see that the rest of a stream is sound
-  // If not 0, `read` decodes so many elements at a time, counted from each multiple of the period.
+  // If not 0, `read` holds so many elements at a time. In a part that seeks, the bands are counted
+  // from each multiple of the period.
   uint64_t band, period;
 
   // For elements that are stored as they are.

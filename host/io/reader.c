@@ -11,8 +11,7 @@
 enum {
   LEAST_SLOT_BYTES = 1 << 12,
   MOST_SLOT_BYTES = 512 << 10, // a larger ring takes longer to pin
-  MOST_DECODED_SLOT_BYTES = 2 << 20,
-  LEAST_THREADS = 4, // they also wait for the disk
+  LEAST_THREADS = 4,           // they also wait for the disk
   MOST_THREADS = 14,
   LEAST_PIECES = 8, // in a ring
   SPARES = 2,       // buffers of a thread's own
@@ -59,38 +58,24 @@ static uint64_t room_of(Span span) {
              (uint64_t)MOST_SLOTS * MOST_SLOT_BYTES);
 }
 
-// Parts that one thread must read whole are decoded side by side only as far as the ring holds
-// them.
-static size_t most_slot_bytes(Span span) {
-  size_t bytes = MOST_SLOT_BYTES, large = 0;
-  for (const Part *part = span.parts; part < span.parts + span.part_count; part++)
-    large += !part->seeks && part->count != UNKNOWN_COUNT && !part_is_piped(part) &&
-             part->count * type_size(part->type) > MOST_SLOTS / MOST_THREADS * bytes;
-  while (large >= LEAST_THREADS && bytes < MOST_DECODED_SLOT_BYTES &&
-         2 * bytes * MOST_SLOTS <= room_of(span))
-    bytes *= 2;
-  return bytes;
-}
-
 Ring ring_for(Span span) {
-  uint64_t largest = 0, pieces = 0, most = most_slot_bytes(span);
+  uint64_t largest = 0, pieces = 0;
   for (size_t i = 0; i < span.part_count; i++) {
-    uint64_t bytes = MIN(span.parts[i].count, MOST_SLOTS * most) * type_size(span.parts[i].type);
+    uint64_t bytes = MIN(span.parts[i].count, (uint64_t)MOST_SLOTS * MOST_SLOT_BYTES) *
+                     type_size(span.parts[i].type);
     // Small parts may share a slot.
     largest = MAX(largest, bytes) + (span.parts[i].seeks && i ? bytes / MOST_SLOTS : 0);
-    pieces += bytes / most + 1;
+    pieces += bytes / MOST_SLOT_BYTES + 1;
   }
   Ring ring = {.slot_bytes = LEAST_SLOT_BYTES, .slot_count = 2};
-  while (ring.slot_bytes < MIN(largest, most))
+  while (ring.slot_bytes < MIN(largest, MOST_SLOT_BYTES))
     ring.slot_bytes *= 2;
   while (ring.slot_count < MIN(pieces, MOST_SLOTS))
     ring.slot_count *= 2;
   return ring;
 }
 
-static bool has_spares(Ring ring) {
-  return ring.slot_count == MOST_SLOTS && ring.slot_bytes <= MOST_SLOT_BYTES;
-}
+static bool has_spares(Ring ring) { return ring.slot_count == MOST_SLOTS; }
 
 size_t ring_bytes(Ring ring) {
   return (ring.slot_count + (has_spares(ring) ? MOST_THREADS * SPARES : 0)) * ring.slot_bytes;

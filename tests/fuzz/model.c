@@ -7,6 +7,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
   put_file("1", SHARD("a"), sizeof SHARD("a") - 1);
   put_file("2", SHARD("a"), sizeof SHARD("a") - 1);
   put_file("3", SHARD("b"), sizeof SHARD("b") - 1);
-  read_named("m.safetensors.index.json", NULL, NULL, bytes, size);
+  read_file_as("m.safetensors.index.json", NULL, NULL, bytes, size);
   return 0;
 }

@@ -36,8 +36,8 @@ static void read_part(Input *input) {
   text_free(&half);
 }
 
-void read_named(const char *path, const char *format, const char *column, const uint8_t *bytes,
-                size_t size) {
+void read_file_as(const char *path, const char *format, const char *column, const uint8_t *bytes,
+                  size_t size) {
   Config *config;
   Input *input;
   put_file(path, bytes, size);
@@ -54,5 +54,5 @@ void read_named(const char *path, const char *format, const char *column, const 
 }
 
 void read_as(const char *format, const char *column, const uint8_t *bytes, size_t size) {
-  read_named("input", format, column, bytes, size);
+  read_file_as("input", format, column, bytes, size);
 }

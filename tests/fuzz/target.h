@@ -18,7 +18,7 @@ void put_file(const char *path, const void *bytes, size_t size);
 // Reads the bytes as a file of this format. If all is well, each part must be as long as it says,
 // and its second half must read alike by itself, as it does for a rank.
 void read_as(const char *format, const char *column, const uint8_t *bytes, size_t size);
-void read_named(const char *path, const char *format, const char *column, const uint8_t *bytes,
-                size_t size);
+void read_file_as(const char *path, const char *format, const char *column, const uint8_t *bytes,
+                  size_t size);
 
 #endif

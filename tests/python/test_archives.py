@@ -164,7 +164,13 @@ def test_a_terminal_shows_how_much_of_a_file_is_read(run):
     assert re.search(rb"\d+%, .* s left", shown)
 
 
-@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+@pytest.fixture(params=["stored", "by libdeflate", "by zlib"])
+def save(request, monkeypatch):
+    if request.param == "by zlib":
+        monkeypatch.setenv("GPUPRIM_LIBDEFLATE", "none")
+    return np.savez if request.param == "stored" else np.savez_compressed
+
+
 def test_npz(run, save):
     arrays = {dtype: sample(dtype, (7, 9)) for dtype in [*TYPES, "?", ">f8", ">u2"]}
     arrays |= {"größe/a b": sample("f4", (300, 41)).T, "long": sample("f4", 300001)}
@@ -209,7 +215,6 @@ def test_members_that_are_no_numbers_are_named_and_never_loaded(run):
     check_sums(run, "a.npz", np.arange(4), tensor="x")
 
 
-@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
 def test_a_damaged_npz_is_refused(run, save):
     save("a.npz", a=sample("f4", 9999), b=sample("f4", 9999))
     content = Path("a.npz").read_bytes()

@@ -36,5 +36,6 @@ mkdir -p "$folder"
 library zlib zlib1g-dev zlib1g libz.so.1
 library zstd libzstd-dev libzstd1 libzstd.so.1
 library libzip libzip-dev 'libzip[0-9]' 'libzip.so.*'
+library libdeflate libdeflate-dev libdeflate0 libdeflate.so.0
 library libtiff libtiff-dev 'libtiff[0-9]' libtiff.so.6
 library hdf5 libhdf5-dev 'libhdf5-[0-9]' 'libhdf5_serial.so.*'

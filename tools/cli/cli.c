@@ -277,8 +277,10 @@ int cli_main(const Program *program, int argc, char **argv, CommandBody *body) {
   setvbuf(stderr, NULL, _IOLBF, 0); // so that the lines of several ranks do not mix
   static char out_buffer[1 << 16];
   setvbuf(stdout, out_buffer, _IOFBF, sizeof out_buffer);
-  // Each batch of --each frees its results, and the next would have to fault their pages in again.
-  mallopt(M_TOP_PAD, 32 << 20);
+  // Each batch of --each frees its results, as each band of an image does its buffer. The next
+  // should not have to fault their pages in again.
+  mallopt(M_MMAP_THRESHOLD, 16 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
   own_program = program;
   argv[0] = (char *)program->name; // for getopt's messages
   // A file size limit and a closed pipe are then errors that we can report.

@@ -2,12 +2,22 @@
 // last byte is read, so even a stored member is read in order.
 #include "host/io/formats/format.h"
 #include "host/io/handles.h"
+#include "host/io/libraries/libdeflate.h"
 #include "host/io/libraries/libzip.h"
 #include "runtime/files.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <strings.h>
+
+enum { MOST_INFLATED_WHOLE = 32 << 20 }; // bytes
+
+// A part's details.
+typedef struct {
+  uint64_t index, size, packed_size;
+  uint32_t crc;
+  bool is_inflated_whole; // by libdeflate, while the reader waits for the members before it
+} Entry;
 
 typedef struct {
   Handle handle;
@@ -20,6 +30,7 @@ typedef struct {
   Archive *archive;
   ZipFile *file;
   uint64_t at;
+  const char *inflated; // or NULL
 } Member;
 
 static int64_t serve(void *context, void *data, uint64_t size, ZipCommand command) {
@@ -94,21 +105,59 @@ static Status read_member(Cursor *cursor, uint64_t at, void *bytes, size_t size,
   return OK;
 }
 
-static Status open_member(Member *member, Archive *archive, const Part *part) {
-  *member =
-      (Member){{part->source, .read = read_member},
-               part_name(part),
-               archive,
-               .file = libzip.zip_fopen_index(archive->zip, *(const uint64_t *)part->details, 0)};
+static Status open_member(Member *member, Archive *archive, const Part *part, uint32_t flags) {
+  *member = (Member){
+      {part->source, .read = read_member},
+      part_name(part),
+      archive,
+      .file = libzip.zip_fopen_index(archive->zip, ((const Entry *)part->details)->index, flags)};
   return member->file ? OK : failure(archive, member->name, libzip.zip_get_error(archive->zip));
 }
 
+// member->at is its size.
+static Status read_inflated(Cursor *cursor, uint64_t at, void *bytes, size_t size, size_t *got) {
+  const Member *member = (Member *)cursor;
+  at = MIN(at, member->at);
+  memcpy(bytes, member->inflated + at, *got = MIN(size, member->at - at));
+  return OK;
+}
+
+static Status inflate_whole(Member *member, const Entry *entry, void *decompressor, char *buffer) {
+  char *packed = buffer + entry->size;
+  size_t got;
+  TRY(read_member(&member->cursor, 0, packed, entry->packed_size, &got));
+  if (libdeflate.libdeflate_deflate_decompress(decompressor, packed, got, buffer, entry->size,
+                                               NULL) != 0 ||
+      libdeflate.libdeflate_crc32(0, buffer, entry->size) != entry->crc)
+    return FAIL(INVALID, "%s: cut short or damaged: it does not inflate to its size and CRC",
+                member->name);
+  member->cursor.read = read_inflated;
+  member->inflated = buffer;
+  member->at = entry->size;
+  return OK;
+}
+
+static Status read_whole(const Part *part, Member *member, Sink *sink) {
+  const Entry *entry = part->details;
+  void *decompressor = libdeflate.libdeflate_alloc_decompressor();
+  char *buffer = malloc(entry->size + entry->packed_size);
+  Status status =
+      decompressor && buffer ? inflate_whole(member, entry, decompressor, buffer) : OUT_OF_MEMORY();
+  libdeflate.libdeflate_free_decompressor(decompressor);
+  if (status == OK)
+    status = stored_read(part, &member->cursor, sink);
+  free(buffer);
+  return status;
+}
+
 static Status decode(const Part *part, Cursor *cursor, Sink *sink) {
+  bool is_whole = ((const Entry *)part->details)->is_inflated_whole;
   Archive *archive;
   Member member;
   Status status = take_archive(cursor, &archive);
-  if (status == OK && (status = open_member(&member, archive, part)) == OK) {
-    status = stored_read(part, &member.cursor, sink);
+  if (status == OK &&
+      (status = open_member(&member, archive, part, is_whole ? ZIP_AS_PACKED : 0)) == OK) {
+    status = is_whole ? read_whole(part, &member, sink) : stored_read(part, &member.cursor, sink);
     libzip.zip_fclose(member.file);
   }
   return handle_keep(archive, status);
@@ -123,7 +172,7 @@ static Status check_claim(const Part *part, const ZipStat *entry) {
   return OK;
 }
 
-static Status describe(Part *part, Archive *archive, const ZipStat *entry) {
+static Status describe(Part *part, Archive *archive, const ZipStat *entry, bool has_libdeflate) {
   bool is_array = strcasecmp(file_extension(entry->name), "npy") == 0;
   TRY(part_set_name(part, entry->name, strlen(entry->name) - (is_array ? strlen(".npy") : 0)));
   if (!is_array)
@@ -131,14 +180,18 @@ static Status describe(Part *part, Archive *archive, const ZipStat *entry) {
   if (entry->encryption || (entry->method != ZIP_STORED && entry->method != ZIP_DEFLATED))
     return part_leave_unread(part, "it is encrypted, or neither stored nor deflated");
   TRY(check_claim(part, entry));
-  if (!(part->details = malloc(sizeof entry->index)))
+  Entry *own = part->details = malloc(sizeof *own);
+  if (!own)
     return OUT_OF_MEMORY();
-  memcpy(part->details, &entry->index, sizeof entry->index);
+  *own = (Entry){entry->index, entry->size, entry->packed_size, entry->crc,
+                 has_libdeflate && entry->method == ZIP_DEFLATED &&
+                     MAX(entry->size, entry->packed_size) <= MOST_INFLATED_WHOLE};
   Member member;
-  TRY(open_member(&member, archive, part));
+  TRY(open_member(&member, archive, part, 0));
   Status status = npy_read_header(part, &member.cursor);
   libzip.zip_fclose(member.file);
   TRY(status);
+  part->band = own->is_inflated_whole ? part->count : 0;
   return part->unread ? OK : stored_check_length(part, entry->size - MIN(part->start, entry->size));
 }
 
@@ -149,7 +202,7 @@ static bool is_clutter(const char *name) {
 }
 
 static Status add_members(PartList *parts, Source *source, Archive *archive) {
-  bool has_array = false;
+  bool has_array = false, has_libdeflate = libdeflate_open(source->name) == OK;
   for (int64_t i = 0, count = libzip.zip_get_num_entries(archive->zip, 0); i < count; i++) {
     ZipStat entry;
     if (libzip.zip_stat_index(archive->zip, (uint64_t)i, 0, &entry) != 0)
@@ -158,7 +211,7 @@ static Status add_members(PartList *parts, Source *source, Archive *archive) {
       continue;
     has_array |= strcasecmp(file_extension(entry.name), "npy") == 0;
     TRY(part_add(parts, (Part){source, decode, .ends_file = true}));
-    TRY(describe(&parts->items[parts->count - 1], archive, &entry));
+    TRY(describe(&parts->items[parts->count - 1], archive, &entry, has_libdeflate));
   }
   return has_array ? OK : FAIL(INVALID, "%s: it is a zip archive, but holds no .npy", source->name);
 }

@@ -110,8 +110,8 @@ Status tiff_decode_page(TiffFile *file, Sink *sink) {
                        page,
                        size,
                        row_bytes,
-                       calloc(by_rows ? 1 : page_band_rows(page, 0), row_bytes),
-                       is_placed ? calloc(by_rows ? 1 : page->block_height, page->row_bytes)
+                       malloc((by_rows ? 1 : page_band_rows(page, 0)) * row_bytes),
+                       is_placed ? malloc((by_rows ? 1 : page->block_height) * page->row_bytes)
                                  : NULL};
   Status status = decoding.band && (decoding.block || !is_placed) ? OK : OUT_OF_MEMORY();
   uint64_t band = sink->skip / row_bytes / page->block_height;

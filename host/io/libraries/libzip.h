@@ -55,7 +55,7 @@ typedef int64_t ZipCallback(void *context, void *data, uint64_t size, ZipCommand
 enum { ZIP_READ_COMMANDS = (1 << ZIP_BEGIN_WRITE) - 1 + (1 << ZIP_SUPPORTS) };
 enum { ZIP_ALL_COMMANDS = (2 << ZIP_REMOVE) - 1 };
 enum { ZIP_CREATE = 1, ZIP_TRUNCATE = 8, ZIP_READ_ONLY = 16, ZIP_UTF8 = 2048, ZIP_HAS_SIZE = 4 };
-enum { ZIP_STORED = 0, ZIP_DEFLATED = 8 };
+enum { ZIP_STORED = 0, ZIP_DEFLATED = 8, ZIP_AS_PACKED = 4 };
 enum { ZIP_READ_ERROR = 5, ZIP_WRITE_ERROR = 6, ZIP_NO_MEMORY = 14 };
 
 #define LIBZIP_FUNCTIONS(X)                                                                        \
