@@ -119,8 +119,8 @@ gpuprim_status gpuprim_input_select(gpuprim_input *input, size_t index);
 
 typedef struct gpuprim_output gpuprim_output;
 
-/* `path` ends in .npy, .safetensors, .csv, .bin or .svg. It may not be a file of `input`, which may
- * be NULL. */
+/* `path` ends in .npy, .npz, .safetensors, .csv, .bin or .svg. It may not be a file of `input`,
+ * which may be NULL. */
 gpuprim_status gpuprim_output_open(gpuprim_output **output, const char *path,
                                    const gpuprim_config *config, const gpuprim_input *input);
 /* Adds a file, as gpuprim_output_open takes it, that gets the same results. Do so before any run.

@@ -60,12 +60,9 @@ static Status list_shards(Model *model, const char *index) {
   cJSON_ArrayForEach(entry, map) {
     is_sound &= (names[count++] = cJSON_GetStringValue(entry)) != NULL;
   }
-  Status status =
-      is_sound
-          ? OK
-          : FAIL(INVALID,
-                 "%s: cut short or damaged: it has no weight_map that gives each tensor's file",
-                 model->name);
+  Status status = is_sound ? OK
+                           : FAIL(INVALID, "%s: it has no weight_map that gives each tensor's file",
+                                  model->name);
   if (status == OK)
     qsort((void *)names, count, sizeof *names, by_version);
   for (size_t i = 0; status == OK && i < count; i++)
@@ -80,11 +77,16 @@ static Status open_index(Model *model, const char *path) {
   if (!(model->name = utf8_copy(path)))
     return OUT_OF_MEMORY();
   int error = file_read(path, LARGEST_INDEX, &text);
-  model->index = error ? NULL : cJSON_ParseWithOpts(text_string(&text), NULL, true);
+  const char *stop = text_string(&text);
+  model->index = error ? NULL : cJSON_ParseWithOpts(stop, &stop, true);
+  size_t at = (size_t)(stop - text_string(&text));
   text_free(&text);
-  return error ? FAIL(error == ENOMEM ? FAILED : INVALID, "%s: cannot read the input: %s",
-                      model->name, strerror(error))
-               : list_shards(model, path);
+  if (error)
+    return FAIL(error == ENOMEM ? FAILED : INVALID, "%s: cannot read the input: %s", model->name,
+                strerror(error));
+  return model->index ? list_shards(model, path)
+                      : FAIL(INVALID, "%s: cut short or damaged: it is no JSON at byte %zu",
+                             model->name, at);
 }
 
 // A name such as model-00001-of-00004.safetensors tells how many shards there should be.

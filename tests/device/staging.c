@@ -22,7 +22,7 @@ TEST(the_gpu_generates_the_cpu_s_values) {
         continue;
       Input *input = opened(format("input.type=%s;input.count=%d;input.generate=%s",
                                    type_name(type), COUNT, *recipe));
-      Span span = {input->parts.items, 1, FIRST, COUNT - FIRST};
+      Span span = {input->parts.items, 1, FIRST, .count = COUNT - FIRST};
       Text wanted = {0};
       const Block *block;
       assert_ok(read_span(input->chosen, &wanted));

@@ -7,6 +7,7 @@ import signal
 import subprocess
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 import safetensors.numpy
@@ -51,6 +52,14 @@ def folder(tmp_path_factory):
     np.save(path / "times.npy", 1700000000000000000 + np.int64([1, 50, 150, 199]))
     safetensors.numpy.save_file({"w": values}, path / "model-1.safetensors")
     safetensors.numpy.save_file({"w": values.round()}, path / "rounded.safetensors")
+    subprocess.run(["gzip", "-k", path / "orders.csv"], check=True)
+    (path / "model").mkdir()
+    shutil.copy(path / "model-1.safetensors", path / "model")
+    np.savez_compressed(path / "arrays.npz", w=values)
+    with h5py.File(path / "scan.h5", "w") as file:
+        file["entry/data"] = values
+    first, *rest = map(Image.fromarray, values.reshape(3, 10, 20))
+    first.save(path / "stack.tif", save_all=True, append_images=rest)
     np.save(path / "rounded.npy", values.round())
     np.save(path / "ends.npy", [0, 0, 100, 600])
     (path / "sales.csv").write_text("shop,price,amount\n1,2.5,4\n0,3,1\n1,1,2\n")
@@ -69,7 +78,7 @@ FACTS = {
     r"offsets=ends": r"mean +3 groups; least 1\.661\d* at \[1\]",
     r"events\.(ini|csv)": r"(?s)eta +10 bins from -2.5 to 2.5.*pt +5 bins",
     r"stats.ini x.npy --": r"(?s)reduce of 600 f32 .*mean +5\.0.*equal to the CPU reference",
-    r"checkpoint.ini": r"model-1.safetensors:w +f32 +600 +5 +2\.313\d* +1 +9 +0\n",
+    r"checkpoint.ini": r"\w+:w +f32 +600 +5 +2\.313\d* +1 +9 +0\n",
     r"block-scales.ini": r"model-1.safetensors:w +f32 +600 +5 +2\.696\d* to 9\n",
     r"clipping.ini": r"(?s)50% +99% +99.9% +100%\n.*:w +f32 +600 +5 +8\.92 +8\.992 +9\n",
     r"outliers.ini": r"\n +0 +9\.0 +599\n",
@@ -77,7 +86,9 @@ FACTS = {
     r"non-finite.ini": r"count\nmodel-1.safetensors:w +f32 +600 +600 +0\n",
     r"cumsum.ini": r"(?s)total +3000\.0\n.*\n +1 +2\.0133",
     r"\[scan\]": r"total +4\.9933",
-    r"pixels.ini": r"mean +3 x 4 x 3 groups; least 0 ",
+    r"scan.h5": r"(?s)of 600 f32 .*mean +5\.0",
+    r"pixels.ini stack": r"mean +10 x 20 groups; least 3\.671",
+    r"pixels.ini shots": r"mean +3 x 4 x 3 groups; least 0 ",
     r"axis = 1": r"(?s)mean +6 groups; least 1\.661\d* at \[0\].*argmax +6 groups; least 99 ",
     r"images.ini": r"(?s)36 u8.*channel 2\n[^\n]*\n +0 +16 +12 ",
     r"capture.ini run7": r"(?s)of 944 i16 .*input +run7.bin\n",

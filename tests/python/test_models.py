@@ -92,7 +92,9 @@ def test_a_wrong_index_is_refused(run):
         json.dumps({"weight_map": SHARDS})[:-1],
     ):
         INDEX.write_text(text)
-        assert "weight_map" in refusal(run, INDEX)
+        assert ("weight_map" if text.endswith(("]", "1}}")) else "no JSON") in refusal(
+            run, INDEX
+        )
     write_index(SHARDS)
     Path("model/model.safetensors.index.fp16.json").write_text("{}")
     assert "several indexes" in refusal(run, "model")

@@ -98,7 +98,7 @@ TEST(any_share_of_several_large_files_comes_in_order) {
   static const uint64_t shares[][2] = {{0, 12000009}, {COUNT, 1}, {7, 8000006}, {12000009, 0}};
   EACH(share, shares) {
     Text bytes = {0};
-    assert_ok(read_span((Span){input->parts.items, 3, (*share)[0], (*share)[1]}, &bytes));
+    assert_ok(read_span((Span){input->parts.items, 3, (*share)[0], .count = (*share)[1]}, &bytes));
     assert_int_equal(bytes.size, (*share)[1] * sizeof *data);
     for (uint64_t i = 0; i < (*share)[1]; i++)
       if (bits_at(U32, bytes.data, i) != (*share)[0] + i)
