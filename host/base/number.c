@@ -158,8 +158,8 @@ Numeral numeral_rounded(double value, int digits) {
 // What the loop below would print, for a size from 0.0001 up to 10^14, where %g uses no exponent.
 static Numeral fixed_numeral(double value) {
   double size = fabs(value);
-  int places = 18;
-  for (double limit = 0.001; size >= limit; limit = decimal_to_real(1, 15 - places))
+  int places = 18; // for 15 digits
+  while (size >= decimal_to_real(1, 15 - places))
     places--;
   uint64_t digits = decimal_round(size, places);
   for (int more = 0; more < 2 && decimal_to_real(digits, -places) != size; more++)

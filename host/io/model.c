@@ -42,7 +42,7 @@ static Status add_shard(Model *model, const char *index, const char *shard) {
     return FAIL(INVALID, "%s: it names '%s', but an index may name only files in its own folder",
                 model->name, shard);
   strings_add(&model->shards, "%.*s%s%s", (int)(base_name(index) - index), index,
-              strchr(index, '/') || strcmp(shard, "-") ? "" : "./", shard);
+              strchr(index, '/') || strcmp(shard, "-") != 0 ? "" : "./", shard);
   TRY(strings_check(&model->shards));
   return access(model->shards.items[model->shards.count - 1], F_OK) == 0
              ? OK

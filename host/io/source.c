@@ -88,7 +88,7 @@ bool source_is_pipe(const Source *source) {
 }
 
 uint64_t source_file_size(const Source *source) {
-  return source->inner ? source_file_size(source->inner) : source->size;
+  return source->inner && source_is_stream(source) ? source_file_size(source->inner) : source->size;
 }
 
 uint64_t source_most_bytes(const Source *source) {
@@ -100,10 +100,13 @@ uint64_t source_most_bytes(const Source *source) {
              : most;
 }
 
+static bool has_codec(const Source *source, const Codec *codec) {
+  return source->codec == codec || (source->inner && has_codec(source->inner, codec));
+}
+
 Status source_decode(Source *source, const Codec *codec, const char *encoding) {
-  for (const Source *each = source; each; each = each->inner)
-    if (each->codec == codec)
-      return OK;
+  if (has_codec(source, codec))
+    return OK;
   Source *inner = malloc(sizeof *inner);
   if (!inner)
     return OUT_OF_MEMORY();

@@ -36,7 +36,7 @@ static Status plan_slabs(Part *part, const Survey *survey, const uint64_t *chunk
   uint64_t most = MAX(MAX(survey->chunk_bytes, USUAL_SLAB_BYTES) / size, in_chunk), thickness;
   for (;; slabs->axis++) {
     inner /= part->lengths[slabs->axis];
-    thickness = chunk ? MIN(chunk[slabs->axis], part->lengths[slabs->axis]) : 1;
+    thickness = MAX(MIN(chunk ? chunk[slabs->axis] : 1, part->lengths[slabs->axis]), 1);
     if (inner <= (thickness > 1 ? most : usual))
       break;
   }
@@ -120,7 +120,7 @@ static Status describe(Part *part, const Survey *survey, Dataset *dataset, const
 static Status add_dataset(const Survey *survey, Dataset *dataset, const char *path,
                           bool is_asked_for) {
   Source *source = survey->source;
-  Type type;
+  Type type = TYPE_COUNT;
   TRY(dataset_open_types(dataset, source->name, &type));
   if (type == TYPE_COUNT && !is_asked_for) {
     if (hdf5.H5Tget_class(dataset->type) != H5_STRING)

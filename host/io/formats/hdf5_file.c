@@ -119,7 +119,7 @@ static void find_slab(const Part *part, uint64_t element, Slab *slab) {
 static Status fetch_slab(const Part *part, const Hdf5File *file, Dataset *dataset, const Slab *slab,
                          void *elements) {
   const char *name = part_name(part);
-  Type type;
+  Type type = TYPE_COUNT;
   if ((dataset->id =
            hdf5.H5Oopen(file->id, ((const Slabs *)part->details)->path, file->link_access)) < 0 ||
       (dataset->space = hdf5.H5Dget_space(dataset->id)) < 0)

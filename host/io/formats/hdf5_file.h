@@ -27,7 +27,7 @@ typedef struct {
 } Slabs;
 
 // Give it to handle_keep even if this fails.
-Status hdf5_take(Cursor *cursor, Hdf5File **file);
+Status hdf5_take(Cursor *cursor, Hdf5File **taken);
 // Opens the types of dataset->id, and finds that of its elements: TYPE_COUNT if there is none.
 Status dataset_open_types(Dataset *dataset, const char *name, Type *type);
 void dataset_close(const Dataset *dataset);

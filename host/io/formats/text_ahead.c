@@ -43,8 +43,7 @@ static const PlainRun *next_run(Ahead *ahead, uint64_t position) {
 }
 
 Status ahead_take(Ahead *ahead, const PlainRules *rules, Rows *rows, Totals *totals) {
-  // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c): the padding is
-  // zeros
+  // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c)
   bool is_stale = memcmp(&ahead->rules, rules, sizeof *rules) != 0;
   for (;; is_stale = false) {
     uint64_t position = rows_position(rows);

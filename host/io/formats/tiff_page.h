@@ -32,7 +32,7 @@ typedef struct {
 } TiffFile;
 
 // Give it to handle_keep even if this fails.
-Status tiff_take(Cursor *cursor, TiffFile **file);
+Status tiff_take(Cursor *cursor, TiffFile **taken);
 // After a call of libtiff has failed.
 Status tiff_failure(const TiffFile *file);
 // Fills file->page from the current directory. An error if its samples are of a kind that is not

@@ -69,10 +69,12 @@ typedef int H5LinkGuard(const char *parent_file, const char *parent_group, const
   X(size_t, H5Tget_size, (Hid))                                                                    \
   X(size_t, H5Tget_precision, (Hid))                                                               \
   X(int, H5Tget_sign, (Hid))                                                                       \
-  X(int, H5Tget_member_index, (Hid, const char *)) X(int, H5Tget_order, (Hid))                     \
-      X(int, H5Tset_order, (Hid, int))                                                             \
-          X(int, H5Tget_fields, (Hid, size_t *, size_t *, size_t *, size_t *, size_t *))           \
-              X(Hid, H5Tcopy, (Hid)) X(Hid, H5Tget_native_type, (Hid, int))
+  X(int, H5Tget_member_index, (Hid, const char *))                                                 \
+  X(int, H5Tget_order, (Hid))                                                                      \
+  X(int, H5Tset_order, (Hid, int))                                                                 \
+  X(int, H5Tget_fields, (Hid, size_t *, size_t *, size_t *, size_t *, size_t *))                   \
+  X(Hid, H5Tcopy, (Hid))                                                                           \
+  X(Hid, H5Tget_native_type, (Hid, int))
 
 typedef struct {
   int (*H5Lvisit)(Hid, int, int, H5LinkVisitor *, void *);
