@@ -41,11 +41,14 @@ TEST(any_driver_call_for_groups_may_fail) {
 }
 
 TEST(any_driver_call_for_quantiles_may_fail) {
-  write_text("x.txt", "1\n5\n2\n4\n3\n");
-  assert_in_range(fail_each_call("STANDIN_FAIL_CALL",
-                                 "gpuprim-run \"$ROOT/config/clipping.ini\" x.txt "
-                                 "--set input.type=f32 --set input.chunk=16 --threads 32"),
-                  80, 350);
+  // Its length is not known ahead, so it is searched in several passes.
+  succeed("printf abcdefghijkl | gzip > x.bin.gz");
+  assert_in_range(
+      fail_each_call(
+          "STANDIN_FAIL_CALL",
+          "gpuprim-run \"$ROOT/config/clipping.ini\" x.bin.gz --set reduce.quantiles=0.5 "
+          "--set input.type=f32 --set input.chunk=16 --threads 32"),
+      80, 350);
 }
 
 TEST(any_nvrtc_call_may_fail) {

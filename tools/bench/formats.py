@@ -1,6 +1,7 @@
 """Checks, then times, the way from a file to its sum, beside the usual readers.
 
-Usage: formats.py [FOLDER [MIB]]. The files are made in FOLDER, and hold MIB (1024) of data.
+Usage: formats.py [FOLDER [MIB]]. The files are made in FOLDER, and the CSV has MIB (1024).
+The images are half of that, and the arrays a quarter.
 """
 
 import importlib
@@ -122,7 +123,7 @@ def table(size: int) -> None:
 
 def stack(size: int) -> None:
     pages = RANDOM.poisson(900, (8, 1024, 1024)).astype("u2")
-    paths = [f"{i}.tif" for i in range(max(size // pages.nbytes, 1))]
+    paths = [f"{i}.tif" for i in range(max(size // 2 // pages.nbytes, 1))]
     for compression in "zlib", None:
         tifffile.imwrite("pages.tif", pages, compression=compression)
         for path in paths:
