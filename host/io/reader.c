@@ -258,6 +258,13 @@ Status reader_start(Reader **started, Span span, Ring ring) {
   if (!ring.bytes && !(ring.bytes = reader->heap = malloc(ring_bytes(ring))))
     return OUT_OF_MEMORY();
   reader->ring = ring;
+  // Starting a thread takes longer than reading one slot.
+  if (span.part_count == 1 && span.parts->seeks && !span.parts->band &&
+      span.parts->count <= ring.slot_bytes / type_size(span.parts->type)) {
+    *reader->workers = (Worker){.reader = reader, .cursor.watch = &reader->watch};
+    work(reader->workers);
+    return OK;
+  }
   int error = 0;
   while (!error && reader->worker_count < threads) {
     Worker *worker = &reader->workers[reader->worker_count];
