@@ -56,34 +56,47 @@ def run(config: str, *arguments: Any) -> tuple[float, Path]:
     """The whole process, with its JSON going to a file."""
     command = [ROOT / "build/bin/gpuprim-run", config, *arguments, "--json"]
     with open("report.json", "w") as out:
-        seconds, _ = timed(lambda: subprocess.run(command, stdout=out, check=True))
+        seconds, _ = timed(
+            lambda: subprocess.run(
+                command, stdout=out, stderr=subprocess.PIPE, check=True
+            )
+        )
     return seconds, Path("report.json")
 
 
 def own_seconds(arguments: list[str], total: float) -> float:
-    times = []
-    for _ in range(TRIALS):
-        seconds, path = run("sum.ini", *arguments)
-        report = json.loads(path.read_text())
-        if report["result"]["sum"] != total:
-            sys.exit(f"{arguments[0]}: the sum is wrong")
-        times.append(seconds - 1e-3 * report["timing"]["driver_ms"])
-    return float(statistics.median(times))
+    seconds, path = run("sum.ini", *arguments)
+    report = json.loads(path.read_text())
+    if report["result"]["sum"] != total:
+        sys.exit(f"{arguments[0]}: the sum is wrong")
+    return float(seconds - 1e-3 * report["timing"]["driver_ms"])
+
+
+def peer_seconds(peer: Callable[[], Any], total: float) -> float:
+    seconds, found = timed(peer)
+    if not math.isclose(found, total, rel_tol=1e-6):
+        sys.exit("a peer's sum is wrong")
+    return seconds
 
 
 def compare(work: str, arguments: list[str], total: float, peers: Peers) -> None:
     run("sum.ini", *arguments)
     for cores in sorted({1, min(4, len(CORES)), len(CORES)}):
+        # Only the last peer may have threads of its own.
+        names = [*peers][0 if cores == 1 else -1 :]
         with on_cores(cores):
-            own = own_seconds(arguments, total)
-            shown = []
-            # On all cores, only the last peer may have threads of its own.
-            for name, peer in [*peers.items()][0 if cores == 1 else -1 :]:
-                if cores in (1, len(CORES)):
-                    seconds, found = timed(peer)
-                    if not math.isclose(found, total, rel_tol=1e-6):
-                        sys.exit(f"{name}: the sum is wrong")
-                    shown.append(f"{name} {seconds:.2f} ({seconds / own:.2f}x)")
+            turns = [
+                [
+                    own_seconds(arguments, total),
+                    *(peer_seconds(peers[name], total) for name in names),
+                ]
+                for _ in range(TRIALS)
+            ]
+        own, *others = map(statistics.median, zip(*turns))
+        shown = [
+            f"{name} {each:.2f} ({each / own:.2f}x)"
+            for name, each in zip(names, others)
+        ]
         print(f"| {work} | {cores} | {own:.2f} | {', '.join(shown)} |", flush=True)
 
 

@@ -49,7 +49,9 @@ Label label_of(const Row *row) {
   return label;
 }
 
-static bool is_listed(const char *word, size_t length) {
+// Unrolled, this compares with constants, and most rows of a large table come here.
+static inline bool is_listed(const char *word, size_t length) {
+#pragma GCC unroll 32
   for (size_t i = 0; i < LENGTH(words); i++)
     if (words[i].length == length && (*word | ' ') == (*words[i].word | ' ') &&
         strncasecmp(word, words[i].word, length) == 0)

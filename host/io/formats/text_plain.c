@@ -169,12 +169,28 @@ static inline void skip_blanks(Scanner *scanner) {
 
 typedef enum { ROW_OTHER, ROW_EMPTY, ROW_PLAIN } RowKind;
 
+// Passes over unquoted cells, until the one with the index `wanted`. True if the line ends first.
+static inline bool pass_cells(Scanner *scanner, size_t *index, size_t wanted) {
+  const char *at = scanner->at, *cell = at, separator = scanner->separator;
+  size_t reached = *index;
+  for (; reached < wanted && *(at = find_special(cell, separator)) == separator; reached++)
+    cell = at + 1;
+  bool has_ended = reached < wanted && ends_line(*at);
+  *index = reached;
+  scanner->at = has_ended ? at : cell;
+  skip_blanks(scanner);
+  return has_ended;
+}
+
 // Leaves the scanner at the line's end. Gives how many cells it has, or 0 if one is not plain.
 static inline size_t take_cells(Scanner *scanner, uint64_t *values, bool *is_filled) {
   const PlainRules *rules = scanner->rules;
   const PlainColumn *column = rules->columns, *last = column + rules->count;
   bool seeks_label = rules->has_labels;
   for (size_t index = 0;; index++) {
+    if (*is_filled && !seeks_label && rules->separator < BY_BLANKS &&
+        pass_cells(scanner, &index, column < last ? column->index : SIZE_MAX))
+      return index + 1;
     Cell cell;
     if (!take_cell(scanner, &cell) || (scanner->by_blanks && *cell.begin == '#'))
       return 0;

@@ -14,6 +14,17 @@ static IntegerSum plus_whole(IntegerSum sum, Wide more) {
   return (IntegerSum){(uint64_t)total, (uint64_t)(total >> 64)};
 }
 
+// By halves of 32 bits, which a loop can add side by side. Signed values are raised by 2^63
+// meanwhile.
+static inline Wide sum_of_wholes(Type type, const Items *items) {
+  uint64_t bias = (uint64_t)type_is_signed(type) << 63, low = 0, high = 0;
+  for (size_t i = 0; i < items->count; i++) {
+    low += items->values[i].bits & UINT32_MAX;
+    high += (items->values[i].bits ^ bias) >> 32;
+  }
+  return ((Wide)high << 32) + low - (Wide)bias * (Wide)items->count;
+}
+
 static double distance(Type type, Scalar from, Scalar to, long long unit) {
   return type_is_real(type) ? to.real * per_unit(unit) - from.real * per_unit(unit)
                             : (double)(to.whole - from.whole);
@@ -220,9 +231,8 @@ WIDE_LOOPS static Summary summarise(const Reduce *reduce, Running *running, Item
   summary.counts.kept = items->count;
   if (!items->count)
     return summary;
-  for (size_t i = 0; value_has(value, INTEGER_SUM) && i < items->count; i++)
-    summary.integer_sum =
-        plus_whole(summary.integer_sum, scalar_of_lane(type, items->values[i]).whole);
+  if (value_has(value, INTEGER_SUM))
+    summary.integer_sum = plus_whole(summary.integer_sum, sum_of_wholes(type, items));
   if (running->adder)
     exact_adder_add(running->adder, items->values, items->count);
   else if (running->packed)
