@@ -29,9 +29,7 @@ static inline const char *decimal_append_digits(const char *at, uint64_t *number
 }
 
 static inline double power_of_two(int exponent) {
-  double power;
-  memcpy(&power, &(uint64_t){(uint64_t)(1023 + exponent) << 52}, sizeof power);
-  return power;
+  return real_from_bits(F64, (uint64_t)(1023 + exponent) << 52);
 }
 
 static inline uint64_t power_of_five(int exponent) {

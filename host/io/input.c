@@ -108,13 +108,13 @@ void input_close_sources(Source **sources) {
   }
 }
 
-// `*format` is FORMAT_COUNT unless the file is a model's shard.
+// `format` is NULL for a model's shard, which is safetensors whatever its name.
 static Status add_file(Input *input, const Config *config, const char *path, Source **pipes,
                        Format *format) {
   Source *source;
   TRY(input_open_source(path, &input->sources, pipes, &source));
-  TRY(*format == FORMAT_COUNT ? format_open(&input->parts, source, config, format)
-                              : safetensors_open(&input->parts, source, config));
+  TRY(format ? format_open(&input->parts, source, config, format)
+             : safetensors_open(&input->parts, source, config));
   if (source == input->sources)
     source_settle(source);
   return OK;
@@ -125,7 +125,7 @@ static Status add_model(Input *input, const Config *config, const char *path) {
   size_t first = input->parts.count;
   Status status = model_open(&model, path);
   for (size_t i = 0; status == OK && i < model.shards.count; i++)
-    status = add_file(input, config, model.shards.items[i], NULL, &(Format){FORMAT_SAFETENSORS});
+    status = add_file(input, config, model.shards.items[i], NULL, NULL);
   if (status == OK)
     status = model_settle(&model, &input->parts, first);
   model_free(&model);
@@ -136,9 +136,9 @@ static Status open_files(Input *input, const Config *config, const char *const *
                          Source **pipes) {
   unsigned formats = 0;
   for (size_t i = 0; i < count; i++) {
-    Format format = model_is_at(paths[i], config) ? FORMAT_SAFETENSORS : FORMAT_COUNT;
-    TRY(format == FORMAT_COUNT ? add_file(input, config, paths[i], pipes, &format)
-                               : add_model(input, config, paths[i]));
+    Format format = FORMAT_SAFETENSORS;
+    TRY(model_is_at(paths[i], config) ? add_model(input, config, paths[i])
+                                      : add_file(input, config, paths[i], pipes, &format));
     bool has_tensors = input->parts.count && input->parts.items[input->parts.count - 1].name;
     formats |= 1U << format | (unsigned)has_tensors << FORMAT_SAFETENSORS;
   }

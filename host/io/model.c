@@ -9,15 +9,12 @@
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 // Variants are saved as model.safetensors.index.fp16.json.
 #define INDEX_PATTERN "*.safetensors.index*.json"
 enum { LARGEST_INDEX = 100000000 };
-
-static const char *base_name(const char *path) {
-  return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
-}
 
 static bool is_folder(const char *path) {
   struct stat facts;
@@ -26,7 +23,7 @@ static bool is_folder(const char *path) {
 
 bool model_is_at(const char *path, const Config *config) {
   return config_count(config, "input.format", FORMAT_SAFETENSORS) == FORMAT_SAFETENSORS &&
-         (is_folder(path) || fnmatch(INDEX_PATTERN, base_name(path), FNM_CASEFOLD) == 0);
+         (is_folder(path) || fnmatch(INDEX_PATTERN, basename(path), FNM_CASEFOLD) == 0);
 }
 
 static const cJSON *weight_map(const Model *model) {
@@ -41,7 +38,7 @@ static Status add_shard(Model *model, const char *index, const char *shard) {
   if (strchr(shard, '/') || !shard[strspn(shard, ".")])
     return FAIL(INVALID, "%s: it names '%s', but an index may name only files in its own folder",
                 model->name, shard);
-  strings_add(&model->shards, "%.*s%s%s", (int)(base_name(index) - index), index,
+  strings_add(&model->shards, "%.*s%s%s", (int)(basename(index) - index), index,
               strchr(index, '/') || strcmp(shard, "-") != 0 ? "" : "./", shard);
   TRY(strings_check(&model->shards));
   return access(model->shards.items[model->shards.count - 1], F_OK) == 0
@@ -91,7 +88,7 @@ static Status open_index(Model *model, const char *path) {
 
 // A name such as model-00001-of-00004.safetensors tells how many shards there should be.
 static Status check_numbered(const Model *model, const char *path) {
-  const char *of = strstr(base_name(path), "-of-"), *number = of;
+  const char *of = strstr(basename(path), "-of-"), *number = of;
   while (number && number > path && isdigit((unsigned char)number[-1]))
     number--;
   unsigned long count = number == of ? 0 : strtoul(of + strlen("-of-"), NULL, 10);
@@ -100,7 +97,7 @@ static Status check_numbered(const Model *model, const char *path) {
     snprintf(shard, sizeof shard, "%.*s%0*lu%s", (int)(number - path), path, (int)(of - number), i,
              of);
     if (access(shard, F_OK) != 0)
-      return FAIL(INVALID, "%s: its shard %s is missing", model->name, base_name(shard));
+      return FAIL(INVALID, "%s: its shard %s is missing", model->name, basename(shard));
   }
   return OK;
 }
@@ -114,7 +111,7 @@ static Status open_folder(Model *model, const char *folder) {
         indexes.count == 1
             ? open_index(model, *indexes.items)
             : FAIL(INVALID, "%s: it has several indexes, such as %s and %s: name one as the input",
-                   folder, base_name(indexes.items[0]), base_name(indexes.items[1]));
+                   folder, basename(indexes.items[0]), basename(indexes.items[1]));
   strings_free(&indexes);
   if (status != OK || model->index)
     return status;
@@ -160,7 +157,7 @@ static Status check_entry(const Model *model, const cJSON *entry, Tensor *tensor
   while (found && found > tensors && !by_name(found - 1, &wanted))
     found--;
   for (; found && found < tensors + count && !by_name(found, &wanted); found++)
-    if (strcmp(base_name(found->part->source->path), entry->valuestring) == 0)
+    if (strcmp(basename(found->part->source->path), entry->valuestring) == 0)
       is_there = true;
     else
       found->part->read = NULL;

@@ -28,7 +28,7 @@ static gpuprim_status json_plan(HeldOutput *held, const Report *report, PlanText
   return GPUPRIM_OK;
 }
 
-// As %.3f, in a third of its time.
+// As %.3f, which is slow to print a real.
 static void json_time(FILE *out, const char *before, double time) {
   uint64_t thousandths = (uint64_t)llround(1e3 * fmax(time, 0));
   fprintf(out, "%s%" PRIu64 ".%03" PRIu64, before, thousandths / 1000, thousandths % 1000);

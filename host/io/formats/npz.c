@@ -172,8 +172,10 @@ static Status check_claim(const Part *part, const ZipStat *entry) {
   return OK;
 }
 
+static bool is_npy(const char *name) { return strcasecmp(file_extension(name), "npy") == 0; }
+
 static Status describe(Part *part, Archive *archive, const ZipStat *entry, bool has_libdeflate) {
-  bool is_array = strcasecmp(file_extension(entry->name), "npy") == 0;
+  bool is_array = is_npy(entry->name);
   TRY(part_set_name(part, entry->name, strlen(entry->name) - (is_array ? strlen(".npy") : 0)));
   if (!is_array)
     return part_leave_unread(part, "it is no .npy");
@@ -209,7 +211,7 @@ static Status add_members(PartList *parts, Source *source, Archive *archive) {
       return failure(archive, source->name, libzip.zip_get_error(archive->zip));
     if (is_clutter(entry.name))
       continue;
-    has_array |= strcasecmp(file_extension(entry.name), "npy") == 0;
+    has_array |= is_npy(entry.name);
     TRY(part_add(parts, (Part){source, decode, .ends_file = true}));
     TRY(describe(&parts->items[parts->count - 1], archive, &entry, has_libdeflate));
   }

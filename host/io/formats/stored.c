@@ -103,8 +103,8 @@ static Status emit_in_order(const Part *part, const void *elements, Sink *sink) 
 }
 
 static Status read_in_order(const Part *part, Cursor *cursor, Sink *sink) {
-  size_t bytes = part->count * type_size(part->type), room = (bytes + 8) / 8 * 8;
-  char *elements = malloc(room);
+  size_t bytes = part->count * type_size(part->type);
+  char *elements = malloc(bytes + 1);
   if (!elements)
     return FAIL(FAILED,
                 "%s: there is no memory to turn its %zu bytes from Fortran order to C order: "
@@ -112,7 +112,7 @@ static Status read_in_order(const Part *part, Cursor *cursor, Sink *sink) {
                 part_name(part), bytes);
 
   Status status =
-      part->read_stored(part, cursor, &(Sink){.wanted = bytes, .next = elements, .room = room});
+      part->read_stored(part, cursor, &(Sink){.wanted = bytes, .next = elements, .room = bytes});
   if (status == OK)
     status = emit_in_order(part, elements, sink);
   free(elements);

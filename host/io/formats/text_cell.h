@@ -34,9 +34,9 @@ static inline uint64_t text_bits(Type type, const CellValue *value) {
 }
 
 static inline double text_real(Type type, uint64_t bits) {
-  double real;
-  memcpy(&real, &bits, sizeof real);
-  return type == F64 ? real : type == I64 ? (double)(int64_t)bits : (double)bits;
+  return type == F64   ? real_from_bits(F64, bits)
+         : type == I64 ? (double)(int64_t)bits
+                       : (double)bits;
 }
 
 // Whether it begins like #DIV/0! or #NAME?

@@ -18,7 +18,6 @@ typedef struct {
 
 typedef struct {
   Page first;
-  bool is_preview; // a thumbnail, a level of a pyramid, or a mask
   Text places;
 } Stack;
 
@@ -80,11 +79,9 @@ static Status check_size(const Page *page, const char *name) {
 static Status place_page(TiffFile *file, Place *place) {
   const Page *page = &file->page;
   const Source *source = file->handle.source;
-  uint16_t fill_order = 0;
-  libtiff.TIFFGetFieldDefaulted(file->tiff, TAG_FILL_ORDER, &fill_order);
   bool is_raw = page->compression == TIFF_UNCOMPRESSED;
   bool is_plain = is_raw && !page->is_tiled && page->planes == 1 && page->kind.bits % 8 == 0 &&
-                  fill_order == TIFF_HIGH_BIT_FIRST;
+                  page->has_high_bit_first;
   uint64_t start = libtiff.TIFFGetStrileOffset(file->tiff, 0), next = start;
   for (uint32_t i = 0; i < page->blocks_across * page->blocks_down * page->planes; i++) {
     uint64_t at = libtiff.TIFFGetStrileOffset(file->tiff, i),
@@ -109,29 +106,26 @@ static Status place_page(TiffFile *file, Place *place) {
   return OK;
 }
 
-static bool belongs(const Stack *stack, PageKind kind, bool is_preview) {
-  PageKind own = stack->first.kind;
-  return stack->is_preview == is_preview && own.width == kind.width && own.height == kind.height &&
-         own.samples == kind.samples && tiff_type(own) == tiff_type(kind);
+static bool are_alike(const Page *a, const Page *b) {
+  return a->is_preview == b->is_preview && a->kind.width == b->kind.width &&
+         a->kind.height == b->kind.height && a->kind.samples == b->kind.samples &&
+         tiff_type(a->kind) == tiff_type(b->kind);
 }
 
 static Status add_page(Survey *survey) {
   const Page *page = &survey->file->page;
-  uint32_t role = 0;
   Place place;
-  libtiff.TIFFGetFieldDefaulted(survey->file->tiff, TAG_SUBFILE_TYPE, &role);
-  bool is_preview = role & (TIFF_REDUCED | TIFF_MASK);
   TRY(tiff_describe_page(survey->file));
   TRY(check_size(page, survey->source->name));
   TRY(place_page(survey->file, &place));
   size_t i = 0;
-  while (i < survey->count && !belongs(&survey->stacks[i], page->kind, is_preview))
+  while (i < survey->count && !are_alike(&survey->stacks[i].first, page))
     i++;
   if (i == MOST_STACKS)
     return FAIL(INVALID, "%s: its pages have over %d sizes or types", survey->source->name,
                 MOST_STACKS);
   if (i == survey->count)
-    survey->stacks[survey->count++] = (Stack){*page, .is_preview = is_preview};
+    survey->stacks[survey->count++] = (Stack){.first = *page};
   text_append(&survey->stacks[i].places, &place, sizeof place);
   return text_check(&survey->stacks[i].places);
 }
@@ -229,9 +223,9 @@ static Status add_stack(PartList *parts, const Survey *survey, Stack *stack, siz
 static Status add_stacks(PartList *parts, const Survey *survey) {
   size_t full = 0, series = 0;
   for (size_t i = 0; i < survey->count; i++)
-    full += !survey->stacks[i].is_preview;
+    full += !survey->stacks[i].first.is_preview;
   for (Stack *stack = survey->stacks; stack < survey->stacks + survey->count; stack++)
-    if (!full || !stack->is_preview)
+    if (!full || !stack->first.is_preview)
       TRY(add_stack(parts, survey, stack, series++, (full ? full : survey->count) > 1));
     else
       warn(

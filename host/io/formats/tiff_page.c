@@ -119,9 +119,13 @@ Status tiff_describe_page(TiffFile *file) {
   PageKind kind = {long_field(tiff, TAG_WIDTH), long_field(tiff, TAG_HEIGHT),
                    short_field(tiff, TAG_SAMPLES), short_field(tiff, TAG_BITS),
                    short_field(tiff, TAG_SAMPLE_FORMAT)};
-  *page = (Page){libtiff.TIFFCurrentDirOffset(tiff), kind, short_field(tiff, TAG_COMPRESSION),
+  *page = (Page){libtiff.TIFFCurrentDirOffset(tiff),
+                 kind,
+                 short_field(tiff, TAG_COMPRESSION),
                  short_field(tiff, TAG_PLANAR) == TIFF_SEPARATE_PLANES ? kind.samples : 1,
-                 .is_tiled = libtiff.TIFFIsTiled(tiff)};
+                 .is_tiled = libtiff.TIFFIsTiled(tiff),
+                 .has_high_bit_first = short_field(tiff, TAG_FILL_ORDER) == TIFF_HIGH_BIT_FIRST,
+                 .is_preview = long_field(tiff, TAG_SUBFILE_TYPE) & (TIFF_REDUCED | TIFF_MASK)};
   page->block_width = page->is_tiled ? long_field(tiff, TAG_TILE_WIDTH) : kind.width;
   page->block_height = page->is_tiled ? long_field(tiff, TAG_TILE_HEIGHT)
                                       : MIN(long_field(tiff, TAG_ROWS_PER_STRIP), kind.height);

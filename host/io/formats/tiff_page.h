@@ -18,7 +18,8 @@ typedef struct {
   uint64_t directory;
   PageKind kind;
   uint16_t compression, planes;
-  bool is_tiled;
+  bool is_tiled, has_high_bit_first;
+  bool is_preview; // a thumbnail, a level of a pyramid, or a mask
   uint32_t block_width, block_height;
   uint64_t blocks_across, blocks_down;
   uint64_t row_bytes; // in a block, as it is stored

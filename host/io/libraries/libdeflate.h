@@ -1,4 +1,4 @@
-// What we call of libdeflate, which inflates a whole buffer over twice as fast as zlib.
+// What we call of libdeflate, which inflates a whole buffer faster than zlib.
 #ifndef GPUPRIM_HOST_IO_LIBRARIES_LIBDEFLATE_H
 #define GPUPRIM_HOST_IO_LIBRARIES_LIBDEFLATE_H
 
