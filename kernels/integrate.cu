@@ -1,6 +1,7 @@
-// Sums F over Sobol points, which stay in the thread that makes them. The sum is exact, so it does
-// not depend on how the points are shared out.
+// Sums the integrands of F over Sobol points, which stay in the thread that makes them. A sum is
+// exact, so it does not depend on how the points are shared out.
 #include "kernels/common/batch.h"
+#include "kernels/lib/tuple.cuh"
 #include "kernels/load/operators.cuh"
 #include "kernels/load/sobol.cuh"
 #include "kernels/ops/exact_sum.cuh"
@@ -32,9 +33,9 @@ using Point = Real[DIMENSIONS];
 
 #ifdef F
 template <class T> DEVICE T precise(T value) { return value; }
-DEVICE Real integrand(const Point &x, [[maybe_unused]] const Numbers &numbers) { F; }
+DEVICE auto integrands(const Point &x, [[maybe_unused]] const Numbers &numbers) { F; }
 #else
-DEVICE Real integrand(const Point &x, const Numbers &) { return f(&x[0], DIMENSIONS); }
+DEVICE Real integrands(const Point &x, const Numbers &) { return f(&x[0], DIMENSIONS); }
 #endif
 
 using Quad = Pack<Word, 4>;
@@ -119,7 +120,10 @@ template <u32 STRIDE> DEVICE void bridge_from(Point &x) {
     bridge_from<STRIDE / 2>(x);
 }
 
-DEVICE Real evaluate(Walker &walker, [[maybe_unused]] const Batch &batch, const Numbers &numbers) {
+DEVICE Real in_box(Real unit, const Pack<Real, 2> side) { return side.at[0] + side.at[1] * unit; }
+
+DEVICE auto evaluate(Walker &walker, const Pack<Real, 2> *box, [[maybe_unused]] const Batch &batch,
+                     const Numbers &numbers) {
 #if POINT_IN_SCRATCH
   Point x(batch.scratch);
 #pragma unroll 2
@@ -134,17 +138,20 @@ DEVICE Real evaluate(Walker &walker, [[maybe_unused]] const Batch &batch, const 
 #pragma unroll
     for (u32 k = 0; k < 4; k++)
       if (4 * i + k < DIMENSIONS)
-        x[4 * i + k] = values.at[k];
+        x[4 * i + k] = HAS_BOX ? in_box(values.at[k], box[4 * i + k]) : values.at[k];
   }
   if (DISTRIBUTION == BROWNIAN_POINTS)
     bridge_from<top_stride()>(x);
-  return integrand(x, numbers);
+  return integrands(x, numbers);
 }
 
 // A thread takes an aligned run of points, so all threads step by the same row.
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, ENOUGH_BLOCKS)
     integrate(Batch batch, Points points, u32 replicates, Numbers numbers) {
   extern __shared__ u32 shared[];
+  const auto *tables = static_cast<const Quad *>(points.table);
+  const auto *box =
+      reinterpret_cast<const Pack<Real, 2> *>(tables + u64(replicates) * (TABLE_WORDS / 4));
   const u32 run = 1U << points.log_stride, lead = points.first % run;
   const u32 runs = (lead + points.count + run - 1) / run;
   const u32 sharers =
@@ -153,19 +160,25 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, ENOUGH_BLOCKS)
 #pragma unroll 1
   for (u32 task = blockIdx.x; task < sharers * replicates; task += gridDim.x) {
     const u32 replicate = task / sharers;
-    DigitAdder adder(shared);
+    SplitAdder<INTEGRANDS> adder(shared);
 #pragma unroll 1
     for (u32 i = task % sharers * BLOCK_THREADS + threadIdx.x; i < runs;
          i += sharers * BLOCK_THREADS) {
-      Walker walker(static_cast<const Quad *>(points.table) + u64(replicate) * (TABLE_WORDS / 4),
-                    u32(points.first) - lead + i * run, shared);
+      Walker walker(tables + u64(replicate) * (TABLE_WORDS / 4), u32(points.first) - lead + i * run,
+                    shared);
 #pragma unroll 1
       for (u32 step = 1; step <= run; step++) {
-        const Real value = evaluate(walker, batch, numbers);
-        adder.add(i * run + step - 1 - lead < points.count ? value : 0);
+        const auto found = evaluate(walker, box, batch, numbers);
+        const bool is_wanted = i * run + step - 1 - lead < points.count;
+        f64 values[INTEGRANDS];
+        each_index<INTEGRANDS>(
+            [&](auto k) { values[k.VALUE] = is_wanted ? get<k.VALUE>(found) : 0; });
+        adder.add(values);
         walker.flip(first_bit(step) - 1);
       }
     }
-    adder.drain(&static_cast<Replicate *>(batch.state)[replicate].sum);
+#pragma unroll
+    for (u32 k = 0; k < INTEGRANDS; k++)
+      adder.drain(k, &static_cast<Replicate *>(batch.state)[k * replicates + replicate].sum);
   }
 }

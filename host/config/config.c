@@ -181,12 +181,15 @@ Status config_add(Config *config, const Heading *heading, const char *key, const
     text_free(&joined);
     return status;
   }
-  // Results come in the order of [fields], where each may use those above it.
-  Setting *field = setting.section == &fields_section ? find_rival(config, &setting) : NULL;
-  if (field) {
-    free(field->text);
-    setting.next = field->next;
-    *field = setting;
+  // In [fields] and [define] each key may use those above it, so it keeps its place.
+  Setting *named = setting.section == &fields_section || setting.section == &define_section
+                       ? find_rival(config, &setting)
+                       : NULL;
+  if (named) {
+    free(named->text);
+    setting.next = named->next;
+    setting.is_in_file = named->is_in_file;
+    *named = setting;
     return OK;
   }
   for (Setting *rival; (rival = find_rival(config, &setting)); discard(config, rival))

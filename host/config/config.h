@@ -30,6 +30,8 @@ struct gpuprim_config {
 Status config_create(Schema schema, Config **config);
 // Fills an empty config from a file.
 Status config_read(Config *config, const char *path);
+// The same from the text of one.
+Status config_parse(Config *config, const char *text);
 // As gpuprim_config_set.
 Status config_set(Config *config, const char *name, const char *value);
 // As gpuprim_config_file.
@@ -70,6 +72,11 @@ const Setting *config_next_heading(const Config *config, const Section *section,
                                    const Setting *setting);
 const Setting *config_next_key(const Config *config, const Section *section,
                                const Setting *setting);
+
+// Calls `take` with a copy of the setting for each item of its text, which stand between commas,
+// and may be in brackets together.
+Status setting_for_each_item(const Setting *setting,
+                             Status (*take)(void *context, const Setting *item), void *context);
 
 // Puts "FILE:LINE: section.key = value: " before the current message.
 void setting_blame(const Setting *setting);

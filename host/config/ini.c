@@ -1,10 +1,12 @@
 // Reads a config file. INI libraries cut long lines, are silent about an empty section, and know
 // neither quotes nor titles, so none is used.
+#include "host/base/names.h"
 #include "host/config/config.h"
 #include "runtime/files.h"
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 static char *trim(char *text) {
@@ -75,7 +77,8 @@ static Status take_key(Config *config, char *line, unsigned number, const Headin
   if (!separator) {
     if (!heading->section)
       return OK;
-    error_format("this line is neither key = value nor [section]: start a comment with ; or #");
+    error_format("this line is neither key = value nor [section]: start a comment with ; or #, and "
+                 "put a value of several lines in brackets");
     return at_line(config, number);
   }
   bool has_colon = *separator == ':';
@@ -96,18 +99,67 @@ static Status take_key(Config *config, char *line, unsigned number, const Headin
   return config_add(config, heading, key, value, number);
 }
 
-static Status take_lines(Config *config, char *rest) {
+// A key whose value has brackets open, with the lines that have followed it.
+typedef struct {
+  Text text;
+  unsigned number;
+  long depth;
+  bool has_choice; // a ? has come, so a colon is no sign of a key
+} OpenKey;
+
+static void add_line(OpenKey *open, const char *line) {
+  text_printf(&open->text, open->text.size ? " %s" : "%s", line);
+  for (; *line; line++) {
+    open->depth += !!strchr("([", *line) - !!strchr(")]", *line);
+    open->has_choice |= *line == '?';
+  }
+}
+
+// A key or a heading ends a value, as one with a stray bracket in a title or a file's name.
+static bool goes_on(const OpenKey *open, const char *line) {
+  const char *end = line + strspn(line, NAME_LETTERS ".");
+  bool has_name = end > line;
+  end += strspn(end, " \t");
+  bool is_key = has_name && ((*end == '=' && end[1] != '=') || (*end == ':' && !open->has_choice));
+  return open->depth > 0 && !is_key && *line != '[';
+}
+
+static Status end_key(Config *config, OpenKey *open, const Heading *heading) {
+  Status status = text_check(&open->text);
+  if (status == OK && open->text.size)
+    status = take_key(config, open->text.data, open->number, heading);
+  text_free(&open->text);
+  *open = (OpenKey){0};
+  return status;
+}
+
+static Status take_lines(Config *config, char *rest, OpenKey *open) {
   Heading heading = {0};
   for (unsigned number = 1; *rest; number++) {
     char *line = rest, *end = line + strcspn(line, "\r\n");
     rest = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
     *end = '\0';
     line = without_comment(line);
-    if (*line)
-      TRY(*line == '[' ? take_heading(config, line, number, &heading)
-                       : take_key(config, line, number, &heading));
+    if (!*line)
+      continue;
+    if (!heading.section || !goes_on(open, line)) {
+      TRY(end_key(config, open, &heading));
+      open->number = number;
+    }
+    if (*line == '[' && !open->text.size)
+      TRY(take_heading(config, line, number, &heading));
+    else
+      add_line(open, line);
   }
-  return OK;
+  return end_key(config, open, &heading);
+}
+
+static Status take_text(Config *config, char *text) {
+  OpenKey open = {0};
+  bool has_mark = strncmp(text, "\xef\xbb\xbf", 3) == 0;
+  Status status = take_lines(config, text + (has_mark ? 3 : 0), &open);
+  text_free(&open.text);
+  return status;
 }
 
 static Status parse(Config *config, Text *content) {
@@ -121,13 +173,22 @@ static Status parse(Config *config, Text *content) {
   if (strlen(content->data) != content->size)
     return FAIL(INVALID, "%s:1: this is binary data or UTF-16: save the config as UTF-8 text",
                 config->path);
-  bool has_mark = strncmp(content->data, "\xef\xbb\xbf", 3) == 0;
-  return take_lines(config, content->data + (has_mark ? 3 : 0));
+  return take_text(config, content->data);
 }
 
 Status config_read(Config *config, const char *path) {
   Text content = {0};
   Status status = (config->path = strdup(path)) ? parse(config, &content) : OUT_OF_MEMORY();
   text_free(&content);
+  return status;
+}
+
+Status config_parse(Config *config, const char *text) {
+  if (strnlen(text, LARGEST_CONFIG + 1) > LARGEST_CONFIG)
+    return FAIL(INVALID, "a config can have %d MiB at most", LARGEST_CONFIG >> 20);
+  char *copy = strdup(text);
+  Status status =
+      copy && (config->path = strdup("<text>")) ? take_text(config, copy) : OUT_OF_MEMORY();
+  free(copy);
   return status;
 }

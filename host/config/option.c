@@ -106,6 +106,22 @@ Status option_parse_list(const char *text, Number **numbers, size_t *count) {
   return status;
 }
 
+size_t option_item_length(const char *text) {
+  size_t length = 0;
+  for (int depth = 0; text[length] && (depth || !strchr(",)]", text[length])); length++)
+    depth += !!strchr("([", text[length]) - !!strchr(")]", text[length]);
+  return length;
+}
+
+// Until it is worked out, a formula stands for 1, which every operator takes.
+static Status parse_formula(const char *text, Value *value) {
+  Status status = parse_number(text, &value->number);
+  if (status == OK || text[option_item_length(text)] == ',')
+    return status;
+  *value = (Value){.is_formula = true, .number = {true, 1, 1}};
+  return OK;
+}
+
 static Status parse_word(const Option *option, const char *text, uint64_t *word) {
   int index;
   TRY(word_find(option->words, text, strlen(text), "value", &index));
@@ -135,6 +151,8 @@ Status option_parse(const Option *option, const char *text, Value *value) {
     return parse_count(option, text, &value->count);
   case OPTION_NUMBER:
     return parse_number(text, &value->number);
+  case OPTION_FORMULA:
+    return parse_formula(text, value);
   case OPTION_WORD:
     return parse_word(option, text, &value->count);
   case OPTION_WORDS:

@@ -10,6 +10,7 @@ enum { LONGEST_KEY = 63 };
 typedef enum {
   OPTION_COUNT,
   OPTION_NUMBER,
+  OPTION_FORMULA, // a number, or an expression that is worked out when a job is made
   OPTION_WORD,
   OPTION_WORDS,
   OPTION_PATH,
@@ -54,6 +55,8 @@ typedef struct Section {
 
 typedef struct {
   bool is_auto;
+  bool is_formula;
+  bool is_part;    // of an integrand: a formula that depends on the point, and so has no number
   bool stays_real; // it replaced a real in a live plan, so it is one even if it is whole
   uint64_t count;  // also the index of a word, or a bit for each of several
   Number number;
@@ -67,6 +70,8 @@ extern const char *const switch_words[];
 
 // At least one number, between commas, semicolons or blanks. The caller frees them.
 Status option_parse_list(const char *text, Number **numbers, size_t *count);
+// The length of the text before the first comma or closing bracket that no bracket encloses.
+size_t option_item_length(const char *text);
 // For a comma between items: an error if it reads as the one in 1,024.
 Status option_check_comma(const char *comma);
 Status option_parse(const Option *option, const char *text, Value *value);

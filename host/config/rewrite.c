@@ -13,10 +13,11 @@ typedef struct {
   unsigned line;      // that of `old`, or the one to add it after; 0 if its section is missing too
 } Change;
 
+// A formula may go on in the next line, so nothing is put after one.
 static unsigned last_line_under(const Config *config, const Section *section) {
   unsigned line = 0;
   for (const Setting *each = config->settings; each; each = each->next)
-    line = each->section == section ? MAX(line, each->line) : line;
+    line = each->section == section && !each->value.is_formula ? MAX(line, each->line) : line;
   return line;
 }
 

@@ -24,7 +24,7 @@ Status name_check(const char *name, size_t length) {
 }
 
 static const Option define_options[] = {
-    {"NAME", OPTION_NUMBER, "a number: a name in expressions, and a macro in [custom]",
+    {"NAME", OPTION_FORMULA, "a number, or arithmetic on earlier names; a macro in [custom]",
      .change = CHANGES_FREELY},
     {0},
 };
@@ -38,7 +38,7 @@ static Status find_define(const char *typed, Key key, const Option **option) {
 const Section define_section = {"define", define_options, .find_key = find_define};
 
 static const Option field_options[] = {
-    {"NAME", OPTION_TEXT, "a result of [reduce], from aggregates: as in max(abs(x - y)) / norm(x)",
+    {"NAME", OPTION_TEXT, "a result of [reduce], as in max(abs(x - y)) / norm(x); or an integrand",
      .change = CHANGES_FREELY},
     {0},
 };

@@ -39,46 +39,25 @@ static Status read_count(const Setting *setting, const Constants *constants, uns
   return OK;
 }
 
-// The length of the text before the first comma or ) that no ( encloses.
-static size_t item_length(const char *text) {
-  size_t length = 0;
-  for (int depth = 0; text[length] && (depth || !strchr(",)", text[length])); length++)
-    depth += (text[length] == '(') - (text[length] == ')');
-  return length;
-}
+typedef struct {
+  const Setting *setting;
+  const Constants *constants;
+  const unsigned *most;
+  unsigned *shape, rank;
+} Dimensions;
 
-static Status read_shape(Setting piece, const Setting *whole, const Constants *constants,
-                         const unsigned most[3], unsigned shape[3]) {
-  size_t last = strlen(piece.text) - 1;
-  if (*piece.text == '(' && piece.text[1 + item_length(piece.text + 1)] == ',' &&
-      piece.text[last] == ')') {
-    piece.text[last] = '\0';
-    piece.text++;
-  }
-  for (int axis = 0; axis < 3; axis++) {
-    char *end = piece.text + item_length(piece.text);
-    bool is_last = *end != ',';
-    if (!is_last && option_check_comma(end) != OK)
-      return REFUSE(whole, "%s", error_message());
-    if (!is_last)
-      *end = '\0';
-    TRY(read_count(&piece, constants, 1, most[axis], &shape[axis]));
-    if (is_last)
-      return OK;
-    piece.text = end + 1 + strspn(end + 1, " \t");
-  }
-  return REFUSE(whole, "there are three dimensions at most");
+static Status take_dimension(void *context, const Setting *item) {
+  Dimensions *read = context;
+  unsigned axis = read->rank++;
+  return axis < 3 ? read_count(item, read->constants, 1, read->most[axis], &read->shape[axis])
+                  : REFUSE(read->setting, "there are three dimensions at most");
 }
 
 static Status read_dimensions(const Setting *setting, const Constants *constants,
                               const unsigned most[3], unsigned shape[3]) {
-  Setting piece = *setting;
   shape[0] = shape[1] = shape[2] = 1;
-  if (!(piece.text = strdup(setting->text)))
-    return OUT_OF_MEMORY();
-  Status status = read_shape(piece, setting, constants, most, shape);
-  free(piece.text);
-  return status;
+  return setting_for_each_item(setting, take_dimension,
+                               &(Dimensions){setting, constants, most, shape, 0});
 }
 
 Status custom_grid(const Setting *setting, const Constants *constants, unsigned grid[3]) {

@@ -82,8 +82,9 @@ Numeral job_tuning_text(const Job *job, size_t index, int value) {
 
 static Status refuse_foreign_sections(const Config *config, const Op *op) {
   for (const Setting *each = config->settings; each; each = each->next) {
-    if (each->section == &fields_section && !op->aggregates)
-      return REFUSE(each, "[fields] cannot stand beside [%s]: it needs [reduce]", op->section.name);
+    if (each->section == &fields_section && !op->takes_fields)
+      return REFUSE(each, "[fields] cannot stand beside [%s]: it needs [reduce] or [integrate]",
+                    op->section.name);
     if (each->section == &named_input_section && op->reads != READS_INPUT)
       return REFUSE(each, "[%s] reads no input", op->section.name);
     for (Schema at = config->schema; *at; at++)
@@ -169,10 +170,11 @@ static void classify_groups(Job *job, const Input *input) {
              (63 - __builtin_clzll(groups.size)) / 2);
 }
 
-Status job_create(Job *job, const Config *config, const Input *input, const char *device) {
+Status job_create(Job *job, Config *config, const Input *input, const char *device) {
   *job = (Job){.op = op_of(config), config};
   if (!job->op)
     return no_op(config);
+  TRY(defines_evaluate(config, job->op->reads == READS_INDICES));
   bool is_built_in = job->op->reads != READS_ARGUMENTS;
   if (job->op->reads == READS_INPUT)
     TRY(job_learn_input(job, input));
@@ -187,8 +189,9 @@ Status job_create(Job *job, const Config *config, const Input *input, const char
   return OK;
 }
 
-Status job_renew(Job *job, const Job *old, const Config *config) {
+Status job_renew(Job *job, const Job *old, Config *config) {
   *job = (Job){.op = old->op, config, old->input, old->tuning};
+  TRY(defines_evaluate(config, job->op->reads == READS_INDICES));
   memcpy(job->origins, old->origins, sizeof job->origins);
   TRY(configure(job));
   job_set_list_length(job, old->lists.length);

@@ -91,6 +91,7 @@ typedef struct {
   Lists lists;
   ArrayFields arrays;
   size_t state_bytes, table_bytes;
+  uint64_t table_hash;         // of whatever in the table depends on [define]
   size_t record_bytes;         // of a group's state on its way; 0 if the job can have no groups
   unsigned passes;             // over all the items
   const char *passes_reason;   // why there is more than one
@@ -108,11 +109,11 @@ typedef struct {
 } Job;
 
 // Without an input, the type is the config's. What was tuned for the device of that name, if any,
-// fills in the tuning. Free the job even if this fails.
-Status job_create(Job *job, const Config *config, const gpuprim_input *input, const char *device);
+// fills in the tuning. The config's formulas get their numbers. Free the job even if this fails.
+Status job_create(Job *job, Config *config, const gpuprim_input *input, const char *device);
 // A job like `old` for a config with other numbers. An error unless the same kernels serve it. Free
 // it even if this fails.
-Status job_renew(Job *job, const Job *old, const Config *config);
+Status job_renew(Job *job, const Job *old, Config *config);
 // The field in that slot, for these groups, or for any if that is NULL.
 Field job_field_for(const Job *job, size_t slot, const Groups *groups);
 // Gives its lists that length, in the fields and in a record.

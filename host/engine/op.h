@@ -19,7 +19,8 @@ struct Op {
   Reads reads;
   const char *const *algorithms; // the words of kernel.algorithm; auto is the first
   size_t options_bytes;
-  const char *const *aggregates; // the ops of [fields], if it takes that section
+  bool takes_fields;
+  const char *const *aggregates; // the ops of [fields], if it has any
   const Section *companion;      // a further section that only it takes
   // Optional: notes the inputs that it reads where a key such as `map` is left out.
   void (*add_implied_inputs)(const Config *config, InputNames *names);

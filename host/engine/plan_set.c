@@ -29,10 +29,8 @@ static Status change(const Plan *plan, Config *config, const char *name, const c
     return REFUSE(setting, "the plan has no such field");
   if (setting->option->change == CHANGES_NEVER)
     return refuse_fixed(plan, setting);
-  if (setting->section == &define_section) {
+  if (setting->section == &define_section)
     TRY(define_check_used(plan->config, setting->key));
-    setting->value.stays_real = old && define_is_real(old);
-  }
   *spoils_state |=
       setting->option->change == CHANGES_STATE && (!old || strcmp(old->text, setting->text) != 0);
   return OK;
@@ -46,12 +44,23 @@ static Status check_effect(const Job *job, const char *name) {
   return line ? FAIL(INVALID, "%.*s", (int)strcspn(line, "\n"), line) : OK;
 }
 
+// So that 3 serves where 3.5 stood, also in a formula that only comes out whole.
+static void keep_reals(const Config *old, Config *config) {
+  for (Setting *each = config->settings; each; each = each->next)
+    if (each->section == &define_section && each->option) {
+      const Setting *before = config_find_under(old, &(Heading){&define_section, ""}, each->key);
+      each->value.stays_real = before && define_is_real(before);
+    }
+}
+
 static Status renew(Plan *plan, Config *config, Job *job, const char *const *names,
                     const char *const *values, size_t count) {
   bool spoils_state = false;
   for (size_t i = 0; i < count; i++)
     TRY(change(plan, config, names[i], values[i], &spoils_state));
+  keep_reals(plan->config, config);
   TRY(job_renew(job, &plan->job, config));
+  spoils_state |= job->table_hash != plan->job.table_hash;
   for (size_t i = 0; i < count; i++)
     TRY(check_effect(job, names[i]));
   TRY(plan_keep_warning(plan, job));

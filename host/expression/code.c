@@ -50,15 +50,25 @@ static void print_loop(const Step *steps, int loop, Text *text) {
   for (int i = loop + 1; i < end; i++)
     innermost &= steps[i].op != LOOP;
   text_printf(text, "  %s t%d = %d; %s for (i64 t%d = 0; t%d < DIMENSIONS; t%d++) { \\\n",
-              type_name(steps[end].type), end, steps[end].op == LOOP_PRODUCT,
+              type_name(steps[end].type), end, steps[end].operands[2] == MULTIPLY,
               innermost ? "EACH_DIMENSION" : "", loop, loop, loop);
+}
+
+// An extreme starts from its first term.
+static void print_loop_end(const Step *step, int at, Text *text) {
+  Step join = {(Operator)step->operands[2], .operands = {at, step->operands[0]}};
+  text_printf(text, "  t%d = ", at);
+  if (join.op == MINIMUM || join.op == MAXIMUM)
+    text_printf(text, "t%d == 0 ? t%d : ", step->operands[1], step->operands[0]);
+  print_operation(&join, text);
+  text_printf(text, "; } \\\n");
 }
 
 // Whether a step that depends on data takes this one's value.
 static bool meets_data(const Expression *expression, int step) {
   for (int i = step + 1; i < expression->length; i++) {
     const Step *user = &expression->steps[i];
-    for (int k = 0; user->dependence == ON_DATA && k < MAX(operators[user->op].arity, 1); k++)
+    for (int k = 0; user->dependence == ON_DATA && k < step_arity(user); k++)
       if (user->operands[k] == step)
         return true;
   }
@@ -94,9 +104,8 @@ static void print_steps(Code *code, const char *name, const Expression *expressi
       print_loop(expression->steps, i, text);
       continue;
     }
-    if (step->op == LOOP_SUM || step->op == LOOP_PRODUCT) {
-      text_printf(text, "  t%d = wrapping(t%d) %c t%d; } \\\n", i, i,
-                  step->op == LOOP_SUM ? '+' : '*', step->operands[0]);
+    if (step->op == LOOP_END) {
+      print_loop_end(step, i, text);
       continue;
     }
     text_printf(text, "  [[maybe_unused]] const %s t%d = ", type_name(step->type), i);

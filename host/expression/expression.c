@@ -31,46 +31,80 @@ double expression_noise(const Expression *expression, Exactness least) {
   return noise;
 }
 
+// Start from all false.
+static void mark_needed(const Expression *expression, int step, bool *is_needed) {
+  for (is_needed[step] = true; expression->steps && step >= 0; step--) {
+    const Step *own = &expression->steps[step];
+    for (int k = 0; is_needed[step] && k < step_arity(own); k++)
+      is_needed[own->operands[k]] = true;
+  }
+}
+
 double expression_noise_at(const Expression *expression, int step, Exactness least) {
   bool is_needed[MOST_STEPS] = {0};
   double noise = 0;
-  for (is_needed[step] = true; expression->steps && step >= 0; step--) {
-    Step *own = &expression->steps[step];
-    for (int k = 0; is_needed[step] && k < operators[own->op].arity; k++)
-      is_needed[own->operands[k]] = true;
-    noise = MAX(noise, is_needed[step] ? expression_noise(&(Expression){own, 1}, least) : 0);
-  }
+  for (mark_needed(expression, step, is_needed); expression->steps && step >= 0; step--)
+    if (is_needed[step])
+      noise = MAX(noise, expression_noise(&(Expression){&expression->steps[step], 1}, least));
   return noise;
 }
 
+bool expression_reads_point(const Expression *expression, int step) {
+  bool is_needed[MOST_STEPS] = {0}, reads = false;
+  for (mark_needed(expression, step, is_needed); step >= 0; step--)
+    reads |= is_needed[step] && expression->steps[step].op == COORDINATE;
+  return reads;
+}
+
 // Without `variables`, steps that depend on data are passed over.
-static Scalar evaluate(const Step *steps, int first, int last, const Scalar *variables, Scalar i) {
-  Scalar values[MOST_STEPS + 1];
+static void evaluate(const Step *steps, int first, int last, const Scalar *variables, Scalar i,
+                     Scalar *values) {
   for (int at = first; at <= last; at++) {
     const Step *step = &steps[at];
     Scalar operands[3] = {0};
     Type types[3] = {0};
-    if (step->op == LOOP || (!variables && step->dependence == ON_DATA))
+    if (!variables && step->dependence == ON_DATA)
       continue;
     for (int k = 0; k < operators[step->op].arity; k++) {
       operands[k] = steps[step->operands[k]].op == LOOP ? i : values[step->operands[k]];
       types[k] = steps[step->operands[k]].type;
     }
     values[at] =
-        step->op == CONSTANT ? step->constant
+        step->op == LOOP       ? i
+        : step->op == CONSTANT ? step->constant
         : variables && step->op == VARIABLE
             ? variables[step->operands[0]]
             : scalar_fit(step->type, operator_apply(step->op, step->type, types, operands));
   }
-  return steps[last].op == LOOP ? i : values[last];
 }
 
 Scalar expression_evaluate(const Expression *expression, const Scalar *variables) {
-  return evaluate(expression->steps, 0, expression->length - 1, variables, (Scalar){0});
+  Scalar values[MOST_STEPS + 1];
+  evaluate(expression->steps, 0, expression->length - 1, variables, (Scalar){0}, values);
+  return values[expression->length - 1];
 }
 
 Scalar expression_evaluate_index(const Expression *expression, int first, int last, unsigned i) {
-  return evaluate(expression->steps, first, last, NULL, (Scalar){.whole = i});
+  Scalar values[MOST_STEPS + 1];
+  evaluate(expression->steps, first, last, NULL, (Scalar){.whole = i}, values);
+  return expression->steps[last].op == LOOP ? (Scalar){.whole = i} : values[last];
+}
+
+bool expression_can_be(const Expression *expression, int first, int last, unsigned i, bool truth) {
+  Scalar values[MOST_STEPS + 1];
+  bool can[MOST_STEPS][2]; // be false, and be true
+  evaluate(expression->steps, first, last, NULL, (Scalar){.whole = i}, values);
+  for (int at = first; at <= last; at++) {
+    const Step *step = &expression->steps[at];
+    const int *of = step->operands;
+    for (int is = 0; is < 2; is++)
+      can[at][is] = step->dependence != ON_DATA ? scalar_is_true(step->type, values[at]) == is
+                    : step->op == NOT           ? can[*of][!is]
+                    : step->op != AND && step->op != OR ? true
+                    : (step->op == AND) == is           ? can[of[0]][is] && can[of[1]][is]
+                                                        : can[of[0]][is] || can[of[1]][is];
+  }
+  return can[last][truth];
 }
 
 // A strip is as many values as let the lanes of all steps stay in the first-level cache.
@@ -99,7 +133,7 @@ static int end_round(Strip *strip, int end) {
   Lane *total = lanes_of(strip, end), *counter = lanes_of(strip, loop), next[WIDEST_STRIP];
   const Lane *term = strip->values[step->operands[0]];
   if (counter->whole)
-    operator_apply_to_lanes(step->op == LOOP_SUM ? ADD : MULTIPLY, step->type,
+    operator_apply_to_lanes((Operator)step->operands[2], step->type,
                             (Type[]){step->type, step->type}, (const Lane *[]){total, term},
                             strip->count, next);
   memcpy(total, counter->whole ? next : term, strip->count * sizeof *total);
@@ -118,8 +152,7 @@ static int evaluate_step(Strip *strip, int at) {
   }
   strip->values[at] = lanes_of(strip, at);
   switch (step->op) {
-  case LOOP_SUM:
-  case LOOP_PRODUCT:
+  case LOOP_END:
     return end_round(strip, at);
   case CONSTANT:
   case LOOP:

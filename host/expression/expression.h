@@ -23,13 +23,18 @@ typedef struct {
   uint64_t origin; // of a constant, as in Term
 } Step;
 
-// The steps between a LOOP, whose value is i, and its LOOP_SUM or LOOP_PRODUCT run for each
-// dimension. The LOOP's operands are that last step and the count; the last's, the term and the
-// LOOP.
+// The steps between a LOOP, whose value is i, and its LOOP_END run for each dimension. The LOOP's
+// operands are that last step and the count. The LOOP_END's are the term, the LOOP, and the
+// operator that joins the terms.
 typedef struct {
   Step *steps; // the last is the result. NULL: no expression
   int length;
 } Expression;
+
+// How many of its operands are steps whose values it takes.
+static inline int step_arity(const Step *step) {
+  return step->op == LOOP_END ? 1 : operators[step->op].arity;
+}
 
 typedef struct {
   Key name;
@@ -51,7 +56,7 @@ typedef struct {
   const char *variables[MOST_INPUTS + 1]; // ends with NULL
   Type type;                              // of each variable
   Type real;                              // F32 or F64
-  unsigned dimensions;       // if not 0, there are x[...], d, sum() and prod() instead of variables
+  unsigned dimensions;       // if not 0, there are x[...], d and loops instead of variables
   const Constant *constants; // beside those of [define]
   size_t constant_count;
   const Type *types;      // if not NULL, each variable has its own
@@ -81,6 +86,8 @@ Status expression_parse(Expression *expression, const Setting *setting, Scope sc
 // already is used again. Start from {0}.
 Status expression_extend(Expression *expression, const Setting *setting, const char *text,
                          Scope scope, int *step);
+// Turns a step into one with its value as F32 or F64.
+Status expression_make_real(Expression *expression, Type type, int *step);
 // Adds the square of a step's value, as an f64.
 Status expression_add_square(Expression *expression, int of, int *step);
 // The value of one that has no variables. A plain number may be written in any of its forms.
@@ -89,8 +96,12 @@ Status expression_number(const Setting *setting, const Constant *constants, size
 // 2.0 is a real, but 2.5e6 and 1.5K are counts.
 static inline bool define_is_real(const Setting *define) {
   return define->value.stays_real || !define->value.number.is_whole ||
-         (strchr(define->text, '.') && !strpbrk(define->text, "eEkKmMgGtT"));
+         (strchr(define->text, '.') &&
+          (define->value.is_formula || !strpbrk(define->text, "eEkKmMgGtT")));
 }
+// Gives each formula of [define] its number. With `has_points`, one may be a part of an integrand
+// instead.
+Status defines_evaluate(Config *config, bool has_points);
 // Makes the result have `type`.
 Status expression_convert(Expression *expression, Type type);
 void expression_free(Expression *expression);
@@ -103,6 +114,9 @@ double expression_noise(const Expression *expression, Exactness least);
 
 // The same for the value of one step.
 double expression_noise_at(const Expression *expression, int step, Exactness least);
+
+// Whether the value of a step depends on a coordinate.
+bool expression_reads_point(const Expression *expression, int step);
 
 // For `count` values at once, an operator at a time. `variables` has the lanes of each variable, or
 // of each coordinate.
@@ -117,5 +131,8 @@ Scalar expression_evaluate(const Expression *expression, const Scalar *variables
 // The value of step `last`, which does not depend on data, while the loop's counter is `i`. Its own
 // steps begin at `first` or later.
 Scalar expression_evaluate_index(const Expression *expression, int first, int last, unsigned i);
+
+// Whether that step's value can be true, or can be false, as far as `i` decides.
+bool expression_can_be(const Expression *expression, int first, int last, unsigned i, bool truth);
 
 #endif

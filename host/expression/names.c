@@ -52,14 +52,40 @@ static bool find_field(const Aggregates *aggregates, NameSearch *search, Term *t
   return false;
 }
 
+// A formula of [define] sees only those above it.
+static const Setting *find_define(const Parser *parser, NameSearch *search) {
+  const Setting *each = NULL, *user = parser->setting;
+  while ((each = config_next_key(user->config, &define_section, each)) && each != user)
+    if (is_named(search, each->key))
+      return each;
+  return NULL;
+}
+
+static Status take_define(Parser *parser, const NameSearch *search, const Setting *define,
+                          Term *term) {
+  if (define->value.is_part) {
+    parser->at = search->typed;
+    TRY(parser_part(parser, define, term));
+    parser->at = search->typed + search->length;
+    return OK;
+  }
+  *term = term_of_number(define->value.number, define_is_real(define));
+  term->origin = XXH3_64bits(define->key, strlen(define->key));
+  return OK;
+}
+
+static Status refuse_in_formula(const Setting *formula, NameSearch *search) {
+  for (const Setting *each = formula; each;
+       each = config_next_key(formula->config, &define_section, each))
+    if (strlen(each->key) == search->length &&
+        strncmp(each->key, search->typed, search->length) == 0)
+      return FAIL(INVALID, "'%s' is not defined yet: a formula can use only the names above it",
+                  each->key);
+  name_unknown(search, "name");
+  return FAIL(INVALID, "not a number, nor arithmetic on the names above it: %s", error_message());
+}
+
 static bool find_number(const Parser *parser, NameSearch *search, Term *term) {
-  const Config *config = parser->setting->config;
-  for (const Setting *each = NULL; (each = config_next_key(config, &define_section, each));)
-    if (is_named(search, each->key)) {
-      *term = term_of_number(each->value.number, define_is_real(each));
-      term->origin = XXH3_64bits(each->key, strlen(each->key));
-      return true;
-    }
   for (size_t i = 0; i < parser->scope.constant_count; i++)
     if (is_named(search, parser->scope.constants[i].name)) {
       uint64_t value = parser->scope.constants[i].value;
@@ -81,12 +107,17 @@ Status parser_look_up(Parser *parser, NameSearch *search, Term *term) {
       return take_variable(parser, i, term);
   if (sees_inputs && scope->found && is_declared_input(parser, search))
     return note_input(parser, search, term);
+  const Setting *define = find_define(parser, search);
+  if (define)
+    return take_define(parser, search, define, term);
   if (find_number(parser, search, term))
     return OK;
   if (sees_inputs && scope->found)
     return note_input(parser, search, term);
   parser->at = search->typed;
   int length = (int)MIN(search->length, LONGEST_KEY);
+  if (parser->setting->section == &define_section)
+    return refuse_in_formula(parser->setting, search);
   return sees_inputs ? name_unknown(search, "name")
                      : FAIL(INVALID,
                             "'%.*s' is neither a number nor a field above this one, and an input "

@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+// In f64 alone, the argument's rounding would cost the far tail hundreds of last places.
+static double normcdf(double x) { return (double)(erfcl(-x / sqrtl(2)) / 2); }
+
 // The kernel chooses what precise() converts to.
 #define LIBRARY(name)                                                                              \
   { #name, 1, REAL_TO_SAME, TRANSCENDENTAL, #name "(precise($0))", name }
@@ -55,6 +58,7 @@ const OperatorInfo operators[OPERATOR_COUNT] = {
     [TAN] = LIBRARY(tan),
     [TANH] = LIBRARY(tanh),
     [ERF] = LIBRARY(erf),
+    [NORMCDF] = LIBRARY(normcdf),
 };
 
 typedef unsigned __int128 Wrapping;

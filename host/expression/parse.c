@@ -41,7 +41,7 @@ static Status parse_level(Parser *parser, Level level, Term *term);
 static bool in_name(char c) { return isalnum((unsigned char)c) || c == '_'; }
 
 static bool sees(Parser *parser, const char *spelling) {
-  parser->at += strspn(parser->at, " \t");
+  parser->at += strspn(parser->at, " \t\r\n");
   size_t length = strlen(spelling);
   return strncmp(parser->at, spelling, length) == 0 &&
          !(in_name(*spelling) && in_name(parser->at[length]));
@@ -98,28 +98,22 @@ static Status parse_loop(Parser *parser, Operator op, Term *term) {
 
 static Status parse_coordinate(Parser *parser, Term *term) {
   if (!takes(parser, "["))
-    return FAIL(INVALID,
-                "x is a point: take a coordinate, as x[0], or x[i] inside sum() or prod()");
+    return FAIL(
+        INVALID,
+        "x is a point: take a coordinate, as x[0], or x[i] inside sum(), prod(), min() or max()");
   const char *place = parser->at;
   int first = parser->builder.expression->length;
   TRY(parse_choice(parser, term));
   if (!takes(parser, "]"))
     return unexpected(parser, "an operator or ]");
-  Status status =
-      term_coordinate(&parser->builder, parser->scope.dimensions, first, parser->i.step, term);
+  Status status = term_coordinate(&parser->builder, parser->scope.dimensions, first, parser->i.step,
+                                  parser->guard, term);
   parser->at = status == OK ? parser->at : place;
   return status;
 }
 
 // With a comma, min and max are those of their arguments.
-static bool has_one_argument(const char *at) {
-  for (int depth = 0; *at && depth >= 0; at++) {
-    depth += (*at == '(') - (*at == ')');
-    if (*at == ',' && !depth)
-      return false;
-  }
-  return true;
-}
+static bool has_one_argument(const char *at) { return at[option_item_length(at)] != ','; }
 
 static Status parse_aggregate(Parser *parser, int op, const char *place, Term *term) {
   if (parser->is_in_aggregate) {
@@ -140,9 +134,12 @@ static Status parse_aggregate(Parser *parser, int op, const char *place, Term *t
 
 static Status parse_call(Parser *parser, NameSearch *search, Term *term) {
   if (parser->scope.dimensions && is_named(search, "sum"))
-    return parse_loop(parser, LOOP_SUM, term);
+    return parse_loop(parser, ADD, term);
   if (parser->scope.dimensions && is_named(search, "prod"))
-    return parse_loop(parser, LOOP_PRODUCT, term);
+    return parse_loop(parser, MULTIPLY, term);
+  for (Operator op = MINIMUM; parser->scope.dimensions && op <= MAXIMUM; op++)
+    if (is_named(search, operators[op].name) && has_one_argument(parser->at))
+      return parse_loop(parser, op, term);
   const Aggregates *aggregates = parser->scope.aggregates;
   for (int op = 0; aggregates && aggregates->ops[op]; op++)
     if (is_named(search, aggregates->ops[op]) &&
@@ -238,6 +235,16 @@ static const struct Infix *next_infix(Parser *parser) {
   return NULL;
 }
 
+// What is used only if the condition has that truth: the right of && or ||, or a side of a choice.
+static Status parse_guarded(Parser *parser, Term condition, bool truth, const struct Infix *after,
+                            Term *term) {
+  Guard guard = {parser->guard, condition, truth, parser->i.step};
+  parser->guard = &guard;
+  Status status = after ? parse_level(parser, after->level + 1, term) : parse_choice(parser, term);
+  parser->guard = guard.outer;
+  return status;
+}
+
 // Operators of `level` and tighter.
 static Status parse_level(Parser *parser, Level level, Term *term) {
   TRY(parse_prefixed(parser, level, term));
@@ -250,8 +257,9 @@ static Status parse_level(Parser *parser, Level level, Term *term) {
     bool chained = after_comparison && infix->level == COMPARISON;
     Term so_far = *term;
     pair[0] = chained ? pair[1] : so_far;
-    TRY(infix->level == RAISE ? parse_nested(parser, SIGN, &pair[1])
-                              : parse_level(parser, infix->level + 1, &pair[1]));
+    TRY(infix->level == RAISE  ? parse_nested(parser, SIGN, &pair[1])
+        : infix->level <= BOTH ? parse_guarded(parser, so_far, infix->op == AND, infix, &pair[1])
+                               : parse_level(parser, infix->level + 1, &pair[1]));
     TRY(apply_at(parser, place, infix->op, pair, term));
     if (chained)
       TRY(apply_at(parser, place, AND, (Term[]){so_far, *term}, term));
@@ -266,10 +274,10 @@ static Status parse_choice(Parser *parser, Term *term) {
   if (takes(parser, "?")) {
     const char *place = parser->at - 1;
     Term parts[3] = {*term};
-    TRY(parse_choice(parser, &parts[1]));
+    TRY(parse_guarded(parser, *parts, true, NULL, &parts[1]));
     if (!takes(parser, ":"))
       return unexpected(parser, "an operator or :");
-    TRY(parse_choice(parser, &parts[2]));
+    TRY(parse_guarded(parser, *parts, false, NULL, &parts[2]));
     TRY(apply_at(parser, place, CHOOSE, parts, term));
   }
   parser->depth--;
@@ -285,9 +293,30 @@ static Status parse_whole(Parser *parser, Term *term) {
 
 static Status refuse_at(const Parser *parser, const char *text) {
   enum { CONTEXT = 40 };
+  if (parser->faulty_part && parser->faulty_part != parser->setting)
+    return FAIL(INVALID, "%s\n    as %s.%s uses it", error_message(), parser->setting->title,
+                parser->setting->key);
   int column = (int)(parser->at - text), shown = MIN(column, CONTEXT);
   return REFUSE(parser->setting, "column %d: %s\n    %.*s\n    %*s^", column + 1, error_message(),
                 shown + CONTEXT, parser->at - shown, shown, "");
+}
+
+Status parser_part(Parser *parser, const Setting *part, Term *term) {
+  if ((parser->part_characters += strlen(part->text)) > LONGEST_EXPRESSION)
+    return FAIL(INVALID, "too long with its parts written out: the limit is %d characters",
+                LONGEST_EXPRESSION);
+  const Setting *user = parser->setting;
+  const char *at = parser->at;
+  parser->setting = part;
+  parser->at = part->text;
+  Status status = parse_whole(parser, term);
+  if (status != OK && !parser->faulty_part) {
+    parser->faulty_part = part;
+    status = refuse_at(parser, part->text);
+  }
+  parser->setting = user;
+  parser->at = at;
+  return status;
 }
 
 static Status make_room(Expression *expression) {
@@ -299,7 +328,7 @@ static Status make_room(Expression *expression) {
 Status expression_parse(Expression *expression, const Setting *setting, Scope scope) {
   *expression = (Expression){0};
   TRY(make_room(expression));
-  Parser parser = {{expression, scope.real, .shares_steps = !scope.dimensions},
+  Parser parser = {{expression, scope.real, .shares_steps = true},
                    setting,
                    scope,
                    .i.step = -1,
@@ -325,11 +354,12 @@ Status expression_extend(Expression *expression, const Setting *setting, const c
   TRY(make_room(expression));
   if (scope.aggregates)
     TRY(make_room(scope.aggregates->arguments));
-  Parser parser = {{expression, scope.aggregates ? F64 : scope.real, .shares_steps = true},
-                   setting,
-                   scope,
-                   .i.step = -1,
-                   .at = text};
+  Parser parser = {
+      {expression, scope.aggregates ? F64 : scope.real, .shares_steps = !scope.dimensions},
+      setting,
+      scope,
+      .i.step = -1,
+      .at = text};
   Term term;
   if (parse_whole(&parser, &term) != OK ||
       (scope.aggregates ? keep_field(&parser, &term) : term_settle(&parser.builder, &term)) != OK)
@@ -341,10 +371,18 @@ Status expression_extend(Expression *expression, const Setting *setting, const c
   return OK;
 }
 
+Status expression_make_real(Expression *expression, Type type, int *step) {
+  Term term = {.type = expression->steps[*step].type, .step = *step};
+  TRY(term_apply(&(Builder){expression, type, .shares_steps = true}, type == F32 ? TO_F32 : TO_F64,
+                 &term, &term));
+  *step = term.step;
+  return OK;
+}
+
 Status expression_add_square(Expression *expression, int of, int *step) {
   Builder builder = {expression, F64, .shares_steps = true};
-  Term term = {.type = expression->steps[of].type, .step = of};
-  TRY(term_apply(&builder, TO_F64, &term, &term));
+  TRY(expression_make_real(expression, F64, &of));
+  Term term = {.type = F64, .step = of};
   TRY(term_apply(&builder, MULTIPLY, (Term[]){term, term}, &term));
   *step = term.step;
   return OK;

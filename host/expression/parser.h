@@ -9,10 +9,13 @@ typedef struct {
   Builder builder;
   const Setting *setting;
   Scope scope;
-  Term i;         // of the innermost sum or product; its step is -1 outside any
+  Term i;         // of the innermost loop; its step is -1 outside any
   const char *at; // after a failure, where it is
   int depth;
   bool is_in_aggregate;
+  const Guard *guard;
+  const Setting *faulty_part; // the innermost in which parsing failed
+  size_t part_characters;     // parsed so far, with a part counted at each use
 } Parser;
 
 // Offers the name to the search too.
@@ -22,6 +25,8 @@ static inline bool is_named(NameSearch *search, const char *name) {
 
 // A variable, a field, or a number by its name.
 Status parser_look_up(Parser *parser, NameSearch *search, Term *term);
+// The value of a formula of [define] that depends on the point, where its name stands.
+Status parser_part(Parser *parser, const Setting *part, Term *term);
 // Turns the term, which is among the aggregates' arguments, into that aggregate of it.
 Status parser_aggregate(Parser *parser, int op, Term *term);
 

@@ -241,29 +241,93 @@ Status term_begin_loop(Builder *builder, unsigned count, Term *i) {
   return add_step(builder, (Step){LOOP, I64, .operands = {0, (int)count}}, i);
 }
 
+// A loop takes no step from outside itself.
+static bool is_same_loop(const Step *steps, int early, int late) {
+  int apart = late - early;
+  bool is_same = steps[early].operands[0] + apart == steps[late].operands[0];
+  for (int at = early; is_same && at <= steps[early].operands[0]; at++) {
+    Step moved = steps[at];
+    int links = moved.op == LOOP ? 1 : moved.op == LOOP_END ? 2 : step_arity(&moved);
+    for (int k = 0; k < links; k++)
+      moved.operands[k] += apart;
+    is_same = is_same_step(&moved, &steps[at + apart]);
+  }
+  return is_same;
+}
+
+// A price and its sensitivities mostly walk the same path. A loop inside another is never shared:
+// it lies in one that has not ended.
+static void share_loop(Expression *expression, int loop, Term *term) {
+  const Step *steps = expression->steps;
+  int same = -1;
+  for (int at = 0; at < loop; at++) {
+    if (steps[at].op != LOOP)
+      continue;
+    if (!steps[at].operands[0])
+      return;
+    same = is_same_loop(steps, at, loop) ? at : same;
+    at = steps[at].operands[0];
+  }
+  if (same >= 0) {
+    expression->length = loop;
+    term->step = steps[same].operands[0];
+  }
+}
+
 Status term_end_loop(Builder *builder, Operator op, Term i, Term *term) {
   TRY(term_settle(builder, term));
-  TRY(add_step(builder, (Step){op, term->type, .operands = {term->step, i.step}}, term));
+  TRY(add_step(builder, (Step){LOOP_END, term->type, .operands = {term->step, i.step, op}}, term));
   builder->expression->steps[i.step].operands[0] = term->step;
+  share_loop(builder->expression, i.step, term);
   return OK;
 }
 
-Status term_coordinate(Builder *builder, unsigned dimensions, int first, int loop, Term *term) {
+// A guard of an outer loop speaks of another i.
+static bool is_used(const Builder *builder, const Guard *guard, int loop, unsigned i) {
+  for (; guard; guard = guard->outer) {
+    Term condition = guard->condition;
+    if (condition.is_constant
+            ? scalar_is_true(condition.type, condition.value) != guard->truth
+            : guard->loop == loop && !expression_can_be(builder->expression, MAX(loop, 0),
+                                                        condition.step, i, guard->truth))
+      return false;
+  }
+  return true;
+}
+
+// Both sides of a choice are worked out, so an index that is not used must be safe too.
+static Status keep_inside(Builder *builder, unsigned dimensions, Term *index) {
+  Term zero = term_of_number((Number){.is_whole = true}, false),
+       end = term_of_number((Number){true, dimensions, dimensions}, false), holds[2];
+  TRY(term_apply(builder, AT_LEAST, (Term[]){*index, zero}, &holds[0]));
+  TRY(term_apply(builder, LESS, (Term[]){*index, end}, &holds[1]));
+  TRY(term_apply(builder, AND, holds, holds));
+  return term_apply(builder, CHOOSE, (Term[]){*holds, *index, zero}, index);
+}
+
+Status term_coordinate(Builder *builder, unsigned dimensions, int first, int loop,
+                       const Guard *guard, Term *term) {
   TRY(term_settle(builder, term));
   Expression *index = builder->expression;
   if (index->steps[term->step].dependence == ON_DATA)
     return FAIL(INVALID, "an index may depend only on i and numbers, so that it can be checked");
-  for (int i = first; i < index->length; i++)
-    index->steps[i].shapes_code = true;
+  bool can_be_outside = false;
   for (unsigned i = 0; i < (loop < 0 ? 1 : dimensions); i++) {
     double at =
         scalar_convert(term->type, F64, expression_evaluate_index(index, first, term->step, i))
             .real;
-    if (!(at >= 0 && at < dimensions) || at != floor(at))
-      return FAIL(
-          INVALID,
-          "the index can be %g, but x has 0 to %u: keep it inside, as in x[min(i + 1, d - 1)]", at,
-          dimensions - 1);
+    if (at >= 0 && at < dimensions && at == floor(at))
+      continue;
+    can_be_outside = true;
+    if (is_used(builder, guard, loop, i))
+      return FAIL(INVALID,
+                  "the index can be %g, but x has 0 to %u: keep it inside, as in x[min(i + 1, d - "
+                  "1)] or i > 0 ? x[i - 1] : 0",
+                  at, dimensions - 1);
   }
+  if (can_be_outside)
+    TRY(keep_inside(builder, dimensions, term));
+  for (int i = first; i < index->length; i++)
+    index->steps[i].shapes_code = true;
   return add_step(builder, (Step){COORDINATE, builder->real, .operands = {term->step}}, term);
 }

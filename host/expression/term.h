@@ -26,12 +26,22 @@ Term term_of_number(Number number, bool as_real);
 Status term_of_variable(Builder *builder, int number, Type type, Term *term);
 // `result` may be one of the operands. Errors do not yet say where.
 Status term_apply(Builder *builder, Operator op, const Term *operands, Term *result);
-// `i` is the loop's counter. Ending it turns `term` into its sum or product.
+// `i` is the loop's counter. Ending it turns `term` into its values for all i, joined by `op`.
 Status term_begin_loop(Builder *builder, unsigned count, Term *i);
 Status term_end_loop(Builder *builder, Operator op, Term i, Term *term);
+
+// A condition without which the value that is being parsed is not used, as in i > 0 ? x[i - 1] : 0.
+typedef struct Guard {
+  const struct Guard *outer;
+  Term condition;
+  bool truth;
+  int loop; // the step of its i, or -1
+} Guard;
+
 // Turns an index, whose steps start at `first`, into that coordinate. `loop` is the step of i, or
-// -1.
-Status term_coordinate(Builder *builder, unsigned dimensions, int first, int loop, Term *term);
+// -1. `guard` is the innermost, or NULL.
+Status term_coordinate(Builder *builder, unsigned dimensions, int first, int loop,
+                       const Guard *guard, Term *term);
 // Gives a constant a step, as other terms have.
 Status term_settle(Builder *builder, Term *term);
 // Makes the term the expression's last step.

@@ -50,6 +50,7 @@ static Status add_axis(Space *space, Config *scratch, const char *key, const cha
     strings_add(values, "%.*s", (int)strcspn(at, separators), at);
     TRY(strings_check(values));
     TRY(config_set(scratch, key, values->items[values->count - 1]));
+    TRY(defines_evaluate(scratch, true));
   }
   return values->count ? strings_check(&space->keys) : FAIL(INVALID, "there is no value to try");
 }
@@ -106,7 +107,8 @@ static void add_off_grid(Space *space, const Config *config) {
   }
 }
 
-static Status meets_requirement(const Config *scratch, bool *meets) {
+static Status meets_requirement(Config *scratch, bool *meets) {
+  TRY(defines_evaluate(scratch, true));
   const Setting *require = config_find(scratch, "search.require");
   Constant constants[] = {
       {"BLOCK_THREADS", config_count(scratch, "kernel.block_threads", USERS_BLOCK_THREADS)},

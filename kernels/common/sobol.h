@@ -3,7 +3,7 @@
 // The table has, for each replicate, BITS + EXTRA_ROWS rows of one word a dimension, each padded to
 // a multiple of four words. Row b is XORed in when bit b of the point's Gray code is set. For
 // Owen's scramble the words are bit-reversed, and for a Brownian path they stand at the time they
-// decide.
+// decide. For an integral over a box, the lower end and the width of each dimension follow.
 #ifndef GPUPRIM_KERNELS_COMMON_SOBOL_H
 #define GPUPRIM_KERNELS_COMMON_SOBOL_H
 
@@ -26,7 +26,7 @@ typedef struct {
       log_stride; // sobol: a thread's points are 2^this apart. integrate: it has so many in a row
 } Points;
 
-// An integral's state is one of these for each replicate.
+// An integral's state is one of these for each replicate, for one integrand after another.
 typedef struct {
   ExactSum sum;
   double magnitude; // the sum of absolute values, which only the CPU keeps, for tolerances

@@ -87,13 +87,19 @@ struct DigitAdder {
     __syncthreads();
   }
 
+  DEVICE static void add_roughly(f64 value, f64 &to) { to = fma(value, 0x1p-64, to); }
+
   DEVICE void add(f64 value) {
-    rough = fma(value, 0x1p-64, rough);
+    add_roughly(value, rough);
+    add_for_lane(value, threadIdx.x % WARP);
+  }
+
+  DEVICE void add_for_lane(f64 value, u32 lane) const {
     const u32 low = u32(bit_cast<u64>(value)), top = bit_cast<u64>(value) >> 32;
     // Lowering the exponent field to 1 leaves the mantissa with its leading bit, if it has one.
     const u32 exponent = max(top >> 20 & 0x7ff, 1U), shift = exponent % 32;
     const u32 high = (top & 0x7fffffff) - ((exponent - 1) << 20);
-    u32 *digit = digits + threadIdx.x % WARP + (exponent / 32 + (top >> 31) * EXACT_LIMBS) * WARP;
+    u32 *digit = digits + lane + (exponent / 32 + (top >> 31) * EXACT_LIMBS) * WARP;
     u64 rest = u64(__funnelshift_l(high, 0, shift)) << 32 | __funnelshift_l(low, high, shift);
     rest = plus_carry(rest, atomicAdd(digit, low << shift), low << shift);
     u32 last = plus_carry(rest >> 32, atomicAdd(digit + WARP, u32(rest)), u32(rest));
@@ -103,20 +109,51 @@ struct DigitAdder {
       atomicAdd(digit + CARRIES + 3 * WARP, 1U);
   }
 
-  DEVICE void drain(ExactSum *sum) const {
+  DEVICE void drain(ExactSum *sum) const { drain_lanes(sum, true, rough); }
+
+  DEVICE void drain_lanes(ExactSum *sum, bool takes_this_lane, f64 its_rough) const {
     __syncthreads();
 #pragma unroll 1
     for (u32 limb = threadIdx.x / WARP; limb < EXACT_LIMBS; limb += WARPS) {
       const u32 *digit = digits + limb * WARP + threadIdx.x % WARP;
       i64 units = i64(digit[0]) + digit[CARRIES] - digit[NEGATIVES] - digit[CARRIES + NEGATIVES];
+      units = takes_this_lane ? units : 0;
       if (!__any_sync(ALL_LANES, units != 0))
         continue;
       units = warp_reduce(u64(units), Plus());
       if (threadIdx.x % WARP == 0)
         add_to_limb(sum, limb, units);
     }
-    note_if_not_finite(sum, rough);
+    note_if_not_finite(sum, its_rough);
     __syncthreads();
+  }
+};
+
+// Several sums in the memory of one. Each has the digits of its own few lanes. The lanes take the
+// sums in turn, each group from another start, so that they still meet in no bank.
+template <u32 SUMS> struct SplitAdder {
+  static constexpr u32 LANES = WARP / SUMS;
+  DigitAdder adder;
+  f64 rough[SUMS] = {};
+
+  DEVICE explicit SplitAdder(void *shared) : adder(shared) {}
+
+  DEVICE void add(const f64 (&values)[SUMS]) {
+    const u32 lane = threadIdx.x % WARP;
+#pragma unroll
+    for (u32 turn = 0; turn < SUMS; turn++) {
+      DigitAdder::add_roughly(values[turn], rough[turn]);
+      const u32 sum = (lane / LANES + turn) % SUMS;
+      f64 value = values[0];
+#pragma unroll
+      for (u32 k = 1; k < SUMS; k++)
+        value = k == sum ? values[k] : value;
+      adder.add_for_lane(value, sum * LANES + lane % LANES);
+    }
+  }
+
+  DEVICE void drain(u32 number, ExactSum *sum) const {
+    adder.drain_lanes(sum, threadIdx.x % WARP / LANES == number, rough[number]);
   }
 };
 

@@ -140,6 +140,7 @@ inline unsigned long long __brevll(unsigned long long bits) {
   return reversed;
 }
 inline unsigned __brev(unsigned bits) { return __brevll(bits) >> 32; }
+template <class T> T normcdf(T x) { return T(__builtin_erfcl(-x / __builtin_sqrtl(2)) / 2); }
 // For p <= 1/2, by Newton's method on the logarithm, which is concave.
 inline double normcdfinv(double p) {
   double z = -__builtin_sqrt(-2 * __builtin_log(2 * p));

@@ -1,11 +1,8 @@
 #include "host/ops/integrate/integrate.h"
 
-#include "host/base/exact_sum.h"
-#include "host/engine/team.h"
-
+#include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_INTEGRAL_DIMENSIONS = 4096, MOST_BLOCK_POINTS = 256, MOST_BLOCK_COORDINATES = 1 << 15 };
 #define MOST_POINTS ((uint64_t)1 << 32)
 
 static const Option options[] = {
@@ -17,6 +14,10 @@ static const Option options[] = {
      .change = CHANGES_FREELY, .is_incidental = true},
     {"replicates", OPTION_COUNT, "independent scrambles; default 16", .least = 1, .most = 1024},
     SEQUENCE_OPTIONS(MOST_INTEGRAL_DIMENSIONS, "owen"),
+    {"lower", OPTION_TEXT, "the box starts here: one number, or one for each dimension; default 0",
+     .change = CHANGES_STATE, .is_incidental = true},
+    {"upper", OPTION_TEXT, "and ends here; default 1", .change = CHANGES_STATE,
+     .is_incidental = true},
     {"type", OPTION_WORD, "f64 (default) or f32", .words = type_words},
     {"tolerance", OPTION_NUMBER,
      .help = "double the points until the interval's half-width is under this",
@@ -26,33 +27,74 @@ static const Option options[] = {
     {0},
 };
 
-static Status read_integrand(Job *job) {
-  const Config *config = job->config;
-  Integral *integral = job->options;
-  const Setting *f = config_find(config, "integrate.f"),
-                *source = config_find(config, "integrate.source");
-  if (source) {
-    job->gpu_only_reason =
-        "integrate.source is CUDA, so it runs only on the GPU: for the CPU, write f";
-    return source_file_read(&integral->source, source);
-  }
-  if (!f)
-    return REFUSE_SECTION(config, "integrate",
-                          "integrate what? Add a line such as f = prod(2 * x[i])");
-  TRY(expression_parse(
-      &integral->f, f,
-      (Scope){.type = job->type, .real = job->type, .dimensions = integral->sequence.dimensions}));
-  TRY(expression_convert(&integral->f, job->type));
-  code_define_expression(&job->code, "F", &integral->f);
+static Status declare_field(Job *job, const Setting *setting, Field field) {
+  for (size_t slot = 0; slot < job->slot_count; slot++)
+    if (strcmp(job->fields[slot].name, field.name) == 0)
+      return REFUSE(setting, "the result would have two fields named %s: rename one", field.name);
+  job->fields[job->slot_count++] = field;
   return OK;
 }
 
-static void declare_fields(Job *job) {
-  job->fields[FIELD_ESTIMATE] = (Field){"estimate", .type = GPUPRIM_FIELD_F64};
-  job->fields[FIELD_STD_ERROR] = (Field){"std_error", .type = GPUPRIM_FIELD_F64};
-  job->fields[FIELD_INTERVAL] = (Field){"interval", GPUPRIM_FIELD_F64, 1, .shape = {2}};
-  job->fields[FIELD_POINTS] = (Field){"points", .type = GPUPRIM_FIELD_U64};
-  job->fields[FIELD_REPLICATES] = (Field){"replicates", .type = GPUPRIM_FIELD_U64};
+// `setting` is f, source, or a key of [fields].
+static Status add_integrand(Job *job, const Setting *setting) {
+  static const char *const plain_names[] = {"estimate", "std_error", "interval"};
+  Integral *integral = job->options;
+  if (integral->count == MOST_INTEGRANDS)
+    return REFUSE(setting, "too many integrands: the limit is %d", MOST_INTEGRANDS);
+  int *step = &integral->steps[integral->count];
+  Integrand *integrand = &integral->integrands[integral->count++];
+  bool is_named = setting->section == &fields_section;
+  *integrand = (Integrand){is_named ? setting->key : "f", .reads_point = true};
+  for (int field = 0; field < FIELDS_OF_INTEGRAND; field++) {
+    char *name = integrand->fields[field];
+    if (is_named)
+      snprintf(name, sizeof(Key), field ? "%.*s_%s" : "%.*s%.0s", LONGEST_KEY, setting->key,
+               plain_names[field]);
+    else
+      snprintf(name, sizeof(Key), "%s", plain_names[field]);
+    TRY(declare_field(job, setting,
+                      (Field){name, GPUPRIM_FIELD_F64, field == FIELD_INTERVAL,
+                              .shape = {field == FIELD_INTERVAL ? 2 : 0}}));
+  }
+  if (setting->option->kind == OPTION_PATH)
+    return OK;
+  Scope scope = {.type = job->type, .real = job->type, .dimensions = integral->sequence.dimensions};
+  TRY(expression_extend(&integral->f, setting, setting->text, scope, step));
+  integrand->reads_point = expression_reads_point(&integral->f, *step);
+  return expression_make_real(&integral->f, job->type, step) == OK
+             ? OK
+             : REFUSE(setting, "%s", error_message());
+}
+
+static Status read_integrands(Job *job) {
+  const Config *config = job->config;
+  Integral *integral = job->options;
+  const Setting *source = config_find(config, "integrate.source"),
+                *single = source ? source : config_find(config, "integrate.f"),
+                *field = config_next_key(config, &fields_section, NULL);
+  if (single && field)
+    return REFUSE(single,
+                  "[fields] takes the place of this key: move the integrand there, with a name");
+  if (!single && !field)
+    return REFUSE_SECTION(config, "integrate",
+                          "integrate what? Add a line such as f = prod(2 * x[i])");
+  job->slot_count = 0;
+  if (single)
+    TRY(add_integrand(job, single));
+  for (; field; field = config_next_key(config, &fields_section, field))
+    TRY(add_integrand(job, field));
+  static const char *const names[] = {[FIELD_POINTS] = "points", [FIELD_REPLICATES] = "replicates"};
+  for (int i = 0; i < FIELDS_OF_ALL; i++)
+    TRY(declare_field(job, config_find_under(config, &(Heading){&fields_section, ""}, names[i]),
+                      (Field){names[i], .type = GPUPRIM_FIELD_U64}));
+  code_define(&job->code, "INTEGRANDS", "%u", integral->count);
+  if (!source) {
+    code_define_tuple(&job->code, "F", &integral->f, integral->steps, integral->count);
+    return OK;
+  }
+  job->gpu_only_reason =
+      "integrate.source is CUDA, so it runs only on the GPU: for the CPU, write f";
+  return source_file_read(&integral->source, source);
 }
 
 static Status configure(Job *job) {
@@ -82,79 +124,24 @@ static Status configure(Job *job) {
   if (sequence->scramble == SCRAMBLE_NONE && config_count(config, "integrate.replicates", 1) > 1)
     setting_warn_if_set(config_find(config, "integrate.replicates"), &job->warnings,
                         "scramble is none");
-  job->state_bytes = sequence->replicates * sizeof(Replicate);
+
   job->most_items = MOST_POINTS;
   job->is_adaptive = tolerance != NULL;
   job->elements_per_item = sequence->replicates;
   job->item_cost = (uint64_t)sequence->replicates * sequence->dimensions;
   job->work_bytes = job->index_count * job->item_cost * type_size(job->type);
-  declare_fields(job);
-  TRY(read_integrand(job));
-  return sequence_prepare(sequence, job);
-}
-
-static void write_table(const Job *job, void *table) {
-  sequence_write_table(&((const Integral *)job->options)->sequence, table);
+  TRY(read_integrands(job));
+  job->state_bytes = (size_t)integral->count * sequence->replicates * sizeof(Replicate);
+  TRY(sequence_prepare(sequence, job));
+  return integral_read_box(job);
 }
 
 static void release(Job *job) {
   Integral *integral = job->options;
   sequence_free(&integral->sequence);
+  free(integral->box.sides);
   expression_free(&integral->f);
   source_file_free(&integral->source);
-}
-
-// So many points are evaluated at once.
-static size_t block_points(const Sequence *sequence) {
-  return MIN(MOST_BLOCK_COORDINATES / sequence->dimensions, MOST_BLOCK_POINTS);
-}
-
-// `lanes` has room for a block of each coordinate.
-static void sum_points(const Expression *f, Walk *walk, Share points, Lane *lanes,
-                       Replicate *replicate) {
-  size_t dimensions = walk->sequence->dimensions, width = block_points(walk->sequence);
-  const Lane *coordinates[MOST_INTEGRAL_DIMENSIONS];
-  for (size_t i = 0; i < dimensions; i++)
-    coordinates[i] = lanes + i * width;
-  ExactAdder adder = {0};
-  for (uint64_t done = 0; done < points.count; done += width) {
-    size_t count = MIN(width, points.count - done);
-    for (size_t point = 0; point < count; point++) {
-      walk_to(walk, points.first + done + point);
-      for (size_t i = 0; i < dimensions; i++)
-        lanes[i * width + point] = walk->values[i];
-    }
-    Lane values[MOST_BLOCK_POINTS];
-    expression_evaluate_lanes(f, coordinates, count, values);
-    exact_adder_add(&adder, values, count);
-    for (size_t point = 0; point < count; point++)
-      replicate->magnitude += fabs(values[point].real);
-  }
-  exact_adder_drain(&adder, &replicate->sum);
-}
-
-static Status reference(const Job *job, const Batch *batch, void *state, uint64_t begin,
-                        uint64_t end) {
-  const Integral *integral = job->options;
-  const Sequence *sequence = &integral->sequence;
-  Lane *lanes = malloc(block_points(sequence) * sequence->dimensions * sizeof *lanes);
-  Status status = lanes ? OK : OUT_OF_MEMORY();
-  for (unsigned i = 0; status == OK && i < sequence->replicates; i++) {
-    Walk walk;
-    if ((status = walk_open(&walk, sequence, i)) == OK)
-      sum_points(&integral->f, &walk, (Share){batch->first + begin, end - begin}, lanes,
-                 (Replicate *)state + i);
-    walk_close(&walk);
-  }
-  free(lanes);
-  return status;
-}
-
-static void merge(const Job *job, void *state, const void *other) {
-  for (size_t i = 0; i < job->state_bytes / sizeof(Replicate); i++) {
-    exact_merge(&((Replicate *)state)[i].sum, &((const Replicate *)other)[i].sum);
-    ((Replicate *)state)[i].magnitude += ((const Replicate *)other)[i].magnitude;
-  }
 }
 
 const Op integrate_op = {
@@ -162,14 +149,15 @@ const Op integrate_op = {
     .reads = READS_INDICES,
     .algorithms = (const char *const[]){"auto", NULL},
     .options_bytes = sizeof(Integral),
+    .takes_fields = true,
     .configure = configure,
     .release = release,
     .specialise = integral_specialise,
-    .write_table = write_table,
+    .write_table = integral_write_table,
     .scratch_bytes = integral_scratch_bytes,
     .launch = integral_launch,
-    .reference = reference,
-    .merge = merge,
+    .reference = integral_reference,
+    .merge = integral_merge,
     .finish = integral_finish,
     .annotate = integral_annotate,
     .extend = integral_extend,

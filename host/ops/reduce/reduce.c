@@ -105,6 +105,7 @@ const Op reduce_op = {
     .algorithms =
         (const char *const[]){[SINGLE_PASS] = "single_pass", [MULTI_PASS] = "multi_pass", NULL},
     .options_bytes = sizeof(Reduce),
+    .takes_fields = true,
     .aggregates = reduce_field_names,
     .add_implied_inputs = add_implied_inputs,
     .configure = configure,

@@ -66,6 +66,9 @@ static Status configure(Job *job) {
                   sobol->skip, sequence->bits, sequence->bits == 32 ? ": set bits = 64" : "");
   if ((Wide)job->index_count * sequence->dimensions > UINT64_MAX / 8)
     return REFUSE(points, "with these dimensions, that is more bytes than 64 bits can count");
+  if (!(job->index_count & (job->index_count - 1)) && sobol->skip % job->index_count)
+    warn(&job->warnings, "skip is no multiple of points, so these points lack the balance of a "
+                         "Sobol net: skip none, or a multiple");
   job->elements_per_item = job->item_cost = sequence->dimensions;
   job->arrays = (ArrayFields){1,
                               {{"points", .type = job->type}},
