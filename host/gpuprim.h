@@ -27,10 +27,11 @@ extern "C" {
 typedef int gpuprim_status;
 enum {
   GPUPRIM_OK,
-  GPUPRIM_MISMATCH, /* verification failed */
-  GPUPRIM_INVALID,  /* bad arguments, config or input */
-  GPUPRIM_FAILED,   /* the machine failed: driver, compiler, memory, disk */
-  GPUPRIM_NO_GPU    /* no driver, or no device */
+  GPUPRIM_MISMATCH,   /* verification failed */
+  GPUPRIM_INVALID,    /* bad arguments, config or input */
+  GPUPRIM_FAILED,     /* the machine failed: driver, compiler, memory, disk */
+  GPUPRIM_NO_GPU,     /* no driver, or no device; or CUDA was started before this process forked */
+  GPUPRIM_INTERRUPTED /* only after gpuprim_interrupt_when */
 };
 
 /* The version of the library in use. */
@@ -41,18 +42,36 @@ const char *gpuprim_error_message(void);
 /* Looks for NVRTC first in these folders, between colons, unless $GPUPRIM_NVRTC names it. */
 gpuprim_status gpuprim_nvrtc_prefer(const char *folders);
 
+/* From now on, long calls on this thread ask `is_wanted` about 20 times a second, and end with
+ * GPUPRIM_INTERRUPTED once it has given other than 0. So do later ones, until this is called again.
+ * NULL ends the asking. Reset a plan that was interrupted. */
+void gpuprim_interrupt_when(int (*is_wanted)(void *context), void *context);
+
 /* ---- Config: options by their INI names ---- */
 
 typedef struct gpuprim_config gpuprim_config;
 
 gpuprim_status gpuprim_config_create(gpuprim_config **config);
 gpuprim_status gpuprim_config_read(gpuprim_config **config, const char *path);
+/* From the text of such a file. Its paths start from the current folder. */
+gpuprim_status gpuprim_config_parse(gpuprim_config **config, const char *text);
 /* `name` is "section.key"; a NULL value removes the key. "section" alone, with NULL, adds an empty
  * section. A failure changes nothing. */
 gpuprim_status gpuprim_config_set(gpuprim_config *config, const char *name, const char *value);
+/* The value of "section.key" as it was written, until the config is changed; NULL if it has none.
+ */
+const char *gpuprim_config_get(const gpuprim_config *config, const char *name);
 /* The files and folders that the config says to read; NULL past the last. */
 const char *gpuprim_config_file(const gpuprim_config *config, size_t index);
 void gpuprim_config_destroy(gpuprim_config *config);
+
+typedef struct gpuprim_config_info {
+  size_t size;
+  const char *primitive; /* NULL if it names none */
+  char inputs[2048]; /* the names of the arrays that it reads, between blanks; offsets are last */
+} gpuprim_config_info;
+
+gpuprim_status gpuprim_config_get_info(const gpuprim_config *config, gpuprim_config_info *info);
 
 typedef struct gpuprim_option_info {
   size_t size;
@@ -73,6 +92,9 @@ gpuprim_status gpuprim_device_open(gpuprim_device **device, int index);
 /* An architecture such as "sm_90". Its plans compile but cannot run, and need no GPU. */
 gpuprim_status gpuprim_device_describe(gpuprim_device **device, const char *architecture);
 const char *gpuprim_device_name(const gpuprim_device *device);
+/* Makes later work on one stream follow what is queued on another, unless either is being captured.
+ */
+gpuprim_status gpuprim_device_order_streams(gpuprim_device *device, void *earlier, void *later);
 gpuprim_status gpuprim_device_close(gpuprim_device *device);
 
 /* Plain data, so that a process with a GPU can describe it to one without. */
@@ -252,6 +274,10 @@ gpuprim_status gpuprim_plan_set_many(gpuprim_plan *plan, const char *const *name
 
 /* Empties the state. A new plan is empty. */
 gpuprim_status gpuprim_plan_reset(gpuprim_plan *plan);
+/* The same as work on `stream`. Under kernel.replays = yes, use this one: an update that a CUDA
+ * graph has without this reset then adds its array at every launch. Configs for which that cannot
+ * work refuse such an update. */
+gpuprim_status gpuprim_plan_reset_on(gpuprim_plan *plan, void *stream);
 /* Adds `count` elements, aligned to their size, in the memory of the plan's device. On a GPU it
  * queues work on `stream` (a CUstream or cudaStream_t; NULL is the legacy default stream) and
  * does not wait; the caller keeps one plan's work in order, as by using one stream. After a
@@ -280,6 +306,13 @@ gpuprim_status gpuprim_plan_write_fields(gpuprim_plan *plan, const char *const *
 /* The type and shape in which a field is written. */
 gpuprim_status gpuprim_plan_describe_field(const gpuprim_plan *plan, const char *name,
                                            gpuprim_field *field);
+/* The same with the groups that the updates so far have made. Its `axes` live until the next such
+ * call. */
+gpuprim_status gpuprim_plan_describe_field_so_far(gpuprim_plan *plan, const char *name,
+                                                  gpuprim_field *field);
+/* The fields that a compute call can write; NULL past the last. A name lives until the plan is
+ * changed. */
+const char *gpuprim_plan_field_name(const gpuprim_plan *plan, size_t index);
 /* Reset, survey, update and gpuprim_plan_write_fields in one call. It can be captured in a CUDA
  * graph, as each of those can. */
 gpuprim_status gpuprim_plan_compute(gpuprim_plan *plan, const void *data, uint64_t count,
@@ -295,6 +328,17 @@ gpuprim_status gpuprim_plan_survey_array(gpuprim_plan *plan, const gpuprim_array
 gpuprim_status gpuprim_plan_compute_array(gpuprim_plan *plan, const gpuprim_array *array,
                                           const char *const *names, void *const *outs,
                                           size_t field_count, void *stream);
+
+typedef struct gpuprim_plan_info {
+  size_t size;
+  int is_flat; /* its fields have one shape for any input, and updates can follow a compute call */
+  int needs_survey;  /* as for range = auto */
+  int has_quantiles; /* updates keep their values; a compute call does not */
+  int finds_groups;  /* it has `by` without `groups` */
+  uint64_t limit;    /* of [select]; else UINT64_MAX */
+} gpuprim_plan_info;
+
+gpuprim_status gpuprim_plan_get_info(const gpuprim_plan *plan, gpuprim_plan_info *info);
 
 /* Whether its config has `axis`, `block`, `by` or `offsets`. */
 int gpuprim_plan_has_groups(const gpuprim_plan *plan);
@@ -349,6 +393,11 @@ gpuprim_status gpuprim_plan_describe_field_of_inputs(gpuprim_plan *plan, const c
  * or a compute call ends that. Other updates only add to the state. */
 gpuprim_status gpuprim_plan_place_arrays(gpuprim_plan *plan, const char *const *names,
                                          void *const *outs, size_t array_count, void *stream);
+
+/* For [custom]: queues its kernel on the caller's arrays, by the names of [arg.NAME]. Every buffer
+ * needs one, dense and on the plan's device, with the `type` and the `count` that its section
+ * states. One element on the host replaces a scalar's value. No file is read or saved. */
+gpuprim_status gpuprim_plan_launch(gpuprim_plan *plan, const gpuprim_inputs *inputs, void *stream);
 
 /* For [sobol], which has no state: writes `count` of its points, from number `first` after its
  * skip, as an array of their own in the plan's layout. Like an update, it is queued. */

@@ -91,6 +91,10 @@ static _Thread_local CUstreamCaptureMode callers_mode;
 bool device_enter_finally(const Device *device, Status *so_far) {
   if (!device || !device->context)
     return true;
+  if (driver_check_process() != OK) {
+    *so_far = *so_far ? *so_far : NO_GPU;
+    return false;
+  }
   CUresult result = driver.CtxPushCurrent(device->context);
   *so_far = driver_check(*so_far, result, "cuCtxPushCurrent");
   if (result == CUDA_SUCCESS && !depth) {
@@ -116,6 +120,31 @@ Status device_leave(const Device *device, Status so_far) {
   if (!--depth)
     so_far = CUDA_FINALLY(so_far, ThreadExchangeStreamCaptureMode, &callers_mode);
   return CUDA_FINALLY(so_far, CtxPopCurrent, &(CUcontext){NULL});
+}
+
+static Status order_streams(CUstream earlier, CUstream later) {
+  CUstream both[] = {earlier, later};
+  for (size_t i = 0; i < LENGTH(both); i++) {
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    if (both[i] && both[i] != CU_STREAM_LEGACY)
+      TRY(CUDA(StreamGetCaptureInfo, both[i], &status, &(cuuint64_t){0}, &(CUgraph){NULL}, NULL,
+               NULL));
+    if (status != CU_STREAM_CAPTURE_STATUS_NONE)
+      return OK;
+  }
+  CUevent event;
+  TRY(CUDA(EventCreate, &event, CU_EVENT_DISABLE_TIMING));
+  Status status = CUDA(EventRecord, event, earlier);
+  if (status == OK)
+    status = CUDA(StreamWaitEvent, later, event, 0);
+  return CUDA_FINALLY(status, EventDestroy, event);
+}
+
+Status device_order_streams(const Device *device, CUstream earlier, CUstream later) {
+  if (!device || !device->context)
+    return OK;
+  TRY(device_enter(device));
+  return device_leave(device, order_streams(earlier, later));
 }
 
 Status memory_allocate(const Device *device, size_t bytes, void **memory) {

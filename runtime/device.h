@@ -31,6 +31,8 @@ Status device_close(Device *device, Status so_far);
 // for a NULL device or one that only compiles.
 Status device_enter(const Device *device);
 Status device_leave(const Device *device, Status so_far);
+// As gpuprim_device_order_streams.
+Status device_order_streams(const Device *device, CUstream earlier, CUstream later);
 // device_enter for clean-up, where an earlier failure in `so_far` keeps its message.
 bool device_enter_finally(const Device *device, Status *so_far);
 

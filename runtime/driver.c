@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 
 enum { OLDEST_DRIVER = 12000 };
@@ -17,10 +18,31 @@ void driver_explain(CUresult result, const char *function) {
     error_format("%s failed: CUDA error %d", function, (int)result);
 }
 
+static atomic_bool is_started;
+static bool has_parent, is_forked;
+
+static void note_fork(void) {
+  has_parent = true;
+  is_forked = is_started;
+}
+__attribute__((constructor)) static void watch_forks(void) {
+  pthread_atfork(NULL, NULL, note_fork);
+}
+
+static Status refuse_fork(void) {
+  return FAIL(NO_GPU, "CUDA was started before this process was forked, so it cannot use the GPU: "
+                      "work on the CPU, or start the process by spawn");
+}
+
+Status driver_check_process(void) { return is_forked ? refuse_fork() : OK; }
+
 static Status check_start(CUresult result, const char *function) {
   if (result == CUDA_ERROR_STUB_LIBRARY)
     return FAIL(NO_GPU, "no NVIDIA driver: libcuda.so.1 is the toolkit's stub library; take its "
                         "folder out of LD_LIBRARY_PATH");
+  // So cuInit answers if another library started CUDA in the parent.
+  if (result == CUDA_ERROR_NOT_INITIALIZED && has_parent)
+    return refuse_fork();
   if (result == CUDA_ERROR_NO_DEVICE)
     return FAIL(NO_GPU, "no CUDA device: check nvidia-smi and CUDA_VISIBLE_DEVICES");
   return driver_check(OK, result, function);
@@ -70,9 +92,11 @@ static Status load(void) {
 Status driver_open(void) {
   static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
   static bool loaded;
+  TRY(driver_check_process());
   pthread_mutex_lock(&lock);
+  is_started = true;
   Status status = loaded ? OK : load();
-  loaded = status == OK;
+  is_started = loaded = status == OK;
   pthread_mutex_unlock(&lock);
   return status;
 }

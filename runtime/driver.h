@@ -76,6 +76,8 @@ extern Driver driver;
 
 // NO_GPU if there is no driver or no device; FAILED if the driver is too old or broken.
 Status driver_open(void);
+// NO_GPU in a child that was forked after driver_open, where any call to the driver may hang.
+Status driver_check_process(void);
 void driver_explain(CUresult result, const char *function);
 
 static inline Status driver_check(Status so_far, CUresult result, const char *function) {

@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 typedef int Status;
-enum { OK, MISMATCH, INVALID, FAILED, NO_GPU };
+enum { OK, MISMATCH, INVALID, FAILED, NO_GPU, INTERRUPTED };
 
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))

@@ -51,17 +51,15 @@ Status caller_read_array(const Plan *plan, const gpuprim_array *array, CallerArr
   return check_array(plan, array, plan->job.type, plan->job.needs_order, &read->array);
 }
 
-// The caller's structs may have another size than ours.
 static Status find_array(const gpuprim_inputs *inputs, const char *name,
                          const gpuprim_array **found) {
   *found = NULL;
   for (size_t i = 0; i < inputs->count; i++) {
-    REQUIRE(inputs->names[i]);
     if (strcmp(inputs->names[i], name) != 0)
       continue;
     if (*found)
       return FAIL(INVALID, "two arrays are named %s", name);
-    *found = (const gpuprim_array *)((const char *)inputs->arrays + i * inputs->arrays->size);
+    *found = array_among(inputs->arrays, i);
   }
   return *found ? OK : FAIL(INVALID, "the plan reads %s, but no array has that name", name);
 }
@@ -105,14 +103,23 @@ static Status broadcast(const Plan *plan, const Shaped *shapes, const void *cons
   return OK;
 }
 
-Status caller_read_inputs(const Plan *plan, const gpuprim_inputs *inputs, bool only_shapes,
-                          CallerInputs *read) {
-  REQUIRE(plan);
+Status caller_check_inputs(const gpuprim_inputs *inputs) {
   REQUIRE(inputs);
   if (inputs->size < sizeof *inputs)
     return FAIL(INVALID, "the inputs' size must be set to sizeof(gpuprim_inputs)");
-  REQUIRE(inputs->names);
-  REQUIRE(inputs->arrays);
+  if (inputs->count) {
+    REQUIRE(inputs->names);
+    REQUIRE(inputs->arrays);
+  }
+  for (size_t i = 0; i < inputs->count; i++)
+    REQUIRE(inputs->names[i]);
+  return OK;
+}
+
+Status caller_read_inputs(const Plan *plan, const gpuprim_inputs *inputs, bool only_shapes,
+                          CallerInputs *read) {
+  REQUIRE(plan);
+  TRY(caller_check_inputs(inputs));
   const Job *job = &plan->job;
   const Variables *variables = &job->input.variables;
   Shaped shapes[MOST_INPUTS];

@@ -22,4 +22,7 @@ typedef struct {
 Status caller_read_inputs(const Plan *plan, const gpuprim_inputs *inputs, bool only_shapes,
                           CallerInputs *read);
 
+// An error if it cannot be looked into.
+Status caller_check_inputs(const gpuprim_inputs *inputs);
+
 #endif

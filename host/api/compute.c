@@ -1,6 +1,7 @@
 // The public calls that work on the caller's memory.
 #include "host/api/api.h"
 #include "host/api/caller_inputs.h"
+#include "host/api/fields.h"
 #include "host/engine/finish.h"
 #include "host/engine/op.h"
 
@@ -18,6 +19,13 @@ Status gpuprim_plan_reset(Plan *plan) {
   REQUIRE(plan);
   accumulator_clear(&plan->accumulator);
   return OK;
+}
+
+Status gpuprim_plan_reset_on(Plan *plan, void *stream) {
+  REQUIRE(plan);
+  TRY(plan_enter(plan, stream));
+  plan_note_reset(plan);
+  return device_leave(plan->device, accumulator_clear_now(&plan->accumulator, stream));
 }
 
 static Status check_has_state(const Job *job) {
@@ -50,8 +58,9 @@ static Status add(Plan *plan, bool is_survey, const CallerArray *given, CUstream
     return FAIL(INVALID, "%" PRIu64 " more elements are more than a plan can count", array->count);
   TRY(plan_enter(plan, stream));
   unsigned passes = plan->job.passes;
-  Status status =
-      is_survey && passes == 1 ? OK : caller_array_add(plan, passes - 1 - is_survey, given, stream);
+  Status status = plan_check_replays(plan);
+  if (status == OK && !(is_survey && passes == 1))
+    status = caller_array_add(plan, passes - 1 - is_survey, given, stream);
   accumulator_aim(&plan->accumulator, NULL);
   return device_leave(plan->device, status);
 }
@@ -130,104 +139,6 @@ Status gpuprim_plan_generate(Plan *plan, uint64_t first, uint64_t count, void *o
                       accumulator_generate(&plan->accumulator, first, count, out, stream));
 }
 
-static Status find_slot(const Job *job, const char *name, size_t *slot) {
-  REQUIRE(name);
-  for (*slot = 0; *slot < job->slot_count; ++*slot)
-    if (job->fields[*slot].name && job->fields[*slot].use == SHOWN &&
-        strcmp(job->fields[*slot].name, name) == 0)
-      return job->op->launch_finish || job->op->groups
-                 ? OK
-                 : FAIL(INVALID, "[%s] gives '%s' only on the host", job->op->section.name, name);
-  return FAIL(INVALID, "the result has no field '%s'", name);
-}
-
-// -1 if it is none of the job's arrays.
-static int find_array(const Job *job, const char *name) {
-  for (unsigned i = 0; name && job->op->reads == READS_INPUT && i < job->arrays.count; i++)
-    if (strcmp(job->arrays.items[i].name, name) == 0)
-      return (int)i;
-  return -1;
-}
-
-// For items of that shape, whose lengths become the field's. Without one it has no axes.
-static Status describe_array(const Job *job, int which, const Shape *items, uint64_t *axes,
-                             gpuprim_field *field) {
-  const ArrayFields *arrays = &job->arrays;
-  Shape shape = {0};
-  if (items && arrays->along.setting) {
-    TRY(grouping_axis_layout(&arrays->along, items, &(AxisLayout){0}));
-    shape = *items;
-  } else if (items) {
-    uint64_t count = shape_count(items, 0);
-    shape_set(&shape, 1, &(uint64_t){arrays->is_sparse ? MIN(count, arrays->limit) : count});
-  }
-  gpuprim_field found = field_describe(
-      &(Field){arrays->items[which].name, .type = GPUPRIM_FIELD_ELEMENTS}, &shape, axes);
-  found.group_rank = 0;
-  found.element_type = type_name(arrays->items[which].type);
-  return copy_sized(field, &found);
-}
-
-Status gpuprim_plan_describe_field(const Plan *plan, const char *name, gpuprim_field *field) {
-  REQUIRE(plan);
-  REQUIRE(field);
-  size_t slot;
-  if (find_array(&plan->job, name) >= 0)
-    return describe_array(&plan->job, find_array(&plan->job, name), NULL, NULL, field);
-  TRY(find_slot(&plan->job, name, &slot));
-  Field declared = job_field_for(&plan->job, slot, NULL);
-  gpuprim_field found = field_describe(&declared, NULL, (uint64_t[MOST_OWN_RANK]){0});
-  found.axes = plan->job.lists.most ? &plan->job.lists.most : plan->job.fields[slot].shape;
-  return copy_sized(field, &found);
-}
-
-static Status check_groups_are_counted(const Job *job) {
-  return job_finds_groups(job)
-             ? REFUSE(job->grouping.setting,
-                      "the size of the fields is not known ahead: give `groups`, or use an update")
-             : OK;
-}
-
-static Status describe_field_of(Plan *plan, const char *name, const gpuprim_array *array,
-                                const Array *offsets, gpuprim_field *field) {
-  REQUIRE(field);
-  const Job *job = &plan->job;
-  size_t slot;
-  Shape shape;
-  Groups groups;
-  TRY(array_check_shape(array, job->type, &(uint64_t){0}));
-  array_shape(array, &shape);
-  if (find_array(job, name) >= 0)
-    return describe_array(job, find_array(job, name), &shape, plan->described_axes, field);
-  TRY(find_slot(job, name, &slot));
-  TRY(check_groups_are_counted(job));
-  TRY(groups_of(&groups, &job->grouping, &shape));
-  if (offsets || job->grouping.count) {
-    groups.count = offsets ? offsets->count - 1 : job->grouping.count->value.count;
-    shape_set(&groups.shape, 1, &groups.count);
-  }
-  Field declared = job_field_for(job, slot, &groups);
-  if ((Wide)groups.count * field_group_bytes(&declared) > INT64_MAX)
-    return FAIL(INVALID, "no memory can hold '%s' for %" PRIu64 " groups", name, groups.count);
-  gpuprim_field found = field_describe(&declared, &groups.shape, plan->described_axes);
-  return copy_sized(field, &found);
-}
-
-Status gpuprim_plan_describe_field_of(Plan *plan, const char *name, const gpuprim_array *array,
-                                      gpuprim_field *field) {
-  REQUIRE(plan);
-  REQUIRE(array);
-  TRY(caller_check_one_input(&plan->job));
-  return describe_field_of(plan, name, array, NULL, field);
-}
-
-Status gpuprim_plan_describe_field_of_inputs(Plan *plan, const char *name,
-                                             const gpuprim_inputs *inputs, gpuprim_field *field) {
-  CallerInputs checked;
-  TRY(caller_read_inputs(plan, inputs, true, &checked));
-  return describe_field_of(plan, name, checked.given.described, checked.given.offsets, field);
-}
-
 // The fields that a caller wants, and where.
 typedef struct {
   const char *const *names;
@@ -248,7 +159,7 @@ static Status read_request(const Job *job, Request request, Outputs *outputs, Pl
   REQUIRE(request.names);
   REQUIRE(request.outs);
   for (size_t i = 0, slot = 0; i < request.count; i++) {
-    int which = find_array(job, request.names[i]);
+    int which = field_find_array(job, request.names[i]);
     if (which >= 0 && !places)
       return FAIL(INVALID, "'%s' is written as it is made: call gpuprim_plan_place_arrays first",
                   request.names[i]);
@@ -259,7 +170,7 @@ static Status read_request(const Job *job, Request request, Outputs *outputs, Pl
     REQUIRE(request.names[i]);
     if (!outputs)
       return FAIL(INVALID, "[%s] has no array '%s'", job->op->section.name, request.names[i]);
-    TRY(find_slot(job, request.names[i], &slot));
+    TRY(field_find_slot(job, request.names[i], &slot));
     if (!request.outs[i] || (uintptr_t)request.outs[i] % sizeof(uint64_t) || outputs->fields[slot])
       return FAIL(INVALID, "field '%s' needs one place, aligned to 8 bytes", request.names[i]);
     outputs->fields[slot] = request.outs[i];
@@ -296,8 +207,9 @@ static Status compute(Plan *plan, const CallerArray *given, Request request, CUs
   Outputs outputs = {0};
   Places places = {0};
   TRY(read_request(&plan->job, request, &outputs, &places));
-  TRY(check_groups_are_counted(&plan->job));
+  TRY(field_check_groups_are_counted(&plan->job));
   TRY(plan_enter(plan, stream));
+  plan_note_reset(plan);
   if (!job_is_flat(&plan->job))
     return device_leave(plan->device,
                         caller_arrays_compute(plan, the_one_array, given, 1, &outputs, stream));
@@ -346,12 +258,9 @@ typedef struct {
   const gpuprim_array *arrays;
 } ArrayList;
 
-// The caller's structs may have another size than ours.
 static Status listed_array(const void *context, size_t index, CallerArray *given) {
   const ArrayList *list = context;
-  return caller_read_array(
-      list->plan, (const gpuprim_array *)((const char *)list->arrays + index * list->arrays->size),
-      given);
+  return caller_read_array(list->plan, array_among(list->arrays, index), given);
 }
 
 // Each array's fields follow those of the one before.
@@ -385,7 +294,7 @@ Status gpuprim_plan_compute_each(Plan *plan, const gpuprim_array *arrays, size_t
                 job->channels > 1    ? " if it has channels"
                 : job_has_cells(job) ? " if it has keys or weights"
                                      : "");
-  TRY(check_groups_are_counted(job));
+  TRY(field_check_groups_are_counted(job));
   if (!array_count)
     return OK;
   REQUIRE(arrays);

@@ -1,11 +1,14 @@
 // Configs, and the one list of the sections that they may have.
 #include "host/api/api.h"
 #include "host/custom/argument.h"
+#include "host/engine/job_inputs.h"
 #include "host/engine/op.h"
 #include "host/io/output/plot.h"
 #include "host/ops/histogram/histogram.h"
 #include "host/ops/table.h"
 #include "host/tuner/space.h"
+
+#include <stdio.h>
 
 #define DECLARE(name) extern const Op name##_op;
 #define SECTION(name) &name##_op.section,
@@ -20,17 +23,55 @@ Status gpuprim_config_create(Config **config) {
   return config_create(all_sections, config);
 }
 
-Status gpuprim_config_read(Config **config, const char *path) {
-  REQUIRE(config);
-  *config = NULL;
-  REQUIRE(path);
+static Status create_from(Config **config, Status (*fill)(Config *, const char *),
+                          const char *source) {
   TRY(config_create(all_sections, config));
-  Status status = config_read(*config, path);
+  Status status = fill(*config, source);
   if (status != OK) {
     config_destroy(*config);
     *config = NULL;
   }
   return status;
+}
+
+Status gpuprim_config_read(Config **config, const char *path) {
+  REQUIRE(config);
+  *config = NULL;
+  REQUIRE(path);
+  return create_from(config, config_read, path);
+}
+
+Status gpuprim_config_parse(Config **config, const char *text) {
+  REQUIRE(config);
+  *config = NULL;
+  REQUIRE(text);
+  return create_from(config, config_parse, text);
+}
+
+const char *gpuprim_config_get(const Config *config, const char *name) {
+  const Setting *setting;
+  return config && name && config_look_up(config, name, &setting) == OK && setting ? setting->text
+                                                                                   : NULL;
+}
+
+_Static_assert(sizeof((gpuprim_config_info){0}.inputs) >= (MOST_INPUTS + 1) * sizeof(Key),
+               "it has room for all");
+
+Status gpuprim_config_get_info(const Config *config, gpuprim_config_info *info) {
+  REQUIRE(config);
+  REQUIRE(info);
+  const Op *op = op_of(config);
+  gpuprim_config_info found = {sizeof found, .primitive = op ? op->section.name : NULL};
+  InputNames names = {0};
+  if (op && op->reads == READS_INPUT)
+    TRY(job_input_names(config, &names));
+  char *end = found.inputs;
+  for (unsigned i = 0; i < names.count; i++)
+    end = stpcpy(stpcpy(end, i ? " " : ""), names.names[i]);
+  const Setting *offsets = names.count ? grouping_offsets_setting(config) : NULL;
+  if (offsets)
+    snprintf(end, sizeof(Key), " %.*s", LONGEST_KEY, offsets->text);
+  return copy_sized(info, &found);
 }
 
 Status gpuprim_config_set(Config *config, const char *name, const char *value) {

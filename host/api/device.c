@@ -1,6 +1,7 @@
 // The public calls about the library and its devices.
 #include "host/api/api.h"
 
+#include "host/base/interrupt.h"
 #include "host/engine/plan.h"
 #include "runtime/nvrtc_library.h"
 
@@ -9,7 +10,7 @@
 
 _Static_assert((int)GPUPRIM_OK == OK && (int)GPUPRIM_MISMATCH == MISMATCH &&
                    (int)GPUPRIM_INVALID == INVALID && (int)GPUPRIM_FAILED == FAILED &&
-                   (int)GPUPRIM_NO_GPU == NO_GPU,
+                   (int)GPUPRIM_NO_GPU == NO_GPU && (int)GPUPRIM_INTERRUPTED == INTERRUPTED,
                "statuses cross the public boundary unchanged");
 
 const char *gpuprim_version(void) { return GPUPRIM_VERSION; }
@@ -19,6 +20,10 @@ const char *gpuprim_error_message(void) { return error_message(); }
 Status gpuprim_nvrtc_prefer(const char *folders) {
   REQUIRE(folders);
   return nvrtc_prefer(folders);
+}
+
+void gpuprim_interrupt_when(int (*is_wanted)(void *context), void *context) {
+  interrupt_when(is_wanted, context);
 }
 
 Status copy_sized(void *to, const void *from) {
@@ -67,6 +72,10 @@ Status gpuprim_device_get_info(const Device *device, gpuprim_device_info *info) 
                                device->multiprocessors};
   memcpy(found.name, device->name, sizeof found.name);
   return copy_sized(info, &found);
+}
+
+Status gpuprim_device_order_streams(Device *device, void *earlier, void *later) {
+  return device_order_streams(device, earlier, later);
 }
 
 Status gpuprim_device_close(Device *device) {

@@ -1,5 +1,6 @@
 // The public calls that make, change, run and describe a plan.
 #include "host/api/api.h"
+#include "host/api/caller_inputs.h"
 #include "host/custom/custom.h"
 #include "host/engine/feeds.h"
 #include "host/engine/op.h"
@@ -82,6 +83,26 @@ Status gpuprim_plan_run_each(Plan *plan, Input *input, size_t first, size_t coun
     return FAIL(INVALID, "no %zu parts from number %zu on: the input has %zu", count, first,
                 input->parts.count);
   return run_each(plan, input, first, count, own, receiver, context);
+}
+
+Status gpuprim_plan_get_info(const Plan *plan, gpuprim_plan_info *info) {
+  REQUIRE(plan);
+  REQUIRE(info);
+  const Job *job = &plan->job;
+  return copy_sized(
+      info, &(gpuprim_plan_info){sizeof *info, job_is_flat(job) && !job_has_arrays(job),
+                                 job->passes > 1, job_has_quantiles(job), job_finds_groups(job),
+                                 job->arrays.is_sparse ? job->arrays.limit : UINT64_MAX});
+}
+
+Status gpuprim_plan_launch(Plan *plan, const gpuprim_inputs *inputs, void *stream) {
+  REQUIRE(plan);
+  TRY(caller_check_inputs(inputs));
+  if (plan->job.op->reads != READS_ARGUMENTS)
+    return FAIL(INVALID, "[%s] is no kernel of your own: use an update or a compute call",
+                plan->job.op->section.name);
+  TRY(plan_enter(plan, stream));
+  return device_leave(plan->device, custom_launch_on(plan, inputs, stream));
 }
 
 int gpuprim_plan_has_groups(const Plan *plan) { return plan && job_has_groups(&plan->job); }

@@ -18,6 +18,10 @@ typedef struct {
 static inline bool array_is_dense(const Array *array) {
   return array->layout.rank == 1 && array->layout.strides[0] == 1;
 }
+// The caller's structs may have another size than ours.
+static inline const gpuprim_array *array_among(const gpuprim_array *arrays, size_t index) {
+  return (const gpuprim_array *)((const char *)arrays + index * arrays->size);
+}
 // `array` may be large, so these fill it only as far as its rank.
 void array_flat(Array *array, Type type, const void *data, uint64_t count);
 // Gives the number of its elements.

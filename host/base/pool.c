@@ -1,5 +1,7 @@
 #include "host/base/pool.h"
 
+#include "host/base/interrupt.h"
+
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -15,6 +17,7 @@ typedef struct Task {
   Work *work;
   void *context;
   uint64_t count;
+  Interrupt *interrupt; // its caller's
   size_t shares, taken, done;
   Status statuses[MOST_SHARES];
   char *messages[MOST_SHARES];
@@ -49,6 +52,7 @@ static void do_share(Task *task) {
     *link = task->next;
   pthread_mutex_unlock(&pool.lock);
   uint64_t each = task->count / task->shares;
+  interrupt_follow(task->interrupt);
   task->statuses[share] = task->work(task->context, share, each * share,
                                      share + 1 == task->shares ? task->count : each * (share + 1));
   if (task->statuses[share] != OK)
@@ -86,12 +90,13 @@ static void add_threads(size_t wanted) {
 }
 
 Status pool_run(size_t shares, uint64_t count, Work *work, void *context) {
+  TRY(interrupt_check());
   if (shares == 1)
     return work(context, 0, 0, count);
   pthread_mutex_lock(&pool.lock);
   if (pool.threads < shares - 1)
     add_threads(shares - 1);
-  Task task = {pool.tasks, work, context, count, .shares = shares};
+  Task task = {pool.tasks, work, context, count, interrupt_current(), .shares = shares};
   pool.tasks = &task;
   pthread_cond_broadcast(&pool.has_work);
   while (task.taken < shares)

@@ -207,6 +207,17 @@ const Setting *config_find_even_auto(const Config *config, const char *name) {
   return find(config, &(Heading){*at, ""}, name + length + 1);
 }
 
+Status config_look_up(const Config *config, const char *name, const Setting **setting) {
+  Heading heading;
+  const char *typed;
+  Key key;
+  TRY(heading_split(config->schema, name, &heading, &typed));
+  TRY(option_find(config->schema, heading.section, typed ? typed : "", key,
+                  &(const Option *){NULL}));
+  *setting = find(config, &heading, key);
+  return OK;
+}
+
 const Setting *config_find_op_key(const Config *config, const char *key) {
   const Setting *op = config_op(config);
   const Setting *setting = op ? find(config, &(Heading){op->section, ""}, key) : NULL;

@@ -55,6 +55,8 @@ Status config_rewrite(const Config *read, const char *const *names, const char *
 // `name` is "section.key". NULL if it is not set, or set to auto.
 const Setting *config_find(const Config *config, const char *name);
 const Setting *config_find_even_auto(const Config *config, const char *name);
+// For a name as a user types it. Gives NULL if it is not set.
+Status config_look_up(const Config *config, const char *name, const Setting **setting);
 // `key` is of the section that names the primitive, and is found as by config_find.
 const Setting *config_find_op_key(const Config *config, const char *key);
 // The key "" finds the heading.

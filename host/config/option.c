@@ -116,7 +116,8 @@ size_t option_item_length(const char *text) {
 // Until it is worked out, a formula stands for 1, which every operator takes.
 static Status parse_formula(const char *text, Value *value) {
   Status status = parse_number(text, &value->number);
-  if (status == OK || text[option_item_length(text)] == ',')
+  if (status == OK || text[option_item_length(text)] == ',' ||
+      text[strspn(text, NAME_LETTERS " \t\r\n.,+-*/%^<>=!&|?:()[]")])
     return status;
   *value = (Value){.is_formula = true, .number = {true, 1, 1}};
   return OK;

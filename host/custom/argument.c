@@ -8,7 +8,8 @@
 static const Option options[] = {
     {"value", OPTION_TEXT, .help = "a scalar; with count, what fills a buffer. An expression"},
     {"count", OPTION_TEXT,
-     .help = "the elements of a buffer, zero unless generated. An expression"},
+     "the elements of a buffer, zero unless generated. An expression, or auto: a caller's",
+     .may_be_auto = true},
     {"low", OPTION_TEXT, .help = "as in [input], whose other keys a buffer takes too"},
     {"high", OPTION_TEXT, .help = "likewise; both are expressions"},
     {"save", OPTION_PATH, "writes the buffer after the run: .npy, .csv or .bin", .is_output = true},
@@ -39,9 +40,10 @@ Status argument_configure(Argument *argument, const Setting *heading, const Cons
   *argument = (Argument){heading, .name = strchr(heading->title, '.') + 1};
   const Setting *type = own(argument, "type"), *tolerance = own(argument, "tolerance");
   argument->file = own(argument, "file");
+  argument->count = own(argument, "count");
   argument->save = own(argument, "save");
   argument->expect = own(argument, "expect");
-  argument->is_buffer = argument->file || own(argument, "count") || own(argument, "generate");
+  argument->is_buffer = argument->file || argument->count || own(argument, "generate");
   argument->is_output = argument->save || argument->expect || tolerance;
   argument->tolerance = tolerance ? tolerance->value.number.real : 0;
   if (!(argument->tolerance >= 0))
@@ -55,7 +57,7 @@ Status argument_configure(Argument *argument, const Setting *heading, const Cons
     return REFUSE(heading, "[%s] needs a type: add a line such as type = f32", heading->title);
   argument->type = type ? (Type)type->value.count : TYPE_COUNT;
   for (const Option *option = options; option->kind == OPTION_TEXT; option++)
-    if (own(argument, option->name))
+    if (own(argument, option->name) && !own(argument, option->name)->value.is_auto)
       TRY(evaluate(own(argument, option->name), constants, &(Number){0}));
   return OK;
 }
@@ -105,6 +107,16 @@ static Status read_values(const Input *input, Values *values) {
   return OK;
 }
 
+bool argument_convert(Type from, Scalar value, Type to, uint64_t *bits) {
+  bool is_real = type_is_real(from);
+  double real = is_real ? value.real : (double)value.whole;
+  bool is_exact = !is_real || (real == floor(real) && fabs(real) < 0x1p53);
+  Wide whole = !is_real ? value.whole : is_exact ? (Wide)real : 0;
+  *bits = type_is_real(to) ? real_to_bits(to, real) : (uint64_t)whole;
+  return type_is_real(to) ||
+         (is_exact && whole >= integer_least(to) && whole <= integer_greatest(to));
+}
+
 // Text has no type of its own, and comes in 8 bytes a value. No type is wider, so this can work in
 // place.
 static Status convert_text(const Argument *argument, Values *values) {
@@ -113,15 +125,10 @@ static Status convert_text(const Argument *argument, Values *values) {
     uint64_t bits;
     memcpy(&bits, values->elements.data + i * sizeof bits, sizeof bits);
     Scalar value = scalar_at(from, &bits, 0);
-    double real = from == F64 ? value.real : (double)value.whole;
-    bool is_exact = from != F64 || (real == floor(real) && fabs(real) < 0x1p53);
-    Wide whole = from != F64 ? value.whole : is_exact ? (Wide)real : 0;
-    if (!type_is_real(type) &&
-        !(is_exact && whole >= integer_least(type) && whole <= integer_greatest(type)))
+    if (!argument_convert(from, value, type, &bits))
       return REFUSE(argument->file,
                     "value %" PRIu64 " is %s, and text gives %s only whole numbers in its range",
                     i + 1, numeral_of(from, value).text, type_name(type));
-    bits = type_is_real(type) ? real_to_bits(type, real) : (uint64_t)whole;
     memcpy(values->elements.data + i * type_size(type), &bits, type_size(type));
   }
   return OK;
@@ -162,6 +169,9 @@ static Status write_recipe(const Config *input, Text *recipe) {
 
 Status argument_load(const Argument *argument, const Constants *constants, Values *values,
                      Strings *files, Warnings *warnings) {
+  if (argument->count && argument->count->value.is_auto)
+    return REFUSE(argument->count,
+                  "that is for a caller's array, as from Python: to run the config, give a count");
   Config *input;
   Text recipe = {0};
   TRY(config_create(argument->heading->config->schema, &input));

@@ -18,7 +18,7 @@ typedef struct {
 void constants_add(Constants *constants, const char *name, const char *suffix, uint64_t value);
 
 typedef struct {
-  const Setting *heading, *file, *save, *expect;
+  const Setting *heading, *file, *count, *save, *expect;
   const char *name;
   bool is_buffer;
   bool is_output; // it is saved or checked
@@ -42,6 +42,8 @@ Status argument_load(const Argument *argument, const Constants *constants, Value
                      Strings *files, Warnings *warnings);
 // Reads the file of `expect`, as `type` if it is raw.
 Status argument_load_expected(const Argument *argument, Type type, Values *expected);
+// Gives the value's bits in another type. False if that holds integers, and not this one.
+bool argument_convert(Type from, Scalar value, Type to, uint64_t *bits);
 void values_free(Values *values);
 
 static inline size_t values_bytes(const Values *values) {

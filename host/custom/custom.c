@@ -7,6 +7,7 @@
 #include "runtime/ready_code.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -62,6 +63,31 @@ static Status read_dimensions(const Setting *setting, const Constants *constants
 
 Status custom_grid(const Setting *setting, const Constants *constants, unsigned grid[3]) {
   return read_dimensions(setting, constants, (unsigned[]){INT32_MAX, UINT16_MAX, UINT16_MAX}, grid);
+}
+
+Status custom_choose_grid(const Plan *plan, Constants *constants, unsigned grid[3],
+                          Warnings *warnings) {
+  const Kernel *kernel = plan->launcher.kernels;
+  const Setting *setting = config_find(plan->config, "custom.grid");
+  grid[0] = kernel->grid_limit;
+  grid[1] = grid[2] = 1;
+  if (!setting)
+    return OK;
+  constants_add(constants, "RESIDENT_BLOCKS", "", kernel->grid_limit);
+  TRY(custom_grid(setting, constants, grid));
+  uint64_t rows = (uint64_t)grid[1] * grid[2], most = kernel_most_blocks(kernel);
+  if (grid[0] * rows <= most)
+    return OK;
+  if (rows > 1)
+    return REFUSE(setting, "that is %" PRIu64 " blocks, and %s allows %" PRIu64, grid[0] * rows,
+                  most == kernel->max_blocks ? "kernel.max_blocks" : "a cooperative launch", most);
+  if (most != kernel->max_blocks)
+    warn(warnings,
+         "the grid is cut from %u to the %" PRIu64
+         " blocks that can be resident, so the kernel must stride",
+         grid[0], most);
+  grid[0] = (unsigned)most;
+  return OK;
 }
 
 static Status add_heading(Custom *custom, const Setting *heading, const Setting *list) {

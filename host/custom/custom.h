@@ -6,6 +6,13 @@
 #include "host/custom/argument.h"
 #include "host/engine/plan.h"
 
+// What follows from the sizes of a caller's arrays. It is kept until they change.
+typedef struct {
+  bool is_known;
+  uint64_t counts[MOST_ARGUMENTS], scalars[MOST_ARGUMENTS];
+  unsigned grid[3];
+} SizedLaunch;
+
 typedef struct {
   const Config *config;
   SourceFile source;
@@ -14,6 +21,7 @@ typedef struct {
   Argument arguments[MOST_ARGUMENTS];
   size_t argument_count;
   unsigned block[3];
+  SizedLaunch sized;
 } Custom;
 
 // The data of its one batch.
@@ -31,10 +39,16 @@ void buffers_free(HostBuffers *host);
 
 // Up to three expressions between commas; what is left out is 1.
 Status custom_grid(const Setting *setting, const Constants *constants, unsigned grid[3]);
+// That of the plan's launches, within its limits. It adds RESIDENT_BLOCKS to the constants.
+Status custom_choose_grid(const Plan *plan, Constants *constants, unsigned grid[3],
+                          Warnings *warnings);
 bool custom_has_expectations(const Config *config);
 
 // Fills host->final. It neither checks nor saves them.
 Status custom_launch(Plan *plan, HostBuffers *host, unsigned repeat, Result **result);
 Status custom_run(Plan *plan, const gpuprim_run_options *options, Result **result);
+
+// As gpuprim_plan_launch, once the plan is entered.
+Status custom_launch_on(Plan *plan, const gpuprim_inputs *inputs, CUstream stream);
 
 #endif

@@ -2,8 +2,6 @@
 #include "host/custom/outputs.h"
 #include "host/engine/run.h"
 
-#include <inttypes.h>
-
 typedef struct {
   Feed feed;
   Plan *plan;
@@ -34,31 +32,6 @@ static Status load_arguments(CustomFeed *feed) {
       if (argument->is_buffer)
         constants_add(&feed->constants, argument->name, "_count", feed->host->initial[i].count);
     }
-  return OK;
-}
-
-static Status choose_grid(CustomFeed *feed) {
-  const Kernel *kernel = feed->plan->launcher.kernels;
-  const Setting *setting = config_find(feed->custom->config, "custom.grid");
-  unsigned *grid = feed->launch.grid;
-  grid[0] = kernel->grid_limit;
-  grid[1] = grid[2] = 1;
-  if (!setting)
-    return OK;
-  constants_add(&feed->constants, "RESIDENT_BLOCKS", "", kernel->grid_limit);
-  TRY(custom_grid(setting, &feed->constants, grid));
-  uint64_t rows = (uint64_t)grid[1] * grid[2], most = kernel_most_blocks(kernel);
-  if (grid[0] * rows <= most)
-    return OK;
-  if (rows > 1)
-    return REFUSE(setting, "that is %" PRIu64 " blocks, and %s allows %" PRIu64, grid[0] * rows,
-                  most == kernel->max_blocks ? "kernel.max_blocks" : "a cooperative launch", most);
-  if (most != kernel->max_blocks)
-    warn(&feed->warnings,
-         "the grid is cut from %u to the %" PRIu64
-         " blocks that can be resident, so the kernel must stride",
-         grid[0], most);
-  grid[0] = (unsigned)most;
   return OK;
 }
 
@@ -96,7 +69,7 @@ static Status open_arguments(Run *run) {
   CustomFeed *feed = (CustomFeed *)run->feed;
   run->items = (Share){0, 1};
   TRY(load_arguments(feed));
-  TRY(choose_grid(feed));
+  TRY(custom_choose_grid(feed->plan, &feed->constants, feed->launch.grid, &feed->warnings));
   return allocate_buffers(feed, run->options.repeat);
 }
 

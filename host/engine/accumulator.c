@@ -1,12 +1,13 @@
 #include "host/engine/accumulator.h"
 
+#include "host/base/interrupt.h"
 #include "host/base/pool.h"
 #include "host/engine/op.h"
 #include "host/engine/workspace.h"
 
 #include <stdlib.h>
 
-enum { GATHERED_BYTES = 32 << 20 };
+enum { GATHERED_BYTES = 32 << 20, ELEMENTS_BETWEEN_CHECKS = 1 << 22 };
 
 Status accumulator_create(Accumulator *accumulator, const Job *job, Launcher *launcher) {
   *accumulator = (Accumulator){job, launcher, .axis = FLAT_LAYOUT, .fresh = true};
@@ -36,6 +37,17 @@ void accumulator_clear(Accumulator *accumulator) {
   accumulator->axis = FLAT_LAYOUT;
   accumulator->keyed.offset_count = 0;
   accumulator->search.is_expected = false;
+}
+
+Status accumulator_clear_now(Accumulator *accumulator, CUstream stream) {
+  const Job *job = accumulator->job;
+  accumulator_clear(accumulator);
+  if (!accumulator->launcher || !job_adds_up_replays(job))
+    return OK;
+  if (job_has_cells(job))
+    return keyed_begin(&accumulator->keyed, stream);
+  accumulator->fresh = false;
+  return groups_zero(accumulator->launcher, accumulator->state, job->state_bytes, stream);
 }
 
 void accumulator_aim(Accumulator *accumulator, const Operands *operands) {
@@ -104,19 +116,29 @@ typedef struct {
   char *states; // for each share but the first
 } Shares;
 
+static bool can_be_shared(const Job *job) { return job->op->merge || !job->state_bytes; }
+
 static Status add_share(void *context, size_t share, uint64_t begin, uint64_t end) {
   const Shares *shares = context;
   const Job *job = shares->job;
-  return job->op->reference(
-      job, shares->batch,
-      share ? shares->states + (share - 1) * job->state_bytes : shares->batch->state, begin, end);
+  void *state = share ? shares->states + (share - 1) * job->state_bytes : shares->batch->state;
+  uint64_t most = can_be_shared(job) ? MAX(ELEMENTS_BETWEEN_CHECKS / job->item_cost + 1,
+                                           job->op->reads == READS_INPUT ? job->state_bytes : 0)
+                                     : end;
+  do {
+    uint64_t stop = begin + MIN(most, end - begin);
+    TRY(interrupt_check());
+    TRY(job->op->reference(job, shares->batch, state, begin, stop));
+    begin = stop;
+  } while (begin < end);
+  return OK;
 }
 
 static Status add_on_cpu(const Job *job, const Batch *batch) {
   if (batch->fresh)
     memset(batch->state, 0, job->state_bytes);
   uint64_t grain = MAX(ELEMENTS_WORTH_A_THREAD, job->state_bytes / 16) / job->item_cost + 1;
-  size_t count = job->op->merge || !job->state_bytes ? pool_shares(batch->count, grain) : 1;
+  size_t count = can_be_shared(job) ? pool_shares(batch->count, grain) : 1;
   Shares shares = {job, batch, count > 1 ? calloc(count - 1, MAX(job->state_bytes, 1)) : NULL};
   if (count > 1 && !shares.states)
     return OUT_OF_MEMORY();

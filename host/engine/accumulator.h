@@ -41,6 +41,9 @@ Status accumulator_create(Accumulator *accumulator, const Job *job, Launcher *la
 void accumulator_reset(Accumulator *accumulator);
 // For any others.
 void accumulator_clear(Accumulator *accumulator);
+// The same. But where launches of a graph add up, the state is emptied now, and not by the next
+// batch.
+Status accumulator_clear_now(Accumulator *accumulator, CUstream stream);
 // Says where several inputs stand, for the items that follow. `operands` is NULL for one input.
 void accumulator_aim(Accumulator *accumulator, const Operands *operands);
 // Says what shape the items have, for a job that works along an axis.

@@ -1,5 +1,6 @@
 // A box on the CPU. Its groups are gathered into stretches for the op; threads share the groups, or
 // the elements of each if the groups are few.
+#include "host/base/interrupt.h"
 #include "host/base/pool.h"
 #include "host/engine/box_work.h"
 #include "host/engine/op.h"
@@ -122,15 +123,17 @@ static void deliver(const BoxWork *work, unsigned number, unsigned count, const 
   }
 }
 
-static void take_share(const Worker *worker, unsigned begin, unsigned end) {
+static Status take_share(const Worker *worker, unsigned begin, unsigned end) {
   const BoxWork *work = worker->work;
   if (work->shares_elements)
     add_groups(worker, 0, work->box->groups, begin, end);
   for (unsigned number = begin; !work->shares_elements && number < end; number += work->at_once) {
     unsigned count = MIN(work->at_once, end - number);
+    TRY(interrupt_check());
     add_groups(worker, number, count, 0, work->box->size);
     deliver(work, number, count, worker->records);
   }
+  return OK;
 }
 
 static Status run_share(void *context, size_t share, uint64_t begin, uint64_t end) {
@@ -144,7 +147,7 @@ static Status run_share(void *context, size_t share, uint64_t begin, uint64_t en
                                                           elements, &worker.context)
                                       : OK;
   if (status == OK)
-    take_share(&worker, (unsigned)begin, (unsigned)end);
+    status = take_share(&worker, (unsigned)begin, (unsigned)end);
   free(worker.context);
   free(worker.gathered);
   return status;

@@ -27,7 +27,8 @@ typedef struct {
   const void *data; // NULL for indices
   uint64_t count;
   const Shape *shape; // of the elements, if the job has axes
-  bool is_done;       // with this pass
+  uint64_t taken;     // in this pass
+  bool is_done;
 } RangeFeed;
 RangeFeed range_feed(const void *data, uint64_t count, const Shape *shape);
 

@@ -308,6 +308,21 @@ static Status write_group_fields(Accumulator *accumulator, Outputs *outputs, CUs
   return OK;
 }
 
+Status finish_group_shape(Accumulator *accumulator, Shape *shape) {
+  shape->rank = 0;
+  if (!is_by_groups(accumulator))
+    return OK;
+  TRY(finish_check_one_result(accumulator));
+  TRY(expect_nothing(accumulator));
+  TRY(check_groups(accumulator, accumulator->count));
+  if (job_has_cells(accumulator->job))
+    return keyed_group_shape(&accumulator->keyed, shape);
+  Groups groups;
+  grouped_groups(&accumulator->grouped, grouped_array(&accumulator->grouped, 0), &groups);
+  *shape = groups.shape;
+  return OK;
+}
+
 static bool wants_any(const Job *job, const Outputs *outputs) {
   bool any = false;
   for (size_t slot = 0; slot < job->slot_count; slot++)

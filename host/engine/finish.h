@@ -15,6 +15,8 @@ Status finish_check_one_result(const Accumulator *accumulator);
 // NULL.
 Status finish_to_result(Accumulator *accumulator, const Team *team, CUstream stream,
                         Result **result);
+// That of the groups for which finish_in_place would write fields now.
+Status finish_group_shape(Accumulator *accumulator, Shape *shape);
 // Into the memory of the accumulator's backend, where `outputs` has places. On a GPU it is queued.
 Status finish_in_place(Accumulator *accumulator, Outputs *outputs, CUstream stream);
 // As result_keep_if_sound, for so many.

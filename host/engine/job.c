@@ -24,6 +24,8 @@ static const Option options[] = {
      .words = switch_words},
     {"tuned", OPTION_WORD, "no: auto ignores what gpuprim-tune has found", true,
      .words = switch_words},
+    {"replays", OPTION_WORD, "yes: an update in a CUDA graph adds its array at every launch",
+     .words = switch_words},
     {0},
 };
 const Section kernel_section = {.name = "kernel", options};
@@ -126,6 +128,7 @@ static Status configure(Job *job) {
   job->type = variables_widest(&job->input.variables);
   job->slot_count = USUAL_FIELDS;
   job->passes = 1;
+  job->has_replays = config_count(job->config, "kernel.replays", false);
   job->most_items = UINT64_MAX;
   job->elements_per_item = job->item_cost = 1;
   job->work_bytes = MIN(job->input.count, UINT64_MAX / 8 / MOST_INPUTS) * job_element_bytes(job);

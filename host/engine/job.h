@@ -79,6 +79,7 @@ typedef struct {
   const char *origins[TUNING_KEYS]; // "config", "set", "tuned" or "default"
 
   Grouping grouping;
+  bool has_replays; // the host cannot count the elements, since a graph may add them many times
 
   // The op's `configure` sets those of the rest that it needs.
   Type type; // of the elements; that of the widest input, if it reads any
@@ -141,6 +142,13 @@ static inline bool job_needs_shape(const Job *job) {
 // Whether the kernels for a whole array serve it.
 static inline bool job_is_flat(const Job *job) {
   return !job_needs_shape(job) && !job_has_cells(job);
+}
+// Whether a batch can be added again and again by the same launch: nothing depends on its position.
+static inline bool job_adds_up_replays(const Job *job) {
+  return job->has_replays && job->passes == 1 && !job->index_count &&
+         (job->state_bytes || job_has_cells(job)) && !job_needs_shape(job) &&
+         !job_finds_groups(job) && !job_has_quantiles(job) && job->grouping.kind != BY_OFFSETS &&
+         (!job->needs_order || job->channels > 1);
 }
 // Whether kernel.algorithm has any effect.
 static inline bool job_has_algorithms(const Job *job) {

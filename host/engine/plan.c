@@ -56,6 +56,12 @@ static Status build_for_shape(Plan *plan, const Input *input) {
   return status;
 }
 
+// The first update may be captured, and must not empty the state at every launch.
+static Status empty_state(Plan *plan) {
+  TRY(accumulator_clear_now(&plan->accumulator, plan->launcher.stream));
+  return CUDA(StreamSynchronize, plan->launcher.stream);
+}
+
 static Status prepare(Plan *plan, const Config *config, const gpuprim_input *input) {
   TRY(config_copy(config, &plan->config));
   TRY(job_create(&plan->job, plan->config, input, plan->device ? plan->device->name : NULL));
@@ -70,6 +76,8 @@ static Status prepare(Plan *plan, const Config *config, const gpuprim_input *inp
   Status status = launcher_create(&plan->launcher, plan->device, &plan->job);
   if (status == OK)
     status = accumulator_create(&plan->accumulator, &plan->job, &plan->launcher);
+  if (status == OK && plan->job.has_replays && plan->device->context)
+    status = empty_state(plan);
   if (status == OK && !job_is_flat(&plan->job) && !plan->device->context)
     status = build_for_shape(plan, input);
   return device_leave(plan->device, status);
@@ -131,6 +139,9 @@ Status plan_free_destroyed(const Device *device, bool *any_remains, Status so_fa
 Status plan_destroy(Plan *plan, Status so_far) {
   if (!plan)
     return so_far;
+  // A forked child may have inherited the lock as held.
+  if (plan->device && plan->device->context && driver_check_process() != OK)
+    return free_plan(plan, so_far);
   if (!captures_are_alive(&plan->launcher.captures)) {
     if (plan->launcher.stream)
       so_far = plan_free_destroyed(plan->device, &(bool){false}, so_far);
@@ -152,4 +163,19 @@ Status plan_enter(Plan *plan, CUstream stream) {
   TRY(device_enter(plan->device));
   Status status = captures_look(&plan->launcher.captures, stream);
   return status == OK ? OK : device_leave(plan->device, status);
+}
+
+static cuuint64_t current_capture(const Plan *plan) {
+  return plan->launcher.captures.is_capturing ? plan->launcher.captures.latest : 0;
+}
+
+void plan_note_reset(Plan *plan) { plan->reset_in = current_capture(plan); }
+
+Status plan_check_replays(const Plan *plan) {
+  if (!plan->job.has_replays || job_adds_up_replays(&plan->job) || !current_capture(plan) ||
+      current_capture(plan) == plan->reset_in)
+    return OK;
+  return FAIL(INVALID,
+              "launches of a graph cannot add up for this config, as they can for counts, sums, "
+              "moments and extremes of whole arrays or by keys: reset the plan inside the capture");
 }

@@ -15,6 +15,7 @@ typedef struct gpuprim_plan {
   Strings warnings;              // that its jobs have had, since callers may still hold them
   uint64_t described_axes[MOST_FIELD_RANK]; // of the field that was last described for an array
   double patience_us;        // if not 0, timed runs stop early once they have taken this long
+  cuuint64_t reset_in;       // the capture that has its latest reset, or 0
   struct gpuprim_plan *next; // among the destroyed plans that graphs still use
 } Plan;
 
@@ -33,6 +34,11 @@ Status plan_keep_warning(Plan *plan, const Job *job);
 
 // device_enter, for work on `stream`; an error if the plan only compiles.
 Status plan_enter(Plan *plan, CUstream stream);
+
+// These follow plan_enter. Under kernel.replays, a graph may not have an update without its reset,
+// unless its launches add up.
+void plan_note_reset(Plan *plan);
+Status plan_check_replays(const Plan *plan);
 
 // As grouped_expect for the plan's accumulator, and fits the job's lists to the shape.
 Status plan_expect(Plan *plan, const Shape *shape);

@@ -18,13 +18,9 @@ static Status refuse_fixed(const Plan *plan, const Setting *setting) {
 static Status change(const Plan *plan, Config *config, const char *name, const char *value,
                      bool *spoils_state) {
   TRY(config_set(config, name, value));
-  Heading heading;
-  const char *typed;
-  Key key;
-  TRY(heading_split(config->schema, name, &heading, &typed));
-  TRY(option_find(config->schema, heading.section, typed, key, &(const Option *){NULL}));
-  Setting *setting = (Setting *)config_find_under(config, &heading, key);
-  const Setting *old = config_find_under(plan->config, &heading, key);
+  const Setting *setting, *old;
+  TRY(config_look_up(config, name, &setting));
+  TRY(config_look_up(plan->config, name, &old));
   if (setting->section == &fields_section && !old)
     return REFUSE(setting, "the plan has no such field");
   if (setting->option->change == CHANGES_NEVER)

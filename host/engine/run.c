@@ -1,5 +1,6 @@
 #include "host/engine/run.h"
 
+#include "host/base/interrupt.h"
 #include "host/engine/carry.h"
 #include "host/engine/finish.h"
 #include "host/engine/group_results.h"
@@ -94,6 +95,7 @@ static Status take_slice(Run *run, Chunk chunk) {
 static Status take_chunk(Run *run, Chunk rest) {
   do {
     Chunk slice = rest;
+    TRY(interrupt_check());
     slice.count = MIN(rest.count, run->array.most_items);
     TRY(take_slice(run, slice));
     if (rest.data)

@@ -82,7 +82,10 @@ static Status refuse_in_formula(const Setting *formula, NameSearch *search) {
       return FAIL(INVALID, "'%s' is not defined yet: a formula can use only the names above it",
                   each->key);
   name_unknown(search, "name");
-  return FAIL(INVALID, "not a number, nor arithmetic on the names above it: %s", error_message());
+  return formula->value.is_part
+             ? INVALID
+             : FAIL(INVALID, "not a number, nor arithmetic on the names above it: %s",
+                    error_message());
 }
 
 static bool find_number(const Parser *parser, NameSearch *search, Term *term) {

@@ -1,8 +1,9 @@
 """Where the elements of a PyTorch, CuPy or NumPy array are, and making arrays beside them."""
 
 import functools
+import importlib.util
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 import numpy
@@ -28,6 +29,12 @@ TYPES = {
 DTYPES = {ours: name for name, ours in TYPES.items()}
 
 
+def dtype_name(dtype: Any) -> str:
+    """NumPy's, for a type of any library."""
+    name = str(dtype).removeprefix("torch.")
+    return name if name in TYPES else numpy.dtype(dtype).name
+
+
 class Event(Protocol):
     def synchronize(self) -> None: ...
 
@@ -36,6 +43,8 @@ class Place:
     """NumPy's memory. `stream` is the array library's current one on `gpu`."""
 
     __slots__ = ("gpu", "module", "stream")
+
+    stream_owner: Any = None  # what keeps the stream alive, if anything must
 
     def __init__(self, gpu: int | None = None, stream: int = 0):
         self.module: Any = numpy
@@ -107,13 +116,13 @@ class _TorchPlace(Place):
 
 
 class _CuPyPlace(Place):
-    __slots__ = ("_current",)
+    __slots__ = ("stream_owner",)
 
     def __init__(self, cupy: Any, gpu: int | None):
         self.module, self.gpu = cupy, gpu
         # CuPy 12 tells only the stream of the current device.
-        self._current = self._on_device(cupy.cuda.get_current_stream)
-        self.stream = self._current.ptr
+        self.stream_owner = self._on_device(cupy.cuda.get_current_stream)
+        self.stream = self.stream_owner.ptr
 
     def _on_device(self, function: Any, *arguments: object) -> Any:
         if self.module.cuda.runtime.getDevice() == self.gpu:
@@ -129,10 +138,12 @@ class _CuPyPlace(Place):
         return self._on_device(self.module.asarray, array)
 
     def is_capturing(self) -> bool:
-        return bool(self.stream and self._current.is_capturing())
+        return bool(self.stream and self.stream_owner.is_capturing())
 
     def record_event(self) -> Event | None:
-        return None if self.is_capturing() else self._on_device(self._current.record)
+        return (
+            None if self.is_capturing() else self._on_device(self.stream_owner.record)
+        )
 
     def release_cached_memory(self) -> None:
         self._on_device(self.module.get_default_memory_pool().free_all_blocks)
@@ -174,17 +185,19 @@ def _type_of(dtype: Any) -> str | None:
 
 
 def _torch_place(torch: Any, tensor: Array) -> Place:
-    if not (tensor.is_cuda or tensor.is_cpu):
+    if tensor.is_cuda:
+        return _TorchPlace(torch, tensor, tensor.get_device())
+    if not tensor.is_cpu:
         raise TypeError("the array is neither on the CPU nor on an NVIDIA GPU")
-    return _TorchPlace(torch, tensor, tensor.get_device() if tensor.is_cuda else None)
+    return _TorchPlace(torch, tensor, None)
 
 
 def _torch_view(torch: Any, tensor: Array) -> View:
     if tensor.is_neg():
-        tensor = tensor.resolve_neg()
-    if not tensor.is_contiguous() and tensor.ndim > _MOST_STRIDED_AXES:
-        tensor = tensor.contiguous()
+        tensor = tensor.detach().resolve_neg()
     strides = None if tensor.is_contiguous() else tensor.stride()
+    if strides and len(strides) > _MOST_STRIDED_AXES:
+        tensor, strides = tensor.detach().contiguous(), None
     return View(
         tensor, tensor.data_ptr(), tensor.numel(), strides, _torch_place(torch, tensor)
     )
@@ -228,23 +241,40 @@ def imported(name: str, array_type: str) -> Any:
     return module if module and array_type in vars(module) else None
 
 
-def view_of(data: Any) -> View:
+def _holder_of_results() -> Any:
+    """A library that can make GPU arrays and write to them."""
+    library = imported("cupy", "ndarray") or imported("torch", "Tensor")
+    for name in "cupy", "torch":
+        if not library and importlib.util.find_spec(name):
+            library = importlib.import_module(name)
+    if not library:
+        raise TypeError(
+            "install CuPy or PyTorch, to hold the result for this GPU array"
+        )
+    return library
+
+
+def _foreign_view(data: Any) -> View:
+    if not hasattr(data, "__dlpack_device__") or data.__dlpack_device__()[0] == 1:
+        return _numpy_view(data)
+    borrowed = _holder_of_results().from_dlpack(data)
+    view = view_of(borrowed)
+    view.borrowed = borrowed
+    return view
+
+
+@functools.lru_cache(maxsize=256)
+def _viewer(kind: type) -> Callable[[Any], View]:
     torch, cupy = imported("torch", "Tensor"), imported("cupy", "ndarray")
-    if torch and isinstance(data, torch.Tensor):
-        return _torch_view(torch, data)
-    if cupy and isinstance(data, cupy.ndarray):
-        return _cupy_view(cupy, data)
-    if hasattr(data, "__dlpack_device__") and data.__dlpack_device__()[0] != 1:
-        library = cupy or torch
-        if not library:
-            raise TypeError(
-                "import cupy or torch, to hold the result for this GPU array"
-            )
-        borrowed = library.from_dlpack(data)
-        view = view_of(borrowed)
-        view.borrowed = borrowed
-        return view
-    return _numpy_view(data)
+    if torch and issubclass(kind, torch.Tensor):
+        return functools.partial(_torch_view, torch)
+    if cupy and issubclass(kind, cupy.ndarray):
+        return functools.partial(_cupy_view, cupy)
+    return _numpy_view if issubclass(kind, numpy.ndarray) else _foreign_view
+
+
+def view_of(data: Any) -> View:
+    return _viewer(data.__class__)(data)
 
 
 def views_of(arrays: Sequence[Any]) -> list[View]:
@@ -275,3 +305,15 @@ def given_out(result: Array, out: Array | None) -> Array:
         raise ValueError(f"out must have the shape {tuple(result.shape)}")
     out[...] = result
     return out
+
+
+def map_arrays(tree: Any, kind: Any, function: Callable[[Array], Any]) -> Any:
+    """Replaces what is of that kind, also within lists, tuples and dicts."""
+    if isinstance(tree, kind):
+        return function(tree)
+    if isinstance(tree, dict):
+        return {key: map_arrays(each, kind, function) for key, each in tree.items()}
+    if not isinstance(tree, (list, tuple)):
+        return tree
+    items = [map_arrays(each, kind, function) for each in tree]
+    return getattr(tree, "_make", type(tree))(items)

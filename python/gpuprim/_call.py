@@ -10,7 +10,7 @@ from ._group_fields import finished_fields, new_fields
 from ._grouping import WHOLE, Grouping
 from ._inputs import Inputs, Settings, names_in, split_keywords
 from ._keys import count_groups, offsets_for
-from ._plan import Plan
+from ._kept_plan import KeptPlan
 from ._plans import plan_for, with_room
 
 
@@ -57,7 +57,7 @@ class Call:
 
     def prepare(
         self, names: tuple[str, ...], grouping: Grouping
-    ) -> tuple[Plan, Inputs]:
+    ) -> tuple[KeptPlan, Inputs]:
         # Without a map, x is the value.
         used = self._used | (
             {"x"} if self._given.get(f"{self._section}.map", "") is None else set()
@@ -74,7 +74,10 @@ class Call:
         ) > 1:
             raise ValueError("give only one of axis, block, by and offsets")
         if self._offsets is not None:
-            inputs = Inputs(inputs.views, offsets_for(self._offsets, inputs))
+            inputs = Inputs(
+                inputs.views,
+                {"offsets": offsets_for(self._offsets, inputs, inputs.largest)},
+            )
             settings += ((f"{section}.offsets", "offsets"),)
         elif self._by is not None:
             if self._groups is None:

@@ -31,6 +31,7 @@ class Descriptors:
         "borrowed",
         "count",
         "first",
+        "itemsize",
         "largest",
     )
 
@@ -44,7 +45,7 @@ class Descriptors:
             lengths += view.strides or ()
         self._lengths = array.array("q", lengths)
         base = self._lengths.buffer_info()[0]
-        device = _HOST if views[0].place.gpu is None else views[0].place.gpu
+
         words: list[int] = []
         for view, start in zip(views, starts):
             rank, shape = view.array.ndim, base + _WORD_BYTES * start
@@ -53,7 +54,7 @@ class Descriptors:
                 _WORDS * _WORD_BYTES,
                 view.address,
                 c_string(view.type)[1],
-                rank << 32 | device,
+                rank << 32 | (_HOST if view.place.gpu is None else view.place.gpu),
                 shape,
                 strides,
             )
@@ -64,6 +65,7 @@ class Descriptors:
             views[0],
         )
         self.largest = max(view.size for view in views)
+        self.itemsize = max([view.array.itemsize for view in views])
         self.borrowed = [view.borrowed for view in views if view.borrowed is not None]
 
     def become_flat(self, addresses: list[int], sizes: list[int]) -> None:

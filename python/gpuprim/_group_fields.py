@@ -2,60 +2,74 @@
 
 import itertools
 import math
+import re
 from collections.abc import Sequence
 
-from ._arrays import Array, Place, View, views_of
+from ._arrays import Array, Place, views_of
 from ._descriptors import Descriptors, dense_tensors
 from ._grouping import WHOLE, Grouping, Shape
 from ._library import FIELD_F64, FIELD_I128, FIELD_U64
 from ._inputs import Settings
-from ._plan import Plan
+from ._kept_plan import KeptPlan
 from ._plans import new_array, plan_for, with_room
 
 
-def _dtype(field_type: int, name: str, view: View, is_mapped: bool) -> str:
+_COUNTS = re.compile(r"[\s(]*(arg|count|nan|below|above|outside|positions)")
+
+
+def field_dtype(field_type: int, op: str, is_wide: bool) -> str:
+    """`is_wide` says that the values may need all of 64 bits."""
     if field_type == FIELD_F64:
         return "float64"
-    may_pass_int64 = "count" not in name and (view.array.itemsize == 8 or is_mapped)
-    return "uint64" if field_type == FIELD_U64 and may_pass_int64 else "int64"
+    is_value = not _COUNTS.match(op)
+    return "uint64" if field_type == FIELD_U64 and is_value and is_wide else "int64"
 
 
-def _narrowed(halves: Array, described: Descriptors, is_mapped: bool) -> Array:
-    """Integer sums of 128 bits in 64. This waits for them, unless they are sure to fit."""
-    place, low, high = described.first.place, halves[..., 0], halves[..., 1]
-    bits = 8 * described.first.array.itemsize + described.largest.bit_length()
-    if described.first.type == "u64" and not is_mapped:
-        if not high.any():
-            return place.converted(low, "uint64")
-    elif (bits <= 63 and not is_mapped) or not (high != low >> 63).any():
-        return place.converted(low, "int64")
-    raise OverflowError(
-        "a group's sum does not fit in 64 bits: map='f64(x)' sums them as reals"
-    )
+def narrowed(
+    place: Place, halves: Array, are_unsigned: bool, may_not_fit: bool
+) -> Array:
+    """Integer sums of 128 bits in 64. This waits for them if they may not fit."""
+    low, high = halves[..., 0], halves[..., 1]
+    if may_not_fit and (high if are_unsigned else high != low >> 63).any():
+        raise OverflowError(
+            "a group's sum does not fit in 64 bits: map='f64(x)' sums them as reals"
+        )
+    return place.converted(low, "uint64" if are_unsigned else "int64")
 
 
 def new_fields(
-    plan: Plan,
+    plan: KeptPlan,
     described: Descriptors,
     ops: Sequence[str],
     shapes: Sequence[Shape],
     is_mapped: bool,
 ) -> list[tuple[Array, int]]:
+    is_wide = is_mapped or described.itemsize == 8
     return [
         new_array(
             described.first.place,
             (*shape, 2) if type == FIELD_I128 else shape,
-            _dtype(type, op, described.first, is_mapped),
+            field_dtype(type, op, is_wide),
         )
         for op, shape, type in zip(ops, shapes, plan.field_types)
     ]
 
 
 def finished_fields(
-    plan: Plan, described: Descriptors, fields: list[tuple[Array, int]], is_mapped: bool
+    plan: KeptPlan,
+    described: Descriptors,
+    fields: list[tuple[Array, int]],
+    is_mapped: bool,
 ) -> list[Array]:
+    first = described.first
+    are_unsigned = first.type == "u64" and not is_mapped
+    may_not_fit = (
+        is_mapped or 8 * described.itemsize + described.largest.bit_length() > 63
+    )
     return [
-        _narrowed(array, described, is_mapped) if type == FIELD_I128 else array
+        narrowed(first.place, array, are_unsigned, may_not_fit)
+        if type == FIELD_I128
+        else array
         for (array, _), type in zip(fields, plan.field_types)
     ]
 

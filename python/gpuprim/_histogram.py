@@ -11,11 +11,10 @@ from ._descriptors import Descriptors
 from ._edges import Edges, edges_of
 from ._estimators import estimate_bins
 from ._grouping import Axes, Grouping, grouping_of
-from ._inputs import Settings
-from ._plan import Plan, expression
+from ._inputs import Settings, expression
+from ._kept_plan import KeptPlan
 from ._plans import new_array, plan_for, with_room
-
-_NULL_HIGH_HALF = -(2**63)
+from ._results import NULL_HIGH_HALF
 
 
 def _widths(place: Place, edges: Array, dtype: str) -> Array:
@@ -35,7 +34,7 @@ def _density(
     widths = _widths(place, edges, rule.dtype)
     if exact is not None:
         steps = place.converted(exact[1:, 0] - exact[:-1, 0], "float64")
-        is_null = exact[:, 1] == _NULL_HIGH_HALF
+        is_null = exact[:, 1] == NULL_HIGH_HALF
         widths = where(is_null[1:] | is_null[:-1] | (widths > 2.0**62), widths, steps)
     if rule.is_even:
         # Even bins have a width, though rounding may hide it.
@@ -45,7 +44,7 @@ def _density(
 
 def _of_one_array(
     view: View, settings: Settings, bins: int, grouping: Grouping | None
-) -> tuple[Plan, Array, Array]:
+) -> tuple[KeptPlan, Array, Array]:
     place, groups = view.place, grouping.shape(view.array.shape) if grouping else ()
     if grouping:
         settings += (grouping.setting("histogram"),)
@@ -79,6 +78,9 @@ def histogram(
     **named: Any,
 ) -> tuple[Array, Array]:
     """As numpy.histogram: int64 counts and float64 edges, where `a` is.
+
+    >>> gpuprim.histogram([0.5, 1.5, 1.7], 2, (0, 2))
+    (array([1, 2]), array([0., 1., 2.]))
 
     `bins` is a number of even bins, one of NumPy's rules for that such as "auto", or the edges.
     Without `range`, it runs from the least to the greatest finite element.

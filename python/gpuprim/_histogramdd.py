@@ -9,8 +9,7 @@ from ._arrays import Array, view_of, views_of
 from ._call import Call
 from ._edges import dimension_settings
 from ._grouping import WHOLE
-from ._inputs import Settings
-from ._plan import expression
+from ._inputs import Settings, expression
 
 _NAMES = "x", "y", "z", "w"
 
@@ -56,6 +55,9 @@ def histogramdd(
     **named: Any,
 ) -> tuple[Array, list[Array]]:
     """As numpy.histogramdd, in up to four dimensions: float64 counts and edges, where the sample is.
+
+    >>> gpuprim.histogramdd(numpy.eye(3), bins=(2, 1, 1))[0].ravel()
+    array([2., 1.])
 
     Expressions see the coordinates as x, y, z and w. Further keywords are as for `sum`.
     """
@@ -108,7 +110,11 @@ def histogram2d(
     weights: Array | str | None = None,
     **keywords: Any,
 ) -> tuple[Array, Array, Array]:
-    """As numpy.histogram2d. Further keywords are as for `histogramdd`."""
+    """As numpy.histogram2d. Further keywords are as for `histogramdd`.
+
+    >>> gpuprim.histogram2d([0, 1, 1], [0, 0, 1], bins=2)[0].tolist()
+    [[1.0, 0.0], [1.0, 1.0]]
+    """
     are_shared_edges = (
         getattr(bins, "ndim", 1) and hasattr(bins, "__len__") and len(bins) > 2
     )

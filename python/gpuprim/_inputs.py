@@ -19,13 +19,21 @@ _INPUTS_BYTES = 32
 _NAME = re.compile(r"(?<![\w.])[A-Za-z_]\w*")
 
 
+def expression(text: object) -> str | None:
+    if text is None or isinstance(text, str):
+        return text
+    raise TypeError(
+        "where and map are compiled, so each is an expression such as 'x > 0'"
+    )
+
+
 def names_in(texts: Iterable[object]) -> set[str]:
     return {
         name for text in texts if isinstance(text, str) for name in _NAME.findall(text)
     }
 
 
-def _number_in(value: Any) -> int | float | None:
+def number_in(value: Any) -> int | float | None:
     """None for an array. One element on a GPU is an array, as to read it would wait."""
     if isinstance(value, str):
         raise TypeError(f"a name stands for an array or a number, not for {value!r}")
@@ -46,7 +54,7 @@ def split_keywords(
             raise TypeError(
                 f"got the keyword argument '{name}', which no expression uses"
             )
-        number = _number_in(value)
+        number = number_in(value)
         if number is None:
             arrays[name] = value
         else:
@@ -65,30 +73,37 @@ def _broadcast_shape(views: Mapping[str, View]) -> tuple[int, ...]:
         raise ValueError(f"the shapes do not broadcast: {listed}") from None
 
 
-class Inputs(Descriptors):
-    """A gpuprim_inputs at `pointer`. The arrays broadcast to `shape`, and `settings` state their types."""
+class NamedArrays(Descriptors):
+    """A gpuprim_inputs at `pointer`."""
 
-    __slots__ = (
-        "_fields",
-        "_names",
-        "offsets",
-        "place",
-        "pointer",
-        "settings",
-        "shape",
-        "views",
-    )
+    __slots__ = ("_fields", "_names", "pointer")
 
-    def __init__(self, views: Mapping[str, View], offsets: View | None = None):
+    def __init__(self, named: Mapping[str, View]):
+        super().__init__([*named.values()])
+        self._names = array.array("Q", [c_string(name)[1] for name in named])
+        self._fields = array.array(
+            "Q", [_INPUTS_BYTES, self._names.buffer_info()[0], self.address, self.count]
+        )
+        self.pointer = self._fields.buffer_info()[0]
+
+
+class Inputs(NamedArrays):
+    """They broadcast to `shape`, but for the offsets. `settings` state their types."""
+
+    __slots__ = ("place", "settings", "shape", "views")
+
+    def __init__(
+        self, views: Mapping[str, View], offsets: Mapping[str, View] | None = None
+    ):
         if not views:
             raise TypeError("give at least one array that the expressions use")
-        self.views, self.offsets, self.shape = views, offsets, _broadcast_shape(views)
-        named = {**views, "offsets": offsets} if offsets else views
+        self.views, self.shape = views, _broadcast_shape(views)
+        named = {**views, **offsets} if offsets else views
         if len({name.lower() for name in named}) < len(named):
             raise ValueError("the names of arrays must differ in more than their case")
         if len({(view.place.gpu, view.place.stream) for view in named.values()}) > 1:
             raise ValueError("the arrays must all be on one device")
-        super().__init__([*named.values()])
+        super().__init__(named)
         self.place, self.largest = self.first.place, math.prod(self.shape)
         self.settings: Settings = (
             ("input.type", named.get("x", self.first).type),
@@ -98,8 +113,3 @@ class Inputs(Descriptors):
                 if name != "x"
             ],
         )
-        self._names = array.array("Q", [c_string(name)[1] for name in named])
-        self._fields = array.array(
-            "Q", [_INPUTS_BYTES, self._names.buffer_info()[0], self.address, self.count]
-        )
-        self.pointer = self._fields.buffer_info()[0]

@@ -46,7 +46,7 @@ def _check_offsets(view: View, elements: int) -> None:
         )
 
 
-def offsets_for(offsets: Array, inputs: Inputs) -> View:
+def offsets_for(offsets: Array, inputs: Inputs, elements: int) -> View:
     """Beside the inputs, and checked. That waits if they are on a GPU, so a graph goes without."""
     view = view_of(offsets)
     if view.array.ndim != 1 or not view.size or view.type[0] not in "iu":
@@ -54,7 +54,7 @@ def offsets_for(offsets: Array, inputs: Inputs) -> View:
     if view.strides is not None:
         view = view_of(view.place.converted(view.array, "int64"))
     if not (view.place.gpu is not None and view.place.is_capturing()):
-        _check_offsets(view, inputs.largest)
+        _check_offsets(view, elements)
     if view.place.gpu is None and inputs.place.gpu is not None:
         view = view_of(inputs.place.copy_of(numpy.asarray(view.array, numpy.int64)))
     return view

@@ -1,9 +1,11 @@
 """The C library, as gpuprim.h declares it."""
 
 import ctypes
+import errno
 import importlib.util
 import os
 import sys
+import warnings
 from ctypes import (
     POINTER,
     c_char_p,
@@ -17,10 +19,15 @@ from ctypes import (
 from pathlib import Path
 
 INVALID, NO_GPU = 2, 4
-FIELD_NULL, FIELD_U64, FIELD_I128, FIELD_F64, FIELD_I64 = range(5)
+FIELD_NULL, FIELD_U64, FIELD_I128, FIELD_F64, FIELD_I64, FIELD_ELEMENTS = range(6)
 
 
-class Field(ctypes.Structure):
+class _Sized(ctypes.Structure):
+    def __init__(self, **members: object):
+        super().__init__(ctypes.sizeof(self), **members)
+
+
+class Field(_Sized):
     _fields_ = (
         ("size", c_size_t),
         ("name", c_char_p),
@@ -39,7 +46,7 @@ class Field(ctypes.Structure):
     )
 
 
-class ResultInfo(ctypes.Structure):
+class ResultInfo(_Sized):
     _fields_ = (
         ("size", c_size_t),
         ("primitive", c_char_p),
@@ -52,58 +59,160 @@ class ResultInfo(ctypes.Structure):
     )
 
 
-_made = POINTER(c_void_p)
-_PARAMETERS: dict[str, list[type]] = {
-    "nvrtc_prefer": [c_char_p],
-    "config_create": [_made],
-    "config_set": [c_void_p, c_char_p, c_char_p],
-    "config_destroy": [c_void_p],
-    "device_count": [POINTER(c_int)],
-    "device_open": [_made, c_int],
-    "plan_create": [_made, c_void_p, c_void_p, c_void_p],
-    "plan_destroy": [c_void_p],
-    "plan_set": [c_void_p, c_char_p, c_char_p],
-    "plan_set_many": [c_void_p, c_void_p, c_void_p, c_size_t],
-    "plan_describe_field": [c_void_p, c_char_p, POINTER(Field)],
-    "plan_compute": [
-        c_void_p,
-        c_void_p,
-        c_uint64,
-        c_void_p,
-        c_void_p,
-        c_size_t,
-        c_void_p,
-    ],
-    "plan_compute_array": [c_void_p, c_void_p, c_void_p, c_void_p, c_size_t, c_void_p],
-    "plan_compute_each": [
-        c_void_p,
-        c_void_p,
-        c_size_t,
-        c_void_p,
-        c_void_p,
-        c_size_t,
-        c_void_p,
-    ],
-    "plan_compute_inputs": [c_void_p, c_void_p, c_void_p, c_void_p, c_size_t, c_void_p],
-    "plan_describe_field_of_inputs": [c_void_p, c_char_p, c_void_p, POINTER(Field)],
-    "plan_write_fields": [c_void_p, c_void_p, c_void_p, c_size_t, c_void_p],
-    "plan_generate": [c_void_p, c_uint64, c_uint64, c_void_p, c_void_p],
-    "plan_run": [c_void_p, c_void_p, c_void_p, _made],
-    "result_get_info": [c_void_p, POINTER(ResultInfo)],
-    "result_find_field": [c_void_p, c_char_p, POINTER(Field)],
-    "result_destroy": [c_void_p],
+class OptionInfo(_Sized):
+    _fields_ = (("size", c_size_t), ("section", c_char_p), ("key", c_char_p))
+
+
+class ConfigInfo(_Sized):
+    _fields_ = (
+        ("size", c_size_t),
+        ("primitive", c_char_p),
+        ("inputs", ctypes.c_char * 2048),
+    )
+
+
+class PartInfo(_Sized):
+    _fields_ = (
+        ("size", c_size_t),
+        ("name", c_char_p),
+        ("type", c_char_p),
+        ("unread", c_char_p),
+        ("channels", c_uint),
+        ("elements", c_uint64),
+        ("types", c_char_p),
+    )
+
+
+class PlanInfo(_Sized):
+    _fields_ = (
+        ("size", c_size_t),
+        ("is_flat", c_int),
+        ("needs_survey", c_int),
+        ("has_quantiles", c_int),
+        ("finds_groups", c_int),
+        ("limit", c_uint64),
+    )
+
+
+class RunOptions(_Sized):
+    _fields_ = (
+        ("size", c_size_t),
+        ("verify", c_int),
+        ("repeat", c_uint),
+        ("output", c_void_p),
+    )
+
+
+IsWanted = ctypes.CFUNCTYPE(c_int, c_void_p)
+Receiver = ctypes.CFUNCTYPE(c_int, c_void_p, c_size_t, c_int, c_void_p)
+
+# A letter for the result and each parameter: int, size_t, uint64_t, string, pointer, or void.
+_TYPES = {
+    "i": c_int,
+    "z": c_size_t,
+    "u": c_uint64,
+    "s": c_char_p,
+    "p": c_void_p,
+    "v": None,
+}
+_SIGNATURES = {
+    "version": "s:",
+    "error_message": "s:",
+    "nvrtc_prefer": "i:s",
+    "interrupt_when": "v:pp",
+    "config_create": "i:p",
+    "config_read": "i:ps",
+    "config_parse": "i:ps",
+    "config_set": "i:pss",
+    "config_get": "s:ps",
+    "config_get_info": "i:pp",
+    "config_destroy": "v:p",
+    "option_count": "z:",
+    "option_get": "i:zp",
+    "device_count": "i:p",
+    "device_open": "i:pi",
+    "device_order_streams": "i:ppp",
+    "input_open": "i:pppz",
+    "input_part_count": "z:p",
+    "input_get_part": "i:pzp",
+    "input_select": "i:pz",
+    "input_close": "v:p",
+    "output_open": "i:pspp",
+    "output_add_file": "i:pspp",
+    "output_commit": "i:p",
+    "output_close": "v:p",
+    "plan_create": "i:pppp",
+    "plan_destroy": "i:p",
+    "plan_get_info": "i:pp",
+    "plan_warning": "s:p",
+    "plan_set": "i:pss",
+    "plan_set_many": "i:pppz",
+    "plan_reset_on": "i:pp",
+    "plan_update": "i:ppup",
+    "plan_update_inputs": "i:ppp",
+    "plan_survey_inputs": "i:ppp",
+    "plan_field_name": "s:pz",
+    "plan_describe_field": "i:psp",
+    "plan_describe_field_so_far": "i:psp",
+    "plan_describe_field_of_inputs": "i:pspp",
+    "plan_compute": "i:ppuppzp",
+    "plan_compute_array": "i:ppppzp",
+    "plan_compute_each": "i:ppzppzp",
+    "plan_compute_inputs": "i:ppppzp",
+    "plan_write_fields": "i:pppzp",
+    "plan_place_arrays": "i:pppzp",
+    "plan_generate": "i:puupp",
+    "plan_launch": "i:ppp",
+    "plan_run": "i:pppp",
+    "plan_run_each": "i:ppzzppp",
+    "result_get_info": "i:pp",
+    "result_get_field": "i:pzp",
+    "result_destroy": "v:p",
 }
 
 library = ctypes.CDLL(str(Path(__file__).parent / "lib" / "libgpuprim.so.0"))
-library.gpuprim_version.restype = library.gpuprim_error_message.restype = c_char_p
-for _name, _types in _PARAMETERS.items():
-    getattr(library, f"gpuprim_{_name}").argtypes = _types
+for _name, _signature in _SIGNATURES.items():
+    _function = getattr(library, f"gpuprim_{_name}")
+    _function.restype = _TYPES[_signature[0]]
+    _function.argtypes = [_TYPES[letter] for letter in _signature[2:]]
+
+
+class NoGpuError(RuntimeError):
+    """There is no driver or no device, or the process was forked after CUDA had started."""
+
+
+class OutOfMemoryError(MemoryError, RuntimeError):
+    """On the host or on the GPU."""
+
+
+class MissingFileError(FileNotFoundError, ValueError):
+    """A config, or a file that it names."""
+
+
+def error_message() -> str:
+    return str(library.gpuprim_error_message().decode(errors="replace"))
 
 
 def check(status: int) -> None:
-    if status:
-        message = library.gpuprim_error_message().decode(errors="replace")
-        raise (ValueError if status == INVALID else RuntimeError)(message)
+    if not status:
+        return
+    message = error_message()
+    if status == INVALID:
+        is_missing = os.strerror(errno.ENOENT) in message
+        raise (MissingFileError if is_missing else ValueError)(message)
+    if status == NO_GPU:
+        raise NoGpuError(message)
+    is_full = "out of memory" in message or "out of host memory" in message
+    raise (OutOfMemoryError if is_full else RuntimeError)(message)
+
+
+def warn(lines: str, category: type[Warning] = RuntimeWarning) -> None:
+    """A warning for each, at the first caller outside this package."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    for line in lines.splitlines():
+        warnings.warn(line, category, stacklevel=level)
 
 
 def _cuda_homes() -> list[str]:

@@ -9,7 +9,7 @@ import numpy
 from ._arrays import DTYPES, Array, View, given_out, view_of
 from ._call import Call
 from ._grouping import WHOLE, Axes, grouping_of
-from ._plan import expression
+from ._inputs import expression
 from ._reductions import NanPolicy
 
 Method = Literal["linear", "lower", "higher", "nearest", "midpoint", "inverted_cdf"]
@@ -58,6 +58,9 @@ def quantile(
 ) -> Array:
     """As numpy.quantile, where `a` is, and exact at any size. `a` is never changed or copied.
 
+    >>> gpuprim.quantile([1, 2, 4, 8], [0.5, 1])
+    array([3., 8.])
+
     The axes of `q` come first. Neighbours are mixed in float64, and a method that picks an element
     keeps the type of `a`. Groups and further keywords are as for `sum`.
     """
@@ -83,7 +86,11 @@ def quantile(
 
 
 def percentile(a: Array, q: Fractions, *arguments: Any, **keywords: Any) -> Array:
-    """`quantile`, with `q` from 0 to 100."""
+    """`quantile`, with `q` from 0 to 100.
+
+    >>> float(gpuprim.percentile([1, 2, 4, 8], 50))
+    3.0
+    """
     return quantile(a, _fractions(q, 100, "percentiles"), *arguments, **keywords)
 
 
@@ -95,22 +102,38 @@ def median(
     keepdims: bool = False,
     **keywords: Any,
 ) -> Array:
-    """As numpy.median: `quantile` at 0.5."""
+    """As numpy.median: `quantile` at 0.5.
+
+    >>> gpuprim.median([[1, 2, 9], [4, 4, 5]], axis=1)
+    array([2., 4.])
+    """
     return quantile(a, 0.5, axis, out, overwrite_input, "linear", keepdims, **keywords)
 
 
 def nanquantile(a: Array, q: Fractions, *arguments: Any, **keywords: Any) -> Array:
-    """`quantile` of the elements that are not NaN."""
+    """`quantile` of the elements that are not NaN.
+
+    >>> float(gpuprim.nanquantile([1, numpy.nan, 5], 0.25))
+    2.0
+    """
     return quantile(a, q, *arguments, nan_policy="omit", **keywords)
 
 
 def nanpercentile(a: Array, q: Fractions, *arguments: Any, **keywords: Any) -> Array:
-    """`percentile` of the elements that are not NaN."""
+    """`percentile` of the elements that are not NaN.
+
+    >>> float(gpuprim.nanpercentile([1, numpy.nan, 5], 25))
+    2.0
+    """
     return percentile(a, q, *arguments, nan_policy="omit", **keywords)
 
 
 def nanmedian(a: Array, *arguments: Any, **keywords: Any) -> Array:
-    """`median` of the elements that are not NaN."""
+    """`median` of the elements that are not NaN.
+
+    >>> float(gpuprim.nanmedian([1, numpy.nan, 5]))
+    3.0
+    """
     return median(a, *arguments, nan_policy="omit", **keywords)
 
 
@@ -126,6 +149,9 @@ def topk(
     **named: Any,
 ) -> TopK:
     """The `k` greatest or least values along an axis, sorted, and their indices, where `a` is.
+
+    >>> gpuprim.topk([7, 1, 7, 7], 2)
+    TopK(values=array([7, 7]), indices=array([0, 2]))
 
     Equal values come in the order of their indices, and NaN is the greatest. With `axis=None` the
     indices count through the whole array. A list is no longer than its axis. If `where` leaves it

@@ -1,228 +1,349 @@
-"""A plan of the C library."""
+"""A config that is kept ready, to add batches to or to call."""
 
-import ctypes
-import functools
-import math
-import warnings
+import os
+import secrets
+import threading
 import weakref
-from collections.abc import Sequence
-from ctypes import byref, c_char_p, c_int, c_void_p
-from typing import Any
+from typing import Any, cast
 
-from ._arrays import Array, Place, View
-from ._borrowed import hold_until
-from ._descriptors import Descriptors
-from ._inputs import Inputs, Settings
-from ._library import FIELD_F64, FIELD_NULL, NO_GPU, Field, ResultInfo, check, library
+from ._accumulator import Accumulator, as_inputs
+from ._arrays import Array, Place, View, place_of, view_of
+from ._config import Config, ConfigLike
+from ._custom import Kernel
+from ._handle import gpu_of
+from ._inputs import Inputs, Settings, number_in
+from ._jax import jax_device_among
+from ._keys import offsets_for
+from ._library import NoGpuError
+from ._plans import with_room
+from ._public import is_compiling
+from ._statistics import ReadyStatistics, Statistics
 
-
-def _as_text(value: object) -> bytes:
-    text = "; ".join(map(str, value)) if isinstance(value, tuple) else str(value)
-    if "\0" in text:
-        raise ValueError("embedded null character")
-    return text.encode()
-
-
-def expression(text: object) -> str | None:
-    if text is None or isinstance(text, str):
-        return text
-    raise TypeError(
-        "where and map are compiled, so each is an expression such as 'x > 0'"
-    )
-
-
-@functools.cache
-def _device(index: int) -> c_void_p:
-    device = c_void_p()
-    check(library.gpuprim_device_open(byref(device), index))
-    return device
-
-
-def first_gpu() -> int | None:
-    status = library.gpuprim_device_count(byref(c_int()))
-    if status == NO_GPU:
-        return None
-    check(status)
-    return 0
-
-
-def _bytes_for(settings: Settings) -> int:
-    """Roughly. An exact total has a dozen words."""
-    keys: list[tuple[str, Any]] = [
-        (name.rpartition(".")[2], value)
-        for name, value in settings
-        if value is not None
-    ]
-    cells: int = math.prod(
-        value
-        for key, value in keys
-        if key in ("bins", "groups") and isinstance(value, int)
-    )
-    return cells * (96 if any(key in ("by", "weights") for key, _ in keys) else 8)
+# For compiled graphs, which can hold a number but no object.
+PLANS: "weakref.WeakValueDictionary[int, Plan]" = weakref.WeakValueDictionary()
 
 
 class Plan:
-    def __init__(self, settings: Settings, gpu: int | None, fields: tuple[str, ...]):
-        config, self._handle = c_void_p(), c_void_p()
-        check(library.gpuprim_config_create(byref(config)))
-        try:
-            for name, value in settings:
-                if value is not None:
-                    check(
-                        library.gpuprim_config_set(
-                            config, name.encode(), _as_text(value)
-                        )
-                    )
-            device = None if gpu is None else _device(gpu)
-            check(
-                library.gpuprim_plan_create(byref(self._handle), config, device, None)
+    """A config that works on arrays. It is a path, the text of an INI file, or a dict of sections.
+
+    >>> plan = gpuprim.Plan({"count": {"where": "x > LIMIT"}, "define": {"LIMIT": 0}})
+    >>> for batch in [1.0, -2.0, 3.0], [4.0]:
+    ...     plan.update(batch)
+    >>> plan.result()
+    Statistics(count=3)
+    >>> plan.set("LIMIT", 2.5)
+    >>> plan([1.0, -2.0, 3.0])
+    Statistics(count=1)
+
+    Keywords change the config: `bins=64`, `LIMIT=3`, `kernel={"block_threads": 128}`, or a full name
+    such as "input.y.type". The type and the device are those of the arrays. Work is queued on their
+    library's current stream, and can be captured in a CUDA graph once the plan has been used.
+    """
+
+    def __init__(self, config: ConfigLike, **settings: Any):
+        self._config = Config(config)
+        if unused := self._config.apply(settings):
+            raise TypeError(
+                f"'{next(iter(unused))}' is an array of this config: give it to update()"
             )
-        finally:
-            library.gpuprim_config_destroy(config)
-        weakref.finalize(self, library.gpuprim_plan_destroy, self._handle)
-        self._fields = [name.encode() for name in fields]
-        self._names = (c_char_p * len(fields))(*self._fields)
-        self._outs = (c_void_p * len(fields))()
-        self.settings = settings
-        self.bytes = _bytes_for(settings)
-        self._is_histogram = "counts" in fields
-        self.last_use = 0
-        self.read_by_graphs: list[Array] = []
+        self._primitive, self._inputs = self._config.describe()
+        self._offsets = self._config.get(f"{self._primitive}.offsets")
+        self._takes_only_x = self._inputs == ("x",)
+        if self._inputs:
+            self._config.set("kernel.replays", "yes")
+        self._lock: threading.Lock | _HeldAtFork = threading.Lock()
+        self._kernel = Kernel(self._config) if self._primitive == "custom" else None
+        self._accumulators: dict[tuple[Settings, int | None], Accumulator] = {}
+        # What the latest arrays were like, where they were, and the state that they went to.
+        self._kind: object = None
+        self._like: Array = None
+        self._jax_device: Any = None
+        self._current = self._stand_in()
+        self._names = self._current.names if self._current else ()
+        if self._current:
+            self._current.warn_of_config()
+        self._number = secrets.randbits(62)
+        PLANS[self._number] = self
 
-    def take_numbers(self, settings: Settings) -> bool:
-        """Takes settings like its own but for their numbers, unless they need other kernels."""
-        changed = [new for new, old in zip(settings, self.settings) if new != old]
-        texts = c_char_p * len(changed)
-        names = texts(*[name.encode() for name, _ in changed])
-        values = texts(*[_as_text(value) for _, value in changed])
-        if library.gpuprim_plan_set_many(self._handle, names, values, len(changed)):
-            return False
-        self.settings = settings
-        return True
-
-    def _described(self, name: bytes) -> Field:
-        field = Field(ctypes.sizeof(Field))
-        check(library.gpuprim_plan_describe_field(self._handle, name, byref(field)))
-        return field
-
-    @functools.cached_property
-    def field_types(self) -> list[int]:
-        return [self._described(name).type for name in self._fields]
-
-    @functools.cached_property
-    def values_type(self) -> str:
-        """Of the array that [select] or [scan] writes."""
-        return str(self._described(b"values").element_type.decode())
-
-    def has_exact_edges(self) -> bool:
-        field = Field(ctypes.sizeof(Field))
-        return not library.gpuprim_plan_describe_field(
-            self._handle, b"exact_edges", byref(field)
-        )
-
-    def write_exact_edges(self, address: int, place: Place) -> None:
-        name, out = c_char_p(b"exact_edges"), c_void_p(address)
-        check(
-            library.gpuprim_plan_write_fields(
-                self._handle, byref(name), byref(out), 1, place.stream
-            )
-        )
-
-    def compute(self, view: View, *outs: int) -> None:
-        """For a plan without groups."""
-        self._outs[:] = [*outs]
-        request = self._names, self._outs, len(outs), view.place.stream
-        if view.strides is None:
-            check(
-                library.gpuprim_plan_compute(
-                    self._handle, view.address, view.size, *request
+    def _stand_in(self) -> Any:
+        """One on the CPU, which shows the config's faults before any array is there; None if it needs a GPU."""
+        stated, errors = self._config.get("input.type"), []
+        for type in dict.fromkeys([stated or "f32", "f32", "i64", "u8"]):
+            types = tuple(
+                (
+                    "input.type" if name == "x" else f"input.{name}.type",
+                    "i64" if name == self._offsets else type,
                 )
+                for name in self._inputs
             )
-        elif self._is_histogram:
-            # The kernels for many bins read dense pieces, which the library gathers.
-            described = Descriptors([view])
-            check(
-                library.gpuprim_plan_compute_array(
-                    self._handle, described.address, *request
-                )
-            )
-        else:
-            return self.compute_each(Descriptors([view]), outs)
-        if view.borrowed is not None:
-            self._hold(view.place, [view.borrowed])
+            try:
+                return Accumulator(self._config, types, None)
+            except NoGpuError:
+                return None
+            except ValueError as error:
+                errors.append(error)
+        raise errors[0]
 
-    def _compute_wanted(
-        self,
-        function: Any,
-        arguments: tuple[int, ...],
-        described: Descriptors,
-        outs: Sequence[int],
+    def _gathered(
+        self, first: Array, arrays: dict[str, Array], is_all: bool
+    ) -> View | Inputs:
+        if not self._inputs:
+            raise TypeError(f"[{self._primitive}] takes no batches: call the plan")
+        if first is not None:
+            if self._inputs[0] in arrays:
+                raise TypeError(f"got multiple values for '{self._inputs[0]}'")
+            arrays = {self._inputs[0]: first, **arrays}
+        if arrays.keys() != set(self._inputs):
+            is_number = any(
+                name not in self._inputs and number_in(each) is not None
+                for name, each in arrays.items()
+            )
+            raise TypeError(
+                f"the plan reads {', '.join(self._inputs)}, but got {', '.join(arrays) or 'no array'}"
+                + "; to change a number, use set()" * is_number
+            )
+        if self._takes_only_x:
+            return view_of(arrays["x"])
+        inputs = Inputs(
+            {
+                name: view_of(arrays[name])
+                for name in self._inputs
+                if name != self._offsets
+            }
+        )
+        if not self._offsets:
+            return inputs
+        offsets = offsets_for(
+            arrays[self._offsets], inputs, inputs.largest if is_all else 2**63 - 1
+        )
+        return Inputs(inputs.views, {self._offsets: offsets})
+
+    def _accumulator_for(self, types: Settings, place: Place) -> Accumulator:
+        if (types, place.gpu) not in self._accumulators:
+            self._accumulators[types, place.gpu] = with_room(
+                place, Accumulator, self._config, types, place.gpu
+            )
+        return self._accumulators[types, place.gpu]
+
+    def _switch(
+        self, given: View | Inputs, values: list[Array], starts_anew: bool
     ) -> None:
-        wanted = [(name, out) for name, out in zip(self._fields, outs) if out]
-        if not wanted:
-            return
-        names = (c_char_p * len(wanted))(*[name for name, _ in wanted])
-        places = (c_void_p * len(wanted))(*[out for _, out in wanted])
-        place = described.first.place
-        check(
-            function(self._handle, *arguments, names, places, len(wanted), place.stream)
-        )
-        if described.borrowed:
-            self._hold(place, described.borrowed)
-
-    def compute_each(self, described: Descriptors, outs: Sequence[int]) -> None:
-        """Each of `outs` gets that field of one array after another. One that is 0 gets nothing."""
-        arrays = described.address, described.count
-        self._compute_wanted(library.gpuprim_plan_compute_each, arrays, described, outs)
-
-    def set(self, name: str, value: object) -> None:
-        """For a key that is not among its settings, and that every call sets."""
-        check(library.gpuprim_plan_set(self._handle, name.encode(), _as_text(value)))
-
-    def compute_inputs(self, inputs: Inputs, *outs: int) -> None:
-        self._compute_wanted(
-            library.gpuprim_plan_compute_inputs, (inputs.pointer,), inputs, outs
-        )
-
-    def field_shapes(self, inputs: Inputs) -> list[tuple[int, ...]]:
-        field, shapes = Field(ctypes.sizeof(Field)), []
-        for name in self._fields:
-            check(
-                library.gpuprim_plan_describe_field_of_inputs(
-                    self._handle, name, inputs.pointer, byref(field)
+        place, types = given.place, as_inputs(given).settings
+        if (
+            self._accumulators.get((types, place.gpu)) is not self._current
+            and not starts_anew
+        ):
+            if not self._current.is_empty:
+                now = ", ".join(str(type) for _, type in types)
+                where = "the CPU" if place.gpu is None else f"GPU {place.gpu}"
+                raise TypeError(
+                    f"a batch of {now} on {where} cannot follow those so far: reset the plan first"
                 )
-            )
-            shapes.append(tuple(field.axes[: field.rank]))
-        return shapes
+            if place.is_capturing():
+                raise ValueError(
+                    "update the plan with such arrays once before the capture, and then reset it"
+                )
+        chosen = self._accumulator_for(types, place)
+        if chosen is not self._current and not chosen.is_empty:
+            chosen.follow(place)
+            chosen.reset(place)
+        self._current, self._like = chosen, place.empty((), "int64")[0]
+        self._jax_device = jax_device_among(values)
 
-    def _hold(self, place: Place, borrowed: list[Array]) -> None:
-        if event := place.record_event():
-            hold_until(event, borrowed)
+    def _enter(
+        self, first: Array, arrays: dict[str, Array], starts_anew: bool
+    ) -> View | Inputs:
+        """Makes the state for these arrays the current one."""
+        given: View | Inputs
+        if self._takes_only_x and not arrays and first is not None:
+            given = view_of(first)
+            kind: object = first.__class__, given.type, given.place.gpu
         else:
-            self.read_by_graphs += borrowed
+            given = self._gathered(first, arrays, starts_anew)
+            kind = (
+                first.__class__,
+                [*map(type, arrays.values())],
+                given.place.gpu,
+                as_inputs(given).settings,
+            )
+        if kind != self._kind:
+            self._switch(given, [first, *arrays.values()], starts_anew)
+            self._kind = kind
+        if given.place.stream != self._current.stream:
+            self._current.follow(given.place)
+        return given
 
-    def generate(self, count: int, address: int, place: Place) -> None:
-        check(
-            library.gpuprim_plan_generate(self._handle, 0, count, address, place.stream)
+    def _place(self) -> Place:
+        if not self._inputs:
+            raise TypeError(
+                f"[{self._primitive}] keeps nothing between calls: call the plan"
+            )
+        place = place_of(self._like)
+        if place.stream != self._current.stream:
+            self._current.follow(place)
+        return place
+
+    def update(self, a: Array = None, /, **arrays: Array) -> None:
+        """Adds a batch, without waiting. Several arrays go by the names that the config uses.
+
+        Batches are joined along their first axis, and positions count through all of them.
+        """
+        if is_compiling():
+            from . import _torch_ops
+
+            return _torch_ops.change_plan(self, "update", a, arrays)
+        with self._lock:
+            given = self._enter(a, arrays, False)
+            self._current.update(given)
+
+    def survey(self, a: Array = None, /, **arrays: Array) -> None:
+        """Shows a batch to a histogram without a range. Survey all batches, then update with them."""
+        if is_compiling():
+            from . import _torch_ops
+
+            return _torch_ops.change_plan(self, "survey", a, arrays)
+        with self._lock:
+            given = self._enter(a, arrays, False)
+            self._current.survey(as_inputs(given))
+
+    def reset(self) -> None:
+        """Forgets the batches so far."""
+        if is_compiling():
+            from . import _torch_ops
+
+            return _torch_ops.change_plan(self, "reset", None, {})
+        with self._lock:
+            place = self._place()
+            self._current.reset(place)
+
+    def result(self) -> Statistics:
+        """The fields for the batches so far, as arrays where those were. More batches may follow.
+
+        It does not wait. Sums and extremes of whole arrays of integers are Python ints, so reading one waits.
+        """
+        if is_compiling():
+            from . import _torch_ops
+
+            return cast(Statistics, _torch_ops.outside_graph(self.result))
+        with self._lock:
+            place = self._place()
+            found: Statistics = self._current.result(place, self._jax_device)
+            return found
+
+    def __call__(self, a: Array = None, /, **arrays: Any) -> Any:
+        """Resets, updates and gives the result. For [custom], launches the kernel and gives None."""
+        if is_compiling():
+            from . import _torch_ops
+
+            return _torch_ops.call_plan(self, a, arrays)
+        with self._lock:
+            if not self._inputs:
+                return self._call_without_input(a, arrays)
+            given = self._enter(a, arrays, True)
+            found = self._current.compute(given, self._jax_device)
+            if found is not None:
+                return found
+            self._current.reset(given.place)
+            self._current.update(given)
+            return self._current.result(given.place, self._jax_device)
+
+    def _call_without_input(
+        self, a: Array, arrays: dict[str, Any]
+    ) -> Statistics | None:
+        if self._kernel and a is None:
+            self._kernel.launch(arrays)
+            return None
+        if self._kernel:
+            raise TypeError("give a kernel's arrays by name, as in plan(x=x, y=y)")
+        if a is not None or arrays:
+            raise TypeError(f"[{self._primitive}] reads no array")
+        self._current = self._accumulator_for((), Place(gpu_of("auto")))
+        return ReadyStatistics.of(self._current.run())
+
+    def set(self, name: str, value: Any) -> None:
+        """Changes a number, as in set("define.LIMIT", 3.5) or set("histogram.range", (0, 2)).
+
+        It compiles nothing and waits for nothing. Work that is queued or captured keeps the old
+        number. After a new range or new edges, reset the plan.
+        """
+        if is_compiling():
+            from . import _torch_ops
+
+            _torch_ops.outside_graph(self.set, name, value)
+            return
+        if self._kernel:
+            raise ValueError(
+                "the numbers of [custom] are macros of its kernel: make a new plan, or give an argument's value in the call"
+            )
+        with self._lock:
+            name = self._config.full_name(name) or f"define.{name}"
+            if self._accumulators:
+                self._set_in_use(name, value)
+            else:
+                self._set_before_use(name, value)
+
+    def _set_before_use(self, name: str, value: Any) -> None:
+        old = self._config.get(name)
+        # The stand-in may need other kernels for the value, so it only vouches for the name.
+        if self._current:
+            self._current.set(name, value if old is None else old)
+        self._config.set(name, value)
+        try:
+            self._current = self._stand_in()
+        except ValueError:
+            self._config.set(name, old)
+            raise
+
+    def _set_in_use(self, name: str, value: Any) -> None:
+        self._current.set(name, value)
+        self._config.set(name, value)
+        for key, other in [*self._accumulators.items()]:
+            try:
+                if other is not self._current:
+                    other.set(name, value)
+                    other.is_empty = False  # so that it is reset before its next use
+            except ValueError:
+                del self._accumulators[key]
+        if self._inputs and self._current.is_empty and not name.startswith("define."):
+            self._current.reset(self._place())
+
+    def _fields_for(
+        self, first: Array, arrays: dict[str, Array]
+    ) -> list[tuple[tuple[int, ...], str]]:
+        """The shapes and types that a call would give for arrays like these, which are not read."""
+        inputs = as_inputs(self._gathered(first, arrays, True))
+        with self._lock:
+            return Accumulator(self._config, inputs.settings, None).fields_for(inputs)
+
+    def __reduce__(self) -> Any:
+        raise TypeError(
+            "a Plan holds kernels and memory, so it cannot be pickled or copied: make one from its config"
         )
 
-    def run(self) -> list[list[Any]]:
-        """The values of each field; none for one that is null."""
-        result, info = c_void_p(), ResultInfo(ctypes.sizeof(ResultInfo))
-        check(library.gpuprim_plan_run(self._handle, None, None, byref(result)))
-        try:
-            check(library.gpuprim_result_get_info(result, byref(info)))
-            for line in info.warning.decode().splitlines():
-                warnings.warn(line, RuntimeWarning, stacklevel=3)
-            return [_values_of(result, name) for name in self._fields]
-        finally:
-            library.gpuprim_result_destroy(result)
+    def __repr__(self) -> str:
+        reads = f" of {', '.join(self._inputs)}" * bool(self._inputs)
+        gives = f" -> {', '.join(self._names)}" * bool(self._names)
+        gpu = self._current.gpu if self._accumulators else False
+        where = (
+            "" if gpu is False else " on the CPU" if gpu is None else f" on GPU {gpu}"
+        )
+        return f"<gpuprim.Plan [{self._primitive}]{reads}{gives}{where}>"
 
 
-def _values_of(result: c_void_p, name: bytes) -> list[Any]:
-    field = Field(ctypes.sizeof(Field))
-    check(library.gpuprim_result_find_field(result, name, byref(field)))
-    if field.type == FIELD_NULL:
-        return []
-    element: Any = ctypes.c_double if field.type == FIELD_F64 else ctypes.c_uint64
-    return list((element * field.length).from_address(field.values))
+class _HeldAtFork:
+    def __enter__(self) -> None:
+        raise RuntimeError(
+            "another thread was using this plan when the process forked: make a new one"
+        )
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+
+def _refuse_plans_in_use() -> None:
+    for plan in PLANS.values():
+        if isinstance(plan._lock, _HeldAtFork) or plan._lock.locked():
+            plan._lock = _HeldAtFork()
+
+
+os.register_at_fork(after_in_child=_refuse_plans_in_use)

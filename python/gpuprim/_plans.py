@@ -1,13 +1,14 @@
 """The plans that are kept for further calls. One serves all calls that differ only in their numbers."""
 
 import itertools
+import os
 import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from ._arrays import Array, Place
 from ._inputs import Settings
-from ._plan import Plan
+from ._kept_plan import KeptPlan
 
 MOST_PLANS = 128
 MOST_BYTES = 1 << 30
@@ -22,6 +23,8 @@ _NUMBERS = {
     "tolerance",
     "groups",
     "quantiles",
+    "lower",
+    "upper",
 }
 _TEXTS_WITH_NUMBERS = {"range", "where", "map", "f", "by", "weights"}
 _WITHOUT_NUMBERS = str.maketrans("", "", "0123456789.e+-")
@@ -30,14 +33,21 @@ _WITHOUT_NUMBERS = str.maketrans("", "", "0123456789.e+-")
 # its own.
 _Key = tuple[Settings, tuple[str, ...], int | None, int, int]
 
-_plans: dict[_Key, Plan] = {}
+_plans: dict[_Key, KeptPlan] = {}
 # By their keys without numbers. A plan that a graph has captured is in no family, since the graph
 # may be launched beside later calls.
-_families: dict[object, list[Plan]] = {}
+_families: dict[object, list[KeptPlan]] = {}
 _lock = threading.RLock()  # over changes to both
 _clock = itertools.count()
 
 _Result = TypeVar("_Result")
+
+
+def _start_afresh() -> None:
+    """Another thread of the parent may have held the lock, or been inside a plan."""
+    global _lock
+    _lock = threading.RLock()
+    clear_plans()
 
 
 def _form(name: str, value: object) -> object:
@@ -53,7 +63,7 @@ def _family_of(key: _Key) -> object:
     return *[(name, _form(name, value)) for name, value in key[0]], *key[1:]
 
 
-def _leave_family(key: _Key, plan: Plan) -> None:
+def _leave_family(key: _Key, plan: KeptPlan) -> None:
     family = _family_of(key)
     with _lock:
         others = [each for each in _families.pop(family, []) if each is not plan]
@@ -81,7 +91,7 @@ def with_room(
     try:
         return function(*arguments)
     except (MemoryError, RuntimeError) as error:
-        if not isinstance(error, MemoryError) and "out of " not in str(error):
+        if not isinstance(error, MemoryError) and "out of memory" not in str(error):
             raise
     _evict(place, 0, 0)
     place.release_cached_memory()
@@ -93,7 +103,7 @@ def new_array(place: Place, shape: tuple[int, ...], dtype: str) -> tuple[Array, 
     return with_room(place, place.empty, shape, dtype)
 
 
-def _add(key: _Key, place: Place) -> Plan:
+def _add(key: _Key, place: Place) -> KeptPlan:
     settings, fields, family = key[0], key[1], _family_of(key)
     with _lock:
         for plan in _families.get(family, ()):
@@ -101,7 +111,7 @@ def _add(key: _Key, place: Place) -> Plan:
             if plan.take_numbers(settings):
                 _plans[key] = _plans.pop(old_key)
                 return plan
-    plan = with_room(place, Plan, settings, place.gpu, fields)
+    plan = with_room(place, KeptPlan, settings, place.gpu, fields)
     _evict(place, MOST_PLANS - 1, MOST_BYTES - plan.bytes)
     with _lock:
         _plans[key] = plan
@@ -109,7 +119,9 @@ def _add(key: _Key, place: Place) -> Plan:
     return plan
 
 
-def plan_for(place: Place, settings: Settings, fields: tuple[str, ...] = ()) -> Plan:
+def plan_for(
+    place: Place, settings: Settings, fields: tuple[str, ...] = ()
+) -> KeptPlan:
     key = (settings, fields, place.gpu, place.stream, threading.get_ident())
     plan = _plans.get(key) or _add(key, place)
     plan.last_use = next(_clock)
@@ -119,7 +131,13 @@ def plan_for(place: Place, settings: Settings, fields: tuple[str, ...] = ()) -> 
 
 
 def clear_plans() -> None:
-    """Frees the plans that are kept for further calls, with their GPU memory."""
+    """Frees the plans that are kept for further calls, with their GPU memory.
+
+    >>> gpuprim.clear_plans()
+    """
     with _lock:
         _families.clear()
         _plans.clear()
+
+
+os.register_at_fork(after_in_child=_start_afresh)

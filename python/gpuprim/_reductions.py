@@ -10,14 +10,13 @@ from ._descriptors import Descriptors
 from ._group_fields import fields_of_each, group_fields
 from ._grouping import WHOLE, Axes, Grouping, grouping_of
 from ._library import FIELD_F64
-from ._inputs import Settings
-from ._plan import expression
+from ._inputs import Settings, expression
 from ._plans import plan_for
-from ._statistics import Statistics, StatisticsOfGroups, StatisticsOfWhole
+from ._statistics import Statistics, ReadyStatistics, StatisticsOfWhole
 
 NanPolicy = Literal["propagate", "omit"]
 
-_USUAL_OPS = (
+USUAL_OPS = (
     "sum",
     "mean",
     "var",
@@ -28,6 +27,10 @@ _USUAL_OPS = (
     "argmax",
     "nan_count",
 )
+
+
+def op_names(ops: str | Sequence[str]) -> tuple[str, ...]:
+    return tuple(ops.replace(",", " ").split() if isinstance(ops, str) else ops)
 
 
 def _by_groups(
@@ -53,7 +56,7 @@ def _statistics_of(
     ops: Sequence[str] | None = None,
 ) -> Statistics:
     if call.has_keys or grouping != WHOLE:
-        return StatisticsOfGroups(names, call.fields(names, grouping, ops))
+        return ReadyStatistics(names, call.fields(names, grouping, ops))
     return StatisticsOfWhole(*call.prepare(names, grouping), names)
 
 
@@ -84,6 +87,9 @@ def sum(
     **named: Any,
 ) -> Array:
     """The true sum, as an array where `a` is: rounded once to float64, or int64.
+
+    >>> gpuprim.sum([[1e16, 1.0, -1e16], [1.0, 2.0, 3.0]], axis=1)
+    array([1., 6.])
 
     `axis` and `keepdims` are as in NumPy. `block` gives a sum for each tile of the last axes, `by`
     one for each key from 0 to `groups` - 1, and `offsets` one for each segment. Further keywords are
@@ -118,7 +124,7 @@ def sum(
 
 def stats(
     a: Array,
-    ops: str | Sequence[str] = _USUAL_OPS,
+    ops: str | Sequence[str] = USUAL_OPS,
     *,
     axis: Axes = None,
     keepdims: bool = False,
@@ -135,11 +141,14 @@ def stats(
 ) -> Statistics:
     """Any of sum, mean, var, std, min, max, argmin, argmax, nan_count, count, absmax, norm and median.
 
+    >>> gpuprim.stats([3.0, -4.0], "absmax norm")
+    Statistics(absmax=4.0, norm=5.0)
+
     Those of a whole array are Python numbers. Of no elements, a real is NaN, and an integer or a
     position None. With groups, as for `sum`, they are arrays where `a` is. With `each`, `a` is
     a sequence of arrays, which are read in one launch, and every field has an entry for each.
     """
-    names = tuple(ops.replace(",", " ").split() if isinstance(ops, str) else ops)
+    names = op_names(ops)
     settings: Settings = (
         ("reduce.ops", names),
         ("reduce.ddof", ddof),
@@ -157,16 +166,14 @@ def stats(
     if each:
         grouping, arrays = grouping_of(axis, block, keepdims), list(a)
         if not arrays:
-            return StatisticsOfGroups(
+            return ReadyStatistics(
                 names, [Place().empty((0,), "float64")[0] for _ in names]
             )
         grouped = (*settings, grouping.setting("reduce"))
-        return StatisticsOfGroups(
-            names, fields_of_each(arrays, grouped, names, grouping)
-        )
+        return ReadyStatistics(names, fields_of_each(arrays, grouped, names, grouping))
     view = view_of(a)
     if axis is not None or block is not None or keepdims:
-        return StatisticsOfGroups(
+        return ReadyStatistics(
             names, _by_groups(view, settings, names, axis, block, keepdims)
         )
     plan = plan_for(view.place, (("input.type", view.type), *settings), names)
@@ -186,6 +193,9 @@ def count(
     **named: Any,
 ) -> Array:
     """How many elements meet a condition on x, as an int64 array where `a` is.
+
+    >>> int(gpuprim.count([1, 5, 9], "x > t", t=3.5))
+    2
 
     Groups and further keywords are as for `sum`.
     """
@@ -220,7 +230,10 @@ def reduce(
     precision: Literal["exact", "fast"] = "exact",
     **named: Any,
 ) -> Statistics:
-    """Named formulas over aggregates, all from one pass: reduce({"worst": "max(abs(x - y))"}, x=a, y=b).
+    """Named formulas over aggregates, all from one pass.
+
+    >>> gpuprim.reduce({"worst": "max(abs(x - y))"}, x=[1.0, 2.0], y=[1.5, 0.0])
+    Statistics(worst=2.0)
 
     The result is as from `stats`, and the keywords are as for `sum`.
     """
@@ -241,6 +254,9 @@ def reduce(
 
 def bincount(x: Array, /, weights: Array | None = None, minlength: int = 0) -> Array:
     """As numpy.bincount, where `x` is. Each total of weights is rounded once.
+
+    >>> gpuprim.bincount([0, 2, 2], weights=[0.5, 1.0, 2.0])
+    array([0.5, 0. , 3. ])
 
     The length depends on the keys, so this waits for the greatest.
     """

@@ -4,13 +4,12 @@ import math
 import operator
 from typing import Any, Literal, NamedTuple
 
-import numpy
 
-from ._arrays import DTYPES, Array, given_out, view_of
+from ._arrays import DTYPES, Array, dtype_name, given_out, view_of
 from ._call import Call
 from ._grouping import WHOLE, grouping_of
-from ._inputs import Inputs
-from ._plan import Plan, expression
+from ._inputs import Inputs, expression
+from ._kept_plan import KeptPlan
 from ._plans import new_array, with_room
 
 # Before the number of matches is known, there is room for so many, or for one element in so many.
@@ -20,6 +19,12 @@ _LEAST_ROOM, _ELEMENTS_A_PLACE = 1 << 16, 32
 class Selection(NamedTuple):
     positions: Array
     values: Array
+
+
+def rows_type(type: str, inputs: Inputs) -> str:
+    """PyTorch can do little with uint64, and gives int64 itself."""
+    is_torch = inputs.place.module.__name__ == "torch"
+    return "i64" if is_torch and type == "u64" != inputs.first.type else type
 
 
 def _can_take(out: Array, type: str, inputs: Inputs) -> bool:
@@ -52,6 +57,9 @@ def scan(
 ) -> Array:
     """The running sum, minimum or maximum along an axis, or through the flattened array.
 
+    >>> gpuprim.scan([2, 1, 5, 3], "max")
+    array([2, 2, 5, 5])
+
     In place of `op`, `combine` is an associative expression in a and b, where a is the earlier.
     With `exclusive`, each total leaves its own element out. Further keywords are as for `sum`.
     """
@@ -69,10 +77,7 @@ def scan(
     grouping = WHOLE if axis is None else grouping_of(operator.index(axis))
     plan, inputs = Call(settings, {"x": a}, named).prepare(("values",), grouping)
     shape = (math.prod(inputs.shape),) if axis is None else inputs.shape
-    type = plan.values_type
-    # PyTorch can do little with uint64, and gives int64 itself.
-    if type == "u64" != inputs.first.type and inputs.place.module.__name__ == "torch":
-        type = "i64"
+    type = rows_type(plan.values_type, inputs)
     if out is not None and tuple(out.shape) == shape and _can_take(out, type, inputs):
         values, address, out = out, view_of(out).address, None
     else:
@@ -94,13 +99,15 @@ def cumsum(
 ) -> Array:
     """As numpy.cumsum, where `a` is, with the same bits on every run.
 
+    >>> gpuprim.cumsum([1, 2, 3], exclusive=True)
+    array([0, 1, 3])
+
     Reals are added in float64 or better, and each total is rounded once: to float32, unless `a` or
     `dtype` is float64. Integers are added in 64 bits, and wrap.
     """
     if dtype is None:
         return scan(a, axis=axis, exclusive=exclusive, map=map, out=out, **named)
-    name = str(dtype).removeprefix("torch.")
-    name = name if name in DTYPES.values() else numpy.dtype(dtype).name
+    name = dtype_name(dtype)
     view = view_of(a)
     if "float" in name:
         map = f"{'f64' if name == 'float64' else 'f32'}({map or 'x'})"
@@ -113,7 +120,7 @@ def cumsum(
 
 
 def _matches(
-    plan: Plan, inputs: Inputs, room: int, is_padded: bool
+    plan: KeptPlan, inputs: Inputs, room: int, is_padded: bool
 ) -> tuple[Array, Selection]:
     place = inputs.place
     arrays = [
@@ -143,6 +150,9 @@ def select(
     **named: Any,
 ) -> Selection:
     """The positions in C order, and the values, of the first `limit` elements that satisfy `where`.
+
+    >>> gpuprim.select([1.0, numpy.inf, 3.0], "!isfinite(x)")
+    Selection(positions=array([1]), values=array([inf]))
 
     To size the arrays, it waits for the count. With `pad` it does not: they have `limit` entries,
     and the positions past the last match are -1. Further keywords are as for `count`.

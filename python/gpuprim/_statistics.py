@@ -1,21 +1,25 @@
 """The fields of a reduction, by name."""
 
+import math
 import struct
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy
+
 from ._arrays import Array, View
 from ._inputs import Inputs
 from ._library import FIELD_F64, FIELD_U64
-from ._plan import Plan
+from ._kept_plan import KeptPlan
 
 Number = int | float | None
 
 _WORDS_A_FIELD = 2
+_LINE_WIDTH, _MOST_SHOWN = 80, 24
 _NULL_WORD, _NULL_WIDE = -1, -(2**127)
 
 
-def _number(type: int, low: int, high: int) -> Number:
+def number_of(type: int, low: int, high: int) -> Number:
     if type == FIELD_F64:
         return float(struct.unpack("d", struct.pack("q", low))[0])
     if type == FIELD_U64:
@@ -24,8 +28,37 @@ def _number(type: int, low: int, high: int) -> Number:
     return None if wide == _NULL_WIDE else wide
 
 
+def _shown(value: Any) -> str:
+    """Alike for the arrays of all libraries, and cut short."""
+    if isinstance(value, list):
+        return f"[{len(value)} arrays]"
+    if not getattr(value, "ndim", 0):
+        return repr(value.item() if hasattr(value, "item") else value)
+    size = math.prod(value.shape)
+    if size <= _MOST_SHOWN:
+        return numpy.array2string(
+            numpy.array(value.tolist()), separator=", ", precision=6
+        )
+    flat = value.reshape(-1)
+    ends = [
+        ", ".join(
+            f"{each:.6g}" if isinstance(each, float) else str(each)
+            for each in end.tolist()
+        )
+        for end in (flat[:3], flat[-3:])
+    ]
+    return f"[{ends[0]}, ..., {ends[1]}] ({' x '.join(map(str, value.shape))})"
+
+
 class Statistics(Mapping[str, Any]):
-    """Results by the names of the ops, as keys or attributes."""
+    """Results by their names, as keys or attributes.
+
+    >>> found = gpuprim.stats([1.0, 2.0, 6.0], "mean argmax")
+    >>> found
+    Statistics(mean=3.0, argmax=2)
+    >>> found.mean == found["mean"]
+    True
+    """
 
     _names: tuple[str, ...]
 
@@ -40,15 +73,32 @@ class Statistics(Mapping[str, Any]):
     def __len__(self) -> int:
         return len(self._names)
 
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self._names]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
     def __repr__(self) -> str:
-        return f"Statistics({dict(self)})"
+        items = [f"{name}={_shown(self[name])}" for name in self._names]
+        line = f"Statistics({', '.join(items)})"
+        if len(line) <= _LINE_WIDTH and "\n" not in line:
+            return line
+        lines = [
+            item.replace("\n", "\n" + " " * (item.index("=") + 5)) for item in items
+        ]
+        return "Statistics(\n" + "".join(f"    {each},\n" for each in lines) + ")"
 
 
-class StatisticsOfGroups(Statistics):
-    """Arrays where the input is."""
+class ReadyStatistics(Statistics):
+    """Arrays where the input is, or the values of a run."""
 
     def __init__(self, names: tuple[str, ...], fields: list[Array]):
         self._names, self._fields = names, dict(zip(names, fields))
+
+    @classmethod
+    def of(cls, fields: dict[str, Any]) -> "ReadyStatistics":
+        return cls(tuple(fields), [*fields.values()])
 
     def __getitem__(self, name: str) -> Array:
         return self._fields[name]
@@ -57,7 +107,7 @@ class StatisticsOfGroups(Statistics):
 class StatisticsOfWhole(Statistics):
     """Python numbers. They stay on the device until the first look, which waits for them."""
 
-    def __init__(self, plan: Plan, view: View | Inputs, names: tuple[str, ...]):
+    def __init__(self, plan: KeptPlan, view: View | Inputs, names: tuple[str, ...]):
         self._names, self._types = names, plan.field_types
         self._values: dict[str, Number] = {}
         self._words: Array
@@ -77,7 +127,7 @@ class StatisticsOfWhole(Statistics):
         if self._written:
             self._written.synchronize()
         rows = zip(self._names, self._types, self._words.tolist())
-        values = {key: _number(type, *words) for key, type, words in rows}
+        values = {key: number_of(type, *words) for key, type, words in rows}
         # Without an event they may be a graph's, and each of its launches writes them anew.
         self._values = values if self._written else {}
         return values[name]

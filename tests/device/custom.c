@@ -31,6 +31,42 @@ TEST(buffers_are_fresh_at_every_launch) {
       "3.5");
 }
 
+TEST(the_caller_gives_the_buffers) {
+  write_axpy();
+  gpuprim_config *config;
+  gpuprim_plan *plan;
+  assert_ok(gpuprim_config_read(&config, "own.ini"));
+  assert_ok(gpuprim_plan_create(&plan, config, backend(), NULL));
+  gpuprim_config_destroy(config);
+  const float values[] = {2, 4, 6, 8};
+  int64_t x_count = 2, y_count = 2;
+  gpuprim_array arrays[] = {
+      {sizeof *arrays, upload(values, sizeof values, 0), "f32", 0, 1, &x_count, NULL},
+      {sizeof *arrays, upload(values, sizeof values, 0), "f32", 0, 1, &y_count, NULL},
+      {sizeof *arrays, &(int64_t){-70000}, "i64", GPUPRIM_HOST, .rank = 0}};
+  const char *names[] = {"x", "y", "a"};
+  gpuprim_inputs inputs = {sizeof inputs, names, arrays, 2};
+  assert_ok(gpuprim_plan_launch(plan, &inputs, NULL));
+  x_count = 3;
+  assert_refused(gpuprim_plan_launch(plan, &inputs, NULL), "that is 3, but the array has 2");
+  y_count = inputs.count = 3;
+  assert_ok(gpuprim_plan_launch(plan, &inputs, NULL));
+  assert_memory_equal(download(arrays[1].data, sizeof values),
+                      ((float[]){-139997, -279994, -419994, 8}), sizeof values);
+  names[2] = "n";
+  assert_refused(gpuprim_plan_launch(plan, &inputs, NULL), "n: -70000 is no u16");
+  names[2] = "z";
+  assert_refused(gpuprim_plan_launch(plan, &inputs, NULL), "unknown argument 'z'");
+  inputs.count = 1;
+  assert_refused(gpuprim_plan_launch(plan, &inputs, NULL), "takes the buffer y");
+  arrays->strides = &(int64_t){2};
+  assert_refused(gpuprim_plan_launch(plan, &inputs, NULL), "without gaps");
+  arrays->type = "i32";
+  assert_refused(gpuprim_plan_launch(plan, &inputs, NULL), "holds i32, but [arg.x] has f32");
+  assert_ok(gpuprim_plan_destroy(plan));
+  assert_fails(shell(RUN "--set arg.y.count=auto"), 2, "for a caller's array");
+}
+
 TEST(a_saved_buffer_reads_back) {
   write_axpy();
   shell_json(RUN "--set arg.y.save=y.npy");

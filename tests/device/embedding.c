@@ -5,6 +5,8 @@
 
 #include <dlfcn.h>
 #include <malloc.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 // For calls that the library does not make. The headers' macros give the right symbol.
 #define QUOTED(name) #name
@@ -55,6 +57,64 @@ static void check_replays(const char *settings, const char *name, uint64_t seven
   CUgraphExec replay = end_capture(stream);
   for (int i = 0; i < 4; i++)
     assert_int_equal(replay_on(replay, stream, data, i % 2 ? 9 : 7, out), i % 2 ? nines : sevens);
+  drop_graph(replay, stream);
+}
+
+// Three launches add 7s, 9s and 8s. Gives the first word of the field.
+static uint64_t after_three_launches(gpuprim_plan *plan, const char *name) {
+  const char *data = reserve(COUNT);
+  void *out = reserve(4096);
+  uint64_t words[2];
+  CUstream stream = begin_capture();
+  assert_ok(gpuprim_plan_update(plan, data, COUNT, stream));
+  CUgraphExec replay = end_capture(stream);
+  for (int round = 0; round < 2; round++) {
+    for (int i = 0; i < 3; i++)
+      replay_on(replay, stream, data, (uint8_t)(7 + 2 * i % 3), data);
+    assert_ok(gpuprim_plan_write_fields(plan, &name, &out, 1, stream));
+    assert_ok(gpuprim_plan_reset_on(plan, stream));
+    assert_ok(CUDA(StreamSynchronize, stream));
+    words[round] = *(uint64_t *)download(out, sizeof(uint64_t));
+  }
+  drop_graph(replay, stream);
+  assert_int_equal(words[0], words[1]);
+  return *words;
+}
+
+TEST(launches_of_a_captured_update_add_up) {
+  need_kernels();
+  const struct {
+    const char *settings, *name;
+    uint64_t word;
+  } cases[] = {
+      {"reduce.ops=mean", "mean", real_to_bits(F64, 8)},
+      {"reduce.ops=min,count", "count", (uint64_t)3 * COUNT},
+      {"reduce.ops=min", "min", 7},
+      {"count.where=x > 7", "count", (uint64_t)2 * COUNT},
+      {"histogram.bins=2;histogram.range=0, 18", "counts", (uint64_t)2 * COUNT},
+      {"reduce.ops=mean;reduce.by=x % 2 == 0;reduce.groups=2", "mean", real_to_bits(F64, 8)}};
+  EACH(known, cases) {
+    assert_int_equal(
+        after_three_launches(
+            plan_of(format("input.type=u8;kernel.replays=yes;%s", known->settings)), known->name),
+        known->word);
+  }
+}
+
+TEST(an_update_that_depends_on_its_position_is_captured_only_with_its_reset) {
+  need_kernels();
+  gpuprim_plan *plan = plan_of("input.type=u8;kernel.replays=yes;reduce.ops=argmax");
+  const char *data = reserve(COUNT), *name = "argmax";
+  void *out = reserve(8);
+  assert_ok(gpuprim_plan_reset_on(plan, NULL));
+  CUstream stream = begin_capture();
+  assert_refused(gpuprim_plan_update(plan, data, COUNT, stream),
+                 "reset the plan inside the capture");
+  assert_ok(gpuprim_plan_reset_on(plan, stream));
+  assert_ok(gpuprim_plan_update(plan, data, COUNT, stream));
+  assert_ok(gpuprim_plan_write_fields(plan, &name, &out, 1, stream));
+  CUgraphExec replay = end_capture(stream);
+  assert_int_equal(replay_on(replay, stream, data, 5, out), 0);
   drop_graph(replay, stream);
 }
 
@@ -227,4 +287,20 @@ TEST(a_full_device_is_an_error_that_passes) {
   assert_ok(gpuprim_plan_run(plan, input, NULL, &result));
   assert_string_equal(text_of(result, "count"), "104857600");
   gpuprim_result_destroy(result);
+}
+
+TEST(a_forked_child_is_refused_the_gpu) {
+  need_kernels();
+  gpuprim_plan *plan = plan_of("input.type=u8;count.where=x > 7");
+  const char *data = reserve(1);
+  pid_t child = fork();
+  if (!child)
+    _exit(gpuprim_plan_update(plan, data, 1, NULL) == GPUPRIM_NO_GPU &&
+                  strstr(gpuprim_error_message(), "forked") &&
+                  gpuprim_device_count(&(int){0}) == GPUPRIM_NO_GPU
+              ? 0
+              : 1);
+  int status;
+  assert_int_equal(waitpid(child, &status, 0), child);
+  assert_int_equal(status, 0);
 }

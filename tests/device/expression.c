@@ -120,7 +120,7 @@ TEST(transcendental_functions_agree_within_the_tolerance) {
   const char *settings =
       "reduce.ops=sum min max var;reduce.where=x > 0;kernel.items_per_thread=1;reduce.map="
       "exp(-x) + 2 * log(x) + 3 * log2(x) + 5 * log10(x) + 7 * sin(x) + 11 * cos(x) + "
-      "tan(x / 99) + 13 * tanh(x) + 17 * erf(x) + x^1.5";
+      "tan(x / 99) + 13 * tanh(x) + 17 * erf(x) + 19 * normcdf(x) + x^1.5";
   for (Type type = F32; type <= F64; type++) {
     gpuprim_field sum = field_of(
         compute_verified(settings, type, elements_of(type, (double[]){2}, 1), 1, 0), "sum");

@@ -187,3 +187,16 @@ TEST(refusals) {
   assert_refused(gpuprim_plan_generate(plan, 2, 1, out, NULL), "2 points");
   assert_refused(gpuprim_plan_update(plan, out, 1, NULL), "no state");
 }
+
+TEST(a_skip_that_spoils_the_balance_is_warned_of) {
+  static const struct {
+    int points, skip;
+    bool warns;
+  } cases[] = {{64, 0, false},   {64, 1, true},  {64, 96, true},
+               {64, 128, false}, {60, 1, false}, {1, 3, false}};
+  EACH(known, cases) {
+    gpuprim_plan *plan = plan_of(
+        format("sobol.dimensions=2;sobol.points=%d;sobol.skip=%d", known->points, known->skip));
+    assert_int_equal(strstr(gpuprim_plan_warning(plan), "balance") != NULL, known->warns);
+  }
+}

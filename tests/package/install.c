@@ -47,6 +47,25 @@ TEST(the_installed_copy_stands_alone) {
                       "usr/share/gpuprim/configs/mine.ini\n");
 }
 
+// The examples of its docstrings use every public name.
+static void check_package(const char *python) {
+  assert_contains(succeed(format("cp \"$ROOT/tests/python/test_docstrings.py\" . && "
+                                 "PYTHONPATH=site '%s' -m pytest -q test_docstrings.py",
+                                 python)),
+                  " passed");
+}
+
+TEST(pip_installs_from_a_git_url) {
+  unpack_source();
+  const char *python = format("%s/build/python/bin/python", getenv("ROOT"));
+  succeed(format("(cd source && git init -q && git add . && git add -f build/deps && git -c "
+                 "user.name=test -c user.email=test commit -qm source) && "
+                 "CFLAGS=-O0 MAKEFLAGS= '%s' -m pip install -q --no-deps --no-build-isolation "
+                 "--target site \"git+file://$PWD/source\" && rm -rf source",
+                 python));
+  check_package(python);
+}
+
 TEST(pip_installs_a_wheel_that_stands_alone) {
   unpack_source();
   const char *python = format("%s/build/python/bin/python", getenv("ROOT"));
@@ -55,10 +74,6 @@ TEST(pip_installs_a_wheel_that_stands_alone) {
                  "'%s' -m pip install -q --no-deps --target site gpuprim-" GPUPRIM_VERSION
                  "-py3-none-linux_*.whl",
                  python, python));
-  assert_string_equal(
-      succeed(
-          format("PYTHONPATH=site '%s' -c 'import gpuprim; print(gpuprim.sum([1e99, 1, -1e99]))'",
-                 python)),
-      "1.0\n");
+  check_package(python);
   succeed("ls site/gpuprim/py.typed site/gpuprim/licenses/direction_numbers.LICENSE");
 }

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 import weakref
+from pathlib import Path
 
 import pytest
 
@@ -190,6 +191,94 @@ def test_a_call_is_captured_in_torchs_graph(torch_on_gpu):
     assert answers[-1].max == 2
 
 
+def test_a_plan_waits_for_nothing_and_keeps_its_order_across_streams(torch_on_gpu):
+    torch = torch_on_gpu
+    x, side = torch.ones(N, device="cuda"), torch.cuda.Stream()
+    plan = gpuprim.Plan("[reduce]\nops = sum, mean\nwhere = x > T", T=0.5)
+    plan(x).sum.item()
+    with torch.cuda.stream(side):
+        x.fill_(1)
+        torch.cuda._sleep(CYCLES)
+        plan.update(x.fill_(3))
+        plan.set("T", 5)
+        plan.update(x)
+    total = plan.result().sum
+    assert not side.query()
+    assert total == 4 * N
+
+
+def test_a_captured_update_adds_at_every_replay(torch_on_gpu):
+    torch = torch_on_gpu
+    x, graph = torch.zeros(N, device="cuda"), torch.cuda.CUDAGraph()
+    configs = (
+        "[reduce]\nops = mean, std, min",
+        "[histogram]\nbins = 2\nrange = 0, 4\nweights = x",
+    )
+    plans = [*map(gpuprim.Plan, configs)]
+    for plan in plans:
+        plan(x)
+    with torch.cuda.graph(graph):
+        for plan in plans:
+            plan.update(x)
+    for _ in range(2):
+        for plan in plans:
+            plan.reset()
+        for value in 1, 3:
+            x.fill_(value)
+            graph.replay()
+        assert [*map(float, plans[0].result().values())] == [2, 1, 1]
+        assert plans[1].result().sums.tolist() == [N, 3 * N]
+
+
+def test_a_plan_with_positions_is_captured_with_its_reset(torch_on_gpu):
+    torch = torch_on_gpu
+    x, graph = torch.zeros(N, device="cuda"), torch.cuda.CUDAGraph()
+    plan, rows = (
+        gpuprim.Plan("[reduce]\nops = argmax"),
+        gpuprim.Plan("[reduce]\naxis = 1"),
+    )
+    plan(x), rows(x.view(2, -1))
+    with torch.cuda.graph(graph):
+        with pytest.raises(ValueError, match="inside the capture"):
+            plan.update(x)
+        plan.reset()
+        plan.update(x[:5])
+        plan.update(x)
+        found, sums = plan.result(), rows(x.view(2, -1))
+    del plan, rows
+    for place in 7, 9:
+        x[place] = place
+        graph.replay()
+        assert found.argmax == 5 + place
+    assert sums.sum.tolist() == [16, 0]
+
+
+def test_an_own_kernel_is_launched_captured_and_compiled(torch_on_gpu):
+    torch = torch_on_gpu
+    plan = gpuprim.Plan(Path(__file__).parents[2] / "configs/saxpy.ini", N=1000)
+    x, y, graph = (
+        torch.ones(1000, device="cuda"),
+        torch.zeros(1000, device="cuda"),
+        torch.cuda.CUDAGraph(),
+    )
+    plan(x=x, y=y)
+    with torch.cuda.graph(graph):
+        plan(x=x, y=y, a=10)
+    graph.replay()
+    graph.replay()
+
+    def step(x, y):
+        plan(x=100 * x, y=y)
+        return y + 1
+
+    assert (torch.compile(step, fullgraph=True, backend="aot_eager")(x, y) == 223).all()
+    with pytest.raises(ValueError, match="that is 1000, but the array has 999"):
+        plan(x=x, y=y[1:])
+    with pytest.raises(TypeError, match="on a GPU"):
+        plan(x=x.cpu(), y=y.cpu())
+    assert (y == 222).all()
+
+
 def test_a_view_is_not_copied(torch_on_gpu):
     torch = torch_on_gpu
     x = torch.ones(N, device="cuda")
@@ -210,7 +299,7 @@ def test_another_librarys_gpu_array_comes_through_dlpack(torch_on_gpu):
 
 
 def test_the_nvrtc_that_pip_installed_comes_first(tmp_path):
-    if gpuprim._plan.first_gpu() is None:
+    if gpuprim._handle.gpu_of("auto") is None:
         pytest.skip("no GPU")
     folder = tmp_path / "nvidia" / "cu13" / "lib"
     folder.mkdir(parents=True)

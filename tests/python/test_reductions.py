@@ -106,9 +106,11 @@ def test_threads_do_not_share_a_state(put):
 
 def test_plans_are_reused_until_they_are_cleared(monkeypatch):
     made = []
-    create = gpuprim._plans.Plan
+    create = gpuprim._plans.KeptPlan
     monkeypatch.setattr(
-        gpuprim._plans, "Plan", lambda *arguments: made.append(1) or create(*arguments)
+        gpuprim._plans,
+        "KeptPlan",
+        lambda *arguments: made.append(1) or create(*arguments),
     )
     gpuprim.clear_plans()
     assert [int(gpuprim.count([1] * n)) for n in (1, 2)] == [1, 2]

@@ -1,7 +1,10 @@
 import math
+import pickle
 
 import numpy as np
 import pytest
+from samples import home
+from scipy.integrate import qmc_quad
 from scipy.stats import qmc
 
 import gpuprim
@@ -80,3 +83,96 @@ def test_an_integral_without_spread_warns():
         gpuprim.integrate(
             "x[0] > 5", 1, n_points=64, distribution="normal", rng=1, device="cpu"
         )
+
+
+def test_a_skip_that_spoils_the_balance_warns():
+    with pytest.warns(RuntimeWarning, match="balance"):
+        gpuprim.sobol(8, 2, skip=1)
+
+
+def test_an_engine_goes_on_as_scipys_does(put):
+    ours, theirs = (
+        gpuprim.Sobol(5, scramble=False, like=put([0])),
+        qmc.Sobol(5, scramble=False),
+    )
+    for step in (
+        lambda engine: engine.random_base2(2),
+        lambda engine: engine.random(8),
+        lambda engine: engine.random(0),
+        lambda engine: engine.fast_forward(99).random(),
+        lambda engine: engine.reset().integers(
+            [-3, 0, 0, 0, 9], u_bounds=20, n=16, endpoint=True
+        ),
+    ):
+        np.testing.assert_array_equal(home(step(ours)), step(theirs), strict=True)
+        assert ours.num_generated == theirs.num_generated
+
+
+def test_an_engine_keeps_its_scramble():
+    engine = gpuprim.Sobol(3)
+    points = np.vstack([engine.random(4), pickle.loads(pickle.dumps(engine)).random(4)])
+    assert (
+        points.tolist()
+        == engine.reset().random(8).tolist()
+        != gpuprim.Sobol(3).random(8).tolist()
+    )
+    assert (
+        gpuprim.Sobol(3, seed=5).random(4).tolist()
+        == gpuprim.sobol(4, 3, rng=5).tolist()
+    )
+
+
+def test_an_engine_has_so_many_bits():
+    engine = gpuprim.Sobol(2, bits=3, rng=1)
+    assert np.sort(8 * engine.random(8), axis=0).T.tolist() == [list(range(8))] * 2
+    with pytest.raises(ValueError, match="3 bits give 8 points"):
+        engine.random()
+    assert (
+        gpuprim.Sobol(1, scramble=False, bits=64)
+        .fast_forward(2**40 - 1)
+        .random()
+        .item()
+        == 2.0**-40
+    )
+    with pytest.warns(UserWarning, match="power of 2"):
+        engine.reset().random(3)
+    with pytest.raises(ValueError, match="power of 2"):
+        engine.random_base2(1)
+
+
+def test_scipy_takes_an_engine():
+    found = qmc_quad(
+        lambda x: x[0] * x[1], [0, 0], [1, 2], qrng=gpuprim.Sobol(2, rng=1)
+    )
+    assert found.integral == pytest.approx(1, abs=1e-3) and found.standard_error > 0
+    normals = qmc.MultivariateNormalQMC([5, 7], engine=gpuprim.Sobol(2, rng=1)).random(
+        256
+    )
+    assert normals.mean(0) == pytest.approx([5, 7], abs=0.02)
+
+
+@pytest.mark.parametrize("device", ["auto", "cpu"])
+def test_integrals_over_boxes(device):
+    for top in 2, np.array([3.0, 3.0]), "2 * pi":
+        side = 2 * math.pi if isinstance(top, str) else np.max(top)
+        found = gpuprim.integrate(
+            {
+                "area": "1",
+                "moment": """K *
+            FIRST""",
+            },
+            2,
+            lower=[-1, 0],
+            upper=top,
+            K=side,
+            FIRST="x[0]",
+            n_points=1024,
+            rng=1,
+            device=device,
+        )
+        assert found["area"].integral == pytest.approx((side + 1) * side, rel=1e-15)
+        assert found["moment"].integral == pytest.approx(
+            side**2 * (side**2 - 1) / 2, rel=1e-4
+        )
+    with pytest.raises(TypeError, match="'uper'"):
+        gpuprim.integrate("x[0]", 1, uper=2)

@@ -33,6 +33,32 @@ def test_stats_wait_for_the_stream_that_made_them(cupy):
     assert dict(stats) == {"mean": 3, "max": 6}
 
 
+def test_a_plan_waits_for_nothing_and_keeps_its_order_across_streams(cupy):
+    plan, x = (
+        gpuprim.Plan("[reduce]\nops = mean, count\nwhere = x > T", T=0),
+        cupy.array(np.float32([1, 2, 6])),
+    )
+    with cupy.cuda.Stream():
+        plan.update(x)
+        plan.set("T", 1.5)
+        plan.update(x)
+    with cupy.cuda.Stream():
+        found = plan.result()
+        assert found.count.host != 5
+        assert (found.mean.tolist(), found.count.tolist()) == (17 / 5, 5)
+    plan.reset()
+    assert plan.result().count.tolist() == 0
+    assert plan(x).mean.tolist() == 4
+
+
+def test_a_plan_launches_an_own_kernel(cupy):
+    plan = gpuprim.Plan(Path(__file__).parents[2] / "configs/saxpy.ini", N=3)
+    x, y = (cupy.array(np.float32([1, 2, 3])) for _ in range(2))
+    plan(x=x, y=y)
+    plan(x=x, y=y, a=-0.5)
+    assert y.tolist() == [2.5, 5, 7.5]
+
+
 def foreign(cupy, released):
     """Another library's array, whose memory is reused as soon as its capsule is let go."""
 

@@ -96,3 +96,35 @@ TEST(a_plan_without_a_gpu_compiles_but_does_not_run) {
   assert_ok(gpuprim_plan_destroy(plan));
   assert_ok(gpuprim_device_close(device));
 }
+
+TEST(a_config_tells_what_it_reads) {
+  gpuprim_config *config = config_of("reduce.where=y > A;reduce.offsets=starts;define.A=2");
+  gpuprim_config_info info = {.size = sizeof info};
+  assert_ok(gpuprim_config_get_info(config, &info));
+  assert_string_equal(info.primitive, "reduce");
+  assert_string_equal(info.inputs, "x y starts");
+  assert_string_equal(gpuprim_config_get(config, "Reduce.WHERE"), "y > A");
+  assert_null(gpuprim_config_get(config, "reduce.map"));
+  assert_null(gpuprim_config_get(config, "nonsense"));
+}
+
+static int at_the_second_ask(void *asks) { return ++*(int *)asks == 2; }
+
+TEST(a_run_of_hours_can_be_interrupted) {
+  gpuprim_plan *plan;
+  gpuprim_result *result;
+  int asks = 0;
+  assert_ok(gpuprim_plan_create(
+      &plan, config_of("integrate.f=sum(x[i]);integrate.dimensions=64;integrate.points=2^32"), NULL,
+      NULL));
+  gpuprim_interrupt_when(at_the_second_ask, &asks);
+  gpuprim_status status = gpuprim_plan_run(plan, NULL, NULL, &result);
+  gpuprim_interrupt_when(NULL, NULL);
+  assert_int_equal(status, GPUPRIM_INTERRUPTED);
+  assert_int_equal(asks, 2);
+  assert_null(result);
+  assert_ok(gpuprim_plan_set(plan, "integrate.points", "4"));
+  assert_ok(gpuprim_plan_run(plan, NULL, NULL, &result));
+  gpuprim_result_destroy(result);
+  assert_ok(gpuprim_plan_destroy(plan));
+}

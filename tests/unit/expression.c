@@ -124,6 +124,15 @@ TEST(defined_names_keep_their_case_and_kind) {
   assert_refused(gpuprim_config_set(config_of(""), "define.A", "1; asm()"), "not a number");
 }
 
+// The values are from tables of the normal distribution.
+TEST(normcdf_keeps_its_digits_in_the_tail) {
+  static const Known cases[] = {
+      {F64, 0, "normcdf(x)", "0.5"},
+      {F64, 1.96, "abs(normcdf(x) - 0.9750021048517795) < 2e-16", "1"},
+      {F64, -30, "abs(normcdf(x) / 4.906713927148187e-198 - 1) < 1e-15", "1"}};
+  EACH(known, cases) { check(known); }
+}
+
 TEST(errors_point_at_the_column) {
   static const char *const cases[][2] = {
       {"x = 3", "column 3: a lone = is no operator: to compare, write =="},

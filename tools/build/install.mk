@@ -64,17 +64,19 @@ dist:
 	  kernels pyproject.toml python runtime setup.py tests tools
 
 # What the Python package holds beside its modules. setup.py asks for this.
-package-files: $(SHARED_LIBRARY)
+package-files: $(SHARED_LIBRARY) $(DEPS)/formats/tried
 	install -D -t '$(PACKAGE)/lib' $(SHARED_LIBRARY)
 	$(call install_licenses,$(PACKAGE)/licenses)
 	$(call install_fetched,$(PACKAGE),$(wildcard $(DEPS)/lib/*.so.*))
+	$(if $(wildcard $(DEPS)/formats/libzip),install -D -m 644 -t '$(PACKAGE)/lib/gpuprim/formats/libzip' $(DEPS)/formats/libzip/*)
 
 wheel:
 	python3 -m pip wheel --no-deps --wheel-dir $(BUILD)/dist .
 
-# The package as pip would install it, for the tests and the benchmark.
+# The package as pip would install it, for the tests and the benchmark, but with every fetched format.
 SITE := $(BUILD)/site
-site: $(SHARED_LIBRARY)
+site: $(SHARED_LIBRARY) $(DEPS)/formats/tried
 	@rm -rf $(SITE)
 	@install -D -m 644 -t $(SITE)/gpuprim python/gpuprim/*.py python/gpuprim/py.typed
 	@$(MAKE) -s package-files PACKAGE=$(SITE)/gpuprim
+	@ln -s $(abspath $(DEPS)) $(SITE)/gpuprim/deps

@@ -12,7 +12,7 @@ lint: check-layers check-format check-python $(TIDY)
 PYTHON_TOOLS := build/python
 $(PYTHON_TOOLS)/ready: tools/build/requirements.txt
 	python3 -m venv $(PYTHON_TOOLS) && $(PYTHON_TOOLS)/bin/pip install -q -r $< && touch $@
-PYTHON_SOURCE := setup.py python/gpuprim $(wildcard tools/*/*.py)
+PYTHON_SOURCE := setup.py python/gpuprim $(wildcard tools/*/*.py docs/examples/*.py)
 check-python: $(PYTHON_TOOLS)/ready
 	$(PYTHON_TOOLS)/bin/ruff check -q --no-cache $(PYTHON_SOURCE) tests
 	$(PYTHON_TOOLS)/bin/ruff format -q --no-cache --check $(PYTHON_SOURCE) tests

@@ -7,12 +7,15 @@ static bool drops_elements(const Reduce *reduce, const ReducedValue *value) {
 }
 
 // An extreme with a position has its value too. Groups find the value apart, which is quicker.
-static unsigned members_needed(const Reduce *reduce, unsigned number, bool has_groups) {
+static unsigned members_needed(const Job *job, unsigned number) {
+  const Reduce *reduce = job->options;
+  bool has_groups = job_has_groups(job) || job->has_only_boxes;
   const ReducedValue *value = &reduce->values[number];
   unsigned ops = value->ops, placed = has_groups ? ops & ~(OP_MIN | OP_MAX) : ops,
            bounded = ops - placed;
   int sum = !type_is_real(value->type) ? INTEGER_SUM : reduce->is_fast ? FAST_SUM : EXACT_SUM;
-  bool counts = drops_elements(reduce, value) || ops & OP_NAN_COUNT;
+  bool counts = drops_elements(reduce, value) || ops & OP_NAN_COUNT ||
+                (job->has_replays && !has_groups && ops & ~(OP_SUM | OP_NORM));
   bool is_inexact =
       (ops & NEEDS_SUM && sum == FAST_SUM) || loader_noise(&reduce->loader, number) > 0 ||
       (ops & OP_COMBINE && expression_noise(&reduce->combine.expression, ROUNDED) > 0);
@@ -147,7 +150,7 @@ static unsigned with_exact_as(unsigned members, int member) {
 static Status declare_value(Job *job, unsigned number) {
   Reduce *reduce = job->options;
   ReducedValue *value = &reduce->values[number];
-  unsigned members = members_needed(reduce, number, job_has_groups(job) || job->has_only_boxes);
+  unsigned members = members_needed(job, number);
   value->reduction = (Reduction){
       members,
       .value_kind = kind_of(value->type),

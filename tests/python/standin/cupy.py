@@ -1,5 +1,6 @@
 """What gpuprim uses of CuPy 12, on the stand-in driver, whose streams run only when waited for."""
 
+import copy
 import ctypes
 import threading
 from ctypes import byref, c_size_t, c_uint64, c_void_p
@@ -7,6 +8,7 @@ from types import SimpleNamespace
 
 import numpy
 
+float64, int64 = numpy.float64, numpy.int64
 _driver = ctypes.CDLL("libcuda.so.1")
 _context = c_void_p()
 _local = threading.local()
@@ -93,6 +95,25 @@ class ndarray:
         self.data = SimpleNamespace(ptr=address.value)
         memory = (ctypes.c_char * size).from_address(address.value)
         self.host = numpy.frombuffer(memory, dtype).reshape(shape)
+
+    def _showing(self, host):
+        other = copy.copy(self)
+        other.host, other.dtype, other.shape, other.ndim = (
+            host,
+            host.dtype,
+            host.shape,
+            host.ndim,
+        )
+        return other
+
+    def __getitem__(self, index):
+        return self._showing(self.host[index])
+
+    def view(self, dtype):
+        return self._showing(self.host.view(dtype))
+
+    def reshape(self, shape):
+        return self._showing(self.host.reshape(shape))
 
     def tolist(self):
         get_current_stream().synchronize()
