@@ -11,6 +11,7 @@
 # make lint       the layers, clang-format and clang-tidy; make format applies clang-format
 # make bench-python  the Python calls beside PyTorch and CuPy (needs both)
 # make bench-cpu  the CPU backend beside NumPy
+# make compare    NumPy's and SciPy's own tests, on the Python package (needs both, pytest and hypothesis)
 # make install    into PREFIX (/usr/local), under DESTDIR; make uninstall takes it away
 # make dist       the source as a tarball, in build/; make wheel makes the Python package there
 # make formats    fetch the missing libraries of .npz, TIFF, HDF5, .gz and .zst, or fail
@@ -29,7 +30,7 @@ OBJCOPY ?= objcopy
 NVCC ?= nvcc
 NVCC_ARCH ?= native
 
-.PHONY: all run check test test-all test-gpu test-programs bench bench-files bench-formats bench-python bench-cpu lint format formats fetch clean
+.PHONY: all run check test test-all test-gpu test-programs bench bench-files bench-formats bench-python bench-cpu compare lint format formats fetch clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 .DEFAULT_GOAL := all
@@ -143,10 +144,14 @@ bench-python: site
 	PYTHONPATH=$(SITE) python3 tools/bench/inputs.py
 	PYTHONPATH=$(SITE) python3 tools/bench/order.py
 	PYTHONPATH=$(SITE) python3 tools/bench/scan.py
+	PYTHONPATH=$(SITE) python3 tools/bench/plans.py
 	PYTHONPATH=$(SITE) python3 tools/bench/arrays.py
 
 bench-cpu: site
 	PYTHONPATH=$(SITE) python3 tools/bench/cpu.py
+
+compare: site
+	PYTHONPATH=$(SITE) python3 tools/compare/upstream.py
 
 include tools/build/install.mk
 include tools/build/lint.mk

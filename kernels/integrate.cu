@@ -161,6 +161,9 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, ENOUGH_BLOCKS)
   for (u32 task = blockIdx.x; task < sharers * replicates; task += gridDim.x) {
     const u32 replicate = task / sharers;
     SplitAdder<INTEGRANDS> adder(shared);
+    const auto sum_of = [&](u32 k) {
+      return &static_cast<Replicate *>(batch.state)[k * replicates + replicate].sum;
+    };
 #pragma unroll 1
     for (u32 i = task % sharers * BLOCK_THREADS + threadIdx.x; i < runs;
          i += sharers * BLOCK_THREADS) {
@@ -173,12 +176,10 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, ENOUGH_BLOCKS)
         f64 values[INTEGRANDS];
         each_index<INTEGRANDS>(
             [&](auto k) { values[k.VALUE] = is_wanted ? get<k.VALUE>(found) : 0; });
-        adder.add(values);
+        adder.add(values, sum_of);
         walker.flip(first_bit(step) - 1);
       }
     }
-#pragma unroll
-    for (u32 k = 0; k < INTEGRANDS; k++)
-      adder.drain(k, &static_cast<Replicate *>(batch.state)[k * replicates + replicate].sum);
+    adder.drain(sum_of);
   }
 }

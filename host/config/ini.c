@@ -117,10 +117,9 @@ static void add_line(OpenKey *open, const char *line) {
 
 // A key or a heading ends a value, as one with a stray bracket in a title or a file's name.
 static bool goes_on(const OpenKey *open, const char *line) {
-  const char *end = line + strspn(line, NAME_LETTERS ".");
-  bool has_name = end > line;
-  end += strspn(end, " \t");
-  bool is_key = has_name && ((*end == '=' && end[1] != '=') || (*end == ':' && !open->has_choice));
+  const char *equals = strchr(line, '='), *end = line + strspn(line, NAME_LETTERS ".- \t");
+  bool is_key = (equals && equals[1] != '=' && (equals == line || !strchr("<>!", equals[-1]))) ||
+                (*end == ':' && !open->has_choice);
   return open->depth > 0 && !is_key && *line != '[';
 }
 

@@ -87,10 +87,8 @@ struct DigitAdder {
     __syncthreads();
   }
 
-  DEVICE static void add_roughly(f64 value, f64 &to) { to = fma(value, 0x1p-64, to); }
-
   DEVICE void add(f64 value) {
-    add_roughly(value, rough);
+    rough = fma(value, 0x1p-64, rough);
     add_for_lane(value, threadIdx.x % WARP);
   }
 
@@ -109,9 +107,7 @@ struct DigitAdder {
       atomicAdd(digit + CARRIES + 3 * WARP, 1U);
   }
 
-  DEVICE void drain(ExactSum *sum) const { drain_lanes(sum, true, rough); }
-
-  DEVICE void drain_lanes(ExactSum *sum, bool takes_this_lane, f64 its_rough) const {
+  DEVICE void drain(ExactSum *sum, bool takes_this_lane = true) const {
     __syncthreads();
 #pragma unroll 1
     for (u32 limb = threadIdx.x / WARP; limb < EXACT_LIMBS; limb += WARPS) {
@@ -124,7 +120,7 @@ struct DigitAdder {
       if (threadIdx.x % WARP == 0)
         add_to_limb(sum, limb, units);
     }
-    note_if_not_finite(sum, its_rough);
+    note_if_not_finite(sum, rough);
     __syncthreads();
   }
 };
@@ -134,26 +130,30 @@ struct DigitAdder {
 template <u32 SUMS> struct SplitAdder {
   static constexpr u32 LANES = WARP / SUMS;
   DigitAdder adder;
-  f64 rough[SUMS] = {};
 
   DEVICE explicit SplitAdder(void *shared) : adder(shared) {}
 
-  DEVICE void add(const f64 (&values)[SUMS]) {
+  // sum_of(k) is where sum k goes. A rough sum for each would take too many registers.
+  template <class SumOf> DEVICE void add(const f64 (&values)[SUMS], SumOf sum_of) {
+    if constexpr (SUMS == 1)
+      return adder.add(*values);
     const u32 lane = threadIdx.x % WARP;
 #pragma unroll
     for (u32 turn = 0; turn < SUMS; turn++) {
-      DigitAdder::add_roughly(values[turn], rough[turn]);
       const u32 sum = (lane / LANES + turn) % SUMS;
-      f64 value = values[0];
+      f64 value = *values;
 #pragma unroll
       for (u32 k = 1; k < SUMS; k++)
         value = k == sum ? values[k] : value;
+      note_if_not_finite(sum_of(sum), value);
       adder.add_for_lane(value, sum * LANES + lane % LANES);
     }
   }
 
-  DEVICE void drain(u32 number, ExactSum *sum) const {
-    adder.drain_lanes(sum, threadIdx.x % WARP / LANES == number, rough[number]);
+  template <class SumOf> DEVICE void drain(SumOf sum_of) const {
+#pragma unroll 1
+    for (u32 sum = 0; sum < SUMS; sum++)
+      adder.drain(sum_of(sum), threadIdx.x % WARP / LANES == sum);
   }
 };
 

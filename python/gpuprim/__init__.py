@@ -16,15 +16,17 @@ from . import (
     _run,
     _scan,
     _sobol,
+    _topk,
 )
 from ._engine import Sobol
 from ._integrate import Integral
-from ._order import TopK
+
 from ._plan import Plan
 from ._plans import clear_plans
 from ._public import public as _public_function
 from ._scan import Selection
 from ._statistics import Statistics
+from ._topk import TopK
 
 __version__: str = _library.library.gpuprim_version().decode()
 
@@ -42,7 +44,7 @@ median = _public_function(_order.median)
 nanquantile = _public_function(_order.nanquantile)
 nanpercentile = _public_function(_order.nanpercentile)
 nanmedian = _public_function(_order.nanmedian)
-topk = _public_function(_order.topk)
+topk = _public_function(_topk.topk)
 scan = _public_function(_scan.scan)
 cumsum = _public_function(_scan.cumsum)
 select = _public_function(_scan.select)

@@ -21,7 +21,7 @@ class Accumulator(PlanHandle):
     def __init__(self, config: Config, types: Settings, gpu: int | None):
         super().__init__(config.set_all(types), gpu)
         info = self._info()
-        self.is_flat, self._needs_survey = bool(info.is_flat), bool(info.needs_survey)
+        self.is_flat, self.needs_survey = bool(info.is_flat), bool(info.needs_survey)
         self._computes = self.is_flat or (info.has_quantiles and not info.finds_groups)
         self.names = self.field_names()
         self._row_names = [
@@ -105,18 +105,13 @@ class Accumulator(PlanHandle):
         self._is_surveyed = True
 
     def update(self, given: View | Inputs) -> None:
-        if self._needs_survey and not self._is_surveyed:
+        if self.needs_survey and not self._is_surveyed:
             if not self.is_empty:
                 raise ValueError(
                     "the range of the bins came from the first batch alone: give a range, or survey() every batch before the first update()"
                 )
             self._read(library.gpuprim_plan_survey_inputs, as_inputs(given))
-        if (
-            isinstance(given, View)
-            and self.is_flat
-            and given.strides is None
-            and given.borrowed is None
-        ):
+        if isinstance(given, View) and self.is_flat and given.is_plain:
             self.is_empty = False
             self.work(
                 given.size,
@@ -199,12 +194,7 @@ class Accumulator(PlanHandle):
         """Reset, update and result in one call; None if the job does not allow that."""
         place, layout = given.place, self.flat_layout
         self._is_surveyed = False
-        if (
-            layout
-            and isinstance(given, View)
-            and given.strides is None
-            and given.borrowed is None
-        ):
+        if layout and isinstance(given, View) and given.is_plain:
             memory = layout.allocate(place)
             self.is_empty = False
             self.work(

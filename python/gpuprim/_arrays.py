@@ -96,7 +96,7 @@ class _TorchPlace(Place):
         return array, array.data_ptr()
 
     def converted(self, array: Array, dtype: str) -> Array:
-        return array.to(getattr(self.module, dtype), copy=True)
+        return array.detach().to(getattr(self.module, dtype), copy=True)
 
     def copy_of(self, array: Array) -> Array:
         return self.module.tensor(array, device=self._like.device)
@@ -177,6 +177,11 @@ class View:
         )
         self.type, self.place = type, place
         self.borrowed: Array | None = None
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its address and size say all."""
+        return self.strides is None and self.borrowed is None
 
 
 @functools.cache

@@ -105,6 +105,8 @@ def _over_samples(type: str, bins: int) -> Edges:
 def edges_of(type: str, bins: Any, range: Any) -> Edges:
     """For samples of the library's `type`."""
     if isinstance(bins, (int, float, str)) or getattr(bins, "ndim", 1) == 0:
+        if not isinstance(bins, str) and bins < 1:
+            raise ValueError(f"the number of bins must be from 1 up, not {bins}")
         count = operator.index(bins)
         if range is None:
             return _over_samples(type, count)
@@ -112,6 +114,10 @@ def edges_of(type: str, bins: Any, range: Any) -> Edges:
             raise ValueError("range is two numbers: the lower end, and the upper")
         return _over_range(type, count, scalar_of(range[0]), scalar_of(range[1]))
     is_array = hasattr(bins, "tolist")
+    if getattr(bins, "ndim", 1) > 1 or (
+        not is_array and any(isinstance(each, (list, tuple)) for each in bins)
+    ):
+        raise ValueError("bins must be 1d, when they are edges")
     numbers = tuple(map(_exactly, bins.tolist() if is_array else map(scalar_of, bins)))
     settings = (
         ("histogram.bins", len(numbers) - 1),

@@ -40,7 +40,7 @@ class Layout:
         wanted = {
             name: slot for name, slot in self.slots.items() if slot.end > slot.start
         }
-        self._offsets = [8 * slot.start for slot in wanted.values()]
+        self._offsets = [*enumerate(8 * slot.start for slot in wanted.values())]
         self._outs = (c_void_p * len(wanted))()
         self.request = (
             (c_char_p * len(wanted))(*map(str.encode, wanted)),
@@ -60,19 +60,19 @@ class Layout:
 
     def allocate(self, place: Place) -> Array:
         memory, address = place.empty(*self._memory)
-        for index, offset in enumerate(self._offsets):
-            self._outs[index] = address + offset
+        self.aim(address)
         return memory
+
+    def aim(self, address: int) -> None:
+        """At an allocation like those of `allocate`."""
+        for index, offset in self._offsets:
+            self._outs[index] = address + offset
 
 
 class LaidOutStatistics(Statistics):
     def __init__(self, layout: Layout, memory: Array, jax_device: Any):
-        self._names, self._layout, self._memory, self._jax_device = (
-            layout.names,
-            layout,
-            memory,
-            jax_device,
-        )
+        self._names, self._layout = layout.names, layout
+        self._memory, self._jax_device = memory, jax_device
 
     def _array(self, name: str) -> Any:
         slot = self._layout.slots[name]

@@ -1,33 +1,37 @@
-"""Exact quantiles, and the greatest or least elements."""
+"""Exact quantiles."""
 
-import operator
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy
 
-from ._arrays import DTYPES, Array, View, given_out, view_of
+from ._arrays import Array, given_out, view_of
 from ._call import Call
-from ._grouping import WHOLE, Axes, grouping_of
+from ._grouping import Axes, grouping_of
 from ._inputs import expression
+from ._quantile_methods import DERIVED_METHODS, derived_quantiles, weighted_quantiles
 from ._reductions import NanPolicy
+from ._topk import as_elements
 
-Method = Literal["linear", "lower", "higher", "nearest", "midpoint", "inverted_cdf"]
+Method = Literal[
+    "linear",
+    "lower",
+    "higher",
+    "nearest",
+    "midpoint",
+    "inverted_cdf",
+    "averaged_inverted_cdf",
+    "closest_observation",
+    "interpolated_inverted_cdf",
+    "hazen",
+    "weibull",
+    "median_unbiased",
+    "normal_unbiased",
+]
 Fractions = float | Sequence[float] | Array
 
 _MOST_AT_ONCE = 1024
-
-
-class TopK(NamedTuple):
-    values: Array
-    indices: Array
-
-
-def _as_elements(values: Array, view: View) -> Array:
-    """In the type of the array that they were taken from."""
-    if view.type in ("f64", "i64", "u64"):
-        return values
-    return view.place.converted(values, DTYPES[view.type])
+_PICKING = "lower", "higher", "nearest", "inverted_cdf", "closest_observation"
 
 
 def _fractions(q: Fractions, whole: int, name: str) -> Any:
@@ -47,6 +51,7 @@ def quantile(
     method: Method = "linear",
     keepdims: bool = False,
     *,
+    weights: Array | None = None,
     block: Axes = None,
     by: Array | str | None = None,
     groups: int | None = None,
@@ -62,27 +67,52 @@ def quantile(
     array([3., 8.])
 
     The axes of `q` come first. Neighbours are mixed in float64, and a method that picks an element
-    keeps the type of `a`. Groups and further keywords are as for `sum`.
+    keeps the type of `a`. Groups and further keywords are as for `sum`. With `weights`, it sorts.
     """
     view, fractions = view_of(a), _fractions(q, 1, "quantiles")
     grouping = grouping_of(axis, block, keepdims, view.array.ndim)
-    listed, pieces = fractions.ravel().tolist(), []
-    for start in range(0, max(len(listed), 1), _MOST_AT_ONCE):
-        settings = (
-            ("reduce.quantiles", tuple(listed[start : start + _MOST_AT_ONCE]) or (0,)),
-            ("reduce.method", method),
-            ("reduce.where", expression(where)),
-            ("reduce.map", expression(map)),
-            ("reduce.nan", nan_policy),
+
+    def found_by(method: str, listed: list[float]) -> Array:
+        pieces = []
+        for start in range(0, max(len(listed), 1), _MOST_AT_ONCE):
+            settings = (
+                (
+                    "reduce.quantiles",
+                    tuple(listed[start : start + _MOST_AT_ONCE]) or (0,),
+                ),
+                ("reduce.method", method),
+                ("reduce.where", expression(where)),
+                ("reduce.map", expression(map)),
+                ("reduce.nan", nan_policy),
+            )
+            call = Call(settings, {"x": a}, named, groups, offsets, by=by)
+            (piece,) = call.fields(("quantiles",), grouping)
+            pieces.append(view.place.module.moveaxis(piece, -1, 0))
+        return (pieces[0] if len(pieces) == 1 else view.place.joined(pieces))[
+            : len(listed)
+        ]
+
+    is_plain = not named and all(each is None for each in (block, by, offsets, where))
+    if weights is not None:
+        if method != "inverted_cdf" or not is_plain or map is not None:
+            raise ValueError(
+                "weights need method='inverted_cdf', and take no other keywords but axis and keepdims"
+            )
+        found = weighted_quantiles(
+            view, fractions.ravel(), grouping, weights, nan_policy == "omit"
         )
-        call = Call(settings, {"x": a}, named, groups, offsets, by=by)
-        (piece,) = call.fields(("quantiles",), grouping)
-        pieces.append(view.place.module.moveaxis(piece, -1, 0))
-    found = pieces[0] if len(pieces) == 1 else view.place.joined(pieces)
-    found = found[: len(listed)].reshape((*fractions.shape, *found.shape[1:]))
-    if map is None and method not in ("linear", "midpoint"):
-        found = _as_elements(found, view)
-    return given_out(found, out)
+    elif method in DERIVED_METHODS:
+        if not is_plain or nan_policy == "omit":
+            raise ValueError(
+                f"the method {method} needs the size of the groups ahead, so it leaves nothing out, and takes only an axis"
+            )
+        found = derived_quantiles(view, fractions.ravel(), grouping, method, found_by)
+    else:
+        found = found_by(method, fractions.ravel().tolist())
+    found = found.reshape((*fractions.shape, *found.shape[1:]))
+    if map is None and weights is None and method in _PICKING:
+        found = as_elements(found, view)
+    return given_out(found[()] if isinstance(found, numpy.ndarray) else found, out)
 
 
 def percentile(a: Array, q: Fractions, *arguments: Any, **keywords: Any) -> Array:
@@ -135,43 +165,3 @@ def nanmedian(a: Array, *arguments: Any, **keywords: Any) -> Array:
     3.0
     """
     return median(a, *arguments, nan_policy="omit", **keywords)
-
-
-def topk(
-    a: Array,
-    k: int,
-    axis: int | None = -1,
-    largest: bool = True,
-    *,
-    where: str | None = None,
-    map: str | None = None,
-    nan_policy: NanPolicy = "propagate",
-    **named: Any,
-) -> TopK:
-    """The `k` greatest or least values along an axis, sorted, and their indices, where `a` is.
-
-    >>> gpuprim.topk([7, 1, 7, 7], 2)
-    TopK(values=array([7, 7]), indices=array([0, 2]))
-
-    Equal values come in the order of their indices, and NaN is the greatest. With `axis=None` the
-    indices count through the whole array. A list is no longer than its axis. If `where` leaves it
-    short, the indices at its end are -1.
-    """
-    view, count = view_of(a), operator.index(k)
-    if count < 0:
-        raise ValueError("k must not be negative")
-    is_whole = axis is None or (not view.array.ndim and axis in (0, -1))
-    settings = (
-        ("topk.k", max(count, 1)),
-        ("topk.order", "descending" if largest else "ascending"),
-        ("topk.where", expression(where)),
-        ("topk.map", expression(map)),
-        ("topk.nan", nan_policy),
-    )
-    grouping = WHOLE if is_whole or axis is None else grouping_of(operator.index(axis))
-    lists = Call(settings, {"x": a}, named).fields(("values", "positions"), grouping)
-    if not count:
-        lists = [each[..., :0] for each in lists]
-    if not is_whole and axis != -1:
-        lists = [view.place.module.moveaxis(each, -1, axis) for each in lists]
-    return TopK(_as_elements(lists[0], view) if map is None else lists[0], lists[1])

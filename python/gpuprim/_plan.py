@@ -17,6 +17,7 @@ from ._keys import offsets_for
 from ._library import NoGpuError
 from ._plans import with_room
 from ._public import is_compiling
+from ._repeat import Repeat
 from ._statistics import ReadyStatistics, Statistics
 
 # For compiled graphs, which can hold a number but no object.
@@ -58,6 +59,7 @@ class Plan:
         self._kind: object = None
         self._like: Array = None
         self._jax_device: Any = None
+        self._repeat: Repeat | None = None
         self._current = self._stand_in()
         self._names = self._current.names if self._current else ()
         if self._current:
@@ -168,10 +170,15 @@ class Plan:
             )
         if kind != self._kind:
             self._switch(given, [first, *arrays.values()], starts_anew)
-            self._kind = kind
-        if given.place.stream != self._current.stream:
-            self._current.follow(given.place)
+            self._kind, self._repeat = kind, None
+        self._follow(given.place)
+        self._repeat = self._repeat or Repeat.after(self._current, given)
         return given
+
+    def _follow(self, place: Place) -> None:
+        if place.stream != self._current.stream:
+            self._current.follow(place)
+            self._repeat = None
 
     def _place(self) -> Place:
         if not self._inputs:
@@ -179,8 +186,7 @@ class Plan:
                 f"[{self._primitive}] keeps nothing between calls: call the plan"
             )
         place = place_of(self._like)
-        if place.stream != self._current.stream:
-            self._current.follow(place)
+        self._follow(place)
         return place
 
     def update(self, a: Array = None, /, **arrays: Array) -> None:
@@ -193,8 +199,9 @@ class Plan:
 
             return _torch_ops.change_plan(self, "update", a, arrays)
         with self._lock:
-            given = self._enter(a, arrays, False)
-            self._current.update(given)
+            if arrays or not (self._repeat and self._repeat.update(a)):
+                given = self._enter(a, arrays, False)
+                self._current.update(given)
 
     def survey(self, a: Array = None, /, **arrays: Array) -> None:
         """Shows a batch to a histogram without a range. Survey all batches, then update with them."""
@@ -237,6 +244,12 @@ class Plan:
 
             return _torch_ops.call_plan(self, a, arrays)
         with self._lock:
+            if (
+                self._repeat
+                and not arrays
+                and (repeated := self._repeat.compute(a)) is not None
+            ):
+                return repeated
             if not self._inputs:
                 return self._call_without_input(a, arrays)
             given = self._enter(a, arrays, True)

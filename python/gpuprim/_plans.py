@@ -21,6 +21,7 @@ _NUMBERS = {
     "points",
     "skip",
     "tolerance",
+    "max_points",
     "groups",
     "quantiles",
     "lower",

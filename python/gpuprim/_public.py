@@ -14,10 +14,11 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {}
 
 
 def is_compiling() -> bool:
-    return (
-        "torch._dynamo" in sys.modules
-        and sys.modules["torch"].compiler.is_dynamo_compiling()
-    )
+    if "torch._dynamo" not in sys.modules:
+        return False
+    torch: Any = sys.modules["torch"]
+    # Custom ops came with PyTorch 2.4.
+    return hasattr(torch.library, "custom_op") and torch.compiler.is_dynamo_compiling()
 
 
 def public(function: _Function) -> _Function:

@@ -10,12 +10,12 @@ from collections.abc import Callable
 from typing import Any
 
 
-from ._order import TopK
 from ._plan import PLANS, Plan
 from ._public import FUNCTIONS
 from ._reductions import USUAL_OPS, op_names
 from ._scan import Selection
 from ._statistics import ReadyStatistics, Statistics
+from ._topk import TopK
 from ._torch_shapes import fake_outputs, fake_plan_outputs, tensors_of
 
 torch: Any = importlib.import_module("torch")

@@ -98,6 +98,8 @@ def _trial(name: str, given: dict[str, Any], positional: int) -> list[Any]:
     }
     if isinstance(given.get("offsets"), list):
         makers["offsets"] = [0] * len(given["offsets"])
+    if name in _QUANTILES and given.get("weights") is not None:
+        makers["weights"] = lambda: makers["a"]().double() + 1
     if name == "sobol":
         makers["n"] = 1
 

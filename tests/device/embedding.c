@@ -227,11 +227,12 @@ TEST(plans_and_runs_leak_nothing) {
   int count = backend() && !getenv("STANDIN_DEVICE") ? 200 : 30;
   EACH(job, jobs) {
     const gpuprim_config *config = config_of(format("%s;kernel.block_threads=32", *job));
-    // Allocators grow their caches now and then. A leak takes 24 bytes or more in every run.
+    // Allocators grow their caches now and then, and each thread has its own. A leak takes 24 bytes
+    // or more in every run.
     Memory before, after;
     int tries = 0;
     do {
-      assert_in_range(++tries, 1, 8);
+      assert_in_range(++tries, 1, 30);
       before = memory_in_use();
       run_often(config, count);
       after = memory_in_use();

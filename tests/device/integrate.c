@@ -265,7 +265,7 @@ TEST(the_tolerance_holds_for_every_integrand) {
 // Black and Scholes give the call and its delta.
 TEST(the_shipped_options_have_their_prices) {
   const cJSON *report = shell_json(format(
-      "gpuprim-run \"$ROOT/configs/barrier.ini\" --set integrate.points=256 --backend %s --json",
+      "gpuprim-run \"$ROOT/configs/options.ini\" --set integrate.points=256 --backend %s --json",
       backend_name()));
   double call = strtod(json_at(report, "result/call"), NULL);
   assert_true(fabs(call - 10.4506) < 0.03);

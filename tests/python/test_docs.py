@@ -160,7 +160,8 @@ def test_config(text, folder):
     run_example(command + " x.npy" * needs_file, folder, text)
 
 
-def test_python(torch_on_gpu):
+def test_python(torch_on_gpu, folder, monkeypatch):
+    monkeypatch.chdir(folder)
     names = {}
     exec("".join(blocks("python")), names)
     assert names["counts"].sum() > 0.999 * names["x"].numel()
@@ -172,6 +173,11 @@ def test_python(torch_on_gpu):
     assert names["high"].item() == pytest.approx(3.09, abs=0.01)
     assert names["running"][:, -1].tolist() == pytest.approx(names["row_sums"].tolist())
     assert names["values"].max() == names["peaks"][-1]
+    assert names["moments"].result().mean == pytest.approx(
+        names["batch"].mean().item(), abs=1e-6
+    )
+    assert (names["y"] == names["batch"] / 2).all()
+    assert names["area"] == pytest.approx(8, rel=1e-4)
 
 
 def test_the_c_excerpt_is_from_the_example_that_is_built():

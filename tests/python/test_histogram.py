@@ -126,3 +126,9 @@ def test_whole_edges_are_exact(put, arguments):
     assert gpuprim.histogram(x, *arguments, density=True)[0].tolist() == [0.005, 0.005]
     assert gpuprim.histogram(x, 2)[0].tolist() == [2, 2]
     assert gpuprim.histogram(x, 2, density=True)[0].tolist() == [2 / 99 / 4] * 2
+
+
+@pytest.mark.parametrize("bins", [np.eye(2), [[0, 1], [1, 2]], 0.99])
+def test_wrong_bins_raise_what_numpy_raises(bins):
+    with pytest.raises(ValueError, match="bins"):
+        gpuprim.histogramdd(np.ones((2, 1)), [bins])

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from samples import home, sample
 
 import gpuprim
 
@@ -168,3 +169,54 @@ def test_a_rule_takes_no_weights():
         gpuprim.histogram(X, "auto", weights=X)
     with pytest.raises(ValueError, match="sturges"):
         gpuprim.histogram(X, "best")
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        "averaged_inverted_cdf",
+        "closest_observation",
+        "interpolated_inverted_cdf",
+        "hazen",
+        "weibull",
+        "median_unbiased",
+        "normal_unbiased",
+    ],
+)
+def test_numpys_other_methods(put, method):
+    x, q = sample("f8", 120).reshape(4, 30), np.linspace(0, 1, 17)
+    for axis in None, 0, 1:
+        np.testing.assert_array_equal(
+            home(gpuprim.quantile(put(x), q, axis, method=method)),
+            np.quantile(x, q, axis, method=method),
+        )
+    assert gpuprim.quantile(put([1, np.inf, np.inf]), 0.9, method=method) == np.inf
+    with pytest.raises(ValueError, match="leaves nothing out"):
+        gpuprim.nanquantile(x, 0.5, method=method)
+
+
+def test_weighted_quantiles_are_those_of_repeated_elements(put):
+    x, repeats, q = (
+        sample("f4", 12).reshape(3, 4),
+        np.array([0, 3, 1, 4]),
+        [0, 0.125, 0.3, 0.5, 1],
+    )
+    options = {"axis": 1, "method": "inverted_cdf"}
+    wanted = np.quantile(np.repeat(x, repeats, 1), q, **options)
+    for weights in repeats, put(np.tile(repeats, (3, 1))):
+        np.testing.assert_array_equal(
+            home(gpuprim.quantile(put(x), q, weights=weights, **options)),
+            wanted,
+            strict=True,
+        )
+    holed, options = (
+        put([[np.nan, 1, 2], [np.nan] * 3]),
+        {"weights": [9, 1, 2], **options},
+    )
+    np.testing.assert_array_equal(
+        home(gpuprim.nanquantile(holed, 0.5, **options)), [2, np.nan]
+    )
+    assert np.isnan(home(gpuprim.quantile(holed, 0, **options))).all()
+    for weights in [1, -1], [0, 0], [1, np.inf], [1, 2, 3]:
+        with pytest.raises(ValueError, match="weights"):
+            gpuprim.quantile([1, 2], 0.5, method="inverted_cdf", weights=weights)

@@ -185,6 +185,15 @@ def test_another_type_needs_a_reset(put):
     assert int(fed(plan, put, threes[:1].astype("i2")).count) == 1
 
 
+def test_each_call_looks_at_its_own_array(put):
+    plan, x = gpuprim.Plan("[reduce]"), put(np.float32([1, 2, 4, 8]))
+    found = [
+        plan(each)
+        for each in (x, x[1:], x[::2], x, put(np.float64([0.1])), x[:0], np.ones(3), x)
+    ]
+    assert [float(each.sum) for each in found] == [15, 14, 5, 15, 0.1, 0, 3, 15]
+
+
 def test_a_plan_without_arrays_is_called():
     plan = gpuprim.Plan(
         "[integrate]\nf = A * x[0]\ndimensions = 1\npoints = 2", A=1, scramble=False

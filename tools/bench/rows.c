@@ -63,6 +63,15 @@
 #define ASIAN                                                                                      \
   "exp(-0.05) * max(sum(100 * exp(0.03 * (i + 1) / d + 0.2 * x[i])) / d - 100, "                   \
   "0);integrate.distribution=brownian"
+// The same points for a price, its delta and a lookback.
+#define THREE_OPTIONS                                                                              \
+  ROW(UNIFORM, "integrate three options, f32, 2^23 x 32, lms",                                     \
+      "integrate.type=f32;integrate.dimensions=32;integrate.points=2^19;integrate.scramble=lms;"   \
+      "integrate.distribution=brownian;"                                                           \
+      "define.STEP=0.03 * (i + 1) / d + 0.2 * x[i];define.MEAN=sum(100 * exp(STEP)) / d;"          \
+      "fields.price=max(MEAN - 100, 0);fields.delta=(MEAN > 100) * MEAN / "                        \
+      "100;fields.lookback=100 * exp(max(STEP)) - 100",                                            \
+      "f32", GIB / 4, 32, NULL, 0, 0, .kind = INTEGRATES)
 #define FAST "reduce.precision=fast"
 #define ALL_OPS "reduce.ops=sum mean var std min max argmin argmax nan_count"
 #define THREES "count.where=x == 3"
@@ -200,6 +209,8 @@ const Row rows[] = {
   INTEGRAL("a product", "lms", PRODUCT, curand_product, 0, 4),
   INTEGRAL("a product", "owen", PRODUCT, curand_product, 0, 0),
   INTEGRAL("an Asian option", "lms", ASIAN, curand_asian, 0, 1.7),
+  INTEGRAL("a product over a box", "lms", PRODUCT ";integrate.lower=-1", NULL, 0, 0),
+  THREE_OPTIONS,
   {.name = ""},
 };
 // clang-format on

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { MOST_FILES_NAMED = 4 };
+enum { MOST_FILES_NAMED = 4, LONGEST_ALIGNED = 30 };
 
 void summary_input(FILE *out, const char *const *files, size_t count, const char *generated) {
   if (generated)
@@ -30,13 +30,23 @@ void summary_left_out(FILE *out, const gpuprim_result_info *info) {
             info->elements - info->left_out, info->left_out);
 }
 
-static gpuprim_status print_values(FILE *out, const gpuprim_field *field) {
-  fprintf(out, "%-10s ", field->name);
+// So that the values stand below one another, unless a name is very long.
+static int label_width(const gpuprim_result *result) {
+  size_t width = 10;
+  gpuprim_field field = {.size = sizeof field};
+  for (size_t i = 0; gpuprim_result_get_field(result, i, &field) == GPUPRIM_OK; i++)
+    if (strlen(field.name) > width && strlen(field.name) <= LONGEST_ALIGNED)
+      width = strlen(field.name);
+  return (int)width;
+}
+
+static gpuprim_status print_values(FILE *out, const gpuprim_field *field, int width) {
+  fprintf(out, "%-*s ", width, field->name);
   for (uint64_t i = 0; i < field->length; i++) {
     char text[GPUPRIM_NUMBER_BYTES];
     CHECK(gpuprim_field_format(field, i, text));
     if (i && field->rank == 2 && i % field->shape[1] == 0)
-      fprintf(out, "\n" LABEL "%s", "", text);
+      fprintf(out, "\n%*s %s", width, "", text);
     else
       fprintf(out, "%s%s", i ? ", " : "", text);
   }
@@ -92,7 +102,7 @@ gpuprim_status summary_fields(FILE *out, const gpuprim_result *result) {
     } else if (field.labels) {
       CLI_TRY(print_quantiles(out, &field));
     } else if (!is_histogram || !histogram_shows(field.name)) {
-      CLI_TRY(print_values(out, &field));
+      CLI_TRY(print_values(out, &field, label_width(result)));
     }
   }
   return arrays_show(&info, "values") ? arrays_print(out, result) : GPUPRIM_OK;

@@ -17,13 +17,16 @@ static unsigned blocks_to_be_busy(unsigned threads) {
 }
 
 // An f64 path of about 32 steps leaves room for BUSY_THREADS on a multiprocessor only if the Sobol
-// words stay out of the registers. 0 if they can stay there.
-static unsigned shared_word_bytes(const Sequence *sequence, unsigned threads,
+// words stay out of the registers. 0 if they can stay there, or if several integrands would spill
+// anyway.
+static unsigned shared_word_bytes(const Integral *integral, unsigned threads,
                                   const Device *device) {
+  const Sequence *sequence = &integral->sequence;
   unsigned each = (sequence->dimensions + 3) / 4 * 4 * sizeof(uint32_t),
            blocks = blocks_to_be_busy(threads);
-  bool is_tight = sequence->type == F64 && sequence->distribution == BROWNIAN_POINTS &&
-                  sequence->dimensions > 20 && sequence->dimensions <= 32;
+  bool is_tight = integral->count == 1 && sequence->type == F64 &&
+                  sequence->distribution == BROWNIAN_POINTS && sequence->dimensions > 20 &&
+                  sequence->dimensions <= 32;
   unsigned bytes = each * threads;
   return is_tight && blocks * (bytes + DIGIT_BYTES_PER_BLOCK) <= (unsigned)device->shared_per_block
              ? bytes
@@ -46,17 +49,17 @@ size_t integral_scratch_bytes(const Job *job, const Launcher *launcher, uint64_t
 
 Status integral_specialise(const Job *job, Launcher *launcher) {
   const Integral *integral = job->options;
-  int threads = shared_word_bytes(&integral->sequence, 256, launcher->device) ? 256 : 128;
+  int threads = shared_word_bytes(integral, 256, launcher->device) ? 256 : 128;
   Kernel *kernel = launcher_add(launcher, job, "integrate",
                                 (Tuning){.block_threads = threads, .items_per_thread = 1});
-  unsigned word_bytes =
-      shared_word_bytes(&integral->sequence, kernel->block_threads, launcher->device);
+  unsigned word_bytes = shared_word_bytes(integral, kernel->block_threads, launcher->device);
   kernel->shared_bytes = DIGIT_BYTES_PER_BLOCK + word_bytes;
   kernel_define(kernel, "WORDS_IN_SHARED", "%d", word_bytes > 0);
   kernel_define(kernel, "POINT_IN_SCRATCH", "%d", point_scratch_bytes(job) > 0);
   // In f64, the compiler would spill to fit more blocks unless told how many are enough.
   kernel_define(kernel, "ENOUGH_BLOCKS", "%u",
-                word_bytes ? blocks_to_be_busy(kernel->block_threads) : job->type == F64);
+                word_bytes ? blocks_to_be_busy(kernel->block_threads)
+                           : job->type == F64 || integral->count > 1);
   if (!integral->f.steps) {
     text_printf(&kernel->macros, "%s", integral->source.text.data);
     kernel->user = (UserSource){integral->source.path, .options = "--fmad=false"};
