@@ -74,7 +74,7 @@ Status integral_read_box(Job *job) {
   Ends from, to;
   TRY(read_ends(lower, 0, dimensions, &from));
   TRY(read_ends(upper, 1, dimensions, &to));
-  if (!(box->sides = calloc(dimensions, sizeof *box->sides)))
+  if (!(box->sides = calloc(MAX(dimensions, 1), sizeof *box->sides)))
     return OUT_OF_MEMORY();
   for (unsigned i = 0; i < dimensions; i++) {
     Side *side = &box->sides[i];
