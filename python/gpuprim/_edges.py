@@ -105,7 +105,7 @@ def _over_samples(type: str, bins: int) -> Edges:
 def edges_of(type: str, bins: Any, range: Any) -> Edges:
     """For samples of the library's `type`."""
     if isinstance(bins, (int, float, str)) or getattr(bins, "ndim", 1) == 0:
-        if not isinstance(bins, str) and bins < 1:
+        if isinstance(bins, float) and bins < 1:
             raise ValueError(f"the number of bins must be from 1 up, not {bins}")
         count = operator.index(bins)
         if range is None:

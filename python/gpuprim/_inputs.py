@@ -76,10 +76,11 @@ def _broadcast_shape(views: Mapping[str, View]) -> tuple[int, ...]:
 class NamedArrays(Descriptors):
     """A gpuprim_inputs at `pointer`."""
 
-    __slots__ = ("_fields", "_names", "pointer")
+    __slots__ = ("_fields", "_named", "_names", "pointer")
 
     def __init__(self, named: Mapping[str, View]):
         super().__init__([*named.values()])
+        self._named = named  # some may be copies that nothing else keeps
         self._names = array.array("Q", [c_string(name)[1] for name in named])
         self._fields = array.array(
             "Q", [_INPUTS_BYTES, self._names.buffer_info()[0], self.address, self.count]

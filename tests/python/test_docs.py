@@ -73,7 +73,7 @@ def folder(tmp_path_factory):
 FACTS = {
     r"histo256.ini FILE --verify": r"(?s)of 2400 u8 .*input +FILE\n.*equal to the CPU reference",
     r"compare.ini": r"model-1.safetensors:w +f32 +600 +0\.499\d* +0\.05\d* +0\.998",
-    r"\[fields\]": r"worst +0\.499\d*\ncosine +0\.998",
+    r"(?s)\[fields\].*cosine": r"worst +0\.499\d*\ncosine +0\.998",
     r"by = shop": r"(?s)sum +2 groups; least 3 at \[0\]; greatest 12",
     r"offsets=ends": r"mean +3 groups; least 1\.661\d* at \[1\]",
     r"events\.(ini|csv)": r"(?s)eta +10 bins from -2.5 to 2.5.*pt +5 bins",
@@ -102,7 +102,8 @@ FACTS = {
     r"gpuprim-tune|\[search\]": r"(?s)tuning on .*tried +[1-9]",
     r"file = capture.bin": r"(?s)of 2400 u8 .*input +capture.bin\n",
     r"(?s)\A(?!.*sales).*\[reduce\]": r"(?s)reduce of 600 f32.*input +x.npy.*\d",
-    r"\[integrate\]": r"estimate +-0\.13634\d+\n",
+    r"(?s)\[integrate\](?!.*lookback)": r"estimate +-0\.13634\d+\n",
+    r"lookback": r"(?s)lookback +13\.[89]\d.*barrier +3\.6\d",
     r"orders.csv": r"sum +60\.0\n",
     r"edges = 17": r"1700000000000000100 1700000000000000200 +2 ",
 }

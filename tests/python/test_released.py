@@ -44,7 +44,9 @@ def test_the_c_program_runs_unchanged(tmp_path):
 
 
 def test_the_python_script_runs_unchanged():
-    assert run(f"{sys.executable} -W error $RELEASED/script.py", ".") == (
+    # Its skip spoils the balance of the points, which is now warned of.
+    strict = "-W error -W 'ignore:skip is no multiple'"
+    assert run(f"{sys.executable} {strict} $RELEASED/script.py", ".") == (
         0,
         "all as in 0.1.0\n",
         "",

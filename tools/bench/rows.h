@@ -10,7 +10,7 @@ enum { REPLICATES = 16 };
 
 typedef struct {
   char name[64];
-  char settings[256]; // section.key=value, joined by ';'
+  char settings[1024]; // section.key=value, joined by ';'
   Data data;
   Work *peer;           // or NULL
   double ceiling_share; // the targets; 0: none
