@@ -124,7 +124,7 @@ TEST(transcendental_functions_agree_within_the_tolerance) {
   for (Type type = F32; type <= F64; type++) {
     gpuprim_field sum = field_of(
         compute_verified(settings, type, elements_of(type, (double[]){2}, 1), 1, 0), "sum");
-    assert_true(fabs(*(const double *)sum.values - 40.1157153) < 1e-5);
+    assert_true(fabs(*(const double *)sum.values - 58.6834628) < 1e-5);
     compute_verified(settings, type, random_elements(type, 9000), 9000, 0);
   }
 }

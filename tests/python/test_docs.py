@@ -174,7 +174,7 @@ def test_python(torch_on_gpu, folder, monkeypatch):
     assert names["high"].item() == pytest.approx(3.09, abs=0.01)
     assert names["running"][:, -1].tolist() == pytest.approx(names["row_sums"].tolist())
     assert names["values"].max() == names["peaks"][-1]
-    assert names["moments"].result().mean == pytest.approx(
+    assert float(names["moments"].result().mean) == pytest.approx(
         names["batch"].mean().item(), abs=1e-6
     )
     assert (names["y"] == names["batch"] / 2).all()
