@@ -52,6 +52,8 @@ void gpuprim_interrupt_when(int (*is_wanted)(void *context), void *context);
 typedef struct gpuprim_config gpuprim_config;
 
 gpuprim_status gpuprim_config_create(gpuprim_config **config);
+/* A `path` that is no file, such as "stats", is looked up among the configs that come with gpuprim.
+ */
 gpuprim_status gpuprim_config_read(gpuprim_config **config, const char *path);
 /* From the text of such a file. Its paths start from the current folder. */
 gpuprim_status gpuprim_config_parse(gpuprim_config **config, const char *text);
@@ -68,7 +70,9 @@ void gpuprim_config_destroy(gpuprim_config *config);
 typedef struct gpuprim_config_info {
   size_t size;
   const char *primitive; /* NULL if it names none */
-  char inputs[2048]; /* the names of the arrays that it reads, between blanks; offsets are last */
+  char inputs[2048];  /* the names of the arrays that it reads, between blanks; offsets are last */
+  size_t check_count; /* the conditions of [check], which only a gpuprim_result has judged */
+  const char *path;   /* of its file; NULL if it has none */
 } gpuprim_config_info;
 
 gpuprim_status gpuprim_config_get_info(const gpuprim_config *config, gpuprim_config_info *info);
@@ -113,7 +117,7 @@ typedef struct gpuprim_input gpuprim_input;
 
 /* Opens what [input] describes, and the other inputs that the config uses. Any `paths` ("-" is
  * stdin) replace its file or generated data; one that is written NAME=FILE does so for the input
- * NAME. */
+ * NAME. FILE:TENSOR is one tensor or column, unless a file has that name. */
 gpuprim_status gpuprim_input_open(gpuprim_input **input, const gpuprim_config *config,
                                   const char *const *paths, size_t path_count);
 void gpuprim_input_close(gpuprim_input *input);
@@ -127,6 +131,11 @@ typedef struct gpuprim_part_info {
   unsigned channels;  /* 0 unless the file states them */
   uint64_t elements;  /* UINT64_MAX if only reading it can tell */
   const char *types;  /* `type`, then those of the inputs that are read beside it, as "f32, bf16" */
+  unsigned rank;
+  const uint64_t *shape; /* a length is UINT64_MAX as for `elements` */
+  const char *member;    /* the end of `name` that is the tensor or the column; else NULL */
+  const char *cells;     /* "text" or "time" for such a column; else NULL */
+  const char *column;    /* the header of a table's column; else NULL */
 } gpuprim_part_info;
 
 #define GPUPRIM_ALL_PARTS SIZE_MAX
@@ -136,6 +145,14 @@ gpuprim_status gpuprim_input_get_part(const gpuprim_input *input, size_t index,
 /* From now on, plans are made for this part and run on it. A new input has all selected. A plan
  * suits every part with the same types and channels. */
 gpuprim_status gpuprim_input_select(gpuprim_input *input, size_t index);
+
+#define GPUPRIM_PLACE_BYTES 256
+/* Says where the elements at so many positions of the selected parts stand, as "line 17", "[3, 17]"
+ * or "b.csv, line 2". A text is "" if the position says all. A table is read again for this. */
+gpuprim_status gpuprim_input_describe_places(const gpuprim_input *input,
+                                             const gpuprim_config *config,
+                                             const uint64_t *positions, size_t count,
+                                             char (*texts)[GPUPRIM_PLACE_BYTES]);
 
 /* ---- Output: a file that appears whole or not at all ---- */
 
@@ -187,6 +204,7 @@ typedef struct gpuprim_result_info {
   size_t file_count;
   const char *generated; /* "random", "sequential" or "constant" if the input was; else NULL */
   uint64_t left_out;     /* the elements that `where` left out; UINT64_MAX without a `where` */
+  size_t check_count;    /* the conditions of [check] */
 } gpuprim_result_info;
 
 enum {
@@ -194,8 +212,16 @@ enum {
   GPUPRIM_FIELD_U64,
   GPUPRIM_FIELD_I128, /* two's complement: a uint64_t low half, then an int64_t high half */
   GPUPRIM_FIELD_F64,
-  GPUPRIM_FIELD_I64,     /* only with groups, and for lists */
-  GPUPRIM_FIELD_ELEMENTS /* of `element_type`; never in a result, which has them in 8 bytes */
+  GPUPRIM_FIELD_I64,      /* only with groups, and for lists */
+  GPUPRIM_FIELD_ELEMENTS, /* of `element_type`; never in a result, which has them in 8 bytes */
+  GPUPRIM_FIELD_TEXT      /* `keys` of a column of text: a const char * for each, to UTF-8 */
+};
+
+enum {
+  GPUPRIM_MEANS_NUMBER,
+  GPUPRIM_MEANS_COUNT,   /* of elements, so those of several results add up */
+  GPUPRIM_MEANS_TIME,    /* nanoseconds since 1970 in UTC */
+  GPUPRIM_MEANS_POSITION /* of an element in the whole input, for gpuprim_input_describe_places */
 };
 
 typedef struct gpuprim_field {
@@ -218,6 +244,7 @@ typedef struct gpuprim_field {
   /* NULL, or what each place on the last axis stands for: the fractions of `quantiles`. */
   const double *labels;
   const char *element_type; /* as in input.type, for GPUPRIM_FIELD_ELEMENTS; else NULL */
+  int meaning;              /* a GPUPRIM_MEANS_ value */
 } gpuprim_field;
 
 gpuprim_status gpuprim_result_get_info(const gpuprim_result *result, gpuprim_result_info *info);
@@ -225,15 +252,30 @@ gpuprim_status gpuprim_result_get_field(const gpuprim_result *result, size_t ind
                                         gpuprim_field *field);
 gpuprim_status gpuprim_result_find_field(const gpuprim_result *result, const char *name,
                                          gpuprim_field *field);
+
+/* A condition of [check]. One that fails is no error of the call that made the result. */
+typedef struct gpuprim_check {
+  size_t size;
+  const char *name, *condition;
+  int holds;
+  const char *failure; /* why not, with the first groups that fail it; else "" */
+} gpuprim_check;
+
+gpuprim_status gpuprim_result_get_check(const gpuprim_result *result, size_t index,
+                                        gpuprim_check *check);
 /* GPUPRIM_MISMATCH, naming the first difference, unless all values agree within the tolerances. */
 gpuprim_status gpuprim_result_compare(const gpuprim_result *result,
                                       const gpuprim_result *reference);
 void gpuprim_result_destroy(gpuprim_result *result);
 
 #define GPUPRIM_NUMBER_BYTES 48
-/* Writes value `index` so that it reads back exactly, in any locale; else nan, inf, -inf, null. */
+/* Writes value `index` so that it reads back exactly, in any locale; else nan, inf, -inf, null. A
+ * field of text is refused. */
 gpuprim_status gpuprim_field_format(const gpuprim_field *field, uint64_t index,
                                     char text[GPUPRIM_NUMBER_BYTES]);
+
+/* Writes a time in ISO 8601, as 2026-03-01T14:00:00Z. */
+gpuprim_status gpuprim_time_format(int64_t nanoseconds, char text[GPUPRIM_NUMBER_BYTES]);
 
 /* ---- Array: elements in memory, with a shape ---- */
 
@@ -291,7 +333,8 @@ gpuprim_status gpuprim_plan_survey(gpuprim_plan *plan, const void *data, uint64_
                                    void *stream);
 /* Quantiles keep the values of their updates, up to input.chunk or else 1 GiB. For more, or with
  * less memory, call this after the last update, and give all the same updates again for as long as
- * it sets `*needs_another`. It may wait for `stream`. Other plans never need another pass. */
+ * it sets `*needs_another`. It may wait for `stream`. A plan with an aggregate inside another
+ * always needs this. Other plans never need another pass. */
 gpuprim_status gpuprim_plan_end_pass(gpuprim_plan *plan, void *stream, int *needs_another);
 /* Waits for `stream` and gives the result so far. More updates may follow. */
 gpuprim_status gpuprim_plan_finish(gpuprim_plan *plan, void *stream, gpuprim_result **result);
@@ -336,6 +379,8 @@ typedef struct gpuprim_plan_info {
   int has_quantiles; /* updates keep their values; a compute call does not */
   int finds_groups;  /* it has `by` without `groups` */
   uint64_t limit;    /* of [select]; else UINT64_MAX */
+  unsigned stages;   /* more than 1 if an aggregate stands inside another */
+
 } gpuprim_plan_info;
 
 gpuprim_status gpuprim_plan_get_info(const gpuprim_plan *plan, gpuprim_plan_info *info);

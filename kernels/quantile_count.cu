@@ -44,7 +44,7 @@ template <class Take>
 DEVICE void read_input(const Loader &loader, const Batch &batch, ElementGroups of_elements,
                        Take take) {
   for_each_run(
-      loader, batch,
+      by_groups(loader, of_elements), batch,
       [&](u32 first, u32 end, bool is_near) { of_elements.enter(first, end, is_near); },
       [&](const auto &items) {
         constexpr u32 N = sizeof items.selected;

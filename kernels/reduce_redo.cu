@@ -26,7 +26,8 @@ struct Redone {
   }
 
   // Calls add(value) for every so many elements, and gives how many of those are kept.
-  template <class Add> DEVICE u32 walk(const Loader &loader, u32 begin, u32 step, Add add) const {
+  template <class Add> DEVICE u32 walk(const Loader &of_any, u32 begin, u32 step, Add add) const {
+    const Loader &loader = of_any.in_group(box_group_in_all(&box, first));
     u32 kept = 0;
 #pragma unroll 4
     for (u32 i = begin; i < box.size; i += step) {

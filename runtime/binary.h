@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
   const char *name; // letters, digits and _
   int architecture;
+  bool has_line_info;
   Text artifacts[ARTIFACT_COUNT]; // the cubin is empty for a GPU newer than NVRTC
   Resources resources;
   Text symbol;     // the kernel's, if that is not its name

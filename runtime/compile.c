@@ -1,5 +1,7 @@
 #include "runtime/compile.h"
 
+#include "runtime/ptx.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -115,12 +117,36 @@ static Status explain(const Nvrtc *nvrtc, nvrtcResult result, const CompilerInpu
     return FAIL(FAILED, "nvrtcCompileProgram failed on kernel %s (%s)%s%s", binary->name,
                 nvrtc->GetErrorString(result), *log ? ":\n" : "", log);
   log = from_first_error(log);
-  if (input->function && strstr(log, "__nv_name_map") == log)
-    return FAIL(INVALID,
-                "%s has no kernel %s: name one __global__ function, with its namespace and any "
-                "template arguments",
-                input->path, input->function);
-  return FAIL(INVALID, "kernel %s does not compile:\n%s", binary->name, log);
+  if (!input->function || strstr(log, "__nv_name_map") != log)
+    return FAIL(INVALID, "kernel %s does not compile:\n%s", binary->name, log);
+  Text kernels = {0};
+  source_list_kernels(text_string(&binary->artifacts[ARTIFACT_SOURCE]), &kernels);
+  error_format("%s has no kernel %s: name one __global__ function, with its namespace and any "
+               "template arguments%s%s",
+               input->path, input->function, kernels.size ? "; it has " : "",
+               text_string(&kernels));
+  text_free(&kernels);
+  return INVALID;
+}
+
+static const char warning_mark[] = "\n// warning: ";
+
+static void keep_warnings(const char *log, Text *ptx) {
+  for (const char *line = log; *line; line += strspn(line, "\n")) {
+    size_t length = strcspn(line, "\n");
+    const char *word = memmem(line, length, "warning", strlen("warning"));
+    if (word && word > line && word[-1] == ' ' && *line != ' ' && strncmp(line, "Remark", 6) != 0)
+      text_printf(ptx, "%s%.*s\n", warning_mark, (int)length, line);
+    line += length;
+  }
+}
+
+void compile_warnings(const Binary *binary, Strings *lines) {
+  for (const char *at = text_string(&binary->artifacts[ARTIFACT_PTX]);
+       (at = strstr(at, warning_mark));) {
+    at += strlen(warning_mark);
+    strings_add(lines, "%.*s", (int)strcspn(at, "\n"), at);
+  }
 }
 
 static Status build(const Nvrtc *nvrtc, nvrtcProgram program, const CompilerInput *input,
@@ -139,11 +165,13 @@ static Status build(const Nvrtc *nvrtc, nvrtcProgram program, const CompilerInpu
     text_printf(&binary->symbol, "%s", symbol);
     TRY(text_check(&binary->symbol));
   }
-  binary->resources = read_resources(log->data, binary_symbol(binary));
   Text *ptx = &binary->artifacts[ARTIFACT_PTX];
   TRY(FETCH(nvrtc, program, PTX, ptx));
   ptx->size = strlen(text_string(ptx));
-  return OK;
+  if (input->path)
+    keep_warnings(text_string(log), ptx);
+  binary->resources = read_resources(log->data, binary_symbol(binary));
+  return text_check(ptx);
 }
 
 Status compile(const Nvrtc *nvrtc, const CompilerInput *input, bool allow_ptx_only,
@@ -159,6 +187,8 @@ Status compile(const Nvrtc *nvrtc, const CompilerInput *input, bool allow_ptx_on
   Strings chosen = {0};
   Text log = {0};
   gather_options(nvrtc, input, target, native, &chosen);
+  if (binary->has_line_info)
+    strings_add(&chosen, "--generate-line-info");
   Status status = build(nvrtc, program, input, &chosen, binary, &log);
   if (status == OK && native)
     status = FETCH(nvrtc, program, CUBIN, &binary->artifacts[ARTIFACT_CUBIN]);

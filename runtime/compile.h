@@ -16,6 +16,10 @@ typedef struct {
 // Appends the options that every kernel gets, or every user's kernel.
 void compile_describe(bool is_users, Text *description);
 
+// What the compiler has warned of, a line each. It stands in comments at the end of the PTX, and so
+// is cached.
+void compile_warnings(const Binary *binary, Strings *lines);
+
 // Fills the PTX, cubin, symbol and resources of `binary` from its name, architecture and source.
 // With `allow_ptx_only`, an architecture NVRTC lacks gets PTX of the nearest below it.
 Status compile(const Nvrtc *nvrtc, const CompilerInput *input, bool allow_ptx_only, Binary *binary);

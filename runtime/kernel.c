@@ -70,7 +70,9 @@ static bool is_ready(const Kernel *kernel) {
 
 Status kernel_obtain(Kernel *kernel, const Device *device) {
   Binary *binary = &kernel->binary;
-  *binary = (Binary){.name = kernel->name, .architecture = device->architecture};
+  *binary = (Binary){.name = kernel->name,
+                     .architecture = device->architecture,
+                     .has_line_info = kernel->has_line_info};
   kernel->cache = CACHE_OFF;
   if (is_ready(kernel)) {
     text_printf(&binary->symbol, "%s", kernel->user.function);
@@ -94,6 +96,17 @@ static bool blames_the_code(CUresult result) {
          result == CUDA_ERROR_INVALID_SOURCE;
 }
 
+Status kernel_refuse_symbol(const Kernel *kernel) {
+  Text kernels = {0};
+  ptx_list_kernels(text_string(&kernel->binary.artifacts[ARTIFACT_PTX]), &kernels);
+  error_format(
+      "%s has no kernel %s: give its symbol, which is mangled unless it is extern \"C\"%s%s",
+      kernel->user.path, binary_symbol(&kernel->binary), kernels.size ? "; it has " : "",
+      text_string(&kernels));
+  text_free(&kernels);
+  return INVALID;
+}
+
 // The driver takes no length, so it gets only bytes that were checked or just compiled.
 static Status load_function(Kernel *kernel, const Device *device) {
   const Text *artifacts = kernel->binary.artifacts;
@@ -112,9 +125,7 @@ static Status load_function(Kernel *kernel, const Device *device) {
   kernel->module = module;
   result = driver.ModuleGetFunction(&kernel->function, module, symbol);
   if (is_ready(kernel) && result == CUDA_ERROR_NOT_FOUND)
-    return FAIL(INVALID,
-                "%s has no kernel %s: give its symbol, which is mangled unless it is extern \"C\"",
-                kernel->user.path, symbol);
+    return kernel_refuse_symbol(kernel);
   return driver_check(OK, result, "cuModuleGetFunction");
 }
 
@@ -179,8 +190,8 @@ Status kernel_parameter_bytes(const Kernel *kernel, size_t index, size_t *bytes)
 // compute-sanitizer reports the call that fails past the last, so only a bare cubin is asked.
 Status kernel_parameter_count(const Kernel *kernel, size_t *count) {
   const Binary *binary = &kernel->binary;
-  if (ptx_count_parameters(text_string(&binary->artifacts[ARTIFACT_PTX]), binary_symbol(binary),
-                           count))
+  if (ptx_read_parameters(text_string(&binary->artifacts[ARTIFACT_PTX]), binary_symbol(binary),
+                          NULL, 0, count))
     return OK;
   size_t bytes;
   *count = 0;

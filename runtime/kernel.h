@@ -19,6 +19,7 @@ typedef struct {
   unsigned shared_bytes;   // dynamic
   unsigned max_blocks;     // 0: no cap
   bool cooperative;
+  bool has_line_info; // a macro must say so too, since the cache goes by the source
 
   Binary binary;
   CacheEntry entry;
@@ -39,6 +40,8 @@ PRINTF_LIKE(3) void kernel_define(Kernel *kernel, const char *name, const char *
 Status kernel_obtain(Kernel *kernel, const Device *device);
 // Does nothing on a device that only compiles.
 Status kernel_load(Kernel *kernel, const Device *device);
+// For ready code that lacks the kernel.
+Status kernel_refuse_symbol(const Kernel *kernel);
 // The largest grid allowed, resident or not.
 uint64_t kernel_most_blocks(const Kernel *kernel);
 // Kernels stride over their work, so `blocks` is a wish that is cut to grid_limit.

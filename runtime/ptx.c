@@ -1,6 +1,7 @@
 #include "runtime/ptx.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -42,7 +43,51 @@ static bool is(Token token, const char *text) {
   return strlen(text) == length && memcmp(token.start, text, length) == 0;
 }
 
-bool ptx_count_parameters(const char *ptx, const char *symbol, size_t *count) {
+static bool are_equal(Token a, Token b) {
+  return a.end - a.start == b.end - b.start &&
+         memcmp(a.start, b.start, (size_t)(a.end - a.start)) == 0;
+}
+
+// The kernel loads it into a register, as in `%rd1, [name]`, and converts that to an address.
+static bool is_followed(Token name) {
+  Token token = name, before[3] = {name, name, name}, loaded = {0};
+  for (bool converts = false; advance(&token) && !is(token, ".entry");) {
+    if (are_equal(token, name) && is(before[0], "["))
+      loaded = before[2];
+    if (converts && loaded.start && is(before[0], ",") && are_equal(token, loaded))
+      return true;
+    converts = is(token, "cvta") || (converts && !is(token, ";"));
+    before[2] = before[1];
+    before[1] = before[0];
+    before[0] = token;
+  }
+  return false;
+}
+
+// From its .param up to the comma or the bracket after it.
+static Parameter read_parameter(Token *token) {
+  Parameter parameter = {0};
+  Token name = *token;
+  bool is_pointer = false;
+  while (advance(token) && !is(*token, ",") && !is(*token, ")")) {
+    const char *at = token->start;
+    is_pointer |= is(*token, ".ptr");
+    if (*at == '.' && at[1] && strchr("bsuf", at[1]) && isdigit((unsigned char)at[2]))
+      parameter = (Parameter){strtoul(at + 2, NULL, 10) / 8, at[1] == 'b'   ? PARAMETER_BYTES
+                                                             : at[1] == 'f' ? PARAMETER_REAL
+                                                                            : PARAMETER_INTEGER};
+    else if (*at == '[')
+      parameter.bytes *= strtoul(at + 1, NULL, 10);
+    else if (is_in_name(*at) && !isdigit((unsigned char)*at))
+      name = *token;
+  }
+  if (is_pointer || (parameter.bytes == 8 && is_followed(name)))
+    parameter.kind = PARAMETER_POINTER;
+  return parameter;
+}
+
+bool ptx_read_parameters(const char *ptx, const char *symbol, Parameter *parameters, size_t most,
+                         size_t *count) {
   Token token = {ptx, ptx};
   do
     if (!advance(&token))
@@ -50,7 +95,31 @@ bool ptx_count_parameters(const char *ptx, const char *symbol, size_t *count) {
   while (!(is(token, ".entry") && advance(&token) && is(token, symbol)));
   *count = 0;
   if (advance(&token) && is(token, "("))
-    while (advance(&token) && !is(token, ")"))
-      *count += is(token, ".param");
+    while (!is(token, ")") && advance(&token))
+      if (is(token, ".param") && (*count)++ < most)
+        parameters[*count - 1] = read_parameter(&token);
   return true;
+}
+
+static void list_token(Token token, Text *list) {
+  text_printf(list, "%s%.*s", list->size ? ", " : "", (int)(token.end - token.start), token.start);
+}
+
+void ptx_list_kernels(const char *ptx, Text *list) {
+  for (Token token = {ptx, ptx}; advance(&token);)
+    if (is(token, ".entry") && advance(&token))
+      list_token(token, list);
+}
+
+// The name is the last before a bracket, but for attributes such as __launch_bounds__.
+void source_list_kernels(const char *source, Text *list) {
+  bool is_sought = false;
+  for (Token token = {source, source}, before = token; advance(&token); before = token) {
+    is_sought |= is(token, "__global__");
+    if (is_sought && is(token, "(") && is_in_name(*before.start) &&
+        strncmp(before.start, "__", 2) != 0) {
+      list_token(before, list);
+      is_sought = false;
+    }
+  }
 }

@@ -2,12 +2,13 @@
 #include "tools/cli/disassemble.h"
 #include "tools/cli/json.h"
 #include "tools/cli/summary.h"
+#include "tools/cli/watch.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 static struct {
-  const char *architectures[MOST_REPEATS], *source, *ptx, *sass;
+  const char *architectures[MOST_REPEATS], *source, *ptx, *sass, *watch;
   size_t architecture_count;
 } flags;
 
@@ -24,6 +25,10 @@ static const Program program = {
             {"source", NULL, "print the source, as compiled", .value = &flags.source},
             {"ptx", NULL, "print the PTX", .value = &flags.ptx},
             {"sass", NULL, "print the machine code; needs nvdisasm", .value = &flags.sass},
+            {"lines", NULL, "with the source's line numbers in the PTX",
+             .config_key = "kernel.line_info"},
+            {"watch", NULL, "compile again whenever the config or a file it names is saved",
+             .value = &flags.watch},
             {0},
         },
 };
@@ -109,6 +114,8 @@ static gpuprim_status compile(const Command *command, Inspection *inspection) {
     if (gpuprim_plan_has_groups(inspection->plans[i]) || lacks_its_kernel(inspection->plans[i]))
       CLI_TRY(compile_groups(command, inspection, i));
     cli_warn(gpuprim_plan_warning(inspection->plans[i]));
+    if (flags.watch)
+      CLI_TRY(watch_headers(inspection->plans[i]));
     CLI_TRY(summary_cache(inspection->plans[i], &(double){0}, &warned));
   }
   return GPUPRIM_OK;
@@ -158,9 +165,6 @@ static gpuprim_status print(FILE *out, const gpuprim_plan *plan) {
 }
 
 static gpuprim_status inspect(Command *command) {
-  if (!!flags.source + !!flags.ptx + !!flags.sass + command->json > 1)
-    return CLI_FAIL(GPUPRIM_INVALID, "choose one of --source, --ptx, --sass and --json");
-  CLI_TRY(cli_read_config(command));
   Inspection inspection = {0};
   gpuprim_status status = compile(command, &inspection);
   if (status == GPUPRIM_OK && command->json)
@@ -175,4 +179,13 @@ static gpuprim_status inspect(Command *command) {
   return status;
 }
 
-int main(int argc, char **argv) { return cli_main(&program, argc, argv, inspect); }
+static gpuprim_status start(Command *command) {
+  if (!!flags.source + !!flags.ptx + !!flags.sass + command->json > 1)
+    return CLI_FAIL(GPUPRIM_INVALID, "choose one of --source, --ptx, --sass and --json");
+  if (flags.watch)
+    return watch(command, inspect, !flags.architecture_count);
+  CLI_TRY(cli_read_config(command));
+  return inspect(command);
+}
+
+int main(int argc, char **argv) { return cli_main(&program, argc, argv, start); }

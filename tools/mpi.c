@@ -1,4 +1,5 @@
 // gpuprim-mpi: gpuprim-run with the ranks of an MPI job as its team.
+#include "tools/cli/listing.h"
 #include "tools/cli/runner.h"
 
 #include <mpi.h>
@@ -62,6 +63,8 @@ static int join(void) {
 static gpuprim_status run_share(Command *command) {
   if (runner_is_watching())
     return CLI_FAIL(GPUPRIM_INVALID, "--watch is for gpuprim-run");
+  if (runner_is_listing())
+    return list_inputs(command);
   CLI_TRY(cli_read_config(command));
   return runner_run(command, &(RunnerSetup){.team = &team, rank_on_machine});
 }
@@ -74,7 +77,7 @@ int main(int argc, char **argv) {
   cli_set_rank(team.rank);
   int status = cli_main(&program, argc, argv, run_share);
   // The others may be waiting for this rank's state.
-  if (status > GPUPRIM_MISMATCH && team.ranks > 1)
+  if (status > GPUPRIM_MISMATCH && status != EXIT_CHECK_FAILED && team.ranks > 1)
     MPI_Abort(MPI_COMM_WORLD, status);
   bool ended = MPI_Op_free(&merge_operator) == MPI_SUCCESS && MPI_Finalize() == MPI_SUCCESS;
   return ended ? status : CLI_FAIL(GPUPRIM_FAILED, "MPI does not shut down");

@@ -2,8 +2,10 @@
 #include "host/api/api.h"
 #include "host/api/caller_inputs.h"
 #include "host/api/fields.h"
+#include "host/engine/checks.h"
 #include "host/engine/finish.h"
 #include "host/engine/op.h"
+#include "host/engine/stages.h"
 
 #include <inttypes.h>
 
@@ -17,7 +19,7 @@ Status gpuprim_array_from_dlpack(gpuprim_array *array, const void *tensor) {
 
 Status gpuprim_plan_reset(Plan *plan) {
   REQUIRE(plan);
-  accumulator_clear(&plan->accumulator);
+  plan_clear(plan);
   return OK;
 }
 
@@ -25,6 +27,7 @@ Status gpuprim_plan_reset_on(Plan *plan, void *stream) {
   REQUIRE(plan);
   TRY(plan_enter(plan, stream));
   plan_note_reset(plan);
+  plan_clear(plan);
   return device_leave(plan->device, accumulator_clear_now(&plan->accumulator, stream));
 }
 
@@ -60,8 +63,8 @@ static Status add(Plan *plan, bool is_survey, const CallerArray *given, CUstream
   unsigned passes = plan->job.passes;
   Status status = plan_check_replays(plan);
   if (status == OK && !(is_survey && passes == 1))
-    status = caller_array_add(plan, passes - 1 - is_survey, given, stream);
-  accumulator_aim(&plan->accumulator, NULL);
+    status = caller_array_add(stage_current(plan), passes - 1 - is_survey, given, stream);
+  accumulator_aim(&stage_current(plan)->accumulator, NULL);
   return device_leave(plan->device, status);
 }
 
@@ -107,7 +110,11 @@ Status gpuprim_plan_end_pass(Plan *plan, void *stream, int *needs_another) {
   bool goes_on = false;
   *needs_another = 0;
   TRY(plan_enter(plan, stream));
-  TRY(device_leave(plan->device, finish_end_pass(&plan->accumulator, stream, &goes_on)));
+  Plan *current = stage_current(plan);
+  Status status = finish_end_pass(&current->accumulator, stream, &goes_on);
+  if (status == OK && !goes_on && (goes_on = current != plan))
+    status = stage_take_over(stage_after(plan, current), stream);
+  TRY(device_leave(plan->device, status));
   *needs_another = goes_on;
   return OK;
 }
@@ -119,9 +126,10 @@ Status gpuprim_plan_finish(Plan *plan, void *stream, Result **result) {
   TRY(check_has_state(&plan->job));
   TRY(finish_check_one_result(&plan->accumulator));
   TRY(plan_enter(plan, stream));
-  return result_keep_if_sound(
-      result,
-      device_leave(plan->device, finish_to_result(&plan->accumulator, NULL, stream, result)));
+  Status status = finish_to_result(&plan->accumulator, NULL, stream, result);
+  if (status == OK)
+    status = checks_judge(&plan->job, *result);
+  return result_keep_if_sound(result, device_leave(plan->device, status));
 }
 
 Status gpuprim_plan_generate(Plan *plan, uint64_t first, uint64_t count, void *out, void *stream) {

@@ -1,6 +1,8 @@
 // Configs, and the one list of the sections that they may have.
 #include "host/api/api.h"
+#include "host/config/shipped.h"
 #include "host/custom/argument.h"
+#include "host/engine/checks.h"
 #include "host/engine/job_inputs.h"
 #include "host/engine/op.h"
 #include "host/io/output/plot.h"
@@ -16,7 +18,7 @@ OPS(DECLARE)
 const Section *const all_sections[] = {&format_section,   &input_section,     &named_input_section,
                                        &fields_section,   &dimension_section, &kernel_section,
                                        &define_section,   &plot_section,      &search_section,
-                                       &argument_section, OPS(SECTION) NULL};
+                                       &argument_section, &check_section,     OPS(SECTION) NULL};
 
 Status gpuprim_config_create(Config **config) {
   REQUIRE(config);
@@ -38,6 +40,8 @@ Status gpuprim_config_read(Config **config, const char *path) {
   REQUIRE(config);
   *config = NULL;
   REQUIRE(path);
+  char shipped[PATH_MAX];
+  TRY(shipped_config_find(&path, shipped));
   return create_from(config, config_read, path);
 }
 
@@ -61,13 +65,15 @@ Status gpuprim_config_get_info(const Config *config, gpuprim_config_info *info) 
   REQUIRE(config);
   REQUIRE(info);
   const Op *op = op_of(config);
-  gpuprim_config_info found = {sizeof found, .primitive = op ? op->section.name : NULL};
+  gpuprim_config_info found = {sizeof found, .primitive = op ? op->section.name : NULL,
+                               .check_count = checks_count(config), .path = config->path};
   InputNames names = {0};
   if (op && op->reads == READS_INPUT)
     TRY(job_input_names(config, &names));
   char *end = found.inputs;
   for (unsigned i = 0; i < names.count; i++)
-    end = stpcpy(stpcpy(end, i ? " " : ""), names.names[i]);
+    if (names.uses[i] != USED_AS_FIELD)
+      end = stpcpy(stpcpy(end, end > found.inputs ? " " : ""), names.names[i]);
   const Setting *offsets = names.count ? grouping_offsets_setting(config) : NULL;
   if (offsets)
     snprintf(end, sizeof(Key), " %.*s", LONGEST_KEY, offsets->text);

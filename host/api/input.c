@@ -3,7 +3,9 @@
 #include "host/api/api.h"
 #include "host/engine/job_inputs.h"
 #include "host/engine/op.h"
+#include "host/io/formats/format.h"
 #include "host/io/named_inputs.h"
+#include "host/io/places.h"
 
 #include <stdlib.h>
 
@@ -58,17 +60,25 @@ Status gpuprim_input_get_part(const Input *input, size_t index, gpuprim_part_inf
   REQUIRE(info);
   TRY(check_part(input, index));
   const Part *part = &input->parts.items[index];
+  static const char *const cells[] = {
+      [MEANS_TIME] = "time", [MEANS_TEXT] = "text", [MEANS_KEY] = NULL};
   const char *kind;
   TRY(input_part_kind(input, index, &kind));
-  return copy_sized(info, &(gpuprim_part_info){.size = sizeof *info,
-                                               .name = part_name(part),
-                                               .type = part->unread ? NULL : type_name(part->type),
-                                               .unread = part->unread,
-                                               .channels = part->channels,
-                                               .elements = part->count == UNKNOWN_COUNT
-                                                               ? part->count
-                                                               : part->count / input_width(input),
-                                               .types = part->unread ? NULL : kind});
+  return copy_sized(info,
+                    &(gpuprim_part_info){.size = sizeof *info,
+                                         .name = part_name(part),
+                                         .type = part->unread ? NULL : type_name(part->type),
+                                         .unread = part->unread,
+                                         .channels = part->channels,
+                                         .elements = part->count == UNKNOWN_COUNT
+                                                         ? part->count
+                                                         : part->count / input_width(input),
+                                         .types = part->unread ? NULL : kind,
+                                         .rank = part->lengths ? part->rank : 1,
+                                         .shape = part->lengths ? part->lengths : &part->count,
+                                         .member = part_tensor_name(part),
+                                         .cells = cells[text_meaning(part, 0)],
+                                         .column = text_column_name(part)});
 }
 
 Status gpuprim_input_select(Input *input, size_t index) {
@@ -77,4 +87,13 @@ Status gpuprim_input_select(Input *input, size_t index) {
     TRY(check_part(input, index));
   input_select(input, index);
   return OK;
+}
+
+Status gpuprim_input_describe_places(const Input *input, const Config *config,
+                                     const uint64_t *positions, size_t count, PlaceText *texts) {
+  REQUIRE(input);
+  REQUIRE(config);
+  REQUIRE(positions);
+  REQUIRE(texts);
+  return input_describe_places(input, config, positions, count, texts);
 }

@@ -89,10 +89,10 @@ Status gpuprim_plan_get_info(const Plan *plan, gpuprim_plan_info *info) {
   REQUIRE(plan);
   REQUIRE(info);
   const Job *job = &plan->job;
-  return copy_sized(
-      info, &(gpuprim_plan_info){sizeof *info, job_is_flat(job) && !job_has_arrays(job),
-                                 job->passes > 1, job_has_quantiles(job), job_finds_groups(job),
-                                 job->arrays.is_sparse ? job->arrays.limit : UINT64_MAX});
+  return copy_sized(info, &(gpuprim_plan_info){
+                              sizeof *info, job_is_flat(job) && !job_has_arrays(job),
+                              job->passes > 1, job_has_quantiles(job), job_finds_groups(job),
+                              job->arrays.is_sparse ? job->arrays.limit : UINT64_MAX, job->stages});
 }
 
 Status gpuprim_plan_launch(Plan *plan, const gpuprim_inputs *inputs, void *stream) {
@@ -107,11 +107,19 @@ Status gpuprim_plan_launch(Plan *plan, const gpuprim_inputs *inputs, void *strea
 
 int gpuprim_plan_has_groups(const Plan *plan) { return plan && job_has_groups(&plan->job); }
 
+// Those of the earlier stages come first. Takes the kernels that it passes off `*index`.
+static const Kernel *kernel_at(const Plan *plan, size_t *index, bool *is_helper) {
+  const Kernel *kernel = plan->earlier ? kernel_at(plan->earlier, index, is_helper) : NULL;
+  for (size_t i = 0; !kernel && launcher_kernel(&plan->launcher, i, is_helper); i++)
+    kernel = (*index)-- ? NULL : launcher_kernel(&plan->launcher, i, is_helper);
+  return kernel;
+}
+
 size_t gpuprim_plan_kernel_count(const Plan *plan) {
-  size_t count = 0;
-  while (plan && launcher_kernel(&plan->launcher, count, &(bool){false}))
-    count++;
-  return count;
+  size_t index = SIZE_MAX;
+  if (plan)
+    kernel_at(plan, &index, &(bool){false});
+  return SIZE_MAX - index;
 }
 
 const char *gpuprim_plan_warning(const Plan *plan) { return plan ? plan_warning(plan) : ""; }
@@ -131,7 +139,7 @@ Status gpuprim_plan_get_kernel(const Plan *plan, size_t index, gpuprim_kernel_in
   REQUIRE(plan);
   REQUIRE(info);
   bool is_helper;
-  const Kernel *kernel = launcher_kernel(&plan->launcher, index, &is_helper);
+  const Kernel *kernel = kernel_at(plan, &(size_t){index}, &is_helper);
   if (!kernel)
     return FAIL(INVALID, "no kernel %zu: the plan has %zu", index, gpuprim_plan_kernel_count(plan));
   static const char *const outcomes[] = {

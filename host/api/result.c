@@ -1,6 +1,7 @@
 #include "host/array/result.h"
 
 #include "host/api/api.h"
+#include "host/base/time.h"
 
 #include <inttypes.h>
 
@@ -31,12 +32,31 @@ Status gpuprim_result_find_field(const Result *result, const char *name, gpuprim
   return found ? copy_sized(field, found) : FAIL(INVALID, "the result has no field '%s'", name);
 }
 
+Status gpuprim_result_get_check(const Result *result, size_t index, gpuprim_check *check) {
+  REQUIRE(result);
+  REQUIRE(check);
+  if (index >= result->info.check_count)
+    return FAIL(INVALID, "no check %zu: the result has %zu", index, result->info.check_count);
+  char *const *texts = result->checks.items + 3 * index;
+  return copy_sized(check,
+                    &(gpuprim_check){sizeof *check, texts[0], texts[1], !*texts[2], texts[2]});
+}
+
+Status gpuprim_time_format(int64_t nanoseconds, char text[GPUPRIM_NUMBER_BYTES]) {
+  REQUIRE(text);
+  Numeral numeral = numeral_of_time(nanoseconds);
+  memcpy(text, numeral.text, strlen(numeral.text) + 1);
+  return OK;
+}
+
 Status gpuprim_field_format(const gpuprim_field *field, uint64_t index,
                             char text[GPUPRIM_NUMBER_BYTES]) {
   REQUIRE(field);
   REQUIRE(text);
   if (index >= field->length)
     return FAIL(INVALID, "no value %" PRIu64 ": the field has %" PRIu64, index, field->length);
+  if (field->type == GPUPRIM_FIELD_TEXT)
+    return FAIL(INVALID, "'%s' holds text, which needs no formatting", field->name);
   Numeral numeral = field_numeral(field, index);
   memcpy(text, numeral.text, strlen(numeral.text) + 1);
   return OK;

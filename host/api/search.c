@@ -47,7 +47,7 @@ static Status fill(Search *search, const Config *config, const char *const *path
   TRY(gpuprim_input_open(&search->input, config, paths, path_count));
   TRY(refuse_pipes(search));
   Job job;
-  Status status = job_create(&job, search->config, search->input, NULL);
+  Status status = job_create(&job, search->config, search->input, NULL, LAST_STAGE);
   warnings_add_all(&search->warnings, &job.warnings);
   if (status == OK)
     status = input_describe(search->input, &search->files, &search->warnings);
@@ -168,7 +168,7 @@ Status gpuprim_search_remember(Search *search, size_t candidate, const char **pa
   text_free(&search->record_path);
   Status status = space_apply(&search->space, search->config, candidate, &config);
   if (status == OK)
-    status = job_create(&job, config, search->input, search->device.name);
+    status = job_create(&job, config, search->input, search->device.name, LAST_STAGE);
   if (status == OK)
     status = record_write(&job, search->device.name, &search->record_path);
   *path = status == OK ? search->record_path.data : NULL;

@@ -10,10 +10,11 @@
   {"axis", OPTION_TEXT,                                                                            \
    .help = "the axes to reduce, as in 1 or 0, -1 or all; the others index the results"},           \
   {"block", OPTION_TEXT, .help = "a result for each tile of the last axes, as in 32 or 128, 128"}, \
-  {"by", OPTION_TEXT, "a result for each key: an expression that gives whole numbers from 0",      \
+  {"by", OPTION_TEXT, "a result for each key: a column of text or times, or whole numbers from 0", \
    .change = CHANGES_STATE, .reads_inputs = true},                                                 \
   {"groups", OPTION_COUNT, "how many keys `by` has; by default the greatest plus 1", true,         \
    .most = INT32_MAX, .change = CHANGES_STATE},                                                    \
+  {"every", OPTION_TEXT, .help = "with `by` on times: a result for each interval, as in 15min, 1h or 1d"}, \
   {"offsets", OPTION_TEXT, .help = "a result for each segment: the input that holds their starts and the end"}
 // clang-format on
 

@@ -1,4 +1,5 @@
 #include "host/array/result.h"
+#include "host/base/time.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -25,7 +26,8 @@ gpuprim_field field_describe(const Field *declared, const Shape *groups, uint64_
                          .length = 1,
                          group_rank + declared->rank,
                          .axes = axes,
-                         .group_rank = group_rank};
+                         .group_rank = group_rank,
+                         .meaning = declared->meaning};
   for (unsigned axis = 0; axis < field.rank; axis++) {
     field.length *= axes[axis] =
         axis < group_rank ? groups->lengths[axis] : declared->shape[axis - group_rank];
@@ -138,6 +140,48 @@ const gpuprim_field *result_field(const Result *result, const char *name) {
   return NULL;
 }
 
+// `*values` may be NULL.
+static Status pick(void **values, size_t each, const uint32_t *groups, uint64_t count) {
+  char *picked = *values ? malloc(MAX(count * each, 1)) : NULL;
+  if (!picked)
+    return *values ? OUT_OF_MEMORY() : OK;
+  for (uint64_t i = 0; i < count; i++)
+    memcpy(picked + i * each, (const char *)*values + groups[i] * each, each);
+  free(*values);
+  *values = picked;
+  return OK;
+}
+
+Status result_pick_groups(Result *result, const uint32_t *groups, uint64_t count) {
+  for (size_t i = 0; i < result->info.field_count; i++) {
+    gpuprim_field *field = &result->fields[i];
+    uint64_t each = field_group_length(field);
+    if (!field->group_rank)
+      continue;
+    TRY(pick((void **)&field->values, each * value_bytes(field->type), groups, count));
+    TRY(pick((void **)&field->nulls, each, groups, count));
+    TRY(pick((void **)&result->bounds[i].each, each * sizeof(double), groups, count));
+    *(uint64_t *)field->axes = *field->shape = count;
+    field->length = count * each;
+  }
+  return OK;
+}
+
+const gpuprim_field *result_keys(const Result *result) {
+  const gpuprim_field *keys = result_field(result, "keys");
+  return keys && keys->group_rank &&
+                 (keys->type == GPUPRIM_FIELD_TEXT || keys->meaning == GPUPRIM_MEANS_TIME)
+             ? keys
+             : NULL;
+}
+
+const char *key_text(const gpuprim_field *keys, uint64_t group, Numeral *room) {
+  if (keys->type == GPUPRIM_FIELD_TEXT)
+    return ((const char *const *)keys->values)[group];
+  *room = numeral_of_time(((const int64_t *)keys->values)[group]);
+  return room->text;
+}
+
 // A caller's struct may be from before it had the member.
 #define MEMBER_OR_NULL(field, member)                                                              \
   ((field)->size >= offsetof(gpuprim_field, member) + sizeof(void *) ? (field)->member : NULL)
@@ -153,6 +197,8 @@ Numeral field_numeral(const gpuprim_field *field, uint64_t index) {
     return numeral_of_whole(*exact_at(field, index));
   if (field->type == GPUPRIM_FIELD_NULL || (nulls && nulls[index]))
     return (Numeral){"null"};
+  if (field->type == GPUPRIM_FIELD_TEXT)
+    return (Numeral){"another text"};
   return field->type == GPUPRIM_FIELD_F64 ? numeral_of_real(((const double *)field->values)[index])
                                           : numeral_of_whole(field_whole(field, index));
 }
@@ -168,6 +214,8 @@ static bool agree(const gpuprim_field *field, const Result *expected, size_t whi
   if (reference->tolerance == 0 &&
       (exact && wanted_exact ? *exact != *wanted_exact : exact != wanted_exact))
     return false;
+  if (field->type == GPUPRIM_FIELD_TEXT)
+    return strcmp(*(const char *const *)got, *(const char *const *)wanted) == 0;
   if (memcmp(got, wanted, value_bytes(field->type)) == 0)
     return true;
   if (field->type != GPUPRIM_FIELD_F64)
@@ -229,5 +277,6 @@ void result_destroy(Result *result) {
   text_free(&result->mismatch);
   warnings_free(&result->warnings);
   strings_free(&result->files);
+  strings_free(&result->checks);
   free(result);
 }

@@ -23,6 +23,8 @@ typedef struct {
   // shared.
   bool is_shared;
   bool feeds_others; // GroupOp.derive reads it, so it needs memory even if it is not asked for
+  bool is_inherited; // an earlier stage has found it
+  int meaning;       // a GPUPRIM_MEANS_ value
   enum { SHOWN, HIDDEN, HIDDEN_ON_CPU_ALONE } use; // a hidden field is only for `annotate`
 } Field;
 
@@ -72,7 +74,8 @@ typedef struct gpuprim_result {
   gpuprim_result_info info;
   Warnings warnings;
   Strings files;
-  Text mismatch; // how it differs from the reference; empty if it does not
+  Text mismatch;  // how it differs from the reference; empty if it does not
+  Strings checks; // the name, the condition and the failure of each
   // These are set only as far as there are fields: clearing all would take longer than a small
   // tensor's work.
   gpuprim_field fields[MOST_FIELDS];
@@ -98,6 +101,12 @@ void result_tolerate_relative(Result *result, const char *name, double absolute,
 void result_tolerate_each(Result *result, const char *name, double *each);
 // Takes over a byte for each value of the field, which is 1 if it is null.
 void result_set_nulls(Result *result, const char *name, uint8_t *nulls);
+// Gives every field the groups with these numbers, in this order.
+Status result_pick_groups(Result *result, const uint32_t *groups, uint64_t count);
+// The field `keys`, if the cells of a column name the groups; else NULL.
+const gpuprim_field *result_keys(const Result *result);
+// A key as people write it. `room` holds it if it is a time.
+const char *key_text(const gpuprim_field *keys, uint64_t group, Numeral *room);
 // As gpuprim_result_compare.
 Status result_compare(const Result *result, const Result *reference);
 // Takes `*result` back after any failure but a mismatch.

@@ -66,7 +66,8 @@ static Status list_names(const Config *config, const char *code, Names *names) {
   for (const Setting *each = config->settings; each && names->count; each = each->next)
     if (each->value.is_formula ||
         (each->option && each->option->kind == OPTION_TEXT &&
-         (each->section->is_op || each->section->is_named || each->section == &fields_section)))
+         (each->section->is_op || each->section->is_named || each->section == &fields_section ||
+          each->section == &check_section)))
       mark_used(names, each->text, each);
   mark_used(names, names->count ? code : "", NULL);
   return OK;

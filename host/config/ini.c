@@ -24,6 +24,20 @@ static char *closing_quote(char *value) {
   return *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
 }
 
+// The same for text that an expression compares with, as in a == "b; c". Anywhere else a quote may
+// be an inch or an apostrophe.
+static char *end_of_compared(const char *line, const char *at) {
+  const char *before = at;
+  while (before > line && isblank((unsigned char)before[-1]))
+    before--;
+  char *end = closing_quote((char *)at);
+  const char *after = end ? end + 1 + strspn(end + 1, " \t") : "";
+  return (before - line >= 2 && before[-1] == '=' && strchr("=!", before[-2])) ||
+                 (*after && strchr("=!", *after) && after[1] == '=')
+             ? end
+             : NULL;
+}
+
 // Text pasted from a web page has no-break spaces, which nobody can see. Quotes keep them.
 static void plain_spaces(char *line) {
   char *to = line;
@@ -45,6 +59,8 @@ static char *without_comment(char *line) {
   for (char *at = line; *at; at++) {
     if (quote && at == value)
       at = quote;
+    else if (closing_quote(at) && end_of_compared(line, at))
+      at = closing_quote(at);
     else if (starts_comment(*at) &&
              (at == line || isblank((unsigned char)at[-1]) || (*line == '[' && at[-1] == ']'))) {
       *at = '\0';
@@ -109,9 +125,10 @@ typedef struct {
 
 static void add_line(OpenKey *open, const char *line) {
   text_printf(&open->text, open->text.size ? " %s" : "%s", line);
-  for (; *line; line++) {
-    open->depth += !!strchr("([", *line) - !!strchr(")]", *line);
-    open->has_choice |= *line == '?';
+  for (const char *at = line; *at; at++) {
+    at = strchr("\"'", *at) && end_of_compared(line, at) ? end_of_compared(line, at) : at;
+    open->depth += !!strchr("([", *at) - !!strchr(")]", *at);
+    open->has_choice |= *at == '?';
   }
 }
 

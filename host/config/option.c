@@ -108,8 +108,12 @@ Status option_parse_list(const char *text, Number **numbers, size_t *count) {
 
 size_t option_item_length(const char *text) {
   size_t length = 0;
-  for (int depth = 0; text[length] && (depth || !strchr(",)]", text[length])); length++)
+  for (int depth = 0; text[length] && (depth || !strchr(",)]", text[length])); length++) {
+    const char *closing =
+        strchr("\"'", text[length]) ? strchr(text + length + 1, text[length]) : NULL;
+    length = closing ? (size_t)(closing - text) : length;
     depth += !!strchr("([", text[length]) - !!strchr(")]", text[length]);
+  }
   return length;
 }
 

@@ -51,6 +51,21 @@ static Status find_field(const char *typed, Key key, const Option **option) {
 
 const Section fields_section = {"fields", field_options, .find_key = find_field};
 
+static const Option check_options[] = {
+    {"NAME", OPTION_TEXT,
+     "a condition on the result's fields, as in max < 500; if it fails, the exit status is 4",
+     .change = CHANGES_FREELY, .is_incidental = true},
+    {0},
+};
+
+static Status find_check(const char *typed, Key key, const Option **option) {
+  Status status = find_define(typed, key, option);
+  *option = check_options;
+  return status;
+}
+
+const Section check_section = {"check", check_options, .find_key = find_check};
+
 Status heading_find(Schema schema, const char *text, size_t length, Heading *heading) {
   size_t word = MIN(strcspn(text, ". \t"), length);
   size_t name = MIN(word + strspn(text + word, ". \t"), length);

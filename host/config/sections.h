@@ -4,7 +4,7 @@
 
 #include "host/config/option.h"
 
-extern const Section format_section, define_section, fields_section;
+extern const Section format_section, define_section, fields_section, check_section;
 
 Status name_check(const char *name, size_t length);
 

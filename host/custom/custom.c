@@ -243,31 +243,6 @@ static void define_number(Kernel *kernel, const Setting *define) {
                   (long long)real_to_bits(F64, number.real));
 }
 
-static Status check_parameter(const Argument *argument, size_t index, size_t bytes,
-                              const char *kernel) {
-  size_t given = argument->is_buffer ? sizeof(CUdeviceptr) : type_size(argument->type);
-  return given == bytes
-             ? OK
-             : REFUSE(argument->heading,
-                      "[%s] is %s%s, of %zu bytes, but parameter %zu of %s has %zu",
-                      argument->heading->title, argument->is_buffer ? "a pointer" : "one ",
-                      argument->is_buffer ? "" : type_name(argument->type), given, index + 1,
-                      kernel, bytes);
-}
-
-static Status check_parameters(const Custom *custom, const Kernel *kernel) {
-  size_t count, bytes;
-  TRY(kernel_parameter_count(kernel, &count));
-  if (count != custom->argument_count)
-    return REFUSE_SECTION(custom->config, "custom", "%s takes %zu arguments, but args has %zu",
-                          custom->name, count, custom->argument_count);
-  for (size_t i = 0; i < count; i++) {
-    TRY(kernel_parameter_bytes(kernel, i, &bytes));
-    TRY(check_parameter(&custom->arguments[i], i, bytes, custom->name));
-  }
-  return OK;
-}
-
 static Status specialise(const Job *job, Launcher *launcher) {
   const Custom *custom = job->options;
   const Config *config = job->config;
@@ -293,8 +268,11 @@ static Status specialise(const Job *job, Launcher *launcher) {
       (UserSource){text_or_null(config, "custom.source"), text_or_null(config, "custom.kernel"),
                    text_or_null(config, "custom.include"), text_or_null(config, "custom.options"),
                    text_string(&kernel->macros)};
-  TRY(launcher_build(launcher, job));
-  return launcher->device->context ? check_parameters(custom, kernel) : OK;
+  Status status = launcher_build(launcher, job);
+  if (status == INVALID)
+    custom_explain_clash(config);
+  TRY(status);
+  return custom_check_parameters(custom, kernel);
 }
 
 static Status launch(const Job *job, Launcher *launcher, Batch batch, CUstream stream) {

@@ -44,6 +44,13 @@ Status custom_choose_grid(const Plan *plan, Constants *constants, unsigned grid[
                           Warnings *warnings);
 bool custom_has_expectations(const Config *config);
 
+// diagnosis.c: what can be told of a kernel without running it.
+
+// By its PTX, and by the driver if it is loaded.
+Status custom_check_parameters(const Custom *custom, const Kernel *kernel);
+// Adds to the compiler's error if a name of [define] is its likely cause.
+void custom_explain_clash(const Config *config);
+
 // Fills host->final. It neither checks nor saves them.
 Status custom_launch(Plan *plan, HostBuffers *host, unsigned repeat, Result **result);
 Status custom_run(Plan *plan, const gpuprim_run_options *options, Result **result);

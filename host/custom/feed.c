@@ -145,7 +145,7 @@ static Status close_arguments(Run *run, Status so_far) {
 }
 
 Status custom_launch(Plan *plan, HostBuffers *host, unsigned repeat, Result **result) {
-  CustomFeed feed = {{open_arguments, start, next, describe, close_arguments},
+  CustomFeed feed = {{open_arguments, start, next, describe, .close = close_arguments},
                      plan,
                      plan->job.options,
                      .host = host};

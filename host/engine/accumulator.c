@@ -37,6 +37,7 @@ void accumulator_clear(Accumulator *accumulator) {
   accumulator->axis = FLAT_LAYOUT;
   accumulator->keyed.offset_count = 0;
   accumulator->search.is_expected = false;
+  accumulator->inherited.is_there = false;
 }
 
 Status accumulator_clear_now(Accumulator *accumulator, CUstream stream) {
@@ -161,6 +162,9 @@ static Status add_on_gpu(const Job *job, Launcher *launcher, Batch batch, CUstre
 }
 
 Status accumulator_check(const Accumulator *accumulator) {
+  if (accumulator->job->stage && !accumulator->inherited.is_there)
+    return FAIL(INVALID, "an aggregate inside another needs the data again: use a compute call, or "
+                         "give the same updates for as long as gpuprim_plan_end_pass asks");
   return accumulator->is_stale ? FAIL(INVALID, "the plan's state is from before gpuprim_plan_set "
                                                "changed its meaning: reset the plan first")
                                : OK;
@@ -315,6 +319,7 @@ Status accumulator_add_array(Accumulator *accumulator, unsigned pass, const Arra
 
 Status accumulator_destroy(Accumulator *accumulator, Status so_far) {
   so_far = search_destroy(&accumulator->search, so_far);
+  so_far = memory_free(accumulator_device(accumulator), accumulator->inherited.store.own, so_far);
   so_far = memory_free(accumulator_device(accumulator), accumulator->column_states.own, so_far);
   return memory_free(
       accumulator_device(accumulator), accumulator->state,

@@ -11,6 +11,14 @@ typedef struct {
   double *bounds;
 } Places;
 
+// The fields that earlier stages have found, in the backend's memory.
+typedef struct {
+  bool is_there;
+  uint64_t groups;
+  Outputs outputs;
+  Loan store;
+} Inheritance;
+
 typedef struct {
   const Job *job;
   Launcher *launcher; // NULL on the CPU
@@ -26,6 +34,7 @@ typedef struct {
   Grouped grouped;       // the last pass goes here if it expects any array
   Keyed keyed;           // or here, if the job has cells
   QuantileSearch search; // and here too, if it has quantiles that the groups cannot take whole
+  Inheritance inherited;
 } Accumulator;
 
 static inline const Device *accumulator_device(const Accumulator *accumulator) {

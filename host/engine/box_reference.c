@@ -101,7 +101,7 @@ static void add_groups(const Worker *worker, unsigned number, unsigned count, un
                                       : worker->gathered + i * gathered_size(worker->work) * PITCH;
       worker->work->op->add(
           job, worker->context, worker->records + i * worker->work->record_bytes,
-          &(Stretch){{elements, operands, !is_dense},
+          &(Stretch){{elements, operands, !is_dense, .group = box_group_in_all(box, groups[i])},
                      stop - first,
                      box,
                      groups[i],

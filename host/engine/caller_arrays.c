@@ -2,6 +2,7 @@
 
 #include "host/array/offsets.h"
 #include "host/engine/finish.h"
+#include "host/engine/stages.h"
 #include "host/io/input_shape.h"
 
 Status caller_array_shape(const Plan *plan, const CallerArray *given, Shape *shape) {
@@ -164,6 +165,20 @@ static Status expect_all(Plan *plan, CallerArrays *arrays, const void *context, 
   return OK;
 }
 
+static Status compute_earlier(Plan *plan, CallerArrays *arrays, const void *context, size_t count,
+                              CUstream stream) {
+  const Job *job = &plan->job;
+  CallerArray first;
+  TRY(arrays(context, 0, &first));
+  TRY(stage_make_room(plan, first.offsets         ? MAX(first.offsets->count, 1) - 1
+                            : job->grouping.count ? job->grouping.count->value.count
+                                                  : plan->accumulator.grouped.groups));
+  Outputs outputs = plan->accumulator.inherited.outputs;
+  Status status = caller_arrays_compute(plan->earlier, arrays, context, count, &outputs, stream);
+  accumulator_aim(&plan->earlier->accumulator, NULL);
+  return status;
+}
+
 Status caller_arrays_compute(Plan *plan, CallerArrays *arrays, const void *context, size_t count,
                              Outputs *outputs, CUstream stream) {
   Accumulator *accumulator = &plan->accumulator;
@@ -173,6 +188,8 @@ Status caller_arrays_compute(Plan *plan, CallerArrays *arrays, const void *conte
     TRY(expect_all(plan, arrays, context, count));
   if (!job_has_cells(job))
     TRY(grouped_place_fields(&accumulator->grouped, outputs));
+  if (plan->earlier)
+    TRY(compute_earlier(plan, arrays, context, count, stream));
   for (unsigned pass = 0; pass < plan->job.passes; pass++)
     for (size_t i = 0; i < count; i++) {
       CallerArray given;
@@ -191,7 +208,7 @@ Status caller_arrays_compute(Plan *plan, CallerArrays *arrays, const void *conte
     return status;
   }
   TRY(grouped_flush(&accumulator->grouped, stream));
-  TRY(search_write(&accumulator->search, &accumulator->grouped.outputs, stream));
+  TRY(finish_write_others(accumulator, &accumulator->grouped.outputs, stream));
   TRY(grouped_derive(&accumulator->grouped, stream));
   for (size_t slot = 0; slot < job->slot_count; slot++)
     if (!plan->job.fields[slot].is_shared)

@@ -30,8 +30,15 @@ Status cells_declare_total(Job *job, const Loader *loader, int kind, unsigned va
 }
 
 Status cells_add_key(const Job *job, Loader *loader) {
-  const Setting *by = job->grouping.setting;
-  return job->grouping.kind == BY_KEYS ? loader_add(loader, by, by->text) : OK;
+  const Setting *by = job->grouping.setting, *every = config_find_op_key(job->config, "every");
+  int key = variables_key(&loader->inputs);
+  if (every && key < 0)
+    return REFUSE(every, "that needs `by` to name a column of times in a table, as in by = time");
+  if (key >= 0 && job->grouping.count)
+    return REFUSE(job->grouping.count, "the cells of %s are the groups: remove this", by->text);
+  return job->grouping.kind != BY_KEYS ? OK
+         : key >= 0                    ? loader_add_input(loader, by, key)
+                                       : loader_add(loader, by, by->text);
 }
 
 void cells_define(Job *job, unsigned group_cells, bool omits_nan, int slot, const char *outside) {

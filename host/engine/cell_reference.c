@@ -133,8 +133,8 @@ static void add_range(const Sharing *sharing, const Cells *cells, void *context,
   unsigned slots[MOST_ITEMS] = {0};
   for (; begin < end; begin += MOST_ITEMS) {
     uint64_t position = sharing->batch->first + begin;
-    loader_read(job->totals.loader, batch_elements(sharing->batch), begin, end, items);
-    keyed_find_groups(sharing->keyed, job->totals.loader, items, position, &passed, of_item);
+    keyed_read(sharing->keyed, job->totals.loader, sharing->batch, begin, end, &passed, items,
+               of_item);
     if (job->op->cells->find_slots)
       job->op->cells->find_slots(job, context, items, position, slots);
     for (size_t i = 0; i < items->count; i++) {
@@ -191,12 +191,12 @@ static Status survey_share(void *context, size_t share, uint64_t begin, uint64_t
   const CellTotals *totals = &job->totals;
   const Loader *loader = totals->loader;
   uint64_t *found = sharing->words + share * SURVEY_WORDS;
-  unsigned key = loader->value_count - 1;
   Items items[loader->value_count];
+  uint64_t groups[MOST_ITEMS], passed = 0;
   for (; begin < end; begin += MOST_ITEMS) {
-    loader_read(loader, batch_elements(sharing->batch), begin, end, items);
+    keyed_read(sharing->keyed, loader, sharing->batch, begin, end, &passed, items, groups);
     for (size_t i = 0; job->grouping.kind == BY_KEYS && i < items->count; i++)
-      *found = MAX(*found, group_of_key(loader->values[key], items[key].values[i]) + 1);
+      *found = MAX(*found, groups[i] + 1);
     for (size_t i = 0; i < totals->count; i++)
       if (totals->items[i].limbs)
         survey_total(totals->items[i], loader->values[totals->items[i].value],

@@ -38,7 +38,7 @@ Status keyed_find_tiles(Keyed *keyed) {
 }
 
 // One beyond 2^62 counts as that.
-uint64_t group_of_key(Type type, Lane key) {
+static uint64_t group_of_key(Type type, Lane key) {
   if (type_is_real(type))
     return key.real >= 0 && isfinite(key.real) && key.real == floor(key.real)
                ? (uint64_t)fmin(key.real, 0x1p62)
@@ -65,8 +65,8 @@ static uint64_t tile_of(const Groups *groups, uint64_t position) {
   return group;
 }
 
-void keyed_find_groups(const Keyed *keyed, const Loader *loader, const Items *items,
-                       uint64_t position, uint64_t *passed, uint64_t *groups) {
+static void find_groups(const Keyed *keyed, const Loader *loader, const Items *items,
+                        uint64_t position, uint64_t *passed, uint64_t *groups) {
   const Job *job = keyed->job;
 
   unsigned key = loader->value_count - 1;
@@ -79,4 +79,14 @@ void keyed_find_groups(const Keyed *keyed, const Loader *loader, const Items *it
         : job->grouping.kind == BY_OFFSETS ? segment_of(keyed, position + items->places[i], passed)
         : job_has_axes(job)                ? tile_of(&tiles, position + items->places[i])
                                            : 0;
+}
+
+void keyed_read(const Keyed *keyed, const Loader *loader, const Batch *batch, uint64_t begin,
+                uint64_t end, uint64_t *passed, Items *items, uint64_t *groups) {
+  Elements elements = batch_elements(batch);
+  loader_read(loader, elements, begin, end, items);
+  find_groups(keyed, loader, items, batch->first + begin, passed, groups);
+  elements.groups = groups;
+  if (loader->group_values.count)
+    loader_read(loader, elements, begin, end, items);
 }

@@ -184,16 +184,49 @@ static Status check_groups(const Accumulator *accumulator, uint64_t count) {
   return grouped_check_filled(&accumulator->grouped, count);
 }
 
+// `copy` is memory_fetch or memory_copy.
+static Status inherit(const Accumulator *accumulator, uint64_t groups, const Outputs *outputs,
+                      __typeof__(memory_copy) *copy, CUstream stream) {
+  const Job *job = accumulator->job;
+  const Inheritance *inherited = &accumulator->inherited;
+  if (job->stage && groups != inherited->groups)
+    return FAIL(INVALID, "the passes had different numbers of groups: give each the same data");
+  for (size_t slot = 0; job->stage && groups && slot < job->slot_count; slot++)
+    if (job->fields[slot].is_inherited && outputs->fields[slot] && inherited->outputs.fields[slot])
+      TRY(copy(accumulator_device(accumulator), outputs->fields[slot],
+               inherited->outputs.fields[slot], groups * field_group_bytes(&job->fields[slot]),
+               stream));
+  return OK;
+}
+
+static uint64_t group_count(const Accumulator *accumulator) {
+  return job_has_cells(accumulator->job) ? accumulator->keyed.cells.groups
+                                         : accumulator->grouped.groups;
+}
+
+Status finish_write_others(Accumulator *accumulator, const Outputs *outputs, CUstream stream) {
+  TRY(search_write(&accumulator->search, outputs, stream));
+  return inherit(accumulator, group_count(accumulator), outputs, memory_copy, stream);
+}
+
+// Free them even if this fails.
+static Status fetch_fields(Accumulator *accumulator, const Snapshot *snapshot, const Team *team,
+                           CUstream stream, Outputs *fields, uint64_t *outside) {
+  *fields = (Outputs){0};
+  TRY(check_groups(accumulator, snapshot->count));
+  TRY(job_has_cells(accumulator->job)
+          ? keyed_fetch(&accumulator->keyed, team, snapshot->count, stream, fields, outside)
+          : grouped_fetch(&accumulator->grouped, team, stream, fields));
+  TRY(search_fetch(&accumulator->search, fields, stream));
+  return inherit(accumulator, group_count(accumulator), fields, memory_fetch, stream);
+}
+
 static Status make_result_of_cells(Accumulator *accumulator, const Snapshot *snapshot,
                                    const Team *team, CUstream stream, Result **result) {
-  TRY(check_groups(accumulator, snapshot->count));
   Outputs fields;
   Shape shape;
   uint64_t outside = 0;
-  Status status =
-      keyed_fetch(&accumulator->keyed, team, snapshot->count, stream, &fields, &outside);
-  if (status == OK)
-    status = search_fetch(&accumulator->search, &fields, stream);
+  Status status = fetch_fields(accumulator, snapshot, team, stream, &fields, &outside);
   if (status == OK)
     status = keyed_group_shape(&accumulator->keyed, &shape);
   if (status == OK)
@@ -226,11 +259,8 @@ Status finish_end_pass(Accumulator *accumulator, CUstream stream, bool *goes_on)
 static Status make_results_of_groups(Accumulator *accumulator, const Snapshot *snapshot,
                                      const Team *team, CUstream stream, Result **results) {
   Grouped *grouped = &accumulator->grouped;
-  TRY(check_groups(accumulator, snapshot->count));
   Outputs fields;
-  Status status = grouped_fetch(grouped, team, stream, &fields);
-  if (status == OK)
-    status = search_fetch(&accumulator->search, &fields, stream);
+  Status status = fetch_fields(accumulator, snapshot, team, stream, &fields, NULL);
   for (size_t i = 0; status == OK && i < grouped_array_count(grouped); i++)
     if (!grouped_array(grouped, i)->is_skipped)
       status = make_result_of_array(grouped, i, snapshot, &fields, &results[i]);
@@ -266,11 +296,25 @@ Status finish_to_result(Accumulator *accumulator, const Team *team, CUstream str
   return finish_keep_if_sound(result, finish_result_count(accumulator), status);
 }
 
+Status finish_to_fields(Accumulator *accumulator, const Team *team, CUstream stream,
+                        Outputs *fields, uint64_t *groups) {
+  const Job *job = accumulator->job;
+  Snapshot *snapshot;
+  *fields = (Outputs){0};
+  TRY(expect_nothing(accumulator));
+  Status status = take_snapshot(accumulator, team, stream, &snapshot);
+  if (status == OK)
+    status = fetch_fields(accumulator, snapshot, team, stream, fields, &(uint64_t){0});
+  free(snapshot);
+  TRY(status);
+  return job->op->groups->derive(job, NULL, fields, *groups = group_count(accumulator), NULL);
+}
+
 static Status copy_group_fields(Accumulator *accumulator, const Outputs *outputs, CUstream stream) {
   Grouped *grouped = &accumulator->grouped;
   const Job *job = accumulator->job;
   TRY(grouped_settle(grouped, stream));
-  TRY(search_write(&accumulator->search, &grouped->outputs, stream));
+  TRY(finish_write_others(accumulator, &grouped->outputs, stream));
   TRY(grouped_derive(grouped, stream));
   for (size_t slot = 0; slot < job->slot_count; slot++)
     if (outputs->fields[slot] && !job->fields[slot].is_shared)
@@ -283,7 +327,7 @@ static Status write_cell_fields(Accumulator *accumulator, Outputs outputs, CUstr
   const Job *job = accumulator->job;
   Keyed *keyed = &accumulator->keyed;
   TRY(keyed_write(keyed, &outputs, stream));
-  TRY(search_write(&accumulator->search, &outputs, stream));
+  TRY(finish_write_others(accumulator, &outputs, stream));
   return job->op->groups->derive
              ? job->op->groups->derive(job, keyed->launcher, &outputs, keyed->cells.groups, stream)
              : OK;

@@ -15,6 +15,13 @@ Status finish_check_one_result(const Accumulator *accumulator);
 // NULL.
 Status finish_to_result(Accumulator *accumulator, const Team *team, CUstream stream,
                         Result **result);
+// For a stage that is not the last: all fields of its groups, in the host's memory. Free them even
+// if this fails.
+Status finish_to_fields(Accumulator *accumulator, const Team *team, CUstream stream,
+                        Outputs *fields, uint64_t *groups);
+// Adds the fields that its quantiles and any earlier stages give to those of the groups, in the
+// backend's memory.
+Status finish_write_others(Accumulator *accumulator, const Outputs *outputs, CUstream stream);
 // That of the groups for which finish_in_place would write fields now.
 Status finish_group_shape(Accumulator *accumulator, Shape *shape);
 // Into the memory of the accumulator's backend, where `outputs` has places. On a GPU it is queued.

@@ -16,6 +16,7 @@ typedef struct {
   Grouped *grouped;
   char *records;
   CUstream stream;
+  int64_t groups_before; // those of the records
 } Adding;
 
 void grouped_reset(Grouped *grouped) {
@@ -46,8 +47,10 @@ static bool has_only_quantiles(const Grouped *grouped) {
   return quantiles->are_alone && (grouped->launcher || !quantiles->need_sizes);
 }
 
-static Status take_box(Cutting *cutting, const Box *box) {
+static Status take_box(Cutting *cutting, const Box *cut) {
   Adding *adding = (Adding *)cutting;
+  Box placed = *cut, *box = &placed;
+  box->groups_before = adding->groups_before;
   Grouped *grouped = adding->grouped;
   const Job *job = grouped->job;
   const GroupOp *op = job->op->groups;
@@ -147,6 +150,7 @@ static Status add_to_records(Adding adding, const GroupedArray *array, Slab slab
   }
   adding.records = grouped->records.own;
   adding.cutting.first_group = -(int64_t)slab.first_group;
+  adding.groups_before = (int64_t)(array->first_group + slab.first_group);
   adding.cutting.end_region = launch_added;
   TRY(cut(&adding, first, count));
   if (grouped->only_builds)

@@ -1,6 +1,8 @@
 #include "host/array/offsets.h"
 #include "host/engine/feeds.h"
+#include "host/io/group_names.h"
 #include "host/io/input_shape.h"
+#include "host/io/meanings.h"
 
 #include <stdlib.h>
 
@@ -19,7 +21,10 @@ static Status check_parts(const Job *job, const Input *input) {
   if (given.count != wanted->count || has_offsets != (job->grouping.kind == BY_OFFSETS))
     return FAIL(INVALID, "the input was opened for a config that uses other names");
   for (unsigned i = 0; i < given.count; i++)
-    if (given.types[i] != wanted->types[i] || strcmp(given.names[i], wanted->names[i]) != 0)
+    if (given.meanings[i] != wanted->meanings[i])
+      return FAIL(INVALID, "%s is not of the kind that the plan is for: numbers, text or times",
+                  given.names[i]);
+    else if (given.types[i] != wanted->types[i] || strcmp(given.names[i], wanted->names[i]) != 0)
       return FAIL(INVALID, "the input%s%s holds %s, but the plan is for %s",
                   given.count > 1 ? " " : "", given.count > 1 ? given.names[i] : "",
                   type_name(given.types[i]), type_name(wanted->types[i]));
@@ -94,6 +99,7 @@ Status input_feed_measure(const Job *job, Input *input, const gpuprim_run_option
                 input_pipe(input));
   const char *length_reason = why_length_is_needed(job, input, options);
   const char *reason = job->passes > 1        ? job->passes_reason
+                       : job->stages > 1      ? "an aggregate stands inside another"
                        : shares_a_pipe(input) ? "two inputs read it"
                                               : length_reason;
   if (reason || job_has_quantiles(job) || job->lists.most > SHORT_LIST)
@@ -112,7 +118,8 @@ Status input_feed_measure(const Job *job, Input *input, const gpuprim_run_option
 static Status expect_chosen(Run *run, const Input *input, bool is_grouped, uint64_t *count) {
   const Job *job = &run->plan->job;
   Shape shape;
-  if (job_has_operands(job) || job_has_arrays(job) || (job_has_cells(job) && job->needs_order))
+  if (job_has_operands(job) || job_has_arrays(job) ||
+      ((job_has_cells(job) || job->stages > 1) && job->needs_order))
     input_put_in_order(input);
   TRY(input_feed_shape(job, input, &shape));
   if (!shape.is_fortran && (job->needs_order || job_has_axes(job)))
@@ -176,6 +183,8 @@ static Status open_input(Run *run) {
   const Job *job = &run->plan->job;
   Input *input = feed->input;
   TRY(check_parts(job, input));
+  if (!job->stage)
+    TRY(input_start_dictionaries(input, &job->code.texts));
   TRY(input_feed_measure(job, input, &run->options));
   run->items = (Share){0, input->chosen.count};
   run->chunk_bytes = input->chunk_bytes;
@@ -220,7 +229,7 @@ static Status start(Run *run) {
                           end_with_a_slab, run_report_reading, run, 0});
 }
 
-static Status next(Run *run, Chunk *chunk, bool *has_chunk) {
+static Status next_chunk(Run *run, Chunk *chunk, bool *has_chunk) {
   InputFeed *feed = (InputFeed *)run->feed;
   if (feed->streams)
     return streams_next(feed->streams, chunk, has_chunk);
@@ -231,6 +240,26 @@ static Status next(Run *run, Chunk *chunk, bool *has_chunk) {
   *chunk = (Chunk){block->elements, feed->position, block->count, .is_observed = is_observed(run)};
   feed->position += block->count;
   return OK;
+}
+
+// A key has a group even if `where` has left out all its rows.
+static Status give_every_key_a_group(Accumulator *accumulator, uint64_t keys, CUstream stream) {
+  TRY(keyed_begin(&accumulator->keyed, stream));
+  return keyed_grow(&accumulator->keyed, (uint64_t[SURVEY_WORDS]){keys}, stream);
+}
+
+static Status next(Run *run, Chunk *chunk, bool *has_chunk) {
+  TRY(next_chunk(run, chunk, has_chunk));
+  if (*has_chunk || run->pass || !job_names_groups(&run->plan->job))
+    return OK;
+  uint64_t keys = dictionary_count(&input_of(run)->named->keys);
+  TRY(give_every_key_a_group(&run->plan->accumulator, keys, run->stream));
+  return run->is_checked ? give_every_key_a_group(&run->reference, keys, NULL) : OK;
+}
+
+static Status name_groups(Run *run, Result *result) {
+  const NamedInputs *named = input_of(run)->named;
+  return groups_name(result, &named->keys, named->every);
 }
 
 static Status describe(Run *run, size_t index, Result *result) {
@@ -247,9 +276,11 @@ static Status describe(Run *run, size_t index, Result *result) {
 
 static Status close_input(Run *run, Status so_far) {
   Streams *streams = ((InputFeed *)run->feed)->streams;
+  ((InputFeed *)run->feed)->streams = NULL;
   return streams ? streams_close(streams, so_far) : staging_stop(run->plan->stagings, so_far);
 }
 
 InputFeed input_feed(Input *input, bool is_each) {
-  return (InputFeed){{open_input, start, next, describe, close_input}, input, .is_each = is_each};
+  return (InputFeed){
+      {open_input, start, next, describe, close_input, name_groups}, input, .is_each = is_each};
 }

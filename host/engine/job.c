@@ -2,6 +2,7 @@
 
 #include "host/base/names.h"
 #include "host/config/defines.h"
+#include "host/engine/checks.h"
 #include "host/engine/job_inputs.h"
 #include "host/engine/op.h"
 #include "host/engine/tuning_record.h"
@@ -26,6 +27,9 @@ static const Option options[] = {
      .words = switch_words},
     {"replays", OPTION_WORD, "yes: an update in a CUDA graph adds its array at every launch",
      .words = switch_words},
+    {"line_info", OPTION_WORD,
+     "yes: the PTX and the cubin say which line of the source each instruction is from",
+     .words = switch_words, .is_incidental = true},
     {0},
 };
 const Section kernel_section = {.name = "kernel", options};
@@ -127,7 +131,7 @@ void job_set_list_length(Job *job, uint64_t length) {
 static Status configure(Job *job) {
   job->type = variables_widest(&job->input.variables);
   job->slot_count = USUAL_FIELDS;
-  job->passes = 1;
+  job->passes = job->stages = 1;
   job->has_replays = config_count(job->config, "kernel.replays", false);
   job->most_items = UINT64_MAX;
   job->elements_per_item = job->item_cost = 1;
@@ -137,6 +141,8 @@ static Status configure(Job *job) {
   if (job->op->groups)
     TRY(grouping_configure(&job->grouping, job->config));
   TRY(job->op->configure(job));
+  job_settle_stage(job);
+  TRY(checks_validate(job));
   if (!job_is_flat(job)) {
     if (!job_has_algorithms(job))
       setting_warn_if_set(config_find(job->config, "kernel.algorithm"), &job->warnings,
@@ -173,8 +179,9 @@ static void classify_groups(Job *job, const Input *input) {
              (63 - __builtin_clzll(groups.size)) / 2);
 }
 
-Status job_create(Job *job, Config *config, const Input *input, const char *device) {
-  *job = (Job){.op = op_of(config), config};
+Status job_create(Job *job, Config *config, const Input *input, const char *device,
+                  unsigned stage) {
+  *job = (Job){.op = op_of(config), config, .stage = stage};
   if (!job->op)
     return no_op(config);
   TRY(defines_evaluate(config, job->op->reads == READS_INDICES));
@@ -193,12 +200,13 @@ Status job_create(Job *job, Config *config, const Input *input, const char *devi
 }
 
 Status job_renew(Job *job, const Job *old, Config *config) {
-  *job = (Job){.op = old->op, config, old->input, old->tuning};
+  *job = (Job){.op = old->op, config, old->input, old->tuning, .stage = old->stage};
   TRY(defines_evaluate(config, job->op->reads == READS_INDICES));
   memcpy(job->origins, old->origins, sizeof job->origins);
   TRY(configure(job));
   job_set_list_length(job, old->lists.length);
-  if (job->state_bytes != old->state_bytes || job->table_bytes != old->table_bytes ||
+  if (job->stages != old->stages || job->state_bytes != old->state_bytes ||
+      job->table_bytes != old->table_bytes ||
       strcmp(text_string(&job->code.macros), text_string(&old->code.macros)) != 0)
     return FAIL(
         INVALID,
@@ -213,5 +221,6 @@ void job_free(Job *job) {
     job->op->release(job);
   free(job->options);
   text_free(&job->code.macros);
+  strings_free(&job->code.texts);
   warnings_free(&job->warnings);
 }

@@ -12,7 +12,7 @@ typedef struct Op Op;
 
 extern const Section kernel_section;
 
-enum { AUTO = -1 };
+enum { AUTO = -1, LAST_STAGE = MOST_STAGES };
 enum { USERS_BLOCK_THREADS = 256 }; // what BLOCK_THREADS is in a config that leaves it open
 
 // The [kernel] section. Each is AUTO unless the config or a tuning record chose.
@@ -80,6 +80,10 @@ typedef struct {
 
   Grouping grouping;
   bool has_replays; // the host cannot count the elements, since a graph may add them many times
+  // An aggregate inside another takes a job of its own, which hands its fields on to the next.
+  unsigned stage, stages;    // `configure` raises the latter
+  GroupValues *group_values; // its loader's, if there are several stages
+  int group_value_slots[MOST_GROUP_VALUES];
 
   // The op's `configure` sets those of the rest that it needs.
   Type type; // of the elements; that of the widest input, if it reads any
@@ -111,10 +115,13 @@ typedef struct {
 
 // Without an input, the type is the config's. What was tuned for the device of that name, if any,
 // fills in the tuning. The config's formulas get their numbers. Free the job even if this fails.
-Status job_create(Job *job, Config *config, const gpuprim_input *input, const char *device);
+Status job_create(Job *job, Config *config, const gpuprim_input *input, const char *device,
+                  unsigned stage);
 // A job like `old` for a config with other numbers. An error unless the same kernels serve it. Free
 // it even if this fails.
 Status job_renew(Job *job, const Job *old, Config *config);
+// Once `stages` is known: makes a number of LAST_STAGE.
+static inline void job_settle_stage(Job *job) { job->stage = MIN(job->stage, job->stages - 1); }
 // The field in that slot, for these groups, or for any if that is NULL.
 Field job_field_for(const Job *job, size_t slot, const Groups *groups);
 // Gives its lists that length, in the fields and in a record.
@@ -128,12 +135,17 @@ static inline bool job_has_axes(const Job *job) {
 static inline bool job_has_cells(const Job *job) { return job->totals.count; }
 static inline bool job_has_quantiles(const Job *job) { return job->quantiles.count; }
 // Whether its state or its fields depend on the array, so that several cannot share a launch.
+// That holds for all its stages alike.
 static inline bool job_takes_arrays_singly(const Job *job) {
-  return job_has_cells(job) || job_has_quantiles(job) || job->lists.most;
+  return job_has_cells(job) || job->quantiles.table || job->lists.most;
 }
 // Whether the greatest key tells how many groups there are.
 static inline bool job_finds_groups(const Job *job) {
   return job->grouping.kind == BY_KEYS && !job->grouping.count;
+}
+// Whether `by` is a column of text or of times, whose cells name the groups.
+static inline bool job_names_groups(const Job *job) {
+  return variables_key(&job->input.variables) >= 0;
 }
 // Whether its accumulator must be told the shape of what comes.
 static inline bool job_needs_shape(const Job *job) {
@@ -145,7 +157,7 @@ static inline bool job_is_flat(const Job *job) {
 }
 // Whether a batch can be added again and again by the same launch: nothing depends on its position.
 static inline bool job_adds_up_replays(const Job *job) {
-  return job->has_replays && job->passes == 1 && !job->index_count &&
+  return job->has_replays && job->passes == 1 && job->stages == 1 && !job->index_count &&
          (job->state_bytes || job_has_cells(job)) && !job_needs_shape(job) &&
          !job_finds_groups(job) && !job_has_quantiles(job) && job->grouping.kind != BY_OFFSETS &&
          (!job->needs_order || job->channels > 1);

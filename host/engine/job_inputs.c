@@ -38,6 +38,9 @@ static void put_x_first(InputNames *names) {
   for (unsigned i = 1; i < names->count; i++)
     if (strcmp(names->names[i], "x") == 0) {
       const Setting *user = names->users[i];
+      unsigned char use = names->uses[i];
+      memmove(names->uses + 1, names->uses, i);
+      *names->uses = use;
       memmove(names->names + 1, names->names, i * sizeof(Key));
       for (unsigned at = i; at; at--)
         names->users[at] = names->users[at - 1];

@@ -56,11 +56,10 @@ static inline size_t cells_words(const Cells *cells) {
 void element_groups_define(Job *job);
 // Sets the axes of keyed->source, for a job that has any.
 Status keyed_find_tiles(Keyed *keyed);
-uint64_t group_of_key(Type type, Lane key);
-// On the CPU, for a block of elements that begins at `position`. `*passed` starts from 0, and is
-// kept for the next block.
-void keyed_find_groups(const Keyed *keyed, const Loader *loader, const Items *items,
-                       uint64_t position, uint64_t *passed, uint64_t *groups);
+// As loader_read, for elements of a batch, and gives the group of each item. `*passed` starts from
+// 0, and is kept for the next block.
+void keyed_read(const Keyed *keyed, const Loader *loader, const Batch *batch, uint64_t begin,
+                uint64_t end, uint64_t *passed, Items *items, uint64_t *groups);
 
 // keyed_results.c
 

@@ -48,6 +48,8 @@ static unsigned choose(int chosen, int otherwise) {
 
 static Kernel *with_job_code(Kernel *kernel, const Job *job) {
   text_printf(&kernel->macros, "%s", text_string(&job->code.macros));
+  if ((kernel->has_line_info = config_count(job->config, "kernel.line_info", false)))
+    kernel_define(kernel, "GPUPRIM_LINE_INFO", "1");
   if (job->op->reads == READS_ARGUMENTS)
     return kernel;
   kernel_define(kernel, "NUMBER_COUNT", "%u", MAX(job->code.number_count, 1));

@@ -1,6 +1,8 @@
 #include "host/engine/plan.h"
 
+#include "host/engine/op.h"
 #include "host/io/input_shape.h"
+#include "runtime/compile.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -56,15 +58,26 @@ static Status build_for_shape(Plan *plan, const Input *input) {
   return status;
 }
 
+static Status note_compiler_warnings(Plan *plan) {
+  Strings lines = {0};
+  compile_warnings(&plan->launcher.kernels->binary, &lines);
+  for (size_t i = 0; i < lines.count; i++)
+    warn(&plan->job.warnings, "%s", lines.items[i]);
+  Status status = strings_check(&lines);
+  strings_free(&lines);
+  return status == OK ? plan_keep_warning(plan, &plan->job) : status;
+}
+
 // The first update may be captured, and must not empty the state at every launch.
 static Status empty_state(Plan *plan) {
   TRY(accumulator_clear_now(&plan->accumulator, plan->launcher.stream));
   return CUDA(StreamSynchronize, plan->launcher.stream);
 }
 
-static Status prepare(Plan *plan, const Config *config, const gpuprim_input *input) {
+static Status prepare(Plan *plan, const Config *config, const gpuprim_input *input,
+                      unsigned stage) {
   TRY(config_copy(config, &plan->config));
-  TRY(job_create(&plan->job, plan->config, input, plan->device ? plan->device->name : NULL));
+  TRY(job_create(&plan->job, plan->config, input, plan->device ? plan->device->name : NULL, stage));
   TRY(plan_keep_warning(plan, &plan->job));
   if (!plan->device && plan->job.gpu_only_reason)
     return FAIL(NO_GPU, "%s", plan->job.gpu_only_reason);
@@ -74,6 +87,8 @@ static Status prepare(Plan *plan, const Config *config, const gpuprim_input *inp
   for (size_t i = 0; i < MOST_INPUTS; i++)
     plan->stagings[i].launcher = &plan->launcher;
   Status status = launcher_create(&plan->launcher, plan->device, &plan->job);
+  if (status == OK && plan->job.op->reads == READS_ARGUMENTS)
+    status = note_compiler_warnings(plan);
   if (status == OK)
     status = accumulator_create(&plan->accumulator, &plan->job, &plan->launcher);
   if (status == OK && plan->job.has_replays && plan->device->context)
@@ -84,15 +99,25 @@ static Status prepare(Plan *plan, const Config *config, const gpuprim_input *inp
 }
 
 Status plan_create(Plan **plan, const Config *config, Device *device, const gpuprim_input *input) {
-  Plan *made = calloc(1, sizeof *made);
-  if (!made)
-    return OUT_OF_MEMORY();
-  made->device = device;
-  Status status = prepare(made, config, input);
-  if (status != OK)
-    return plan_destroy(made, status);
-  *plan = made;
-  return OK;
+  Plan *last = NULL;
+  Status status = OK;
+  unsigned stage = LAST_STAGE;
+  for (Plan **made = &last; status == OK; made = &(*made)->earlier) {
+    if (!(*made = calloc(1, sizeof **made)))
+      return plan_destroy(last, OUT_OF_MEMORY());
+    (*made)->device = device;
+    if ((status = prepare(*made, config, input, stage)) == OK && !(*made)->job.stage) {
+      *plan = last;
+      return OK;
+    }
+    stage = (*made)->job.stage - 1;
+  }
+  return plan_destroy(last, status);
+}
+
+void plan_clear(Plan *plan) {
+  for (; plan; plan = plan->earlier)
+    accumulator_clear(&plan->accumulator);
 }
 
 static Status free_plan(Plan *plan, Status so_far) {
@@ -113,8 +138,9 @@ static Status free_plan(Plan *plan, Status so_far) {
   job_free(&plan->job);
   strings_free(&plan->warnings);
   config_destroy(plan->config);
+  Plan *earlier = plan->earlier;
   free(plan);
-  return so_far;
+  return earlier ? free_plan(earlier, so_far) : so_far;
 }
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -161,7 +187,9 @@ Status plan_enter(Plan *plan, CUstream stream) {
     return FAIL(INVALID, "a plan for %s only compiles: open a device to run one",
                 plan->device->name);
   TRY(device_enter(plan->device));
-  Status status = captures_look(&plan->launcher.captures, stream);
+  Status status = OK;
+  for (Plan *each = plan; each && status == OK; each = each->earlier)
+    status = captures_look(&each->launcher.captures, stream);
   return status == OK ? OK : device_leave(plan->device, status);
 }
 

@@ -14,9 +14,10 @@ typedef struct gpuprim_plan {
   Staging stagings[MOST_INPUTS]; // one for each stream of a run
   Strings warnings;              // that its jobs have had, since callers may still hold them
   uint64_t described_axes[MOST_FIELD_RANK]; // of the field that was last described for an array
-  double patience_us;        // if not 0, timed runs stop early once they have taken this long
-  cuuint64_t reset_in;       // the capture that has its latest reset, or 0
-  struct gpuprim_plan *next; // among the destroyed plans that graphs still use
+  double patience_us;           // if not 0, timed runs stop early once they have taken this long
+  cuuint64_t reset_in;          // the capture that has its latest reset, or 0
+  struct gpuprim_plan *next;    // among the destroyed plans that graphs still use
+  struct gpuprim_plan *earlier; // that of the stage before; see stages.h
 } Plan;
 
 // As the public calls of these names, with sound arguments.
@@ -34,6 +35,9 @@ Status plan_keep_warning(Plan *plan, const Job *job);
 
 // device_enter, for work on `stream`; an error if the plan only compiles.
 Status plan_enter(Plan *plan, CUstream stream);
+
+// Empties the states of all stages.
+void plan_clear(Plan *plan);
 
 // These follow plan_enter. Under kernel.replays, a graph may not have an update without its reset,
 // unless its launches add up.

@@ -60,6 +60,8 @@ static Status renew(Plan *plan, Config *config, Job *job, const char *const *nam
   for (size_t i = 0; i < count; i++)
     TRY(check_effect(job, names[i]));
   TRY(plan_keep_warning(plan, job));
+  // The new job does not know where the inherited fields are.
+  plan->accumulator.is_stale |= plan->accumulator.inherited.is_there;
   plan->launcher.table_is_current &= !spoils_state;
   plan->accumulator.is_stale |=
       spoils_state && (!plan->accumulator.fresh || plan->accumulator.grouped.is_begun ||
@@ -76,6 +78,8 @@ Status plan_set(Plan *plan, const char *const *names, const char *const *values,
   Status status = config_copy(plan->config, &config);
   if (status == OK)
     status = renew(plan, config, &job, names, values, count);
+  if (status == OK && plan->earlier)
+    status = plan_set(plan->earlier, names, values, count);
   job_free(status == OK ? &plan->job : &job);
   config_destroy(status == OK ? plan->config : config);
   if (status == OK) {

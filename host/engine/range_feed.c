@@ -43,5 +43,5 @@ static Status next(Run *run, Chunk *chunk, bool *has_chunk) {
 }
 
 RangeFeed range_feed(const void *data, uint64_t count, const Shape *shape) {
-  return (RangeFeed){{open_range, start, next, NULL, NULL}, data, count, .shape = shape};
+  return (RangeFeed){{open_range, start, .next = next}, data, count, .shape = shape};
 }

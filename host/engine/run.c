@@ -2,11 +2,20 @@
 
 #include "host/base/interrupt.h"
 #include "host/engine/carry.h"
+#include "host/engine/checks.h"
 #include "host/engine/finish.h"
 #include "host/engine/group_results.h"
 #include "host/engine/op.h"
+#include "host/engine/stages.h"
 
 #include <stdlib.h>
+
+// What the run of one stage leaves for the next, in the host's memory.
+struct Handover {
+  uint64_t groups;
+  Outputs fields, of_reference;
+  double kernel_us;
+};
 
 Share run_share(const Run *run) {
   const Team *team = run->options.team;
@@ -41,7 +50,8 @@ static Status observe_chunk(Run *run, Chunk chunk) {
 }
 
 static unsigned expected_passes(const Run *run) {
-  return MAX(run->plan->job.passes,
+  return run->plan->job.stages - 1 +
+         MAX(run->plan->job.passes,
              run->pass + 1 + search_needs_another_pass(&run->plan->accumulator.search));
 }
 
@@ -49,7 +59,8 @@ void run_report_reading(void *context, uint64_t file_bytes) {
   const Run *run = context;
   if (run->file_bytes && run->options.progress && !run->is_repeat)
     run->options.progress(run->options.progress_context,
-                          run->pass * run->file_bytes + MIN(file_bytes, run->file_bytes),
+                          (run->plan->job.stage + run->pass) * run->file_bytes +
+                              MIN(file_bytes, run->file_bytes),
                           expected_passes(run) * run->file_bytes);
 }
 
@@ -63,7 +74,8 @@ static void report_progress(Run *run, uint64_t count) {
     total = 0;
   run->bytes_done += count * size;
   if (size && run->options.progress && !run->file_bytes)
-    run->options.progress(run->options.progress_context, run->bytes_done, total);
+    run->options.progress(run->options.progress_context,
+                          run->bytes_done + total / expected_passes(run) * job->stage, total);
 }
 
 static Status take_slice(Run *run, Chunk chunk) {
@@ -222,17 +234,37 @@ static Status describe(Run *run, Result **results) {
       continue;
     double share =
         count > 1 ? (double)results[i]->info.elements / (double)MAX(run->items.count, 1) : 1;
-    results[i]->info.kernel_us = share * run->stopwatch.microseconds;
+    results[i]->info.kernel_us = share * (run->stopwatch.microseconds + run->handover->kernel_us);
     if (run->feed->describe)
       TRY(run->feed->describe(run, i, results[i]));
   }
   Status verdict = run->is_checked ? compare_with_reference(run, results, count) : OK;
-  if (verdict > MISMATCH || (verdict && !job_has_arrays(&plan->job)))
+  if (verdict > MISMATCH)
     return verdict;
-  if (plan->job.op->describe)
-    TRY(plan->job.op->describe(&plan->accumulator, run->stream, *results));
-  TRY(array_output_describe(&run->array, *results));
-  return verdict ? FAIL(MISMATCH, "%s", text_string(&(*results)->mismatch)) : OK;
+  if (run->feed->name_groups && job_names_groups(&plan->job))
+    TRY(run->feed->name_groups(run, *results));
+  if (!verdict || job_has_arrays(&plan->job)) {
+    if (plan->job.op->describe)
+      TRY(plan->job.op->describe(&plan->accumulator, run->stream, *results));
+    TRY(array_output_describe(&run->array, *results));
+  }
+  for (size_t i = 0; i < count; i++)
+    if (results[i])
+      TRY(checks_judge(&plan->job, results[i]));
+  return verdict && count == 1 ? FAIL(MISMATCH, "%s", text_string(&(*results)->mismatch)) : verdict;
+}
+
+static Status hand_over(Run *run) {
+  Handover *handover = run->handover;
+  handover->kernel_us += run->stopwatch.microseconds;
+  outputs_free(&handover->fields);
+  outputs_free(&handover->of_reference);
+  handover->of_reference = (Outputs){0};
+  TRY(finish_to_fields(&run->plan->accumulator, run->options.team, run->stream, &handover->fields,
+                       &handover->groups));
+  return run->is_checked ? finish_to_fields(&run->reference, run->options.team, NULL,
+                                            &handover->of_reference, &handover->groups)
+                         : OK;
 }
 
 static Status open_accumulators(Run *run) {
@@ -265,6 +297,10 @@ static Status execute(Run *run, Result **result) {
                 plan->job.op->section.name);
   if (run->is_checked)
     TRY(accumulator_create(&run->reference, &plan->job, NULL));
+  if (plan->earlier)
+    TRY(stage_take_over_fields(plan, run->is_checked ? &run->reference : NULL,
+                               run->handover->groups, &run->handover->fields,
+                               &run->handover->of_reference));
   TRY(run->feed->open(run));
   TRY(open_accumulators(run));
   open_searches(run);
@@ -275,14 +311,23 @@ static Status execute(Run *run, Result **result) {
   TRY(take_items(run));
   TRY(array_output_drain(&run->array));
   TRY(stopwatch_finish(&run->stopwatch, run->options.repeat, repeat, run));
+  if (!result)
+    return hand_over(run);
   TRY(finish_to_result(&plan->accumulator, run->options.team, run->stream, result));
   return describe(run, result);
 }
 
-Status run_plan(Plan *plan, Feed *feed, gpuprim_run_options options, Result **result) {
-  Run run = {plan, feed, options, plan->launcher.stream,
-             .is_checked = options.verify && (plan->job.op->reference || plan->job.op->groups)};
-  *result = NULL;
+// `result` is NULL unless it is the last.
+static Status run_stage(Plan *plan, Feed *feed, gpuprim_run_options options, Handover *handover,
+                        Result **result) {
+  Run run = {plan,
+             feed,
+             options,
+             plan->launcher.stream,
+             .is_checked = options.verify && (plan->job.op->reference || plan->job.op->groups),
+             .handover = handover};
+  if (plan->earlier)
+    TRY(run_stage(plan->earlier, feed, options, handover, NULL));
   TRY(plan_enter(plan, NULL));
   accumulator_clear(&plan->accumulator);
   Status status = execute(&run, result);
@@ -292,6 +337,20 @@ Status run_plan(Plan *plan, Feed *feed, gpuprim_run_options options, Result **re
   search_forget_run(&plan->accumulator.search);
   status = stopwatch_close(&run.stopwatch, feed->close ? feed->close(&run, status) : status);
   status = array_output_close(&run.array, accumulator_destroy(&run.reference, status));
-  return finish_keep_if_sound(result, finish_result_count(&plan->accumulator),
+  // The reference's copy is gone.
+  if (plan->earlier && run.is_checked)
+    plan->accumulator.is_stale = true;
+  return finish_keep_if_sound(result, result ? finish_result_count(&plan->accumulator) : 0,
                               device_leave(plan->device, status));
+}
+
+Status run_plan(Plan *plan, Feed *feed, gpuprim_run_options options, Result **result) {
+  Handover handover = {0};
+  *result = NULL;
+  Status status = run_stage(plan, feed, options, &handover, result);
+  if (plan->earlier) {
+    outputs_free(&handover.fields);
+    outputs_free(&handover.of_reference);
+  }
+  return status;
 }

@@ -16,6 +16,7 @@ typedef struct {
 } Chunk;
 
 typedef struct Run Run;
+typedef struct Handover Handover;
 
 // Where a run's items come from. It is the first member of a struct of its own kind.
 typedef struct Feed {
@@ -30,6 +31,8 @@ typedef struct Feed {
   Status (*describe)(Run *run, size_t index, Result *result);
   // Optional. It is called even if `open` failed.
   Status (*close)(Run *run, Status so_far);
+  // Optional: puts the groups of a result in the order of their names, once it is verified.
+  Status (*name_groups)(Run *run, Result *result);
 } Feed;
 
 struct Run {
@@ -52,6 +55,7 @@ struct Run {
   ArrayOutput array;
   Stopwatch stopwatch;
   uint64_t bytes_done;
+  Handover *handover; // from one stage to the next
 };
 
 // As gpuprim_plan_run, with sound options. There is a result for each array that the feed gives by

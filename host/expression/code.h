@@ -12,6 +12,7 @@ typedef struct {
   uint64_t numbers[MOST_NUMBERS];
   unsigned number_count;
   bool reads_inputs;
+  Strings texts;          // the quoted ones that columns are compared with, by their numbers
   bool has_narrow_values; // of 16 bits at most, so integers that fit in 32 are passed as that
 } Code;
 

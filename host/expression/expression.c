@@ -56,6 +56,31 @@ bool expression_reads_point(const Expression *expression, int step) {
   return reads;
 }
 
+void expression_find_variables(const Expression *expression, int step, bool *is_read) {
+  bool is_needed[MOST_STEPS] = {0};
+  for (mark_needed(expression, step, is_needed); step >= 0; step--)
+    if (is_needed[step] && expression->steps[step].op == VARIABLE)
+      is_read[*expression->steps[step].operands] = true;
+}
+
+void expression_keep(Expression *expression, int *steps, unsigned count) {
+  bool is_needed[MOST_STEPS] = {0};
+  int places[MOST_STEPS], kept = 0;
+  for (unsigned i = 0; i < count; i++)
+    mark_needed(expression, steps[i], is_needed);
+  for (int at = 0; at < expression->length; at++) {
+    Step step = expression->steps[at];
+    if (!is_needed[at])
+      continue;
+    for (int k = 0; k < step_arity(&step); k++)
+      step.operands[k] = places[step.operands[k]];
+    expression->steps[places[at] = kept++] = step;
+  }
+  expression->length = kept;
+  for (unsigned i = 0; i < count; i++)
+    steps[i] = places[steps[i]];
+}
+
 // Without `variables`, steps that depend on data are passed over.
 static void evaluate(const Step *steps, int first, int last, const Scalar *variables, Scalar i,
                      Scalar *values) {

@@ -41,14 +41,37 @@ typedef struct {
   uint64_t value;
 } Constant;
 
+// What an input's numbers stand for.
+typedef enum {
+  MEANS_NUMBER,
+  MEANS_TIME, // nanoseconds since 1970
+  MEANS_TEXT, // the number of the quoted text that the cell equals, or -1
+  MEANS_KEY,  // the number of its group, for `by`
+} Meaning;
+
+// How a config uses a name. Each is a bit.
+enum {
+  USED_AS_VALUE = 1,
+  USED_AS_KEY = 2,   // `by` is this name alone
+  USED_AS_FIELD = 4, // it is that of a field too, which serves if there is no such input
+  USED_WITH_QUOTED = 8,
+};
+
 // The names of the inputs that a config uses, each with a setting that does.
 typedef struct {
   unsigned count; // past MOST_INPUTS if there are too many
   Key names[MOST_INPUTS];
   const Setting *users[MOST_INPUTS];
+  unsigned char uses[MOST_INPUTS];
 } InputNames;
 
-void input_names_add(InputNames *found, const char *name, size_t length, const Setting *user);
+// Gives its number.
+unsigned input_names_note(InputNames *found, const char *name, size_t length, const Setting *user,
+                          unsigned use);
+static inline void input_names_add(InputNames *found, const char *name, size_t length,
+                                   const Setting *user) {
+  input_names_note(found, name, length, user, USED_AS_VALUE);
+}
 
 typedef struct Aggregates Aggregates;
 
@@ -59,25 +82,36 @@ typedef struct {
   unsigned dimensions;       // if not 0, there are x[...], d and loops instead of variables
   const Constant *constants; // beside those of [define]
   size_t constant_count;
-  const Type *types;      // if not NULL, each variable has its own
-  InputNames *found;      // if not NULL, any unknown name is an input, and is noted here
-  Aggregates *aggregates; // if not NULL, the variables may stand only inside those
+  const Type *types;       // if not NULL, each variable has its own
+  InputNames *found;       // if not NULL, any unknown name is an input, and is noted here
+  Aggregates *aggregates;  // if not NULL, the variables may stand only inside those
+  const Meaning *meanings; // if not NULL, of each variable
+  Strings *texts;          // that variables of text are compared with
 } Scope;
 
-enum { MOST_AGGREGATES = 128 };
+enum { MOST_AGGREGATES = 128, MOST_GROUP_VALUES = 32, MOST_STAGES = 8 };
 
 // What the expressions of [fields] have in common. Their variables are the aggregates.
 struct Aggregates {
   const char *const *ops; // ends with NULL
   Expression *arguments;  // gets the steps of all
-  unsigned count, field_count;
+  unsigned count, field_count, group_value_count;
   struct {
     int op, argument;
+    double fraction; // of a quantile
+    uint64_t origin; // of that, as in Term
+    unsigned stage;  // from 0: one more than that of any aggregate inside it
   } items[MOST_AGGREGATES];
   struct {
     const char *name;
     int step;
   } fields[MOST_AGGREGATES]; // so far
+  // Formulas that stand inside an aggregate. In `arguments` they are the variables from MOST_INPUTS
+  // on.
+  struct {
+    int step;
+    unsigned stage; // the first that can use it
+  } group_values[MOST_GROUP_VALUES];
 };
 
 // The setting's config supplies [define]. Free the expression even if this fails.
@@ -88,6 +122,10 @@ Status expression_extend(Expression *expression, const Setting *setting, const c
                          Scope scope, int *step);
 // Turns a step into one with its value as F32 or F64.
 Status expression_make_real(Expression *expression, Type type, int *step);
+// Each of these adds a step, unless it is there already.
+Status expression_add_variable(Expression *expression, int number, Type type, int *step);
+// Whether a step's value is infinite. `real` is as in Scope.
+Status expression_add_isinf(Expression *expression, Type real, int of, int *step);
 // Adds the square of a step's value, as an f64.
 Status expression_add_square(Expression *expression, int of, int *step);
 // The value of one that has no variables. A plain number may be written in any of its forms.
@@ -114,6 +152,11 @@ double expression_noise(const Expression *expression, Exactness least);
 
 // The same for the value of one step.
 double expression_noise_at(const Expression *expression, int step, Exactness least);
+
+// Marks the variables that a step's value depends on, by their numbers.
+void expression_find_variables(const Expression *expression, int step, bool *is_read);
+// Drops the steps that none of these needs, and gives those their new numbers. It has no loops.
+void expression_keep(Expression *expression, int *steps, unsigned count);
 
 // Whether the value of a step depends on a coordinate.
 bool expression_reads_point(const Expression *expression, int step);

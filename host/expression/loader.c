@@ -14,15 +14,25 @@ size_t variables_bytes(const Variables *variables) {
   return bytes;
 }
 
+int variables_key(const Variables *variables) {
+  int number = (int)variables->count - 1;
+  while (number >= 0 && variables->meanings[number] != MEANS_KEY)
+    number--;
+  return number;
+}
+
 Scope loader_scope(const Loader *loader) {
-  Scope scope = {.real = loader->real, .types = loader->input_values};
+  Scope scope = {.real = loader->real,
+                 .types = loader->input_values,
+                 .meanings = loader->inputs.meanings,
+                 .texts = loader->texts};
   for (unsigned i = 0; i < loader->inputs.count; i++)
     scope.variables[i] = loader->inputs.names[i];
   return scope;
 }
 
 Status loader_open(Loader *loader, const Variables *inputs, const Config *config, Code *code) {
-  *loader = (Loader){*inputs, .element = variables_widest(inputs)};
+  *loader = (Loader){*inputs, .element = variables_widest(inputs), .texts = &code->texts};
   bool has_real = false, has_f64 = false;
   for (unsigned i = 0; i < inputs->count; i++) {
     Type type = inputs->types[i];
@@ -52,6 +62,12 @@ Status loader_add(Loader *loader, const Setting *setting, const char *text) {
   return loader_add_step(loader, setting, step);
 }
 
+Status loader_add_input(Loader *loader, const Setting *setting, int number) {
+  int step;
+  TRY(expression_add_variable(&loader->map, number, loader->input_values[number], &step));
+  return loader_add_step(loader, setting, step);
+}
+
 Status loader_add_map(Loader *loader, const Config *config) {
   const Setting *map = config_find_op_key(config, "map");
   return loader_add(loader, map ? map : config_op(config),
@@ -63,12 +79,21 @@ void loader_imply_x_without_map(const Config *config, InputNames *names) {
     input_names_add(names, "x", 1, NULL);
 }
 
+static void define_group_values(const Loader *loader, Code *code) {
+  code_define(code, "GROUP_VALUE_COUNT", "%u", loader->group_values.count);
+  text_printf(&code->macros, "#define GROUP_VALUES(X)");
+  for (const Step *step = loader->map.steps; step < loader->map.steps + loader->map.length; step++)
+    if (step->op == VARIABLE && *step->operands >= MOST_INPUTS)
+      text_printf(&code->macros, " X(%d, %d)", *step->operands, *step->operands - MOST_INPUTS);
+  text_printf(&code->macros, "\n");
+}
+
 void loader_define(Loader *loader, Code *code) {
   const Variables *inputs = &loader->inputs;
-  // Kernels have shortcuts for elements as they are.
-  if (inputs->count == 1 && loader->value_count == 1 && loader->map.steps &&
-      loader->map.steps[*loader->steps].op == VARIABLE)
+  if (loader_is_plain(loader))
     expression_free(&loader->map);
+  if (loader->group_values.count)
+    define_group_values(loader, code);
   if (inputs->count > 1) {
     code_define(code, "INPUT_COUNT", "%u", inputs->count);
     text_printf(&code->macros, "#define INPUTS(X)");
@@ -145,10 +170,22 @@ static size_t keep_selected(const Loader *loader, Lane *const *inputs, size_t co
   return kept;
 }
 
+static void read_group_values(const GroupValues *values, Elements elements, size_t count,
+                              Lane (*lanes)[MOST_ITEMS], Lane **variables) {
+  for (unsigned k = 0; k < values->count; k++) {
+    variables[k] = lanes[k];
+    for (size_t i = 0; values->of[k] && i < count; i++) {
+      uint64_t group = elements.groups ? elements.groups[i] : elements.group;
+      lanes[k][i].real = group < values->groups ? values->of[k][group] : 0;
+    }
+  }
+}
+
 void loader_read(const Loader *loader, Elements elements, uint64_t first, uint64_t end,
                  Items *items) {
   size_t count = MIN(end - first, MOST_ITEMS);
-  Lane lanes[MAX(loader->inputs.count, 1)][MOST_ITEMS], *inputs[MOST_INPUTS], *values[MOST_VALUES];
+  Lane lanes[MAX(loader->inputs.count + loader->group_values.count, 1)][MOST_ITEMS],
+      *inputs[MOST_INPUTS + MOST_GROUP_VALUES], *values[MOST_VALUES];
   inputs[0] = loader->map.steps ? lanes[0] : items->values;
   for (unsigned i = 0; elements.operands && i < loader->inputs.count; i++)
     read_operand(loader, elements, i, first, count, inputs[i] = lanes[i]);
@@ -164,6 +201,8 @@ void loader_read(const Loader *loader, Elements elements, uint64_t first, uint64
     if (i)
       memcpy(items[i].places, items->places, items->count * sizeof *items->places);
   }
+  read_group_values(&loader->group_values, elements, items->count, lanes + loader->inputs.count,
+                    inputs + MOST_INPUTS);
   if (loader->map.steps)
     expression_evaluate_steps(&loader->map, (const Lane *const *)inputs, items->count,
                               loader->steps, loader->value_count, values);

@@ -15,12 +15,23 @@ typedef struct {
   unsigned count;
   Key names[MOST_INPUTS];
   Type types[MOST_INPUTS];
+  Meaning meanings[MOST_INPUTS];
 } Variables;
 
 // The first of the widest.
 Type variables_widest(const Variables *variables);
 // Of one element of each.
 size_t variables_bytes(const Variables *variables);
+
+// The number of the one that means a key; -1 if there is none.
+int variables_key(const Variables *variables);
+
+// What an earlier stage has found for each group, as the CPU reads it.
+typedef struct {
+  unsigned count; // 0 in the first stage
+  uint64_t groups;
+  const double *of[MOST_GROUP_VALUES]; // NULL for those that are not known yet
+} GroupValues;
 
 // Start from {0}.
 typedef struct {
@@ -32,6 +43,8 @@ typedef struct {
   unsigned value_count;
   int steps[MOST_VALUES];
   Type values[MOST_VALUES]; // I64, U64, F32 or F64
+  Strings *texts;           // the code's, while expressions are added
+  GroupValues group_values;
 } Loader;
 
 // Reads `where` of the config's primitive. Free the loader even if this fails.
@@ -40,10 +53,17 @@ Scope loader_scope(const Loader *loader);
 // Each gives an element one more value. `text` stands for the setting.
 Status loader_add(Loader *loader, const Setting *setting, const char *text);
 Status loader_add_step(Loader *loader, const Setting *setting, int step);
+Status loader_add_input(Loader *loader, const Setting *setting, int number);
 // The primitive's `map`, or else the first input.
 Status loader_add_map(Loader *loader, const Config *config);
 // For an op that then reads x.
 void loader_imply_x_without_map(const Config *config, InputNames *names);
+// Whether the one value is the element as it is, for which kernels have shortcuts.
+static inline bool loader_is_plain(const Loader *loader) {
+  return !loader->map.steps ||
+         (loader->inputs.count == 1 && loader->value_count == 1 &&
+          loader->map.steps[*loader->steps].op == VARIABLE && !loader->group_values.count);
+}
 // Once all values are added: adds the macros for the kernels.
 void loader_define(Loader *loader, Code *code);
 void loader_free(Loader *loader);
@@ -67,10 +87,13 @@ typedef struct {
   const void *data;
   const Operands *operands;
   bool is_listed; // with operands: `data` has the 64-bit index of each element
+  // For group values: the group of all, or that of each that is taken.
+  uint64_t group;
+  const uint64_t *groups;
 } Elements;
 
 static inline Elements batch_elements(const Batch *batch) {
-  return (Elements){batch->data, batch->operands, false};
+  return (Elements){batch->data, .operands = batch->operands};
 }
 
 // Elements `first` to `end`, or the first MOST_ITEMS of those. There are Items for each value.

@@ -4,17 +4,25 @@
 #include <stdio.h>
 #include <xxhash.h>
 
-void input_names_add(InputNames *found, const char *name, size_t length, const Setting *user) {
+unsigned input_names_note(InputNames *found, const char *name, size_t length, const Setting *user,
+                          unsigned use) {
   Key key;
   snprintf(key, sizeof key, "%.*s", (int)MIN(length, LONGEST_KEY), name);
-  for (unsigned i = 0; i < MIN(found->count, MOST_INPUTS); i++)
-    if (strcmp(found->names[i], key) == 0)
-      return;
-  if (found->count < MOST_INPUTS) {
-    memcpy(found->names[found->count], key, sizeof key);
-    found->users[found->count] = user;
+  unsigned number = 0;
+  while (number < MIN(found->count, MOST_INPUTS) && strcmp(found->names[number], key) != 0)
+    number++;
+  if (number == MOST_INPUTS) {
+    found->count++;
+    return 0;
   }
-  found->count++;
+  if (number == found->count) {
+    memcpy(found->names[found->count], key, sizeof key);
+    found->uses[found->count++] = 0;
+  }
+  if (!(found->uses[number] & (USED_AS_VALUE | USED_AS_KEY)))
+    found->users[number] = user;
+  found->uses[number] |= use;
+  return number;
 }
 
 static bool is_around_aggregates(const Parser *parser) {
@@ -26,6 +34,7 @@ static Status take_variable(Parser *parser, int number, Term *term) {
   const Scope *scope = &parser->scope;
   TRY(term_of_variable(&parser->builder, number, scope->types ? scope->types[number] : scope->type,
                        term));
+  term->is_text = scope->meanings && scope->meanings[number] >= MEANS_TEXT;
   return scope->types && term->type == F32 && scope->real == F64
              ? term_apply(&parser->builder, TO_F64, term, term)
              : OK;
@@ -33,14 +42,23 @@ static Status take_variable(Parser *parser, int number, Term *term) {
 
 // Only its name is wanted, and every operator takes integers.
 static Status note_input(Parser *parser, const NameSearch *search, Term *term) {
-  input_names_add(parser->scope.found, search->typed, search->length, parser->setting);
-  return term_of_variable(&parser->builder, 0, I64, term);
+  const Setting *user = parser->setting;
+  bool is_key =
+      strcmp(user->key, "by") == 0 && user->section->is_op && search->length == strlen(user->text);
+  unsigned number = input_names_note(parser->scope.found, search->typed, search->length, user,
+                                     is_key ? USED_AS_KEY : USED_AS_VALUE);
+  return term_of_variable(&parser->builder, (int)number, I64, term);
 }
 
 static bool is_declared_input(const Parser *parser, const NameSearch *search) {
   Key name;
   snprintf(name, sizeof name, "%.*s", (int)MIN(search->length, LONGEST_KEY), search->typed);
-  return strcmp(name, "x") == 0 || config_find_named(parser->setting->config, "input", name, "");
+  const Config *config = parser->setting->config;
+  const Setting *heading = config_find_named(config, "input", name, "");
+  // A heading may be in any letter case, but [input.k] does not take the K of [define].
+  const Setting *define = config_find_under(config, &(Heading){&define_section, ""}, name);
+  return strcmp(name, "x") == 0 || (heading && (!define || strcmp(define->key, name) != 0 ||
+                                                strcmp(title_name(heading->title), name) == 0));
 }
 
 static bool find_field(const Aggregates *aggregates, NameSearch *search, Term *term) {
@@ -115,6 +133,13 @@ Status parser_look_up(Parser *parser, NameSearch *search, Term *term) {
     return take_define(parser, search, define, term);
   if (find_number(parser, search, term))
     return OK;
+  if (parser->is_in_aggregate && find_field(scope->aggregates, search, term)) {
+    if (!scope->found)
+      return parser_group_value(parser, term);
+    unsigned number = input_names_note(scope->found, search->typed, search->length, parser->setting,
+                                       USED_AS_FIELD);
+    return term_of_variable(&parser->builder, (int)number, I64, term);
+  }
   if (sees_inputs && scope->found)
     return note_input(parser, search, term);
   parser->at = search->typed;
@@ -126,18 +151,4 @@ Status parser_look_up(Parser *parser, NameSearch *search, Term *term) {
                             "'%.*s' is neither a number nor a field above this one, and an input "
                             "must stand in an aggregate, as in sum(%.*s)",
                             length, search->typed, length, search->typed);
-}
-
-Status parser_aggregate(Parser *parser, int op, Term *term) {
-  Aggregates *all = parser->scope.aggregates;
-  unsigned number = 0;
-  while (number < all->count &&
-         (all->items[number].op != op || all->items[number].argument != term->step))
-    number++;
-  if (number == MOST_AGGREGATES)
-    return FAIL(INVALID, "too many aggregates: the limit is %d", MOST_AGGREGATES);
-  all->items[number].op = op;
-  all->items[number].argument = term->step;
-  all->count += number == all->count;
-  return term_of_variable(&parser->builder, (int)number, F64, term);
 }

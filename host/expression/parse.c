@@ -60,9 +60,13 @@ static Status unexpected(const Parser *parser, const char *wanted) {
               wanted);
 }
 
-static Status apply_at(Parser *parser, const char *place, Operator op, const Term *operands,
+static Status apply_at(Parser *parser, const char *place, Operator op, const Term *given,
                        Term *result) {
-  Status status = term_apply(&parser->builder, op, operands, result);
+  Term operands[3];
+  memcpy(operands, given, (size_t)operators[op].arity * sizeof *given);
+  Status status = parser_take_quoted(parser, op, operands);
+  if (status == OK)
+    status = term_apply(&parser->builder, op, operands, result);
   if (status != OK)
     parser->at = place;
   return status;
@@ -115,21 +119,36 @@ static Status parse_coordinate(Parser *parser, Term *term) {
 // With a comma, min and max are those of their arguments.
 static bool has_one_argument(const char *at) { return at[option_item_length(at)] != ','; }
 
-static Status parse_aggregate(Parser *parser, int op, const char *place, Term *term) {
-  if (parser->is_in_aggregate) {
-    parser->at = place;
-    return FAIL(INVALID, "an aggregate cannot stand inside another");
-  }
+static Status parse_fraction(Parser *parser, Term *fraction) {
+  if (!takes(parser, ","))
+    return unexpected(parser, "a comma and a fraction, as in quantile(x, 0.99)");
+  const char *place = parser->at + strspn(parser->at, " ");
+  TRY(parse_choice(parser, fraction));
+  if (fraction->is_constant && !fraction->quoted)
+    return OK;
+  parser->at = place;
+  return FAIL(INVALID, "the fraction of a quantile is a number, the same for all elements");
+}
+
+static Status parse_aggregate(Parser *parser, int op, Term *term) {
+  const char *name = parser->scope.aggregates->ops[op];
   Builder around = parser->builder;
+  bool is_inside = parser->is_in_aggregate;
+  Term fraction = {true, .type = I64};
+  parser->formulas = is_inside ? parser->formulas : around.expression;
   parser->builder = (Builder){parser->scope.aggregates->arguments, parser->scope.real, true, true};
   parser->is_in_aggregate = true;
   TRY(parse_choice(parser, term));
+  TRY(parser_need_number(parser, term));
+  if (strcmp(name, "quantile") == 0)
+    TRY(parse_fraction(parser, &fraction));
   if (!takes(parser, ")"))
     return unexpected(parser, "an operator or )");
   TRY(term_settle(&parser->builder, term));
   parser->builder = around;
-  parser->is_in_aggregate = false;
-  return parser_aggregate(parser, op, term);
+  parser->is_in_aggregate = is_inside;
+  TRY(parser_aggregate(parser, op, fraction, term));
+  return is_inside ? parser_group_value(parser, term) : OK;
 }
 
 static Status parse_call(Parser *parser, NameSearch *search, Term *term) {
@@ -144,7 +163,7 @@ static Status parse_call(Parser *parser, NameSearch *search, Term *term) {
   for (int op = 0; aggregates && aggregates->ops[op]; op++)
     if (is_named(search, aggregates->ops[op]) &&
         (has_one_argument(parser->at) || !name_is_among(search->typed, search->length, "min|max")))
-      return parse_aggregate(parser, op, search->typed, term);
+      return parse_aggregate(parser, op, term);
   Operator op = FIRST_FUNCTION;
   while (op < OPERATOR_COUNT && !is_named(search, operators[op].name))
     op++;
@@ -194,6 +213,8 @@ static Status parse_operand(Parser *parser, Term *term) {
     return FAIL(INVALID, "a negation binds more loosely than this operator: put it in parentheses");
   if (isdigit((unsigned char)*parser->at) || *parser->at == '.')
     return parse_number(parser, term);
+  if (*parser->at == '"' || *parser->at == '\'')
+    return parser_quoted(parser, term);
   const char *name = parser->at;
   while (in_name(*parser->at))
     parser->at++;
@@ -288,7 +309,7 @@ static Status parse_whole(Parser *parser, Term *term) {
   if (strlen(parser->at) > LONGEST_EXPRESSION)
     return FAIL(INVALID, "too long: the limit is %d characters", LONGEST_EXPRESSION);
   TRY(parse_choice(parser, term));
-  return *parser->at ? unexpected(parser, "an operator") : OK;
+  return *parser->at ? unexpected(parser, "an operator") : parser_need_number(parser, term);
 }
 
 static Status refuse_at(const Parser *parser, const char *text) {
@@ -375,6 +396,21 @@ Status expression_make_real(Expression *expression, Type type, int *step) {
   Term term = {.type = expression->steps[*step].type, .step = *step};
   TRY(term_apply(&(Builder){expression, type, .shares_steps = true}, type == F32 ? TO_F32 : TO_F64,
                  &term, &term));
+  *step = term.step;
+  return OK;
+}
+
+Status expression_add_variable(Expression *expression, int number, Type type, int *step) {
+  Term term;
+  TRY(make_room(expression));
+  TRY(term_of_variable(&(Builder){expression, F64, .shares_steps = true}, number, type, &term));
+  *step = term.step;
+  return OK;
+}
+
+Status expression_add_isinf(Expression *expression, Type real, int of, int *step) {
+  Term term = {.type = expression->steps[of].type, .step = of};
+  TRY(term_apply(&(Builder){expression, real, .shares_steps = true}, ISINF, &term, &term));
   *step = term.step;
   return OK;
 }

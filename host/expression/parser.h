@@ -13,6 +13,7 @@ typedef struct {
   const char *at; // after a failure, where it is
   int depth;
   bool is_in_aggregate;
+  Expression *formulas; // if so, that of the outermost level
   const Guard *guard;
   const Setting *faulty_part; // the innermost in which parsing failed
   size_t part_characters;     // parsed so far, with a part counted at each use
@@ -27,7 +28,23 @@ static inline bool is_named(NameSearch *search, const char *name) {
 Status parser_look_up(Parser *parser, NameSearch *search, Term *term);
 // The value of a formula of [define] that depends on the point, where its name stands.
 Status parser_part(Parser *parser, const Setting *part, Term *term);
-// Turns the term, which is among the aggregates' arguments, into that aggregate of it.
-Status parser_aggregate(Parser *parser, int op, Term *term);
+
+// aggregates.c
+
+// Turns the term, which is among the aggregates' arguments, into that aggregate of it, for a
+// formula. `fraction` is for a quantile.
+Status parser_aggregate(Parser *parser, int op, Term fraction, Term *term);
+// Turns a term of the formulas into its value for the element's group, among the arguments.
+Status parser_group_value(Parser *parser, Term *term);
+
+// quoted.c
+
+Status parser_quoted(Parser *parser, Term *term);
+// Makes numbers of any text and quoted times among an operator's operands.
+Status parser_take_quoted(Parser *parser, Operator op, Term *operands);
+// The same for a term that no operator takes.
+static inline Status parser_need_number(Parser *parser, Term *term) {
+  return parser_take_quoted(parser, CONVERT, term);
+}
 
 #endif

@@ -14,6 +14,9 @@ typedef struct {
   // A hash of how a constant was written. Numbers that are equal now are sure to stay so, when
   // [define] changes, only if this is equal too.
   uint64_t origin;
+  // Neither of these is a number yet, so no operator takes it as it is.
+  bool is_text;       // a variable that means text
+  const char *quoted; // in the source, at the opening quote
 } Term;
 
 typedef struct {

@@ -32,6 +32,11 @@ static const Option options[] = {
     {"shape", OPTION_TEXT, .help = "the lengths of the input's axes, as in -1, 4096"},
     {"column", OPTION_TEXT,
      .help = "the column to read: its header, or its number from 1; also of an array's last axis"},
+    {"columns", OPTION_WORD,
+     "one, numbers or all: the columns of a table that are parts; --each sets numbers",
+     .words = (const char *const[]){"one", "numbers", "all", NULL}, .is_incidental = true},
+    {"cells", OPTION_WORD, "what a column holds: numbers, times or text", true,
+     .words = (const char *const[]){"numbers", "times", "text", NULL}},
     {"encoding", OPTION_TEXT, .help = "of text that is not UTF-8, as in utf-16 or latin1"},
     {"separator", OPTION_WORD, "between text columns: tab, semicolon, comma, blanks or none", true,
      .words = separator_words},
@@ -132,13 +137,40 @@ static Status add_model(Input *input, const Config *config, const char *path) {
   return status;
 }
 
+static Status add_path(Input *input, const Config *config, const char *path, Source **pipes,
+                       Format *format) {
+  return model_is_at(path, config) ? add_model(input, config, path)
+                                   : add_file(input, config, path, pipes, format);
+}
+
+// The path is cut at the colon. Text takes the name as its column.
+static Status add_member(Input *input, const Config *config, const char *path, size_t colon,
+                         Format *format) {
+  const char *name = path + colon + 1;
+  size_t first = input->parts.count;
+  char *file = strndup(path, colon);
+  Config *own;
+  Status status = config_copy(config, &own);
+  if (status == OK)
+    status = file ? config_set(own, "input.column", name) : OUT_OF_MEMORY();
+  if (status == OK)
+    status = add_path(input, own, file, NULL, format);
+  if (status == OK && *format != FORMAT_TEXT)
+    status = tensors_keep_one(&input->parts, first, file, name);
+  config_destroy(own);
+  free(file);
+  input->is_picked = true;
+  return status;
+}
+
 static Status open_files(Input *input, const Config *config, const char *const *paths, size_t count,
                          Source **pipes) {
   unsigned formats = 0;
   for (size_t i = 0; i < count; i++) {
     Format format = FORMAT_SAFETENSORS;
-    TRY(model_is_at(paths[i], config) ? add_model(input, config, paths[i])
-                                      : add_file(input, config, paths[i], pipes, &format));
+    size_t colon = path_member_colon(paths[i]);
+    TRY(colon ? add_member(input, config, paths[i], colon, &format)
+              : add_path(input, config, paths[i], pipes, &format));
     bool has_tensors = input->parts.count && input->parts.items[input->parts.count - 1].name;
     formats |= 1U << format | (unsigned)has_tensors << FORMAT_SAFETENSORS;
   }
@@ -290,6 +322,8 @@ Status input_type(const Input *input, Type *type) {
 
 Status input_variables(const Input *input, Variables *variables) {
   *variables = (Variables){1, .names = {"x"}};
+  if (input->chosen.parts)
+    *variables->meanings = text_meaning(input->chosen.parts, 0);
   if (!input->named)
     return input_type(input, variables->types);
   TRY(check_unblended(input));
@@ -298,6 +332,7 @@ Status input_variables(const Input *input, Variables *variables) {
     const NamedInput *named = &input->named->items[i];
     memcpy(variables->names[i], named->name, sizeof(Key));
     TRY(column_type(named->stream, named->column, &variables->types[i]));
+    variables->meanings[i] = text_meaning(named->stream->chosen.parts, named->column);
   }
   return OK;
 }
@@ -437,15 +472,18 @@ Status input_load(const Input *input, uint64_t most, Text *elements) {
   return read_span(span, elements, &total);
 }
 
+void input_recount(Input *input) {
+  Input *own;
+  for (unsigned i = 0; (own = input_stream(input, i)); i++)
+    choose(own, own->chosen.parts, own->chosen.part_count);
+}
+
 Status input_measure(Input *input) {
   EACH_CHOSEN_OF_ALL(part, input) {
     if (part->count == UNKNOWN_COUNT)
       TRY(measure(part));
   }
-  for (unsigned i = 0; i < stream; i++) {
-    Input *own = input_stream(input, i);
-    choose(own, own->chosen.parts, own->chosen.part_count);
-  }
+  input_recount(input);
   return OK;
 }
 
@@ -455,6 +493,8 @@ static void free_named(NamedInputs *named) {
   for (size_t i = 0; i < LENGTH(named->items); i++)
     config_destroy(named->items[i].config);
   strings_free(&named->kinds);
+  dictionary_free(&named->texts);
+  dictionary_free(&named->keys);
   free(named);
 }
 

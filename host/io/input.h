@@ -4,6 +4,7 @@
 
 #include "host/config/config.h"
 #include "host/expression/loader.h"
+#include "host/io/dictionary.h"
 #include "host/io/part.h"
 
 extern const Section input_section, named_input_section;
@@ -15,6 +16,7 @@ typedef struct gpuprim_input {
   PartList parts;        // none if the primitive reads no input
   Span chosen;           // all parts, or those that are selected
   bool is_one_part;      // a result is that of one part
+  bool is_picked;        // its paths name its tensors, as FILE:TENSOR
   uint64_t chunk_bytes;  // 0: the staging chooses
   const char *generated; // the word of input.generate; NULL for files
   Warnings warnings;     // about the keys of [input]
@@ -41,6 +43,9 @@ struct NamedInputs {
   Input *streams[MOST_INPUTS + 1];
 
   Strings kinds; // that input_part_kind has given out
+
+  Dictionary texts, keys; // of the current run
+  int64_t every;          // as in Coding
 };
 
 // The input itself is the first. NULL past the last.
@@ -89,6 +94,8 @@ Status input_hold_pipes(Input *input, uint64_t most_bytes);
 Status input_check_spared(const Input *input, const char *path);
 // Adds the names of their files, and the warnings about the input so far.
 Status input_describe(const Input *input, Strings *files, Warnings *warnings);
+// After the counts of parts have changed.
+void input_recount(Input *input);
 // Counts the elements of those that do not state them, by reading them.
 Status input_measure(Input *input);
 // Appends the values of one stream: the first `most`, if their count is known.

@@ -3,8 +3,10 @@
 #include "host/base/names.h"
 #include "host/io/formats/format.h"
 #include "host/io/formats/text_layout.h"
+#include "host/io/meanings.h"
 #include "host/io/model.h"
 #include "host/io/pairing.h"
+#include "host/io/tensor_choice.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,10 +23,12 @@ typedef struct {
   const char *const *given;
   size_t given_count;
   Paths main, own;
+  Strings files; // of the main input, where FILE:COLUMN picks x alone
   Source *pipes; // the first stream gets them in the end
   Warnings warnings;
   NamedInputs *named;
   bool reads_main;
+  unsigned use; // of the name that is being opened
 } Opening;
 
 static bool is_x(const char *name) { return strcmp(name, "x") == 0; }
@@ -152,7 +156,8 @@ static Status pick_member(Opening *opening, NamedInput *named, Paths paths, bool
 static bool has_same_text(const Input *a, const Input *b) {
   bool same = a->parts.count == b->parts.count;
   for (size_t i = 0; same && i < a->parts.count; i++)
-    same = a->parts.items[i].is_text && b->parts.items[i].is_text &&
+    same = a->parts.items[i].is_text && b->parts.items[i].is_text && !a->parts.items[i].name &&
+           !b->parts.items[i].name &&
            source_is_file(a->parts.items[i].source, &b->parts.items[i].source->facts);
   return same;
 }
@@ -174,6 +179,12 @@ static Status open_stream(Opening *opening, NamedInput *named, Paths paths, bool
   Input *opened;
   TRY(input_open_sharing(&opened, named->config, paths.items, paths.count, &opening->pipes));
   warnings_add_all(&opening->warnings, &opened->warnings);
+  Status chosen =
+      meaning_choose(all, opened, opening->use, config_find_op_key(opening->config, "every"));
+  if (chosen != OK) {
+    input_close(opened);
+    return chosen;
+  }
   for (unsigned i = 0; may_join && i < all->stream_count; i++)
     if (has_same_text(all->streams[i], opened)) {
       Status status = join_text(named, all->streams[i], opened);
@@ -192,7 +203,8 @@ static Status open_named(Opening *opening, NamedInput *named, const char *name, 
   const Setting *file = own_key(opening, name, "file");
   bool has_own = is_x(name) || opening->own.count || file || own_key(opening, name, "generate");
   bool is_declared = has_own || own_key(opening, name, ""), is_picked = false;
-  Paths paths = has_own ? opening->own : opening->main;
+  Paths paths =
+      has_own ? opening->own : (Paths){(const char **)opening->files.items, opening->files.count};
   if (!paths.count && !has_own)
     return is_declared
                ? REFUSE(
@@ -226,9 +238,11 @@ static void swap_to_front(NamedInputs *all, unsigned index) {
     }
 }
 
-static Status open_variable(Opening *opening, const char *name, const Setting *user) {
+static Status open_variable(Opening *opening, const char *name, const Setting *user, unsigned use) {
   NamedInputs *all = opening->named;
-  TRY(open_named(opening, &all->items[all->count], name, user, true));
+  opening->use = use;
+  TRY(open_named(opening, &all->items[all->count], name, use == USED_AS_FIELD ? NULL : user, true));
+  opening->use = 0;
   if (all->items[all->count].stream) {
     all->count++;
     return OK;
@@ -238,20 +252,41 @@ static Status open_variable(Opening *opening, const char *name, const Setting *u
   return OK;
 }
 
+// A column of text or times that is used beside `by` is read once more, for its keys.
+static Status open_keys(Opening *opening) {
+  NamedInputs *all = opening->named;
+  const InputNames *names = &opening->names;
+  for (unsigned i = 0; i < names->count; i++)
+    for (unsigned k = 0, count = all->count; names->uses[i] & USED_AS_KEY && k < count; k++) {
+      const NamedInput *named = &all->items[k];
+      Meaning meaning = text_meaning(named->stream->parts.items, named->column);
+      if (strcmp(named->name, names->names[i]) != 0 || meaning == MEANS_NUMBER ||
+          meaning == MEANS_KEY)
+        continue;
+      if (count == MOST_INPUTS)
+        return REFUSE(names->users[i], "a job reads at most %d inputs side by side", MOST_INPUTS);
+      TRY(open_variable(opening, names->names[i], names->users[i],
+                        names->uses[i] & ~(unsigned)USED_AS_VALUE));
+      snprintf(all->items[count].name, sizeof(Key), "the key");
+    }
+  return OK;
+}
+
 // x is opened last, since the others show whether the main input is a set of named members.
 static Status open_all(Opening *opening) {
   NamedInputs *all = opening->named;
   const InputNames *names = &opening->names;
-  bool uses_x = false;
+  unsigned uses_x = 0;
   for (unsigned i = 0; i < names->count; i++) {
-    uses_x |= is_x(names->names[i]);
+    uses_x |= is_x(names->names[i]) ? names->uses[i] : 0;
     if (!is_x(names->names[i]))
-      TRY(open_variable(opening, names->names[i], names->users[i]));
+      TRY(open_variable(opening, names->names[i], names->users[i], names->uses[i]));
   }
   if (uses_x || !all->count) {
-    TRY(open_variable(opening, "x", NULL));
+    TRY(open_variable(opening, "x", NULL, uses_x));
     swap_to_front(all, all->count - 1);
   }
+  TRY(open_keys(opening));
   if (opening->offsets) {
     const char *name = opening->offsets->text;
     TRY(open_named(opening, &all->items[all->count], name, opening->offsets, false));
@@ -301,10 +336,17 @@ static Status hand_over(Opening *opening, Input **input, Status so_far) {
 static Status open_by_names(Opening *opening, Input **input) {
   const Setting *file = config_find(opening->config, "input.file");
   find_paths(opening, "x", &opening->main);
-  if (opening->names.count == 1 && is_x(*opening->names.names) && !opening->offsets)
+  if (opening->names.count == 1 && is_x(*opening->names.names) &&
+      *opening->names.uses == USED_AS_VALUE && !opening->offsets)
     return input_open(input, opening->config, opening->main.items, opening->main.count);
   if (file && !opening->main.count)
     opening->main.items[opening->main.count++] = file->text;
+  for (size_t i = 0; i < opening->main.count; i++) {
+    const char *path = opening->main.items[i];
+    size_t colon = path_member_colon(path);
+    strings_add(&opening->files, "%.*s", (int)(colon ? colon : strlen(path)), path);
+  }
+  TRY(strings_check(&opening->files));
   if (!(opening->named = calloc(1, sizeof *opening->named)))
     return OUT_OF_MEMORY();
   return hand_over(opening, input, open_all(opening));
@@ -334,6 +376,7 @@ Status named_inputs_open(Input **input, const Config *config, const InputNames *
   if (status == INVALID)
     hint_at_names(&opening);
   warnings_free(&opening.warnings);
+  strings_free(&opening.files);
   free((void *)room);
   return status;
 }

@@ -92,7 +92,7 @@ static Status pair_by_name(const NamedInput *lead, const NamedInput *named, Labe
     stream->parts.items[stream->parts.count - 1] = partner ? *partner : *part;
   }
   for (size_t i = 0; !pattern_of(lead) && i < count; i++)
-    if (!labels[i].is_taken)
+    if (!labels[i].is_taken && !first->is_picked)
       TRY(add_lone(first, labels[i].part, lead->name));
   return OK;
 }
@@ -100,7 +100,7 @@ static Status pair_by_name(const NamedInput *lead, const NamedInput *named, Labe
 static Status pair(const NamedInput *lead, const NamedInput *named) {
   Input *stream = named->stream;
   const PartList *leads = &lead->stream->parts;
-  bool is_by_name = are_tensors(leads) && are_tensors(&stream->parts) &&
+  bool is_by_name = !stream->is_picked && are_tensors(leads) && are_tensors(&stream->parts) &&
                     (!pattern_of(named) || is_pattern(pattern_of(named)));
   if (!is_by_name && stream->parts.count != leads->count)
     return OK;

@@ -34,6 +34,7 @@ typedef struct Part {
   uint64_t count;    // of values; UNKNOWN_COUNT: until the data ends
   unsigned channels; // 0 unless the file states them
   bool is_text;      // its type is ours, not the file's
+  bool has_keys;     // it numbers them as they come, so no other part is read beside it
   bool stands_alone; // it is never joined with another part of its file
   bool is_last_read; // of its source, so it has to see that the rest of a stream is sound
   // If not 0, `read` holds so many elements at a time. In a part that seeks, the bands are counted

@@ -186,7 +186,8 @@ static const Part *claim(Worker *worker, bool *open_ended) {
       (Sink){first * size, count == UNKNOWN_COUNT ? count : count * size, .make_room = turn_slot};
   worker->ticket = reader->issued;
   bool shares_stream = part->name && source_is_stream(part->source);
-  *open_ended = reader->open_ended = count == UNKNOWN_COUNT || part_is_piped(part) || shares_stream;
+  *open_ended = reader->open_ended =
+      count == UNKNOWN_COUNT || part_is_piped(part) || shares_stream || part->has_keys;
   if (!*open_ended)
     reader->issued += MAX((count * size + slot_bytes - 1) / slot_bytes, 1);
   return part;

@@ -3,6 +3,8 @@
 #include "host/base/names.h"
 
 #include <fnmatch.h>
+#include <limits.h>
+#include <unistd.h>
 
 static bool has_tensor(const PartList *parts, const char *wanted) {
   for (size_t i = 0; i < parts->count; i++)
@@ -52,4 +54,40 @@ Status tensors_choose(PartList *parts, const Setting *tensor) {
       pattern.failed ? OUT_OF_MEMORY() : keep_matches(parts, tensor, text_string(&pattern));
   text_free(&pattern);
   return status;
+}
+
+size_t path_member_colon(const char *path) {
+  char file[PATH_MAX];
+  if (access(path, F_OK) == 0)
+    return 0;
+  for (size_t colon = MIN(strlen(path), sizeof file); colon-- > 1;) {
+    if (path[colon] != ':' || !path[colon + 1])
+      continue;
+    *(char *)mempcpy(file, path, colon) = '\0';
+    if (access(file, F_OK) == 0)
+      return colon;
+  }
+  return 0;
+}
+
+Status tensors_keep_one(PartList *parts, size_t first, const char *file, const char *name) {
+  NameSearch search = name_search(name, strlen(name));
+  size_t found = parts->count;
+  for (size_t i = first; i < parts->count; i++) {
+    const char *own = part_tensor_name(&parts->items[i]);
+    found = own && strcmp(own, name) == 0 ? i : found;
+    if (own)
+      name_offer(&search, own);
+  }
+  if (found == parts->count) {
+    name_unknown(&search, "tensor");
+    return FAIL(INVALID, "%s: %s", file,
+                *search.choices ? error_message() : "it holds one array, which has no name");
+  }
+  for (size_t i = first; i < parts->count; i++)
+    if (i != found)
+      part_free(&parts->items[i]);
+  parts->items[first] = parts->items[found];
+  parts->count = first + 1;
+  return OK;
 }

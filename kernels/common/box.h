@@ -55,6 +55,7 @@ typedef struct {
   BoxShare share;
   unsigned firsts[NUMBERINGS];
   unsigned long long first_partial;
+  long long groups_before;        // the one that it numbers 0, if its groups go to records
   unsigned rank;                  // of the kind that has more axes
   BoxAxis axes[MOST_BOX_AXES][2]; // the innermost first; a table holds only `rank` of them
 } Box;
@@ -86,6 +87,11 @@ static inline Place box_step(const Box *box, int kind, unsigned number, Place pl
 static inline Place box_group(const Box *box, unsigned number) {
   const Place first = {0, box->first_group, box->first_position};
   return box_step(box, KEPT, number, first);
+}
+
+// Among all groups of the job.
+static inline unsigned long long box_group_in_all(const Box *box, Place place) {
+  return (unsigned long long)(box->groups_before + place.group);
 }
 
 // The boxes of one launch.

@@ -8,16 +8,16 @@ enum { STORED_F64, STORED_U64, STORED_I64, STORED_I128 };
 
 // Where an aggregate stands in Outputs.
 typedef struct {
-  int slot, stored;
-  int count_slot; // the elements of each group, if it is null without any; else -1
+  int slot, stored; // the slot is -1 if only a later stage has it
+  int count_slot;   // the elements of each group, if it is null without any; else -1
 } AggregateSlot;
 
 static inline double aggregate_at(const Outputs *outputs, AggregateSlot place,
                                   unsigned long long group) {
-  const unsigned long long *words = (const unsigned long long *)outputs->fields[place.slot];
-  if (place.count_slot >= 0 &&
-      !((const unsigned long long *)outputs->fields[place.count_slot])[group])
+  if (place.slot < 0 || (place.count_slot >= 0 &&
+                         !((const unsigned long long *)outputs->fields[place.count_slot])[group]))
     return f64_of_bits(NAN_BITS);
+  const unsigned long long *words = (const unsigned long long *)outputs->fields[place.slot];
   if (place.stored != STORED_I128)
     return place.stored == STORED_F64   ? f64_of_bits(words[group])
            : place.stored == STORED_U64 ? (double)words[group]

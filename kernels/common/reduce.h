@@ -155,8 +155,8 @@ typedef struct {
 #define ENUMERATE_MEMBER(member, Type, name) member,
 enum { SUMMARY_MEMBERS(ENUMERATE_MEMBER) EXACT_SUM, PACKED_SUM };
 // Among the members, this bit says that values of f64 have the digits of an f32 at most, and that
-// their sums cannot overflow.
-enum { SHORT_VALUES = PACKED_SUM + 1 };
+// their sums cannot overflow. The next says that they are 0 or 1.
+enum { SHORT_VALUES = PACKED_SUM + 1, TRUTH_VALUES };
 
 // `members` has a bit for each that is there.
 static inline unsigned member_offset(unsigned members, int member) {

@@ -70,6 +70,7 @@ template <u32 I, class V, u32 N> DEVICE auto items_at(const Items<V, N> &items) 
 // For ArrayLoader: takes every element, as its bits.
 struct RawBits {
   template <class... Unused> DEVICE explicit RawBits(const Unused &...) {}
+  static constexpr bool KNOWS_GROUP = false;
   DEVICE bool selects(TYPE) const { return true; }
   DEVICE Bits<TYPE> value_of(TYPE element) const { return bit_cast<Bits<TYPE>>(element); }
 };
@@ -118,6 +119,18 @@ template <class Transform, class Arrays = OneArray> struct ArrayLoader : Arrays 
   template <class... Arguments>
   DEVICE explicit ArrayLoader(const void *elements, const Arguments &...arguments)
       : Arrays(elements, arguments...), transform(arguments...) {}
+
+  // The loader for the elements of that group.
+  using InGroup = Either<Transform::KNOWS_GROUP, ArrayLoader, const ArrayLoader &>;
+  DEVICE InGroup in_group([[maybe_unused]] u64 group) const {
+    if constexpr (Transform::KNOWS_GROUP) {
+      ArrayLoader own = *this;
+      own.transform.enter(group);
+      return own;
+    } else {
+      return *this;
+    }
+  }
 
   template <u32 N> DEVICE auto decode(const Element (&elements)[N], u32 index) const {
     Items<decltype(transform.value_of(Element())), N> items;

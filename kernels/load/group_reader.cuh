@@ -12,13 +12,14 @@
 struct GroupReader {
   using Vector = Loader::Vector;
 
-  const Loader &loader;
   const Box &box;
   Place place;
+  Loader::InGroup loader;
   u32 overhang, vectors; // the former counts elements
 
   DEVICE GroupReader(const Loader &reading, const Box &of, u32 number)
-      : loader(reading), box(of), place(box_group(&of, number)),
+      : box(of), place(box_group(&of, number)),
+        loader(reading.in_group(box_group_in_all(&of, place))),
         overhang(RAGGED ? u32(u64(address_of(0))) % VECTOR_BYTES / sizeof(TYPE) : 0),
         vectors((overhang + of.size + VECTOR - 1) / VECTOR) {}
 

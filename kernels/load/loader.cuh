@@ -53,21 +53,42 @@ DEVICE auto condition(Inputs::Element element, [[maybe_unused]] const Numbers &n
   WHERE;
 }
 
-DEVICE auto mapped(Inputs::Element element, [[maybe_unused]] const Numbers &numbers) {
+// What an earlier stage has found for a group, as mean(x) in sum(x > mean(x)). The first numbers
+// are where each stands for all groups, and the next is how many groups there are.
+#ifndef GROUP_VALUES
+#define GROUP_VALUES(X)
+#define GROUP_VALUE_COUNT 0
+#endif
+struct GroupValues {
+  f64 of[GROUP_VALUE_COUNT + 1];
+};
+#define DECLARE_GROUP_VALUE(number, k) const f64 v##number = own.of[k];
+#define LOAD_GROUP_VALUE(_, k)                                                                     \
+  own.of[k] = __ldg(reinterpret_cast<const f64 *>(numbers.at[k]) + group);
+
+DEVICE auto mapped(Inputs::Element element, [[maybe_unused]] const Numbers &numbers,
+                   [[maybe_unused]] const GroupValues &own) {
   INPUTS(DECLARE_VARIABLE)
+  GROUP_VALUES(DECLARE_GROUP_VALUE)
   MAP;
 }
 
 // What an element becomes: one value, or a Tuple of them.
-using Values = decltype(mapped({}, Numbers()));
+using Values = decltype(mapped({}, Numbers(), {}));
 template <u32 I> using ValueAt = TypeAt<I, Values>;
 
 struct Expressions {
+  static constexpr bool KNOWS_GROUP = GROUP_VALUE_COUNT > 0;
   const Numbers &numbers;
+  GroupValues own = {};
 
-  DEVICE explicit Expressions(const Numbers &given) : numbers(given) {}
-  DEVICE bool selects(Inputs::Element element) const { return condition(element, numbers) != 0; }
-  DEVICE Values value_of(Inputs::Element element) const { return mapped(element, numbers); }
+  DEVICE explicit Expressions(const Numbers &given) : numbers(given) { enter(0); }
+  DEVICE u32 known_groups() const { return u32(numbers.at[GROUP_VALUE_COUNT]); }
+  DEVICE void enter([[maybe_unused]] u64 group){GROUP_VALUES(LOAD_GROUP_VALUE)} DEVICE
+      bool selects(Inputs::Element element) const {
+    return condition(element, numbers) != 0;
+  }
+  DEVICE Values value_of(Inputs::Element element) const { return mapped(element, numbers, own); }
 };
 
 using Loader = ArrayLoader<Expressions, Inputs>;

@@ -53,7 +53,7 @@ template <class Value, u32 MEMBERS, bool PINPOINTS> struct Statistics {
 
   UserCombine combine;
   Counting counting = {};
-  IntegerAdder<Value> integer_sum = {};
+  IntegerAdder<Value, (MEMBERS >> TRUTH_VALUES & 1)> integer_sum = {};
   FastSum<Value> fast_sum = {};
   Variance<Value> variance = {};
   ArgExtreme<Value, true, PINPOINTS> least = {};

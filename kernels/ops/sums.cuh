@@ -5,10 +5,10 @@
 #include "kernels/ops/samples.cuh"
 
 // 64-bit values are added by halves, so that no thread needs a carry.
-template <class Value> struct IntegerAdder {
+template <class Value, bool ARE_TRUTHS> struct IntegerAdder {
   using T = Either<is_real<Value>, i32, Value>;
-  static constexpr bool HALVES = sizeof(T) == 8;
-  Either<IS_NARROW, i32, i64> low = 0;
+  static constexpr bool HALVES = sizeof(T) == 8 && !ARE_TRUTHS;
+  Either<IS_NARROW || ARE_TRUTHS, i32, i64> low = 0;
   i64 high = 0;
 
   template <u32 N> DEVICE void add(const Samples<Value, N> &samples) {

@@ -36,4 +36,10 @@ struct Piece {
   u32 spacing; // from one lane's thread to the next one's
 };
 
+template <class Loader>
+DEVICE typename Loader::InGroup loader_of(const Loader &loader, const Box &box,
+                                          const Piece &piece) {
+  return loader.in_group(box_group_in_all(&box, box_group(&box, piece.is_real ? piece.number : 0)));
+}
+
 #endif

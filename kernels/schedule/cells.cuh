@@ -8,16 +8,16 @@
 #include "kernels/schedule/runs.cuh"
 
 // It goes to the batch's scratch.
-DEVICE void survey_cells(const Loader &loader, const Batch &batch, CellTotals &totals) {
+template <class Reader, class Enter>
+DEVICE void survey_cells(const Reader &loader, const Batch &batch, Enter enter,
+                         CellTotals &totals) {
   u64 keys = 0;
-  for_each_run(
-      loader, batch, [](u32, u32, bool) {},
-      [&](const auto &items) {
-        totals.look_at(items);
+  for_each_run(loader, batch, enter, [&](const auto &items) {
+    totals.look_at(items);
 #pragma unroll
-        for (u32 i = 0; GROUPS_OF == GROUPS_OF_KEYS && i < sizeof items.selected; i++)
-          keys = max(keys, items.selected[i] ? whole_key(key_in(items.values[i])) + 1 : 0);
-      });
+    for (u32 i = 0; GROUPS_OF == GROUPS_OF_KEYS && i < sizeof items.selected; i++)
+      keys = max(keys, items.selected[i] ? whole_key(key_in(items.values[i])) + 1 : 0);
+  });
   const auto report = [&](u32 word, u64 found) {
     found = warp_reduce(found, [](u64 a, u64 b) { return max(a, b); });
     if (threadIdx.x % WARP == 0 && found)
@@ -36,9 +36,10 @@ template <u32 GROUP_CELLS, class FindSlots>
 DEVICE void take_cells(const Batch &batch, const Cells &cells, const GroupSource &source,
                        const Numbers &numbers, FindSlots find_slots) {
   extern __shared__ u32 shared[];
-  const Loader loader(batch.data, numbers);
+  const Loader of_any_group(batch.data, numbers);
   CellTotals totals{cells, make_totals(numbers)};
   ElementGroups groups{source, batch.first, cells.groups};
+  const auto loader = by_groups(of_any_group, groups);
   u32 outside = 0;
   const auto enter = [&](u32 begin, u32 end, bool is_near) { groups.enter(begin, end, is_near); };
   const auto with_cells = [&](const auto &items, auto use) {
@@ -57,7 +58,13 @@ DEVICE void take_cells(const Batch &batch, const Cells &cells, const GroupSource
   };
 
   if constexpr (PHASE == PHASE_SURVEY) {
-    survey_cells(loader, batch, totals);
+    survey_cells(
+        loader, batch,
+        [&](u32 begin, u32 end, bool) {
+          if (Expressions::KNOWS_GROUP)
+            enter(begin, end, false);
+        },
+        totals);
   } else if constexpr (PHASE == PHASE_LOCATE) {
     for_each_run(loader, batch, enter, [&](const auto &items) {
       with_cells(items, [&](auto &of_item, auto &wanted) {
@@ -66,7 +73,7 @@ DEVICE void take_cells(const Batch &batch, const Cells &cells, const GroupSource
     });
   } else {
     // A multiplier near the golden section keeps the sample out of step with any period.
-    totals.look_at(loader.item(u32(u64(threadIdx.x * 0x9e3779b9U) * batch.count >> 32)));
+    totals.look_at(of_any_group.item(u32(u64(threadIdx.x * 0x9e3779b9U) * batch.count >> 32)));
     CellTable table = totals.lay_out(shared);
     // Most tiles of segments lie in one.
     constexpr bool KEEPS_TILES = GROUP_CELLS == 1 && GROUPS_OF == GROUPS_OF_OFFSETS;

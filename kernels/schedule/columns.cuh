@@ -41,9 +41,9 @@ struct Strip {
 
 // Steps `step`, `step + lanes` and so on, before `end`. IS_FULL says that all LOADS of them are
 // whole.
-template <bool IS_FULL, class Loader, class Operators>
+template <bool IS_FULL, class Loader, class PieceOf, class Operators>
 DEVICE void add_rows(const Box &box, const Strip &strip, u32 step, u32 end, const Loader &loader,
-                     Operators &columns) {
+                     PieceOf piece_of, Operators &columns) {
   const u32 lanes = box.share.lanes;
   const i64 stride = box.axes[0][REDUCED].step.offset * strip.fold * i64(sizeof(TYPE));
   const auto is_there = [&](u32 i) { return IS_FULL || step + i * lanes < end; };
@@ -63,7 +63,8 @@ DEVICE void add_rows(const Box &box, const Strip &strip, u32 step, u32 end, cons
 #pragma unroll
     for (u32 i = 0; i < LOADS; i++)
       elements[i] = loader.element_in(loads[i].vector(), column);
-    auto items = loader.decode(elements, step * strip.fold + strip.phase(box, column));
+    auto items = loader_of(loader, box, piece_of(column))
+                     .decode(elements, step * strip.fold + strip.phase(box, column));
     items.step = lanes * strip.fold;
 #pragma unroll
     for (u32 i = 0; i < LOADS; i++)
@@ -107,9 +108,9 @@ DEVICE void take_task(const Box &box, u32 task, const Loader &loader, Start star
   u32 step = split * share.span + lane;
 #pragma unroll 1
   for (; step + (LOADS - 1) * share.lanes < whole_end; step += LOADS * share.lanes)
-    add_rows<true>(box, strip, step, end, loader, columns);
+    add_rows<true>(box, strip, step, end, loader, piece_of, columns);
   if (step < end)
-    add_rows<false>(box, strip, step, end, loader, columns);
+    add_rows<false>(box, strip, step, end, loader, piece_of, columns);
   columns.each([&](u32 column, auto &found) { finish(found, piece_of(column)); });
 }
 

@@ -112,4 +112,41 @@ struct ElementGroups {
   }
 };
 
+// For schedule/runs.cuh, if values depend on the element's group: it finds that first. `groups` is
+// left as it is, so that it can find the same again.
+struct LoaderByGroups : Loader {
+  const ElementGroups &groups;
+
+  template <u32 N> DEVICE auto decode(const Element (&elements)[N], u32 index) const {
+    auto items = Loader::decode(elements, index);
+    ElementGroups ahead = groups;
+    u32 of_item[N];
+    ahead.count = transform.known_groups();
+    ahead.find(items, of_item);
+#pragma unroll
+    for (u32 i = 0; i < N; i++)
+      items.values[i] =
+          in_group(of_item[i] < ahead.count ? of_item[i] : 0).transform.value_of(elements[i]);
+    return items;
+  }
+  DEVICE auto decode(const Vector &vector, u32 index) const {
+    Element elements[WIDTH];
+#pragma unroll
+    for (u32 i = 0; i < WIDTH; i++)
+      elements[i] = element_in(vector, i);
+    return decode(elements, index);
+  }
+  DEVICE auto item(u32 index) const {
+    const Element elements[] = {load(index)};
+    return decode(elements, index);
+  }
+};
+
+template <class Plain> DEVICE auto by_groups(const Plain &loader, const ElementGroups &groups) {
+  if constexpr (Expressions::KNOWS_GROUP && GROUPS_OF != GROUPS_OF_ALL)
+    return LoaderByGroups{loader, groups};
+  else
+    return loader;
+}
+
 #endif

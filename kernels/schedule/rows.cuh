@@ -106,12 +106,13 @@ DEVICE void take_task(const Box &box, u32 task, const Loader &loader, Start star
 #pragma unroll
     for (u32 i = 0; i < TOGETHER; i++) {
       auto found = start(cursors[i].piece);
+      const Loader &own = loader_of(loader, box, cursors[i].piece);
       if (TOGETHER > 1)
-        add_loads(loader, loads[i], found);
+        add_loads(own, loads[i], found);
 #pragma unroll 1
       while (TOGETHER == 1 && cursors[i].step < cursors[i].end) {
         cursors[i].load(loader, box, loads[i]);
-        add_loads(loader, loads[i], found);
+        add_loads(own, loads[i], found);
       }
       finish(found, cursors[i].piece);
     }

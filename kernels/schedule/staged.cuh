@@ -80,18 +80,19 @@ DEVICE void take_task(const Box &box, u32 task, const Loader &loader, Start star
     const u32 stop = piece.is_real ? min(lane * share.span + share.span, box.size) : 0;
     u32 index = lane * share.span;
     auto found = start(piece);
+    const Loader &own = loader_of(loader, box, piece);
 #pragma unroll 1
     while (sizeof(TYPE) < 4 && index + VECTOR <= stop)
-      add_staged_vector(loader, stage, place, index, found);
+      add_staged_vector(own, stage, place, index, found);
 #pragma unroll 1
     while (sizeof(TYPE) != 2 && index + 8 <= stop)
-      add_staged<8>(loader, row, index, found);
+      add_staged<8>(own, row, index, found);
     if (index + 4 <= stop)
-      add_staged<4>(loader, row, index, found);
+      add_staged<4>(own, row, index, found);
     if (index + 2 <= stop)
-      add_staged<2>(loader, row, index, found);
+      add_staged<2>(own, row, index, found);
     if (index < stop)
-      add_staged<1>(loader, row, index, found);
+      add_staged<1>(own, row, index, found);
     finish(found, piece);
   }
 }

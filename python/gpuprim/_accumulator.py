@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from ctypes import byref, c_char_p, c_void_p
+from ctypes import byref, c_char_p, c_int, c_void_p
 from typing import Any
 
 from ._arrays import DTYPES, Array, Place, View
@@ -22,7 +22,13 @@ class Accumulator(PlanHandle):
         super().__init__(config.set_all(types), gpu)
         info = self._info()
         self.is_flat, self.needs_survey = bool(info.is_flat), bool(info.needs_survey)
-        self._computes = self.is_flat or (info.has_quantiles and not info.finds_groups)
+        self.has_checks, self._has_stages = (
+            bool(config.info().check_count),
+            info.stages > 1,
+        )
+        self._computes = self.is_flat or (
+            (info.has_quantiles or self._has_stages) and not info.finds_groups
+        )
         self.names = self.field_names()
         self._row_names = [
             name for name in self.names if self.described(name).type == FIELD_ELEMENTS
@@ -104,6 +110,20 @@ class Accumulator(PlanHandle):
         self._read(library.gpuprim_plan_survey_inputs, inputs)
         self._is_surveyed = True
 
+    def _update_in_passes(self, inputs: Inputs) -> None:
+        if not self.is_empty:
+            raise ValueError(
+                "an aggregate inside another needs all the data in one batch: reset the plan first"
+            )
+        goes_on = c_int(1)
+        while goes_on:
+            self._read(library.gpuprim_plan_update_inputs, inputs)
+            check(
+                library.gpuprim_plan_end_pass(
+                    self.handle, inputs.place.stream, byref(goes_on)
+                )
+            )
+
     def update(self, given: View | Inputs) -> None:
         if self.needs_survey and not self._is_surveyed:
             if not self.is_empty:
@@ -120,6 +140,8 @@ class Accumulator(PlanHandle):
                 given.size,
                 given.place.stream,
             )
+        elif self._has_stages:
+            self._update_in_passes(as_inputs(given))
         elif self._row_names:
             self._update_rows(as_inputs(given))
         else:
@@ -173,6 +195,10 @@ class Accumulator(PlanHandle):
         return LaidOutStatistics(layout, memory, jax_device)
 
     def result(self, place: Place, jax_device: Any) -> Statistics:
+        found = self._fields_and_rows(place, jax_device)
+        return found._judged(self.judge(place.stream)) if self.has_checks else found
+
+    def _fields_and_rows(self, place: Place, jax_device: Any) -> Statistics:
         fields = self._fields(place, jax_device)
         if not self._row_names:
             return fields
@@ -192,6 +218,8 @@ class Accumulator(PlanHandle):
 
     def compute(self, given: View | Inputs, jax_device: Any) -> Statistics | None:
         """Reset, update and result in one call; None if the job does not allow that."""
+        if self.has_checks:
+            return None
         place, layout = given.place, self.flat_layout
         self._is_surveyed = False
         if layout and isinstance(given, View) and given.is_plain:

@@ -79,10 +79,14 @@ class Config:
         text = library.gpuprim_config_get(self.handle, as_text(name))
         return None if text is None else os.fsdecode(text)
 
-    def describe(self) -> tuple[str, tuple[str, ...]]:
-        """Its primitive, and the names of the arrays that it reads."""
+    def info(self) -> ConfigInfo:
         info = ConfigInfo()
         check(library.gpuprim_config_get_info(self.handle, byref(info)))
+        return info
+
+    def describe(self) -> tuple[str, tuple[str, ...]]:
+        """Its primitive, and the names of the arrays that it reads."""
+        info = self.info()
         return (info.primitive or b"").decode(), tuple(
             dict.fromkeys(info.inputs.decode().split())
         )

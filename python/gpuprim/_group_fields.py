@@ -14,7 +14,7 @@ from ._kept_plan import KeptPlan
 from ._plans import new_array, plan_for, with_room
 
 
-_COUNTS = re.compile(r"[\s(]*(arg|count|nan|below|above|outside|positions)")
+_COUNTS = re.compile(r"[\s(]*(arg|count|nan|inf_count|below|above|outside|positions)")
 
 
 def field_dtype(field_type: int, op: str, is_wide: bool) -> str:

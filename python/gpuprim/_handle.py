@@ -14,7 +14,7 @@ from ._config import Config, as_text, unknown_keyword
 from ._inputs import Inputs
 from ._interrupt import LONG_ON_CPU, call_interruptibly
 from ._library import NO_GPU, Field, check, library, warn
-from ._results import values_of
+from ._results import checks_of, values_of
 
 Device = int | Literal["auto", "cpu"]
 
@@ -102,14 +102,26 @@ class PlanHandle:
         else:
             self.read_by_graphs += borrowed
 
-    def run(self, input: c_void_p | None = None, options: Any = None) -> dict[str, Any]:
+    def judge(self, stream: int) -> dict[str, bool]:
+        """The checks of the result so far. It waits for that."""
+        result = c_void_p()
+        try:
+            check(library.gpuprim_plan_finish(self.handle, stream, byref(result)))
+            return checks_of(result)
+        finally:
+            library.gpuprim_result_destroy(result)
+
+    def run(
+        self, input: c_void_p | None = None, options: Any = None
+    ) -> tuple[dict[str, Any], dict[str, bool]]:
+        """The fields and the checks."""
         result = c_void_p()
         try:
             call_interruptibly(
                 library.gpuprim_plan_run, self.handle, input, options, byref(result)
             )
-            values, warnings = values_of(result)
+            values, checks, warnings = values_of(result)
         finally:
             library.gpuprim_result_destroy(result)
         warn(warnings)
-        return values
+        return values, checks

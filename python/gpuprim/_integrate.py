@@ -116,7 +116,7 @@ def integrate(
         ("integrate.tolerance", tolerance),
         ("integrate.max_points", max_points),
     )
-    found = plan_for(Place(gpu_of(device)), settings).run()
+    found, _ = plan_for(Place(gpu_of(device)), settings).run()
     if not isinstance(func, Mapping):
         return _integral(found, "estimate", "std_error", "interval")
     return {

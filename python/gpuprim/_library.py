@@ -19,7 +19,10 @@ from ctypes import (
 from pathlib import Path
 
 INVALID, NO_GPU = 2, 4
-FIELD_NULL, FIELD_U64, FIELD_I128, FIELD_F64, FIELD_I64, FIELD_ELEMENTS = range(6)
+FIELD_NULL, FIELD_U64, FIELD_I128, FIELD_F64, FIELD_I64, FIELD_ELEMENTS, FIELD_TEXT = (
+    range(7)
+)
+MEANS_TIME = 2
 
 
 class _Sized(ctypes.Structure):
@@ -43,6 +46,7 @@ class Field(_Sized):
         ("nulls", c_void_p),
         ("labels", c_void_p),
         ("element_type", c_char_p),
+        ("meaning", c_int),
     )
 
 
@@ -56,6 +60,20 @@ class ResultInfo(_Sized):
         ("kernel_us", c_double),
         ("field_count", c_size_t),
         ("warning", c_char_p),
+        ("files", c_void_p),
+        ("file_count", c_size_t),
+        ("generated", c_char_p),
+        ("left_out", c_uint64),
+        ("check_count", c_size_t),
+    )
+
+
+class Check(_Sized):
+    _fields_ = (
+        ("size", c_size_t),
+        ("name", c_char_p),
+        ("condition", c_char_p),
+        ("holds", c_int),
     )
 
 
@@ -68,6 +86,7 @@ class ConfigInfo(_Sized):
         ("size", c_size_t),
         ("primitive", c_char_p),
         ("inputs", ctypes.c_char * 2048),
+        ("check_count", c_size_t),
     )
 
 
@@ -91,6 +110,7 @@ class PlanInfo(_Sized):
         ("has_quantiles", c_int),
         ("finds_groups", c_int),
         ("limit", c_uint64),
+        ("stages", c_uint),
     )
 
 
@@ -151,6 +171,8 @@ _SIGNATURES = {
     "plan_update": "i:ppup",
     "plan_update_inputs": "i:ppp",
     "plan_survey_inputs": "i:ppp",
+    "plan_end_pass": "i:ppp",
+    "plan_finish": "i:ppp",
     "plan_field_name": "s:pz",
     "plan_describe_field": "i:psp",
     "plan_describe_field_so_far": "i:psp",
@@ -167,6 +189,7 @@ _SIGNATURES = {
     "plan_run_each": "i:ppzzppp",
     "result_get_info": "i:pp",
     "result_get_field": "i:pzp",
+    "result_get_check": "i:pzp",
     "result_destroy": "v:p",
 }
 
@@ -215,7 +238,7 @@ def warn(lines: str, category: type[Warning] = RuntimeWarning) -> None:
         warnings.warn(line, category, stacklevel=level)
 
 
-def _cuda_homes() -> list[str]:
+def cuda_homes() -> list[str]:
     """Where pip and conda put CUDA for PyTorch and CuPy."""
     nvidia = importlib.util.find_spec("nvidia")
     is_conda = Path(sys.prefix, "conda-meta").is_dir()
@@ -225,4 +248,4 @@ def _cuda_homes() -> list[str]:
     ]
 
 
-check(library.gpuprim_nvrtc_prefer(b":".join(map(os.fsencode, _cuda_homes()))))
+check(library.gpuprim_nvrtc_prefer(b":".join(map(os.fsencode, cuda_homes()))))

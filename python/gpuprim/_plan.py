@@ -227,6 +227,7 @@ class Plan:
         """The fields for the batches so far, as arrays where those were. More batches may follow.
 
         It does not wait. Sums and extremes of whole arrays of integers are Python ints, so reading one waits.
+        A config with [check] waits too, to give `checks`.
         """
         if is_compiling():
             from . import _torch_ops
@@ -271,7 +272,7 @@ class Plan:
         if a is not None or arrays:
             raise TypeError(f"[{self._primitive}] reads no array")
         self._current = self._accumulator_for((), Place(gpu_of("auto")))
-        return ReadyStatistics.of(self._current.run())
+        return ReadyStatistics.of(*self._current.run())
 
     def set(self, name: str, value: Any) -> None:
         """Changes a number, as in set("define.LIMIT", 3.5) or set("histogram.range", (0, 2)).

@@ -139,7 +139,7 @@ def stats(
     nan_policy: NanPolicy = "propagate",
     **named: Any,
 ) -> Statistics:
-    """Any of sum, mean, var, std, min, max, argmin, argmax, nan_count, count, absmax, norm and median.
+    """Any of sum, mean, var, std, min, max, argmin, argmax, nan_count, inf_count, count, absmax, norm and median.
 
     >>> gpuprim.stats([3.0, -4.0], "absmax norm")
     Statistics(absmax=4.0, norm=5.0)
@@ -230,7 +230,7 @@ def reduce(
     precision: Literal["exact", "fast"] = "exact",
     **named: Any,
 ) -> Statistics:
-    """Named formulas over aggregates, all from one pass.
+    """Named formulas over aggregates. Those inside another take a pass of their own.
 
     >>> gpuprim.reduce({"worst": "max(abs(x - y))"}, x=[1.0, 2.0], y=[1.5, 0.0])
     Statistics(worst=2.0)

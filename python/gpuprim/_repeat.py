@@ -40,7 +40,7 @@ class Repeat:
             and given.place.module.__name__ == "torch"
         ):
             return None
-        if not state.flat_layout or state.needs_survey:
+        if not state.flat_layout or state.needs_survey or state.has_checks:
             return None
         return Repeat(state, state.flat_layout, given)
 

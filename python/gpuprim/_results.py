@@ -1,7 +1,7 @@
 """A result of the C library, as NumPy values."""
 
 import ctypes
-from ctypes import byref, c_void_p
+from ctypes import byref, c_char_p, c_void_p
 from typing import Any
 
 import numpy
@@ -10,7 +10,10 @@ from ._library import (
     FIELD_F64,
     FIELD_I128,
     FIELD_NULL,
+    FIELD_TEXT,
     FIELD_U64,
+    MEANS_TIME,
+    Check,
     Field,
     ResultInfo,
     check,
@@ -38,6 +41,9 @@ def _narrowest(halves: Any) -> Any:
 
 
 def _values(field: Field) -> Any:
+    if field.type == FIELD_TEXT:
+        texts = (c_char_p * field.length).from_address(field.values)
+        return numpy.array([each.decode() for each in texts], object)
     if field.type == FIELD_I128:
         return _narrowest(_words(field.values, 2 * field.length))
     if field.exact:
@@ -54,8 +60,29 @@ def _values(field: Field) -> Any:
     )
 
 
-def values_of(result: c_void_p | int) -> tuple[dict[str, Any], str]:
-    """Copies of the fields by their names, and the warnings."""
+def _typed(field: Field) -> Any:
+    values = _values(field)
+    if field.meaning != MEANS_TIME:
+        return values
+    times = values.astype("datetime64[ns]")
+    if field.nulls:
+        times[numpy.frombuffer(ctypes.string_at(field.nulls, field.length), bool)] = (
+            "NaT"
+        )
+    return times
+
+
+def checks_of(result: c_void_p | int) -> dict[str, bool]:
+    info = ResultInfo()
+    check(library.gpuprim_result_get_info(result, byref(info)))
+    verdicts = [Check() for _ in range(info.check_count)]
+    for index, verdict in enumerate(verdicts):
+        check(library.gpuprim_result_get_check(result, index, byref(verdict)))
+    return {each.name.decode(): bool(each.holds) for each in verdicts}
+
+
+def values_of(result: c_void_p | int) -> tuple[dict[str, Any], dict[str, bool], str]:
+    """Copies of the fields by their names, the checks, and the warnings."""
     info, field, values = ResultInfo(), Field(), {}
     check(library.gpuprim_result_get_info(result, byref(info)))
     for index in range(info.field_count):
@@ -63,6 +90,6 @@ def values_of(result: c_void_p | int) -> tuple[dict[str, Any], str]:
         values[field.name.decode()] = (
             None
             if field.type == FIELD_NULL
-            else _values(field).reshape(field.axes[: field.rank])[()]
+            else _typed(field).reshape(field.axes[: field.rank])[()]
         )
-    return values, info.warning.decode(errors="replace")
+    return values, checks_of(result), info.warning.decode(errors="replace")

@@ -60,8 +60,8 @@ class _Parts:
             elif status:
                 raise RuntimeError(f"{self._names[index]}: {error_message()}")
             else:
-                values, warnings = values_of(result)
-                self._results[self._names[index]] = ReadyStatistics.of(values)
+                values, checks, warnings = values_of(result)
+                self._results[self._names[index]] = ReadyStatistics.of(values, checks)
                 self._warnings.update(dict.fromkeys(warnings.splitlines()))
         except Exception as error:
             self._errors.append(error)
@@ -130,13 +130,15 @@ def run(
     {'w.npy': Statistics(norm=5.0), 'b.npy': Statistics(norm=1.0)}
 
     The config and further keywords are as for `Plan`. A keyword that names an input gives its file.
-    With `each`, there is a result for each file and tensor by its name, and None for one that
+    With `each`, there is a result for each file, tensor and column of numbers by its name, and None for one that
     cannot be read. `output` is a file to write, as with -o, or several.
     """
     own = Config(config)
     paths = _listed(files)
     for name, given in own.apply(settings).items():
         paths += [name.encode() + b"=" + path for path in _listed([given])]
+    if each and own.describe()[1] and own.get("input.columns") is None:
+        own.set("input.columns", "numbers")
     input, written = c_void_p(), c_void_p()
     with contextlib.ExitStack() as stack:
         stack.callback(library.gpuprim_input_close, input)
@@ -162,7 +164,7 @@ def run(
         found: Statistics | ByPart = (
             _Parts(input).run(own, gpu, options)
             if each
-            else ReadyStatistics.of(PlanHandle(own, gpu, input).run(input, options))
+            else ReadyStatistics.of(*PlanHandle(own, gpu, input).run(input, options))
         )
         if written:
             check(library.gpuprim_output_commit(written))

@@ -58,9 +58,16 @@ class Statistics(Mapping[str, Any]):
     Statistics(mean=3.0, argmax=2)
     >>> found.mean == found["mean"]
     True
+
+    If a config has [check], `checks` says by their names whether they hold.
     """
 
     _names: tuple[str, ...]
+
+    def _judged(self, checks: dict[str, bool]) -> "Statistics":
+        if checks:
+            self.checks = checks
+        return self
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name not in self._names:
@@ -81,6 +88,7 @@ class Statistics(Mapping[str, Any]):
 
     def __repr__(self) -> str:
         items = [f"{name}={_shown(self[name])}" for name in self._names]
+        items += [f"checks={self.checks}"] if "checks" in vars(self) else []
         line = f"Statistics({', '.join(items)})"
         if len(line) <= _LINE_WIDTH and "\n" not in line:
             return line
@@ -97,8 +105,8 @@ class ReadyStatistics(Statistics):
         self._names, self._fields = names, dict(zip(names, fields))
 
     @classmethod
-    def of(cls, fields: dict[str, Any]) -> "ReadyStatistics":
-        return cls(tuple(fields), [*fields.values()])
+    def of(cls, fields: dict[str, Any], checks: dict[str, bool]) -> Statistics:
+        return cls(tuple(fields), [*fields.values()])._judged(checks)
 
     def __getitem__(self, name: str) -> Array:
         return self._fields[name]

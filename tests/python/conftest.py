@@ -64,7 +64,15 @@ def run(tmp_path, monkeypatch):
     """Gives the lines of JSON, with as_json=False what people see, or with refused=True the message."""
     monkeypatch.chdir(tmp_path)
 
-    def call(config, *arguments, as_json=True, stdin=b"", refused=False, ranks=0):
+    def call(
+        config,
+        *arguments,
+        as_json=True,
+        stdin=b"",
+        refused=False,
+        ranks=0,
+        fails_check=False,
+    ):
         Path("job.ini").write_text(config)
         program = [BIN / "gpuprim-run"]
         if ranks:
@@ -74,11 +82,14 @@ def run(tmp_path, monkeypatch):
             program = [*launch.split(), BIN / "gpuprim-mpi"]
         command = [*program, "job.ini", "--verify", *arguments, *["--json"] * as_json]
         done = subprocess.run(command, input=stdin, capture_output=True, check=False)
-        assert done.returncode == (2 if refused else 0), done.stderr.decode()
+        assert done.returncode == (2 if refused else 4 * fails_check), (
+            done.stderr.decode()
+        )
         if refused:
             assert not done.stdout
             return done.stderr.decode()
         lines = done.stdout.splitlines()
+        call.stderr = done.stderr.decode()
         return [*map(json.loads, lines)] if as_json else done.stdout.decode()
 
     return call

@@ -363,3 +363,52 @@ def test_selections(run, seed):
     if "positions" in keep and len(job.shape) > 1:
         assert result.pop("indices") == np.argwhere(job.arrays["m"])[:limit].tolist()
     assert not result
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize(
+    "kinds", [GROUPINGS[:3], GROUPINGS[3:]], ids=["boxes", "cells"]
+)
+def test_aggregates_inside_others(run, kinds, seed):
+    job = Job(7000 + seed, SHAPES + LONG_SHAPES[1:3], kinds)
+    rng = job.rng
+    job.arrays["x"] = rng.integers(0, 100, job.shape).astype(job.arrays["x"].dtype)
+    job.arrays["y"] = rng.integers(0, 9, job.arrays["y"].shape).astype("i2")
+    other = rng.choice(["y", "1"])
+    formulas = {
+        "low": ("min(x)", lambda x, y: x.min()),
+        "over": ("sum(x > mean(x))", lambda x, y: (x * len(x) > x.sum()).sum()),
+        "span": (f"sum((x - low) * {other})", lambda x, y: ((x - x.min()) * y).sum()),
+        "mad": (
+            "median(abs(x - median(x)))",
+            lambda x, y: np.median(abs(x - np.median(x))),
+        ),
+        "tail": (
+            "sum(x > quantile(x, 0.75))",
+            lambda x, y: (x > np.quantile(x, 0.75)).sum(),
+        ),
+        "deep": ("max(x - max(x - min(x)))", lambda x, y: x.min()),
+    }
+    names = [
+        "low",
+        "span",
+        *rng.choice(["over", "mad", "tail", "deep"], 2, replace=False),
+    ]
+    if other == "1":
+        del job.arrays["y"]
+    fields = "".join(f"{name} = {formulas[name][0]}\n" for name in names)
+    result = job.run(
+        run, f"[reduce]\n{job.lines}\n[fields]\n{fields}{random_tuning(rng)}"
+    )
+    x = job.flat("x").astype(int)
+    y = job.flat("y").astype(int) if other == "y" else np.ones_like(x)
+    order = np.argsort(job.group, kind="stable")
+    members = np.split(
+        order, np.searchsorted(job.group[order], np.arange(job.count + 1))
+    )[1:-1]
+    for name in names:
+        empty = 0 if formulas[name][0].startswith("sum") else None
+        wanted = [
+            formulas[name][1](x[at], y[at]) if len(at) else empty for at in members
+        ]
+        check(result[name], wanted, name)

@@ -64,8 +64,10 @@ dist:
 	  kernels pyproject.toml python runtime setup.py tests tools
 
 # What the Python package holds beside its modules. setup.py asks for this.
-package-files: $(SHARED_LIBRARY) $(DEPS)/formats/tried
-	install -D -t '$(PACKAGE)/lib' $(SHARED_LIBRARY)
+PACKAGED := $(SHARED_LIBRARY) $(BUILD)/bin/gpuprim-run
+package-files: $(PACKAGED) $(DEPS)/formats/tried
+	install -D -t '$(PACKAGE)/lib' $(PACKAGED)
+	install -D -m 644 -t '$(PACKAGE)/configs' $(EXAMPLES)
 	$(call install_licenses,$(PACKAGE)/licenses)
 	$(call install_fetched,$(PACKAGE),$(wildcard $(DEPS)/lib/*.so.*))
 	$(if $(wildcard $(DEPS)/formats/libzip),install -D -m 644 -t '$(PACKAGE)/lib/gpuprim/formats/libzip' $(DEPS)/formats/libzip/*)
@@ -75,7 +77,7 @@ wheel:
 
 # The package as pip would install it, for the tests and the benchmark, but with every fetched format.
 SITE := $(BUILD)/site
-site: $(SHARED_LIBRARY) $(DEPS)/formats/tried
+site: $(PACKAGED) $(DEPS)/formats/tried
 	@rm -rf $(SITE)
 	@install -D -m 644 -t $(SITE)/gpuprim python/gpuprim/*.py python/gpuprim/py.typed
 	@$(MAKE) -s package-files PACKAGE=$(SITE)/gpuprim

@@ -9,9 +9,11 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <time.h>
+#include <unistd.h>
 
-enum { MOST_FLAGS = 32, LARGEST_INTEGER = 1000000, FLAG_COLUMN = 30 };
+enum { MOST_FLAGS = 32, LARGEST_INTEGER = 1000000, FLAG_COLUMN = 30, USUAL_WIDTH = 100 };
 enum { HELP, VERSION, JSON, SET, DEVICE, COMMON_FLAGS };
 
 static const Flag common_flags[COMMON_FLAGS] = {
@@ -50,6 +52,31 @@ static void print_visibly(FILE *out, const char *text, const char *allowed) {
 }
 
 void cli_print_name(FILE *out, const char *name) { print_visibly(out, name, ""); }
+
+int cli_letter_count(const char *text) {
+  int count = 0;
+  for (; *text; text++)
+    count += (*text & 0xc0) != 0x80;
+  return count;
+}
+
+int cli_line_width(void) {
+  struct winsize window;
+  return ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col ? window.ws_col
+                                                                         : USUAL_WIDTH;
+}
+
+CliText cli_duration(double microseconds) {
+  static const char *const units[] = {"us", "ms", "s"};
+  CliText shown;
+  size_t unit = 0;
+  for (; unit < 2 && microseconds >= 999.5; unit++)
+    microseconds /= 1000;
+  snprintf(shown.text, sizeof shown.text, "%.*f %s",
+           microseconds < 9.995 && unit ? 2 : microseconds < 99.95 || !unit, microseconds,
+           units[unit]);
+  return shown;
+}
 
 void cli_erase_line(void) {
   if (line_is_shown)
@@ -132,6 +159,11 @@ gpuprim_status cli_integer(const char *flag, const char *text, int least, int *v
   return GPUPRIM_OK;
 }
 
+const char *cli_file_of(const char *input) {
+  const char *equals = strchr(input, '=');
+  return equals && access(input, F_OK) != 0 ? equals + 1 : input;
+}
+
 static int common_count(const Program *program) {
   return program->has_no_config ? SET : COMMON_FLAGS;
 }
@@ -143,8 +175,8 @@ static const Flag *flag_at(const Program *program, int index) {
 
 static void print_flag(FILE *out, const Flag *flag) {
   int width = fprintf(out, "  --%s %s", flag->name, flag->argument ? flag->argument : "");
-  fprintf(out, "%*s%s%s\n", FLAG_COLUMN - width, "", flag->config_key ? "sets " : flag->help,
-          flag->config_key ? flag->config_key : "");
+  fprintf(out, "%*s%s%s\n", FLAG_COLUMN - width, "", flag->help ? flag->help : "sets ",
+          flag->help ? "" : flag->config_key);
 }
 
 static gpuprim_status print_help(const Program *program, FILE *out) {
@@ -167,7 +199,7 @@ static gpuprim_status print_help(const Program *program, FILE *out) {
     fprintf(out, "  %-*s%s\n", FLAG_COLUMN - 2, option.key, option.help);
   }
   fputs("\nExit status: 0 done, 1 verification failed, 2 bad arguments, config or input,\n"
-        "3 the machine failed.\n",
+        "3 the machine failed, 4 a condition of [check] failed.\n",
         out);
   return GPUPRIM_OK;
 }
@@ -195,7 +227,8 @@ static gpuprim_status apply(gpuprim_config *config, Override override) {
 gpuprim_status cli_read_config(Command *command) {
   cli_warn("");
   gpuprim_config_destroy(command->config);
-  CHECK(gpuprim_config_read(&command->config, command->config_path));
+  CHECK(command->config_path ? gpuprim_config_read(&command->config, command->config_path)
+                             : gpuprim_config_create(&command->config));
   for (const Override *override = command->overrides; override->text; override++)
     CLI_TRY(apply(command->config, *override));
   return GPUPRIM_OK;
@@ -225,7 +258,7 @@ static gpuprim_status parse(const Program *program, int argc, char **argv, const
     if (value)
       value[flag->count ? (*flag->count)++ : 0] = flag->argument ? optarg : "";
     if (flag == &common_flags[SET] || flag->config_key)
-      *overrides++ = (Override){flag->config_key, optarg};
+      *overrides++ = (Override){flag->config_key, flag->argument ? optarg : "yes"};
   }
   return GPUPRIM_OK;
 }
@@ -257,6 +290,8 @@ static gpuprim_status execute(const Program *program, int argc, Command *command
   const char *given[COMMON_FLAGS] = {0};
   CLI_TRY(parse(program, argc, command->argv, given, command->overrides));
   command->json = given[JSON];
+  if (getenv("GPUPRIM_CUDA_HOMES"))
+    CHECK(gpuprim_nvrtc_prefer(getenv("GPUPRIM_CUDA_HOMES")));
   if (given[HELP] || given[VERSION])
     return cli_buffered(command, given[HELP] ? print_own_help : print_version);
   if (!program->has_no_config && optind == argc)
@@ -291,5 +326,7 @@ int cli_main(const Program *program, int argc, char **argv, CommandBody *body) {
                                             : CLI_FAIL(GPUPRIM_FAILED, "out of host memory");
   gpuprim_config_destroy(command.config);
   free(command.overrides);
-  return status == GPUPRIM_NO_GPU ? GPUPRIM_FAILED : status;
+  return status == GPUPRIM_NO_GPU              ? GPUPRIM_FAILED
+         : !status && command.has_failed_check ? EXIT_CHECK_FAILED
+                                               : status;
 }

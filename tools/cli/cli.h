@@ -8,14 +8,14 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-enum { MOST_REPEATS = 32 };
+enum { MOST_REPEATS = 32, EXIT_CHECK_FAILED = 4 };
 
 typedef struct {
   const char *name;
   const char *argument; // NULL if it takes none
   const char *help;
   const char **value;     // receives the argument, or ""
-  const char *config_key; // the flag is short for --set of this key
+  const char *config_key; // the flag is short for --set of this key; without an argument, to yes
   size_t *count;          // if not NULL, it is repeatable, and `value` has room for MOST_REPEATS
 } Flag;
 
@@ -38,6 +38,7 @@ typedef struct {
   const char *const *inputs; // the operands, after any config
   size_t input_count;
   bool json, device_is_given;
+  bool has_failed_check; // the exit status then says so, though all went well
   int device;
   FILE *out;        // reaches stdout only if the program succeeds
   HeldOutput *held; // that has it
@@ -59,6 +60,16 @@ double cli_elapsed_ms(void);
 
 // With a ? for each control character.
 void cli_print_name(FILE *out, const char *name);
+// The letters that it prints.
+int cli_letter_count(const char *text);
+// The columns of the terminal, or a usual number if stdout is none.
+int cli_line_width(void);
+
+typedef struct {
+  char text[GPUPRIM_NUMBER_BYTES];
+} CliText;
+// In the unit that suits it, as "12.3 us" or "4.56 s".
+CliText cli_duration(double microseconds);
 // A line on stderr that the next one, or any message, replaces.
 __attribute__((format(printf, 1, 2))) void cli_show_line(const char *format, ...);
 void cli_erase_line(void);
@@ -72,6 +83,9 @@ gpuprim_status cli_check(gpuprim_status so_far, gpuprim_status status);
 void cli_say_error(const char *message);
 gpuprim_status cli_number(const char *flag, const char *text, double *value);
 gpuprim_status cli_integer(const char *flag, const char *text, int least, int *value);
+
+// FILE, if the operand is NAME=FILE.
+const char *cli_file_of(const char *input);
 
 #define CLI_FAIL(status, ...) (cli_say(__VA_ARGS__), (status))
 #define CLI_TRY(call)                                                                              \

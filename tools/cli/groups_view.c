@@ -1,5 +1,8 @@
 #include "tools/cli/groups_view.h"
 
+#include "tools/cli/field_text.h"
+#include "tools/cli/grid.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -9,7 +12,8 @@ enum {
   SHOWN_AT_AN_END = 3,
   MOST_SHOWN = 2 * SHOWN_AT_AN_END + 1,
   SHOWN_DIGITS = 6,
-  CELL_WIDTH = 12
+  CELL_WIDTH = 12,
+  USUAL_ROWS = 40
 };
 
 void groups_shape_text(const gpuprim_field *field, char text[GPUPRIM_NUMBER_BYTES]) {
@@ -17,33 +21,6 @@ void groups_shape_text(const gpuprim_field *field, char text[GPUPRIM_NUMBER_BYTE
   for (size_t axis = 0, used = 0; axis < field->group_rank && used < GPUPRIM_NUMBER_BYTES; axis++)
     used += (size_t)snprintf(text + used, GPUPRIM_NUMBER_BYTES - used, "%s%" PRIu64,
                              axis ? " x " : "", field->axes[axis]);
-}
-
-static bool is_null(const gpuprim_field *field, uint64_t index) {
-  return field->type == GPUPRIM_FIELD_NULL || (field->nulls && field->nulls[index]);
-}
-
-long double field_value(const gpuprim_field *field, uint64_t index) {
-  const uint64_t *words = field->values;
-  switch (field->type) {
-  case GPUPRIM_FIELD_F64:
-    return ((const double *)field->values)[index];
-  case GPUPRIM_FIELD_I128:
-    return 0x1p64L * (int64_t)words[2 * index + 1] + words[2 * index];
-  case GPUPRIM_FIELD_I64:
-    return (int64_t)words[index];
-  default:
-    return words[index];
-  }
-}
-
-static gpuprim_status format_short(const gpuprim_field *field, uint64_t index,
-                                   char text[GPUPRIM_NUMBER_BYTES]) {
-  if (field->type != GPUPRIM_FIELD_F64 || is_null(field, index) ||
-      !isfinite(field_value(field, index)))
-    return cli_check(GPUPRIM_OK, gpuprim_field_format(field, index, text));
-  snprintf(text, GPUPRIM_NUMBER_BYTES, "%.*Lg", SHOWN_DIGITS, field_value(field, index));
-  return GPUPRIM_OK;
 }
 
 typedef struct {
@@ -54,8 +31,8 @@ typedef struct {
 static Survey survey_of(const gpuprim_field *field) {
   Survey found = {0};
   for (uint64_t i = 0; i < field->length; i++) {
-    if (is_null(field, i) || isnan(field_value(field, i))) {
-      ++*(is_null(field, i) ? &found.nulls : &found.nans);
+    if (field_is_empty(field, i) || isnan(field_value(field, i))) {
+      ++*(field_is_empty(field, i) ? &found.nulls : &found.nans);
       continue;
     }
     found.least =
@@ -68,35 +45,38 @@ static Survey survey_of(const gpuprim_field *field) {
   return found;
 }
 
-gpuprim_status groups_range_text(const gpuprim_field *field, char text[GPUPRIM_NUMBER_BYTES]) {
+void groups_range_text(const gpuprim_field *field, char text[GPUPRIM_PLACE_BYTES]) {
   Survey found = survey_of(field);
-  char least[GPUPRIM_NUMBER_BYTES] = "", greatest[GPUPRIM_NUMBER_BYTES] = "";
-  if (found.numbers) {
-    CLI_TRY(format_short(field, found.least, least));
-    CLI_TRY(format_short(field, found.greatest, greatest));
-  }
+  CliText ends[2] = {0};
+  for (int i = 0; found.numbers && i < 2; i++)
+    ends[i] = field_short_text(field, i ? found.greatest : found.least, SHOWN_DIGITS);
+  const char *least = ends[0].text, *greatest = ends[1].text;
   bool is_one = strcmp(least, greatest) == 0;
   const char *note = found.nans ? (found.numbers ? ", nan" : "nan") : found.numbers ? "" : "null";
-  if (snprintf(text, GPUPRIM_NUMBER_BYTES, "%s%s%s%s", least, is_one ? "" : " to ",
-               is_one ? "" : greatest, note) >= GPUPRIM_NUMBER_BYTES)
-    snprintf(text, GPUPRIM_NUMBER_BYTES, "%.*Lg to %.*Lg", SHOWN_DIGITS,
-             field_value(field, found.least), SHOWN_DIGITS, field_value(field, found.greatest));
-  return GPUPRIM_OK;
+  snprintf(text, GPUPRIM_PLACE_BYTES, "%s%s%s%s", least, is_one ? "" : " to ",
+           is_one ? "" : greatest, note);
 }
 
 // The indices of value `index` on the first `rank` axes.
-static int print_indices(FILE *out, const gpuprim_field *field, unsigned rank, uint64_t index) {
+static void indices_text(const gpuprim_field *field, unsigned rank, uint64_t index,
+                         char text[GPUPRIM_PLACE_BYTES]) {
   uint64_t inner = field->length;
-  int width = 0;
-  for (unsigned axis = 0; axis < rank; axis++) {
+  *text = '\0';
+  for (size_t axis = 0, used = 0; inner && axis < rank && used < GPUPRIM_PLACE_BYTES; axis++) {
     inner /= field->axes[axis];
-    width += fprintf(out, "%s%" PRIu64 "%s", axis ? ", " : "[", index / inner % field->axes[axis],
-                     axis + 1 == rank ? "]" : "");
+    used += (size_t)snprintf(text + used, GPUPRIM_PLACE_BYTES - used, "%s%" PRIu64 "%s",
+                             axis ? ", " : "[", index / inner % field->axes[axis],
+                             axis + 1 == rank ? "]" : "");
   }
-  return width;
 }
 
-static gpuprim_status print_heading(FILE *out, const gpuprim_field *field) {
+static int print_indices(FILE *out, const gpuprim_field *field, unsigned rank, uint64_t index) {
+  char text[GPUPRIM_PLACE_BYTES];
+  indices_text(field, rank, index, text);
+  return fprintf(out, "%s", text);
+}
+
+static void print_heading(FILE *out, const gpuprim_field *field) {
   Survey found = survey_of(field);
   char text[GPUPRIM_NUMBER_BYTES];
   groups_shape_text(field, text);
@@ -105,8 +85,8 @@ static gpuprim_status print_heading(FILE *out, const gpuprim_field *field) {
     fprintf(out, " %s %" PRIu64, axis > field->group_rank ? "x" : "of", field->axes[axis]);
   for (int is_greatest = 0; found.numbers && is_greatest < 2; is_greatest++) {
     uint64_t index = is_greatest ? found.greatest : found.least;
-    CLI_TRY(format_short(field, index, text));
-    fprintf(out, "; %s %s at ", is_greatest ? "greatest" : "least", text);
+    fprintf(out, "; %s %s at ", is_greatest ? "greatest" : "least",
+            field_short_text(field, index, SHOWN_DIGITS).text);
     print_indices(out, field, field->rank, index);
   }
   if (found.nans)
@@ -114,7 +94,6 @@ static gpuprim_status print_heading(FILE *out, const gpuprim_field *field) {
   if (found.nulls)
     fprintf(out, "; %" PRIu64 " empty", found.nulls);
   fputc('\n', out);
-  return GPUPRIM_OK;
 }
 
 static bool is_left_out(uint64_t index, uint64_t count) {
@@ -124,28 +103,94 @@ static uint64_t next_shown(uint64_t index, uint64_t count) {
   return is_left_out(index, count) ? count - SHOWN_AT_AN_END : index + 1;
 }
 
-static gpuprim_status print_row(FILE *out, const gpuprim_field *field, uint64_t first,
-                                uint64_t columns) {
+static void print_row(FILE *out, const gpuprim_field *field, uint64_t first, uint64_t columns) {
   int width = fprintf(out, "  ");
   width += print_indices(out, field, field->rank - 1, first);
   fprintf(out, "%*s", width < CELL_WIDTH ? CELL_WIDTH - width : 0, "");
   for (uint64_t column = 0; column < columns; column = next_shown(column, columns)) {
-    char text[GPUPRIM_NUMBER_BYTES];
-    CLI_TRY(format_short(field, first + column, text));
     fprintf(out, " %*s", is_left_out(column, columns) ? 0 : CELL_WIDTH,
-            is_left_out(column, columns) ? " ..." : text);
+            is_left_out(column, columns)
+                ? " ..."
+                : field_short_text(field, first + column, SHOWN_DIGITS).text);
   }
   fputc('\n', out);
-  return GPUPRIM_OK;
 }
 
-gpuprim_status groups_print(FILE *out, const gpuprim_field *field) {
-  CLI_TRY(print_heading(out, field));
+void groups_print(FILE *out, const gpuprim_field *field) {
+  print_heading(out, field);
   uint64_t columns = field->axes[field->rank - 1], rows = columns ? field->length / columns : 0;
   for (uint64_t row = 0; row < rows; row = next_shown(row, rows))
     if (is_left_out(row, rows))
       fputs("  ...\n", out);
     else
-      CLI_TRY(print_row(out, field, row * columns, columns));
+      print_row(out, field, row * columns, columns);
+}
+
+typedef struct {
+  long double rank;
+  uint64_t group;
+} Ranked;
+
+static int by_rank(const void *left, const void *right) {
+  const Ranked *a = left, *b = right;
+  int order = rank_is_above(b->rank, a->rank) - rank_is_above(a->rank, b->rank);
+  return order ? order : (a->group > b->group) - (a->group < b->group);
+}
+
+// The groups that are shown, in their order. It keeps the best so far, since there may be billions.
+static void choose_groups(const gpuprim_field *sorted, uint64_t groups, uint64_t most,
+                          Ranked *chosen) {
+  uint64_t count = 0, each = sorted ? field_values_in_group(sorted) : 0;
+  for (uint64_t group = 0; group < (sorted ? groups : most); group++) {
+    if (count == 2 * most) {
+      qsort(chosen, count, sizeof *chosen, by_rank);
+      count = most;
+    }
+    chosen[count++] = (Ranked){sorted ? field_rank(sorted, group * each, each) : 0, group};
+  }
+  qsort(chosen, count, sizeof *chosen, by_rank);
+}
+
+static gpuprim_status add_group(Grid *grid, const gpuprim_result *result, uint64_t group) {
+  gpuprim_field keys = field_of_keys(result), field = {.size = sizeof field};
+  char indices[GPUPRIM_PLACE_BYTES];
+  CHECK(gpuprim_result_get_field(result, 0, &field));
+  indices_text(&field, field.group_rank, group * field_values_in_group(&field), indices);
+  CLI_TRY(grid_add_row(grid, keys.name ? field_key(&keys, group, &(CliText){0}) : indices, NULL));
+  for (size_t i = 0; gpuprim_result_get_field(result, i, &field) == GPUPRIM_OK; i++)
+    if (field.group_rank && !(keys.name && field.values == keys.values))
+      CLI_TRY(grid_add_field(grid, &field, group));
   return GPUPRIM_OK;
+}
+
+gpuprim_status groups_print_table(FILE *out, const Report *report) {
+  const View *view = report->view;
+  const char *by = gpuprim_config_get(view->config, "reduce.by");
+  gpuprim_field first = {.size = sizeof first}, sorted = {0};
+  uint64_t groups = 1;
+  CHECK(gpuprim_result_get_field(report->result, 0, &first));
+  for (unsigned axis = 0; axis < first.group_rank; axis++)
+    groups *= first.axes[axis];
+  if (view->sort && !report->input)
+    CLI_TRY(field_for_flag(report->result, &report->info, "sort", view->sort, &sorted));
+  uint64_t most = view->top && !report->input ? view->top : USUAL_ROWS;
+  most = most < groups ? most : groups;
+  Ranked *chosen = calloc(2 * most + 1, sizeof *chosen);
+  if (!chosen)
+    return CLI_FAIL(GPUPRIM_FAILED, "out of host memory");
+  choose_groups(sorted.group_rank ? &sorted : NULL, groups, most, chosen);
+  Grid grid = {.corner = by && cli_letter_count(by) < GPUPRIM_NUMBER_BYTES && !by[strcspn(by, " (")]
+                             ? by
+                             : "group"};
+  gpuprim_status status = GPUPRIM_OK;
+  for (uint64_t i = 0; status == GPUPRIM_OK && i < most; i++)
+    status = add_group(&grid, report->result, chosen[i].group);
+  if (status == GPUPRIM_OK)
+    grid_print(&grid, out, SIZE_MAX);
+  if (most < groups)
+    fprintf(out, "... and %" PRIu64 " more groups; see --sort, --top, --json and -o\n",
+            groups - most);
+  grid_free(&grid);
+  free(chosen);
+  return status;
 }

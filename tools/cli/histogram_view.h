@@ -2,10 +2,10 @@
 #ifndef GPUPRIM_TOOLS_CLI_HISTOGRAM_VIEW_H
 #define GPUPRIM_TOOLS_CLI_HISTOGRAM_VIEW_H
 
-#include "tools/cli/cli.h"
+#include "tools/cli/report.h"
 
 // Any groups are shown together.
-gpuprim_status histogram_print(FILE *out, const gpuprim_result *result);
+gpuprim_status histogram_print(FILE *out, const Report *report);
 // Whether that stands for the field.
 bool histogram_shows(const char *name);
 

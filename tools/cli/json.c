@@ -1,5 +1,7 @@
 #include "tools/cli/json.h"
 
+#include "tools/cli/field_text.h"
+
 #include <cjson/cJSON.h>
 #include <ctype.h>
 #include <string.h>
@@ -26,6 +28,8 @@ gpuprim_status json_input(FILE *out, const char *const *files, size_t count,
 // The lists from `axis` inwards, whose first value is number `*index`.
 static gpuprim_status json_values(FILE *out, const gpuprim_field *field, unsigned axis,
                                   uint64_t *index) {
+  if (axis == field->rank && field->type == GPUPRIM_FIELD_TEXT)
+    return json_string(out, "", field_key(field, (*index)++, NULL));
   if (axis == field->rank) {
     char text[GPUPRIM_NUMBER_BYTES];
     CHECK(gpuprim_field_format(field, (*index)++, text));
@@ -62,6 +66,29 @@ gpuprim_status json_fields(FILE *out, const gpuprim_result *result, bool toleran
     separator = ", ";
   }
   fputc('}', out);
+  return GPUPRIM_OK;
+}
+
+gpuprim_status json_times(FILE *out, const gpuprim_result *result) {
+  gpuprim_field keys = field_of_keys(result);
+  if (keys.meaning != GPUPRIM_MEANS_TIME)
+    return GPUPRIM_OK;
+  fputs(", \"times\": [", out);
+  for (uint64_t i = 0; i < keys.length; i++)
+    CLI_TRY(json_string(out, i ? ", " : "", field_text(&keys, i).text));
+  fputc(']', out);
+  return GPUPRIM_OK;
+}
+
+gpuprim_status json_checks(FILE *out, const gpuprim_result *result) {
+  gpuprim_result_info info = {.size = sizeof info};
+  CHECK(gpuprim_result_get_info(result, &info));
+  for (size_t i = 0; i < info.check_count; i++) {
+    gpuprim_check check = {.size = sizeof check};
+    CHECK(gpuprim_result_get_check(result, i, &check));
+    fprintf(out, "%s\"%s\": %s%s", i ? ", " : ", \"checks\": {", check.name,
+            check.holds ? "true" : "false", i + 1 == info.check_count ? "}" : "");
+  }
   return GPUPRIM_OK;
 }
 

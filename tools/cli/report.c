@@ -1,5 +1,6 @@
 #include "tools/cli/report.h"
 
+#include "tools/cli/field_text.h"
 #include "tools/cli/json.h"
 #include "tools/cli/summary.h"
 
@@ -53,6 +54,8 @@ gpuprim_status report_json(HeldOutput *held, const Report *report, PlanText *las
     fprintf(out, ", \"left_out\": %" PRIu64, info->left_out);
   fputs(", \"result\": ", out);
   CLI_TRY(json_fields(out, report->result, false));
+  CLI_TRY(json_times(out, report->result));
+  CLI_TRY(json_checks(out, report->result));
   fprintf(out, ", \"verified\": %s, ",
           !report->options->verify ? "null"
           : report->agrees         ? "true"
@@ -85,6 +88,13 @@ gpuprim_status report_json_unread(FILE *out, const gpuprim_part_info *part) {
   return GPUPRIM_OK;
 }
 
+gpuprim_status report_field(FILE *out, const Report *report) {
+  gpuprim_field field;
+  CLI_TRY(field_for_flag(report->result, &report->info, "print", report->view->print, &field));
+  field_print_alone(out, &field);
+  return GPUPRIM_OK;
+}
+
 static gpuprim_status print_verdict(FILE *out, const Report *report) {
   bool is_custom = strcmp(report->info.primitive, "custom") == 0, exact = !is_custom;
   fprintf(out, LABEL "%s %s", "verified", report->agrees ? "equal to" : "NO: differs from",
@@ -108,7 +118,7 @@ static gpuprim_status print_kernels(FILE *out, const Report *report) {
             kernel.helper ? "helper" : "kernel", kernel.name, kernel.grid, kernel.block,
             kernel.cooperative ? "cooperative" : "plain", kernel.cache);
     if (kernel.compile_ms > 0)
-      fprintf(out, " (compiled in %.0f ms)", kernel.compile_ms);
+      fprintf(out, " (compiled in %s)", cli_duration(1e3 * kernel.compile_ms).text);
     fputc('\n', out);
     if (kernel.ptx_path && !kernel.helper)
       fprintf(out, LABEL "%s\n", "ptx", kernel.ptx_path);
@@ -154,25 +164,27 @@ gpuprim_status report_summary(FILE *out, const Report *report) {
   summary_input(out, info->files, info->file_count, info->generated);
   summary_left_out(out, info);
   fputc('\n', out);
-  CLI_TRY(summary_fields(out, report->result));
+  CLI_TRY(summary_fields(out, report));
   fputc('\n', out);
+  CLI_TRY(summary_checks(out, report));
   if (report->options->verify)
     CLI_TRY(print_verdict(out, report));
   CLI_TRY(print_kernels(out, report));
   CLI_TRY(print_settings(out, report->plan));
-  fprintf(out, LABEL "%.1f us", "time", info->kernel_us);
+  fprintf(out, LABEL "%s", "time", cli_duration(info->kernel_us).text);
   if (info->kernel_us > 0 && info->bytes)
     fprintf(out, ", %.1f GB/s", 1e-3 * (double)info->bytes / info->kernel_us);
   if (info->kernel_us > 0)
     fprintf(out, ", %.3g samples/s", 1e6 * (double)info->elements / info->kernel_us);
   if (report->options->repeat)
     fprintf(out, " (median of %u)", report->options->repeat);
-  fprintf(out, "; %.0f ms in all", report->total_ms);
+  fprintf(out, "; %s in all", cli_duration(1e3 * report->total_ms).text);
   if (report->device)
-    fprintf(out, ", %.0f of them starting the driver", report->driver_ms);
+    fprintf(out, ", with %s to start the driver", cli_duration(1e3 * report->driver_ms).text);
   fputc('\n', out);
   if (report->previous_us > 0)
-    fprintf(out, LABEL "%+.1f%% in time, from %.1f us\n", "change",
-            100 * (info->kernel_us / report->previous_us - 1), report->previous_us);
+    fprintf(out, LABEL "%+.1f%% in time, from %s\n", "change",
+            100 * (info->kernel_us / report->previous_us - 1),
+            cli_duration(report->previous_us).text);
   return GPUPRIM_OK;
 }

@@ -1,6 +1,7 @@
 #include "tools/cli/runner.h"
 
 #include "tools/cli/arrays_view.h"
+#include "tools/cli/field_text.h"
 #include "tools/cli/progress.h"
 #include "tools/cli/report.h"
 #include "tools/cli/summary.h"
@@ -11,8 +12,11 @@
 #include <string.h>
 #include <strings.h>
 
+#define WITHOUT_GPU "without one, gpuprim-inspect --arch sm_90 compiles it and checks its arguments"
+
 static struct {
-  const char *backend, *verify, *repeat, *count, *outputs[MOST_REPEATS], *each, *watch;
+  const char *backend, *verify, *repeat, *count, *outputs[MOST_REPEATS], *each, *watch, *list,
+      *sort, *top, *print;
   size_t output_count;
 } flags = {.backend = "auto"};
 
@@ -24,7 +28,13 @@ const Flag runner_flags[] = {
     {"output", "FILE",
      "or -o: write the result as .npy, .npz, .safetensors, .csv, .bin or .svg; repeatable",
      .value = flags.outputs, .count = &flags.output_count},
-    {"each", NULL, "one result for each file, and each tensor", .value = &flags.each},
+    {"each", NULL, "one result for each file, tensor, or column of numbers", .value = &flags.each},
+    {"sort", "FIELD", "the parts of --each, or the groups in a terminal, greatest first",
+     .value = &flags.sort},
+    {"top", "N", "only the first N of those; checks still see all", .value = &flags.top},
+    {"print", "FIELD", "print that field's value alone", .value = &flags.print},
+    {"list", NULL, "list the inputs' tensors or columns; the config may be left out",
+     .value = &flags.list},
     {"watch", NULL, "run again whenever the config or a file it names is saved",
      .value = &flags.watch},
     {"n", "COUNT", .value = &flags.count, .config_key = "input.count"},
@@ -59,7 +69,9 @@ typedef struct {
   bool has_said_why; // a run ended in this file, which gave the cause
   bool cache_warned, any_mismatch;
   Progress progress;
+  View view;
   Table table;
+  Verdicts verdicts;
 } Runner;
 
 static gpuprim_output *output;
@@ -92,6 +104,7 @@ static bool backend_is(const char *name) { return strcasecmp(flags.backend, name
 
 bool runner_wants_gpu(void) { return !backend_is("cpu"); }
 bool runner_is_watching(void) { return flags.watch; }
+bool runner_is_listing(void) { return flags.list; }
 
 static gpuprim_status open_device(Runner *runner) {
   int rank_on_machine = runner->setup->rank_on_machine;
@@ -113,6 +126,21 @@ static gpuprim_status open_device(Runner *runner) {
   return GPUPRIM_OK;
 }
 
+static gpuprim_status open_view(Runner *runner) {
+  gpuprim_config *config = runner->command->config;
+  gpuprim_config_info info = {.size = sizeof info};
+  int top = 0;
+  if (flags.top)
+    CLI_TRY(cli_integer("top", flags.top, 1, &top));
+  runner->view =
+      (View){flags.sort, flags.print, (uint64_t)top, runner->command->json, .config = config};
+  runner->table.view = &runner->view;
+  CHECK(gpuprim_config_get_info(config, &info));
+  if (flags.each && *info.inputs && !gpuprim_config_get(config, "input.columns"))
+    CHECK(gpuprim_config_set(config, "input.columns", "numbers"));
+  return verdicts_open(&runner->verdicts, info.check_count);
+}
+
 static gpuprim_status prepare(Runner *runner) {
   const Command *command = runner->command;
   int repeat = 0;
@@ -124,7 +152,9 @@ static gpuprim_status prepare(Runner *runner) {
   if (flags.count && command->input_count)
     return CLI_FAIL(GPUPRIM_INVALID, "--n is for generated data, and %s is read whole: remove one",
                     command->inputs[0]);
+  CLI_TRY(open_view(runner));
   CHECK(gpuprim_input_open(&runner->input, command->config, command->inputs, command->input_count));
+  runner->view.input = runner->input;
   if (flags.each && !gpuprim_input_part_count(runner->input))
     return CLI_FAIL(GPUPRIM_INVALID, "--each is for input files, and this config reads none");
   if (flags.output_count && runner->leads)
@@ -132,16 +162,6 @@ static gpuprim_status prepare(Runner *runner) {
   if (runner->leads)
     progress_attach(&runner->progress, &runner->options);
   return runner_wants_gpu() ? open_device(runner) : GPUPRIM_OK;
-}
-
-static gpuprim_status note_headers(const Runner *runner, const gpuprim_plan *plan) {
-  for (size_t i = 0; i < gpuprim_plan_kernel_count(plan); i++) {
-    gpuprim_kernel_info kernel = {.size = sizeof kernel};
-    CHECK(gpuprim_plan_get_kernel(plan, i, &kernel));
-    for (size_t at = 0; at < kernel.header_count; at++)
-      runner->setup->note_header(kernel.headers[at]);
-  }
-  return GPUPRIM_OK;
 }
 
 static bool suits(const KeptPlan *kept, const gpuprim_part_info *part) {
@@ -161,12 +181,14 @@ static gpuprim_status find_plan(Runner *runner, const gpuprim_part_info *part) {
   gpuprim_status status =
       gpuprim_plan_create(&kept->plan, runner->command->config, runner->device, runner->input);
   if (status == GPUPRIM_NO_GPU && *runner->no_gpu)
-    return CLI_FAIL(status, "%s (%s)", gpuprim_error_message(), runner->no_gpu);
-  CHECK(status == GPUPRIM_NO_GPU ? GPUPRIM_INVALID : status);
+    return CLI_FAIL(status, "%s (%s); " WITHOUT_GPU, gpuprim_error_message(), runner->no_gpu);
+  if (status == GPUPRIM_NO_GPU)
+    return CLI_FAIL(GPUPRIM_INVALID, "%s; " WITHOUT_GPU, gpuprim_error_message());
+  CHECK(status);
   if (*runner->no_gpu)
-    cli_say("running on the CPU (%s)", runner->no_gpu);
+    cli_say("running on the CPU; --backend cuda says why");
   *runner->no_gpu = '\0';
-  return runner->setup->note_header ? note_headers(runner, kept->plan) : GPUPRIM_OK;
+  return runner->setup->note_headers ? runner->setup->note_headers(kept->plan) : GPUPRIM_OK;
 }
 
 static gpuprim_status present(Runner *runner, Report *report, KeptPlan *kept) {
@@ -181,14 +203,20 @@ static gpuprim_status present(Runner *runner, Report *report, KeptPlan *kept) {
   report->reuses_plan = kept->has_run;
   kept->compile_ms = compile_ms;
   kept->has_run = true;
-  if (runner->command->json)
-    return report_json(runner->command->held, report, &kept->text);
-  return flags.each ? table_add(&runner->table, out, report) : report_summary(out, report);
+  CLI_TRY(verdicts_add(&runner->verdicts, report));
+  if (flags.each && !view_is_streamed(&runner->view))
+    return table_add(&runner->table, report);
+  if (flags.sort && !flags.each)
+    CLI_TRY(field_for_flag(report->result, &report->info, "sort", flags.sort, &(gpuprim_field){0}));
+  return flags.print             ? report_field(out, report)
+         : runner->command->json ? report_json(runner->command->held, report, &kept->text)
+                                 : report_summary(out, report);
 }
 
-// `name` is NULL unless parts run one by one. `status` says whether the result is verified.
-static gpuprim_status take_result(Runner *runner, const char *name, gpuprim_status status,
-                                  const gpuprim_result *result) {
+// `status` says whether the result is verified.
+static gpuprim_status take_result(Runner *runner, const gpuprim_part_info *part,
+                                  gpuprim_status status, const gpuprim_result *result) {
+  const char *name = flags.each ? part->name : NULL;
   if (status == GPUPRIM_MISMATCH && runner->leads)
     cli_say("%s%s%s", name ? name : "", name ? ": " : "", gpuprim_error_message());
   runner->any_mismatch |= status == GPUPRIM_MISMATCH;
@@ -200,18 +228,23 @@ static gpuprim_status take_result(Runner *runner, const char *name, gpuprim_stat
                    .info.size = sizeof report.info,
                    .agrees = status == GPUPRIM_OK,
                    .driver_ms = runner->driver_ms,
-                   .total_ms = cli_elapsed_ms()};
+                   .total_ms = cli_elapsed_ms(),
+                   .view = &runner->view,
+                   .part = *part};
   return runner->leads ? present(runner, &report, runner->current) : GPUPRIM_OK;
 }
 
 static gpuprim_status run_all(Runner *runner) {
   CLI_TRY(find_plan(runner, &(gpuprim_part_info){.types = ""}));
+  gpuprim_part_info first = {.size = sizeof first};
+  if (gpuprim_input_part_count(runner->input))
+    CHECK(gpuprim_input_get_part(runner->input, 0, &first));
   gpuprim_result *result;
   gpuprim_status status =
       gpuprim_plan_run(runner->current->plan, runner->input, &runner->options, &result);
   if (status > GPUPRIM_MISMATCH)
     return cli_check(GPUPRIM_OK, status);
-  status = take_result(runner, NULL, status, result);
+  status = take_result(runner, &first, status, result);
   gpuprim_result_destroy(result);
   return status;
 }
@@ -220,8 +253,9 @@ static gpuprim_status name_unread(Runner *runner, const gpuprim_part_info *part)
   if (!runner->leads)
     return GPUPRIM_OK;
   cli_say("warning: %s: %s", part->name, part->unread);
-  return runner->command->json ? report_json_unread(runner->command->out, part)
-                               : table_add_unread(&runner->table, part);
+  verdicts_add_unread(&runner->verdicts, part);
+  return view_is_streamed(&runner->view) ? report_json_unread(runner->command->out, part)
+                                         : table_add_unread(&runner->table, part);
 }
 
 static gpuprim_status receive(void *context, size_t index, gpuprim_status status,
@@ -231,7 +265,7 @@ static gpuprim_status receive(void *context, size_t index, gpuprim_status status
   gpuprim_status own = cli_check(GPUPRIM_OK, gpuprim_input_get_part(runner->input, index, &part));
   part.unread = result ? NULL : gpuprim_error_message();
   if (own == GPUPRIM_OK)
-    own = result ? take_result(runner, part.name, status, result) : name_unread(runner, &part);
+    own = result ? take_result(runner, &part, status, result) : name_unread(runner, &part);
   runner->progress.part = index + 1;
   runner->has_said_why = own != GPUPRIM_OK;
   return own;
@@ -263,14 +297,15 @@ static gpuprim_status run_each(Runner *runner) {
   progress->parts = gpuprim_input_part_count(runner->input);
   while (progress->part < progress->parts)
     CLI_TRY(run_from(runner, progress->part));
-  if (runner->leads && !runner->command->json)
-    table_print(&runner->table, runner->command->out);
+  if (runner->leads)
+    table_print(&runner->table, &runner->verdicts, runner->command->out);
   return GPUPRIM_OK;
 }
 
 static gpuprim_status finish(Runner *runner, gpuprim_status status) {
   cli_erase_line();
   table_free(&runner->table);
+  verdicts_free(&runner->verdicts);
   gpuprim_input_close(runner->input);
   for (KeptPlan *kept; (kept = runner->kepts); free(kept)) {
     runner->kepts = kept->next;
@@ -288,17 +323,18 @@ static gpuprim_status finish(Runner *runner, gpuprim_status status) {
   return status;
 }
 
-gpuprim_status runner_run(const Command *command, RunnerSetup *setup) {
+gpuprim_status runner_run(Command *command, RunnerSetup *setup) {
   const gpuprim_team *team = setup->team;
   Runner runner = {command,
                    setup,
                    {sizeof runner.options, .verify = flags.verify != NULL, .team = team,
-                    .preview = command->json ? 0 : MOST_PLACES_SHOWN},
+                    .preview = command->json || flags.print ? 0 : MOST_PLACES_SHOWN},
                    .leads = !team || team->rank == 0};
   gpuprim_status status = prepare(&runner);
   if (status == GPUPRIM_OK)
     status = flags.each ? run_each(&runner) : run_all(&runner);
   if (status == GPUPRIM_OK && !runner.any_mismatch)
     setup->previous_us = runner.kernel_us;
+  command->has_failed_check = status == GPUPRIM_OK && verdicts_conclude(&runner.verdicts);
   return finish(&runner, status == GPUPRIM_OK && runner.any_mismatch ? GPUPRIM_MISMATCH : status);
 }

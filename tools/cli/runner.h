@@ -14,13 +14,14 @@ typedef struct {
   // For runs that follow one another.
   unsigned repeat;    // on a GPU, unless --repeat is given
   double previous_us; // the time to compare with, which a run replaces with its own
-  void (*note_header)(const char *path);
+  gpuprim_status (*note_headers)(const gpuprim_plan *plan);
 } RunnerSetup;
 
 bool runner_wants_gpu(void);
 bool runner_is_watching(void);
+bool runner_is_listing(void);
 // The config has been read.
-gpuprim_status runner_run(const Command *command, RunnerSetup *setup);
+gpuprim_status runner_run(Command *command, RunnerSetup *setup);
 // Removes an unfinished -o file. Safe in a signal handler.
 void runner_abandon(void);
 

@@ -1,10 +1,13 @@
 #include "tools/cli/summary.h"
 #include "tools/cli/arrays_view.h"
+#include "tools/cli/field_text.h"
 #include "tools/cli/groups_view.h"
 #include "tools/cli/histogram_view.h"
 
 #include <inttypes.h>
 
+#include <float.h>
+#include <math.h>
 #include <string.h>
 
 enum { MOST_FILES_NAMED = 4, LONGEST_ALIGNED = 30 };
@@ -40,17 +43,48 @@ static int label_width(const gpuprim_result *result) {
   return (int)width;
 }
 
-static gpuprim_status print_values(FILE *out, const gpuprim_field *field, int width) {
-  fprintf(out, "%-*s ", width, field->name);
-  for (uint64_t i = 0; i < field->length; i++) {
-    char text[GPUPRIM_NUMBER_BYTES];
-    CHECK(gpuprim_field_format(field, i, text));
-    if (i && field->rank == 2 && i % field->shape[1] == 0)
-      fprintf(out, "\n%*s %s", width, "", text);
-    else
-      fprintf(out, "%s%s", i ? ", " : "", text);
+// The standard error that goes with an integral's estimate, its interval or itself; else NaN.
+static double error_of(const Report *report, const char *name) {
+  static const char *const endings[] = {"estimate", "interval", "std_error", ""};
+  for (size_t i = 0;
+       strcmp(report->info.primitive, "integrate") == 0 && i < sizeof endings / sizeof *endings;
+       i++) {
+    char own[GPUPRIM_PLACE_BYTES];
+    size_t stem = strlen(name) - strlen(endings[i]);
+    if (stem > strlen(name) || strcmp(name + stem, endings[i]) != 0)
+      continue;
+    snprintf(own, sizeof own, "%.*s%sstd_error", (int)stem, name, *endings[i] ? "" : "_");
+    gpuprim_field error = field_named(report->result, own);
+    if (error.name && field_is_finite_real(&error, 0))
+      return (double)field_value(&error, 0);
   }
-  fputc('\n', out);
+  return NAN;
+}
+
+// An estimate ends with the second digit of its error.
+static CliText text_within(const gpuprim_field *field, uint64_t index, double error) {
+  CliText shown;
+  if (!(error > 0) || !field_is_finite_real(field, index))
+    return field_text(field, index);
+  double value = (double)field_value(field, index),
+         digits = floor(log10(fmax(fabs(value), error))) - floor(log10(error)) + 2;
+  snprintf(shown.text, sizeof shown.text, "%#.*g", (int)fmin(digits, DBL_DECIMAL_DIG), value);
+  return shown;
+}
+
+static gpuprim_status print_values(FILE *out, const Report *report, const gpuprim_field *field) {
+  char places[MOST_PLACES_SHOWN][GPUPRIM_PLACE_BYTES] = {0};
+  int width = label_width(report->result);
+  double error = error_of(report, field->name);
+  if (field->meaning == GPUPRIM_MEANS_POSITION)
+    CLI_TRY(places_find(report, field, places));
+  fprintf(out, "%-*s ", width, field->name);
+  for (uint64_t i = 0; i < field->length; i++)
+    if (i && field->rank == 2 && i % field->shape[1] == 0)
+      fprintf(out, "\n%*s %s", width, "", text_within(field, i, error).text);
+    else
+      fprintf(out, "%s%s", i ? ", " : "", text_within(field, i, error).text);
+  place_print(out, *places);
   return GPUPRIM_OK;
 }
 
@@ -63,16 +97,20 @@ static gpuprim_status print_quantiles(FILE *out, const gpuprim_field *field) {
   return GPUPRIM_OK;
 }
 
-static gpuprim_status print_ranking(FILE *out, const gpuprim_result *result) {
+static gpuprim_status print_ranking(FILE *out, const Report *report) {
+  const gpuprim_result *result = report->result;
+  char places[MOST_PLACES_SHOWN][GPUPRIM_PLACE_BYTES] = {0};
   gpuprim_field values = {.size = sizeof values}, positions = values;
   CHECK(gpuprim_result_find_field(result, "values", &values));
   CHECK(gpuprim_result_find_field(result, "positions", &positions));
+  CLI_TRY(places_find(report, &positions, places));
   fprintf(out, "%10s %24s %14s\n", "rank", "value", "position");
   for (uint64_t i = 0; i < values.length && i < MOST_PLACES_SHOWN; i++) {
     char value[GPUPRIM_NUMBER_BYTES], position[GPUPRIM_NUMBER_BYTES];
     CHECK(gpuprim_field_format(&values, i, value));
     CHECK(gpuprim_field_format(&positions, i, position));
-    fprintf(out, "%10" PRIu64 " %24s %14s\n", i, value, position);
+    fprintf(out, "%10" PRIu64 " %24s %14s", i, value, position);
+    place_print(out, places[i]);
   }
   if (values.length > MOST_PLACES_SHOWN)
     fprintf(out, "%10s and %" PRIu64 " more; --json and -o have all\n", "...",
@@ -80,32 +118,53 @@ static gpuprim_status print_ranking(FILE *out, const gpuprim_result *result) {
   return GPUPRIM_OK;
 }
 
-gpuprim_status summary_fields(FILE *out, const gpuprim_result *result) {
-  gpuprim_result_info info = {.size = sizeof info};
-  CHECK(gpuprim_result_get_info(result, &info));
-  bool is_histogram = strcmp(info.primitive, "histogram") == 0;
+// Lists and histograms are too long for a row.
+static bool wants_table(const Report *report) {
+  const View *view = report->view;
+  return gpuprim_plan_has_groups(report->plan) &&
+         (field_of_keys(report->result).name || view->sort || view->top) &&
+         strcmp(report->info.primitive, "histogram") != 0;
+}
+
+gpuprim_status summary_fields(FILE *out, const Report *report) {
+  const gpuprim_result *result = report->result;
+  const gpuprim_result_info *info = &report->info;
+  bool is_histogram = strcmp(info->primitive, "histogram") == 0, has_table = wants_table(report);
   if (is_histogram)
-    CLI_TRY(histogram_print(out, result));
-  for (size_t i = 0; i < info.field_count; i++) {
+    CLI_TRY(histogram_print(out, report));
+  for (size_t i = 0; i < info->field_count; i++) {
     gpuprim_field field = {.size = sizeof field};
-    char range[GPUPRIM_NUMBER_BYTES];
+    char range[GPUPRIM_PLACE_BYTES];
     CHECK(gpuprim_result_get_field(result, i, &field));
-    if (strcmp(info.primitive, "topk") == 0 && !field.group_rank)
-      return print_ranking(out, result);
-    if (arrays_show(&info, field.name))
+    if (strcmp(info->primitive, "topk") == 0 && !field.group_rank)
+      return print_ranking(out, report);
+    if (has_table && field.group_rank && !i)
+      CLI_TRY(groups_print_table(out, report));
+    if (arrays_show(info, field.name) || (has_table && field.group_rank) ||
+        field.type == GPUPRIM_FIELD_TEXT ||
+        (field_of_keys(result).name && strcmp(field.name, "outside") == 0 && !is_histogram))
       continue;
     if (is_histogram && field.group_rank && field.rank == field.group_rank) {
-      CLI_TRY(groups_range_text(&field, range));
+      groups_range_text(&field, range);
       fprintf(out, LABEL "%s in a group\n", field.name, range);
     } else if (field.group_rank) {
-      CLI_TRY(groups_print(out, &field));
+      groups_print(out, &field);
     } else if (field.labels) {
       CLI_TRY(print_quantiles(out, &field));
     } else if (!is_histogram || !histogram_shows(field.name)) {
-      CLI_TRY(print_values(out, &field, label_width(result)));
+      CLI_TRY(print_values(out, report, &field));
     }
   }
-  return arrays_show(&info, "values") ? arrays_print(out, result) : GPUPRIM_OK;
+  return arrays_show(info, "values") ? arrays_print(out, report) : GPUPRIM_OK;
+}
+
+gpuprim_status summary_checks(FILE *out, const Report *report) {
+  for (size_t i = 0; i < report->info.check_count; i++) {
+    gpuprim_check check = {.size = sizeof check};
+    CHECK(gpuprim_result_get_check(report->result, i, &check));
+    fprintf(out, LABEL "%s %s\n", "check", check.name, check.holds ? "holds" : "FAILS");
+  }
+  return GPUPRIM_OK;
 }
 
 gpuprim_status summary_cache(const gpuprim_plan *plan, double *compile_ms, bool *warned) {

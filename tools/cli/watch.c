@@ -13,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { LOOK_EVERY_MS = 20, PATIENCE_SECONDS = 3, TIMED_RUNS = 7 };
+enum { LOOK_EVERY_MS = 20, PATIENCE_SECONDS = 3 };
 
 // All zero for a file that is missing.
 typedef struct {
@@ -28,7 +28,7 @@ typedef struct Watched {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Watched *watched;
-static RunnerSetup setup;
+static CommandBody *watched_body;
 static gpuprim_status last_status;
 
 // A folder changes whenever an output is saved in it.
@@ -51,6 +51,16 @@ static void note_file(const char *path) {
   if (!*link)
     cli_say("warning: out of host memory, so %s is not watched", path);
   pthread_mutex_unlock(&lock);
+}
+
+gpuprim_status watch_headers(const gpuprim_plan *plan) {
+  for (size_t i = 0; i < gpuprim_plan_kernel_count(plan); i++) {
+    gpuprim_kernel_info kernel = {.size = sizeof kernel};
+    CHECK(gpuprim_plan_get_kernel(plan, i, &kernel));
+    for (size_t at = 0; at < kernel.header_count; at++)
+      note_file(kernel.headers[at]);
+  }
+  return GPUPRIM_OK;
 }
 
 static bool any_changed(void) {
@@ -97,7 +107,7 @@ static gpuprim_status run_once(Command *command) {
   CLI_TRY(cli_read_config(command));
   for (size_t i = 0; gpuprim_config_file(command->config, i); i++)
     CLI_TRY(note_input(gpuprim_config_file(command->config, i)));
-  gpuprim_status status = runner_run(command, &setup);
+  gpuprim_status status = watched_body(command);
   if (status == GPUPRIM_INVALID)
     note_broken_file(gpuprim_error_message());
   return status;
@@ -126,18 +136,19 @@ static gpuprim_status start_over(const Command *command, const char *cause) {
   return CLI_FAIL(GPUPRIM_FAILED, "cannot start again: %s", strerror(errno));
 }
 
-gpuprim_status watch(Command *command) {
-  setup = (RunnerSetup){.repeat = TIMED_RUNS, .note_header = note_file};
-  if (access(command->config_path, F_OK) != 0)
-    return cli_read_config(command);
-  CLI_TRY(note_input(command->config_path));
-  for (size_t i = 0; i < command->input_count; i++) {
-    const char *path = command->inputs[i], *after_name = strchr(path, '=');
-    CLI_TRY(note_input(after_name && access(path, F_OK) != 0 ? after_name + 1 : path));
+gpuprim_status watch(Command *command, CommandBody *body, bool wants_gpu) {
+  gpuprim_config_info config = {.size = sizeof config, .path = command->config_path};
+  watched_body = body;
+  if (access(command->config_path, F_OK) != 0) {
+    CLI_TRY(cli_read_config(command));
+    CHECK(gpuprim_config_get_info(command->config, &config));
   }
+  CLI_TRY(note_input(config.path));
+  for (size_t i = 0; i < command->input_count; i++)
+    CLI_TRY(note_input(cli_file_of(command->inputs[i])));
   // Held for good, so that no run waits for the context. The runs report any failure.
   static gpuprim_device *device;
-  if (runner_wants_gpu())
+  if (wants_gpu)
     gpuprim_device_open(&device, command->device);
   for (;;) {
     pthread_t thread;

@@ -5,6 +5,8 @@
 #include "tools/cli/cli.h"
 
 // Returns only if it cannot go on.
-gpuprim_status watch(Command *command);
+gpuprim_status watch(Command *command, CommandBody *body, bool wants_gpu);
+// For `body`, which gets the config read: adds the headers of a plan's kernels to those files.
+gpuprim_status watch_headers(const gpuprim_plan *plan);
 
 #endif

@@ -81,9 +81,7 @@ static Status read_share(void *context, size_t share, uint64_t begin, uint64_t e
   const Items *own = &items[value->value->value];
   uint64_t groups[MOST_ITEMS], keys[MOST_ITEMS], passed = 0;
   for (; begin < end; begin += MOST_ITEMS) {
-    loader_read(loader, batch_elements(reading->batch), begin, end, items);
-    keyed_find_groups(reading->search->keyed, loader, items, reading->batch->first + begin, &passed,
-                      groups);
+    keyed_read(reading->search->keyed, loader, reading->batch, begin, end, &passed, items, groups);
     size_t kept = 0;
     for (size_t i = 0; i < own->count; i++) {
       // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): all values have as many items

@@ -25,7 +25,7 @@ Format format_of_key(const char *key) {
       "",
       "tensor",
       "",
-      "column|separator|decimal|header_line|comments|totals|integers|encoding",
+      "column|cells|separator|decimal|header_line|comments|totals|integers|encoding",
       "",
       "",
       ""};

@@ -1,19 +1,13 @@
-// Columns of a table in text, as f64 or as 64-bit integers.
+// Columns of a table in text, as f64 or as 64-bit integers. Text and times become such integers.
+#include "host/base/time.h"
 #include "host/io/formats/format.h"
 #include "host/io/formats/text_ahead.h"
 #include "host/io/formats/text_layout.h"
+#include "host/io/formats/text_part.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-
-// The layouts of a part's columns in one allocation, as its details are. They share the header.
-typedef struct {
-
-  Type types[MOST_INPUTS];
-  TextLayout layouts[MOST_INPUTS];
-  char header[];
-} Details;
 
 typedef struct {
   uint64_t line; // 0: there is none
@@ -46,10 +40,27 @@ static Status check_width(const TextLayout *layout, const Row *row) {
               row->count > layout->width ? ": quote a cell that holds the separator" : "");
 }
 
+// A total has a word where its time would be.
+static Status read_coded(const TextLayout *layout, const Row *row, const char *cell,
+                         CellValue *value) {
+  const Coding *coding = &layout->coding;
+  int64_t code = 0;
+  Status status = coding_read(coding, cell, strlen(cell), &code);
+  *value = (CellValue){NAN, code, .is_lacking = status != OK};
+  if (status != INVALID || (coding->meaning == MEANS_KEY && !coding->every) ||
+      time_parse(cell, strlen(cell), &code))
+    return status;
+  if (layout->totals != TOTALS_KEEP && label_of(row) >= LABEL_LIKELY)
+    return OK;
+  return FAIL(INVALID, "in column %zu, %s", layout->column + 1, error_message());
+}
+
 static Status read_value(Column *column, const Row *row, CellValue *value) {
   TextLayout *layout = &column->layout;
   TRY(check_width(layout, row));
   const char *cell = row_cell(row, layout->column);
+  if (column->type == CODED)
+    return read_coded(layout, row, cell, value);
   CellKind kind = cell_read(cell, &layout->marks, value);
   if (kind == CELL_WORD)
     return FAIL(INVALID,
@@ -110,7 +121,10 @@ static void pass_over(Column *column, const Row *row) {
 static Status take_row(Column *columns, Totals *totals, const Row *row) {
   const TextLayout *layout = &columns->layout;
   if (row->is_comment || row->line < layout->first_line) {
-    pass_over(columns, row);
+    unsigned numeric = 0;
+    while (numeric + 1 < totals->width && columns[numeric].type == CODED)
+      numeric++;
+    pass_over(&columns[numeric], row);
     return OK;
   }
   if (row->cells.size == layout->header.size &&
@@ -119,7 +133,10 @@ static Status take_row(Column *columns, Totals *totals, const Row *row) {
   CellValue values[MOST_INPUTS];
   for (unsigned i = 0; i < totals->width; i++) {
     columns[i].has_data = true;
-    if (read_value(&columns[i], row, &values[i]) != OK) {
+    Status status = read_value(&columns[i], row, &values[i]);
+    if (status > INVALID)
+      return status;
+    if (status != OK) {
       error_format("%s:%" PRIu64 ": %s", totals->name, row->line, error_message());
       return totals_take_fault(totals, row);
     }
@@ -152,10 +169,6 @@ static void warn_of_doubts(const Column *column, Warnings *warnings) {
          column->layout.marks.point ? "point" : "comma");
 }
 
-Type text_column_type(const Part *part, unsigned column) {
-  return column ? ((const Details *)part->details)->types[column] : part->type;
-}
-
 static void add_plain_column(PlainRules *rules, const Column *column) {
   const Marks *marks = &column->layout.marks;
   PlainColumn *plain = rules->columns + rules->count;
@@ -168,26 +181,30 @@ static void add_plain_column(PlainRules *rules, const Column *column) {
   plain->takes_proof = !marks->is_guessed;
   plain->takes_two_way = marks->is_configured || column->two_way.line;
   plain->takes_rounded = column->rounded.line;
+  plain->coding = &column->layout.coding;
+  plain->name = row_cell_or_empty(&(Row){.cells = column->layout.header}, plain->index);
+  plain->name_length = column->layout.header.size ? strlen(plain->name) : SIZE_MAX;
   if (marks->is_guessed && !is_contradicted_nearby(column))
     *(marks->point ? &rules->bans_comma : &rules->bans_point) = true;
 }
 
 // They follow from what has been seen so far, which changes only a few times in a file.
-static void find_plain_rules(const Column *columns, unsigned count, PlainRules *rules) {
+static void find_plain_rules(const Column *columns, const Totals *totals, PlainRules *rules) {
   const TextLayout *layout = &columns->layout;
   memset(rules, 0, sizeof *rules);
   rules->separator = layout->dialect.separator;
   rules->has_comments = layout->dialect.hashes != HASH_ROWS;
-  rules->has_labels = layout->totals != TOTALS_KEEP;
+  rules->has_labels = totals->rule != TOTALS_KEEP;
   rules->width = layout->width;
-  for (unsigned i = 0; i < count; i++) {
+  for (unsigned i = 0; i < totals->width; i++) {
     rules->width = MIN(rules->width, columns[i].layout.width);
     add_plain_column(rules, &columns[i]);
   }
   Marks marks = layout->marks;
   CellValue value;
   const char *name = row_cell(&(Row){.cells = layout->header}, layout->column);
-  if ((rules->header_has_value = name && cell_read(name, &marks, &value) != CELL_WORD))
+  if ((rules->header_has_value =
+           name && columns->type != CODED && cell_read(name, &marks, &value) != CELL_WORD))
     rules->header_value = text_bits(columns->type, &value);
 }
 
@@ -195,27 +212,35 @@ static Status take_rows(Column *columns, Totals *totals, Rows *rows, Ahead *ahea
   PlainRules rules;
   for (;;) {
     TRY(rows_next(rows));
-    if (!rows->row.line)
+    if (!rows->row.line || (totals->search && totals->search->found == totals->search->count))
       return OK;
     TRY(take_row(columns, totals, &rows->row));
     if (!columns[totals->width - 1].has_data || totals->is_after_label)
       continue;
-    find_plain_rules(columns, totals->width, &rules);
+    find_plain_rules(columns, totals, &rules);
     TRY(ahead_take(ahead, &rules, rows, totals));
   }
 }
 
-static Status read_columns(const Part *part, Cursor *cursor, Sink *sink, Warnings *warnings) {
-  const Details *details = part->details;
+Status text_read(const Part *part, Cursor *cursor, Sink *sink, Warnings *warnings,
+                 LineSearch *search) {
+  const TextDetails *details = part->details;
   const TextLayout *layout = details->layouts;
   Column columns[MOST_INPUTS];
   Type types[MOST_INPUTS];
+  // Without numbers, no row can be told to be a total.
+  Totals totals = {TOTALS_KEEP,          1 + part->joined, types,           sink,
+                   cursor->source->name, warnings,         .search = search};
   for (unsigned i = 0; i <= part->joined; i++) {
-    types[i] = text_column_type(part, i);
+    const Coding *coding = &details->layouts[i].coding;
+    types[i] = coding->meaning ? CODED : text_column_type(part, i);
     columns[i] = (Column){details->layouts[i], types[i], .name = cursor->source->name};
+    totals.rule = coding->meaning ? totals.rule : layout->totals;
+    if (coding->meaning == MEANS_KEY) {
+      totals.keys = coding;
+      totals.key_column = i;
+    }
   }
-  Totals totals = {layout->totals, 1 + part->joined,     types,
-                   sink,           cursor->source->name, .warnings = warnings};
   Rows rows;
   Ahead ahead = {0};
   rows_open(&rows, cursor, layout->dialect);
@@ -225,66 +250,5 @@ static Status read_columns(const Part *part, Cursor *cursor, Sink *sink, Warning
   TRY(totals_finish(&totals, status));
   for (unsigned i = 0; i <= part->joined; i++)
     warn_of_doubts(&columns[i], warnings);
-  return OK;
-}
-
-static Status decode(const Part *part, Cursor *cursor, Sink *sink) {
-  return read_columns(part, cursor, sink, &cursor->source->warnings);
-}
-
-// The first rows may be whole numbers where a later one is not. Only a file can be asked.
-static Type confirmed_type(const Part *part, Source *source) {
-  const TextLayout *layout = ((const Details *)part->details)->layouts;
-  if (part->type == F64 || layout->type_is_given || source_is_pipe(source))
-    return part->type;
-  Warnings unheard = {0};
-  Status status = read_columns(part, &(Cursor){.source = source}, &(Sink){0}, &unheard);
-  warnings_free(&unheard);
-  return status == OK ? part->type : F64;
-}
-
-static Status pack(TextLayout layout, void **packed) {
-  Details *details = *packed = malloc(sizeof *details + layout.header.size);
-  if (!details)
-    return OUT_OF_MEMORY();
-  layout.header.data = memcpy(details->header, text_string(&layout.header), layout.header.size);
-  details->layouts[0] = layout;
-  return OK;
-}
-
-Status text_open(PartList *parts, Source *source, const Config *config) {
-  TextLayout layout;
-  Part part = {source, decode, .count = UNKNOWN_COUNT, .is_text = true};
-  Status status = layout_find(&layout, source, config);
-  if (status == OK)
-    status = pack(layout, &part.details);
-  text_free(&layout.header);
-  TRY(status);
-  part.type = layout.type;
-  part.type = confirmed_type(&part, source);
-  return part_add(parts, part);
-}
-
-void text_unify(PartList *parts) {
-  bool differ = false;
-  for (size_t i = 0; i < parts->count; i++)
-    differ |= parts->items[i].type != parts->items->type;
-  for (Part *part = parts->items; differ && part < parts->items + parts->count; part++)
-    if (part->is_text && !((const Details *)part->details)->layouts->type_is_given)
-      part->type = F64;
-}
-
-Status text_join(Part *part, const Part *other) {
-  Details *details = part->details;
-  const TextLayout *own = details->layouts, *more = ((const Details *)other->details)->layouts;
-  if (own->first_line != more->first_line || own->dialect.separator != more->dialect.separator ||
-      own->dialect.hashes != more->dialect.hashes || own->totals != more->totals)
-    return FAIL(INVALID,
-                "%s: its inputs disagree on which lines are its rows: set header_line, separator, "
-                "comments and totals in [input] alone",
-                part_name(part));
-  details->types[++part->joined] = other->type;
-  details->layouts[part->joined] = *more;
-  details->layouts[part->joined].header = own->header;
   return OK;
 }

@@ -42,6 +42,30 @@ static const PlainRun *next_run(Ahead *ahead, uint64_t position) {
   return NULL;
 }
 
+// Only now is it sure that these are rows. The run begins at the reader's position.
+static Status number_new_keys(const PlainRun *run, uint64_t *values, Rows *rows,
+                              const Totals *totals) {
+  const char *text;
+  TRY(rows_look_ahead(rows, 0, &text, &(size_t){0}));
+  for (size_t row = 0; row < run->rows.count; row++) {
+    uint64_t *key = &values[row * totals->width + totals->key_column];
+    if (!(*key >> 63))
+      continue;
+    size_t begin = *key << 1 >> (KEY_LENGTH_BITS + 1), length = *key % (1 << KEY_LENGTH_BITS);
+    Status status = coding_read(totals->keys, text + (begin - run->begin), length, (int64_t *)key);
+    if (status != OK)
+      return FAIL(status, "%s: %s", totals->name, error_message());
+    dictionary_use(totals->keys->dictionary, *key);
+  }
+  return OK;
+}
+
+// Only the careful reader knows the line of each row.
+static bool has_sought_row(const LineSearch *search, const PlainRun *run) {
+  return search && (search->found == search->count ||
+                    search->rows[search->found] - search->passed < run->rows.count);
+}
+
 Status ahead_take(Ahead *ahead, const PlainRules *rules, Rows *rows, Totals *totals) {
   // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c)
   bool is_stale = memcmp(&ahead->rules, rules, sizeof *rules) != 0;
@@ -50,11 +74,14 @@ Status ahead_take(Ahead *ahead, const PlainRules *rules, Rows *rows, Totals *tot
     if (is_stale || position >= ahead->end)
       TRY(scan(ahead, rules, rows));
     const PlainRun *run = next_run(ahead, position);
-    if (!run || ahead->start + run->begin != position)
+    if (!run || ahead->start + run->begin != position || has_sought_row(totals->search, run))
       return OK;
     const Piece *piece = &ahead->pieces[ahead->piece];
     Unlabelled plain = run->rows;
-    plain.values = (const uint64_t *)piece->values.data + run->first_value;
+    uint64_t *values = (uint64_t *)piece->values.data + run->first_value;
+    if (run->has_new_keys && totals->keys)
+      TRY(number_new_keys(run, values, rows, totals));
+    plain.values = values;
     plain.before_last = (const Subtotal *)piece->subtotals.data + run->first_subtotal;
     plain.last_line += plain.last_line ? rows->line : 0;
     TRY(totals_take_unlabelled(totals, plain));

@@ -4,6 +4,8 @@
 
 #include "host/base/types.h"
 
+#include <math.h>
+
 #define DIGITS "0123456789"
 
 typedef enum {
@@ -26,7 +28,11 @@ typedef struct {
   bool is_whole;   // `whole` is the number
   bool is_rounded; // it is written as a whole number, which `real` is not
   bool is_two_way; // the other decimal mark would give another number
+  bool is_lacking; // it is no time, which is a fault unless the row is left out
 } CellValue;
+
+// The type of a column of text or times. Its values are whole, and count as no numbers.
+#define CODED TYPE_COUNT
 
 // As a value of F64, I64 or U64.
 static inline uint64_t text_bits(Type type, const CellValue *value) {
@@ -34,9 +40,10 @@ static inline uint64_t text_bits(Type type, const CellValue *value) {
 }
 
 static inline double text_real(Type type, uint64_t bits) {
-  return type == F64   ? real_from_bits(F64, bits)
-         : type == I64 ? (double)(int64_t)bits
-                       : (double)bits;
+  return type == F64     ? real_from_bits(F64, bits)
+         : type == CODED ? NAN
+         : type == I64   ? (double)(int64_t)bits
+                         : (double)bits;
 }
 
 // Whether it begins like #DIV/0! or #NAME?

@@ -1,5 +1,6 @@
 #include "host/io/formats/text_layout.h"
 
+#include "host/base/time.h"
 #include "host/io/formats/text_first_row.h"
 
 #include <inttypes.h>
@@ -7,6 +8,7 @@
 #include <strings.h>
 
 enum { LONGEST_LISTING = 2000 };
+enum { COLUMNS_ONE, COLUMNS_OF_NUMBERS, COLUMNS_ALL }; // the words of input.columns
 
 typedef struct {
   size_t numbers, words;
@@ -297,6 +299,23 @@ static void find_type(const Table *table, const Config *config, TextLayout *layo
   layout->type_is_given = integers;
 }
 
+// The words of input.cells are in the order of Meaning.
+static void find_meaning(const Table *table, const Config *config, TextLayout *layout) {
+  const Setting *cells = config_find(config, "input.cells");
+  size_t times = 0, others = 0;
+  EACH_DATA_ROW(row, &table->sample, table->data) {
+    const char *cell = row_cell_or_empty(row, layout->column);
+    bool is_time = time_is_meant(cell, strlen(cell));
+    times += is_time;
+    others += !is_time && cell_kind(cell) != CELL_MISSING;
+    layout->has_words |= cell_kind(cell) == CELL_WORD && label_of(row) < LABEL_LIKELY;
+  }
+  layout->cells_are_given = cells;
+  layout->coding.meaning = cells                      ? (Meaning)cells->value.count
+                           : times && times >= others ? MEANS_TIME
+                                                      : MEANS_NUMBER;
+}
+
 static Marks find_marks(const Table *table, const Config *config, size_t column) {
   const Setting *decimal = config_find(config, "input.decimal");
   if (decimal)
@@ -327,10 +346,6 @@ static Status find_outline(Table *table, const Setting *header_line) {
 static Status analyse(Table *table, const Config *config, TextLayout *layout) {
   const Setting *column = config_find(config, "input.column"),
                 *header_line = config_find(config, "input.header_line");
-  TRY(find_outline(table, header_line));
-  TRY(column ? pick_named(table, column, header_line, &layout->column)
-             : pick_only_numeric(table, &layout->column));
-
   const Row *header = table->header;
   if (header && !(header->is_comment && table->data && table->data > header))
     find_data(table, header->line);
@@ -350,15 +365,59 @@ static Status analyse(Table *table, const Config *config, TextLayout *layout) {
   layout->width = MAX(MAX(table->width, header ? header->filled : 0), 1);
   layout->marks = find_marks(table, config, layout->column);
   find_type(table, config, layout);
+  find_meaning(table, config, layout);
   return text_check(&layout->header);
 }
 
-Status layout_find(TextLayout *layout, Source *source, const Config *config) {
-  *layout = (TextLayout){0};
+typedef struct {
+  const Config *config;
+  LayoutTaker *take;
+  void *context;
+} Taking;
+
+static Status take_column(Table *table, Taking taking, size_t column, const char *name) {
+  TextLayout layout = {.column = column};
+  Status status = analyse(table, taking.config, &layout);
+  if (name && !holds_numbers(table, column) && layout.has_words && !layout.coding.meaning)
+    layout.coding.meaning = MEANS_TEXT;
+  if (status == OK)
+    status = taking.take(taking.context, &layout, name);
+  text_free(&layout.header);
+  return status;
+}
+
+// Each is called by its header, or by its number if that would not pick it.
+static Status take_each_column(Table *table, Taking taking, bool only_numeric) {
+  size_t count = MAX(table->used, table->header ? table->header->filled : 0), found;
+  for (size_t column = 0; column < count; column++) {
+    const char *name = table->header ? row_cell_or_empty(table->header, column) : "";
+    Numeral number = numeral_of_whole(column + 1);
+    if (!only_numeric || holds_numbers(table, column))
+      TRY(take_column(table, taking, column,
+                      *name && find_name(table->header, name, &found) == 1 ? name : number.text));
+  }
+  return OK;
+}
+
+static Status take_columns(Table *table, Taking taking) {
+  const Setting *named = config_find(taking.config, "input.column"),
+                *header_line = config_find(taking.config, "input.header_line");
+  uint64_t wanted = named ? COLUMNS_ONE : config_count(taking.config, "input.columns", COLUMNS_ONE);
+  size_t column = 0, numeric = 0;
+  TRY(find_outline(table, header_line));
+  for (size_t each = 0; each < table->width; each++)
+    numeric += holds_numbers(table, each);
+  if ((wanted == COLUMNS_ALL && table->used) || (wanted == COLUMNS_OF_NUMBERS && numeric > 1))
+    return take_each_column(table, taking, wanted == COLUMNS_OF_NUMBERS);
+  TRY(named ? pick_named(table, named, header_line, &column) : pick_only_numeric(table, &column));
+  return take_column(table, taking, column, NULL);
+}
+
+Status layout_find(Source *source, const Config *config, LayoutTaker *take, void *context) {
   Table table = {.name = source->name, &source->warnings};
   Status status = sample_take(&table.sample, source, config);
   if (status == OK)
-    status = analyse(&table, config, layout);
+    status = take_columns(&table, (Taking){config, take, context});
   sample_free(&table.sample);
   free(table.columns);
   return status;

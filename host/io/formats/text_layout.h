@@ -4,6 +4,7 @@
 
 #include "host/config/config.h"
 #include "host/io/formats/text_cell.h"
+#include "host/io/formats/text_coding.h"
 #include "host/io/formats/text_totals.h"
 
 typedef struct {
@@ -13,12 +14,16 @@ typedef struct {
   Marks marks;
   Type type; // F64, or an integer type if the first rows have whole numbers that need it
   TotalsRule totals;
+  Coding coding; // as far as the config and the first rows tell
+  bool has_words, cells_are_given;
   bool header_is_given, comments_are_given, type_is_given; // by the config, so none is in doubt
   Text header; // its cells; a row equal to it is skipped, since files are often joined
 } TextLayout;
 
-// Warns of what had to be guessed. Free layout->header even if this fails.
-Status layout_find(TextLayout *layout, Source *source, const Config *config);
+// Gives `take` the layout of the config's column, whose name is NULL; or that of each column that
+// input.columns asks for. Warns of what had to be guessed.
+typedef Status LayoutTaker(void *context, const TextLayout *layout, const char *name);
+Status layout_find(Source *source, const Config *config, LayoutTaker *take, void *context);
 
 // Adds the cells of the header, if there is one.
 Status layout_list_columns(Source *source, const Config *config, Strings *names);

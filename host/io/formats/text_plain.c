@@ -2,6 +2,7 @@
 
 #include "host/base/decimal.h"
 #include "host/base/number.h"
+#include "host/base/time.h"
 
 #include <ctype.h>
 
@@ -16,7 +17,8 @@ typedef struct {
   const PlainRules *rules;
   char separator, blank; // the latter is passed over as a space is
   bool by_blanks;
-  const char *at, *end;
+  const char *at, *end, *text;
+  bool has_new_keys; // in the run so far
 
   // Of the row so far.
   uint64_t lines;
@@ -139,8 +141,25 @@ static bool parse_whole(Type type, Cell cell, uint64_t *bits) {
   return type == U64 ? !is_negative : size <= INT64_MAX;
 }
 
-static inline bool parse(const PlainColumn *column, Cell cell, uint64_t *bits) {
+static bool parse_coded(Scanner *scanner, const PlainColumn *column, Cell cell, uint64_t *bits) {
+  const Coding *coding = column->coding;
+  size_t length = (size_t)(cell.end - cell.begin);
+  if ((scanner->has_quotes && memchr(cell.begin, '"', length)) || scanner->lines ||
+      (scanner->by_blanks && memchr(cell.begin, '\t', length)) ||
+      (length == column->name_length && memcmp(cell.begin, column->name, length) == 0))
+    return false;
+  if (coding_find(coding, cell.begin, length, (int64_t *)bits))
+    return true;
+  *bits = new_key((size_t)(cell.begin - scanner->text), length);
+  scanner->has_new_keys = true;
+  return coding->meaning == MEANS_KEY &&
+         (!coding->every || time_parse(cell.begin, length, &(int64_t){0}));
+}
+
+static inline bool parse(Scanner *scanner, const PlainColumn *column, Cell cell, uint64_t *bits) {
   double real;
+  if (column->type == CODED)
+    return parse_coded(scanner, column, cell, bits);
   if (column->type != F64)
     return parse_whole(column->type, cell, bits);
   if (!parse_real(column, cell, &real))
@@ -202,7 +221,7 @@ static inline size_t take_cells(Scanner *scanner, uint64_t *values, bool *is_fil
       seeks_label = false;
     }
     for (; column < last && column->index == index; column++)
-      if (!parse(column, cell, &values[column->slot]))
+      if (!parse(scanner, column, cell, &values[column->slot]))
         return 0;
     char next = *scanner->at;
     if (ends_line(next))
@@ -272,7 +291,7 @@ static void add_run(Piece *piece, const PlainRules *rules, const PlainRun *run) 
   for (const PlainColumn *column = rules->columns; column < rules->columns + rules->count;
        column++) {
     Subtotal sum = {0};
-    for (size_t row = 0; row < run->rows.last; row++)
+    for (size_t row = 0; column->type != CODED && row < run->rows.last; row++)
       subtotal_add(&sum, text_real(column->type, values[row * rules->count + column->slot]));
     sums[column->slot] = sum;
   }
@@ -294,7 +313,8 @@ Status plain_scan(const PlainRules *rules, const char *text, size_t size, size_t
                      rules->separator == BY_TAB ? ' ' : '\t',
                      rules->separator == BY_BLANKS,
                      text + begin - (begin > 0),
-                     .end = text + size};
+                     .end = text + size,
+                     .text = text};
   size_t row_bytes = rules->count * sizeof(uint64_t);
   piece->runs.size = piece->values.size = piece->subtotals.size = 0;
   if (begin)
@@ -305,7 +325,9 @@ Status plain_scan(const PlainRules *rules, const char *text, size_t size, size_t
                     .first_subtotal = piece->subtotals.size / sizeof(Subtotal)};
     uint64_t *values = (uint64_t *)text_extend(&piece->values, MOST_ROWS_IN_RUN * row_bytes);
     TRY(text_check(&piece->values));
+    scanner.has_new_keys = false;
     take_run(&scanner, text + end, values, &run);
+    run.has_new_keys = scanner.has_new_keys;
     piece->values.size -= (MOST_ROWS_IN_RUN - run.rows.count) * row_bytes;
     run.end = (size_t)(scanner.at - text);
     if (run.lines)

@@ -14,6 +14,10 @@ typedef struct {
   bool takes_proof;   // numbers such as 0.5, which prove the mark
   bool takes_two_way; // numbers such as 1.250
   bool takes_rounded; // whole numbers that f64 may not hold
+  // If its type is CODED.
+  const Coding *coding;
+  const char *name; // a cell that equals it may be the header again
+  size_t name_length;
 } PlainColumn;
 
 // Rules are compared as bytes, so start from zeros.
@@ -28,11 +32,18 @@ typedef struct {
   PlainColumn columns[MOST_INPUTS]; // in the order of the cells
 } PlainRules;
 
+// A key without a number yet is where its cell stands in the text, with the top bit set.
+enum { KEY_LENGTH_BITS = 21 };
+static inline uint64_t new_key(size_t begin, size_t length) {
+  return 1ULL << 63 | (uint64_t)begin << KEY_LENGTH_BITS | length;
+}
+
 // Plain rows that follow one another. They are what the file means only if a row begins at `begin`,
 // which may turn out to be inside a quoted cell.
 typedef struct {
   size_t begin, end; // in the text
   uint64_t lines;
+  bool has_new_keys;                  // as new_key gives them
   size_t first_value, first_subtotal; // in the piece
   Unlabelled rows;                    // without its pointers; the run's first line is 1
 } PlainRun;

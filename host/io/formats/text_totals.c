@@ -26,16 +26,38 @@ static bool are_missing(const Totals *totals, const CellValue *values) {
   return all;
 }
 
-// Without `values`, all are missing.
-static Status put(Totals *totals, const CellValue *values) {
+static Status put(Totals *totals, const CellValue *values, uint64_t line) {
   uint64_t bits[MOST_INPUTS];
   for (unsigned i = 0; i < totals->width; i++) {
-    CellValue value = values ? values[i] : (CellValue){.real = NAN};
-    subtotal_add(&totals->all[i], value.real);
-    subtotal_add(&totals->part[i], value.real);
-    bits[i] = text_bits(totals->types[i], &value);
+    if (values[i].is_lacking)
+      return FAIL(INVALID, "%s:%" PRIu64 ": this row has no time, and is not the sum of others",
+                  totals->name, line);
+    subtotal_add(&totals->all[i], values[i].real);
+    subtotal_add(&totals->part[i], values[i].real);
+    bits[i] = text_bits(totals->types[i], &values[i]);
   }
+  if (totals->keys)
+    dictionary_use(totals->keys->dictionary, (uint64_t)values[totals->key_column].whole);
+  LineSearch *search = totals->search;
+  while (search && search->found < search->count && search->rows[search->found] == search->passed)
+    search->lines[search->found++] = line;
+  if (search)
+    search->passed++;
   return sink_put(totals->sink, bits, totals->width * sizeof *bits);
+}
+
+static Status put_missing(Totals *totals) {
+  size_t bytes = totals->width * sizeof(CellValue);
+  TRY(text_check(&totals->missing));
+  for (size_t at = 0; at < totals->missing.size; at += sizeof(uint64_t) + bytes) {
+    CellValue values[MOST_INPUTS];
+    uint64_t line;
+    memcpy(&line, totals->missing.data + at, sizeof line);
+    memcpy(values, totals->missing.data + at + sizeof line, bytes);
+    TRY(put(totals, values, line));
+  }
+  totals->missing.size = 0;
+  return OK;
 }
 
 static void warn_of_data(Totals *totals, uint64_t line, Excerpt label) {
@@ -55,10 +77,9 @@ static Status release(Totals *totals) {
   if (totals->held.line) {
     totals->is_category[LABEL_TOTAL] = true;
     warn_of_data(totals, totals->held.line, totals->held.label);
-    TRY(put(totals, totals->held.values));
+    TRY(put(totals, totals->held.values, totals->held.line));
   }
-  for (; totals->missing; totals->missing--)
-    TRY(put(totals, NULL));
+  TRY(put_missing(totals));
   totals->is_after_label = false;
   totals->held.line = totals->footer_line = 0;
   return OK;
@@ -100,15 +121,18 @@ Status totals_take_unlabelled(Totals *totals, Unlabelled rows) {
       subtotal_add(&totals->part[i], last[i].real);
     }
   }
+  if (totals->search)
+    totals->search->passed += rows.count;
   return sink_put(totals->sink, rows.values, rows.count * width * sizeof *rows.values);
 }
 
 Status totals_take(Totals *totals, const Row *row, const CellValue *values) {
   if (totals->rule == TOTALS_KEEP)
-    return put(totals, values);
+    return put(totals, values, row->line);
   if (totals->is_after_label && are_missing(totals, values)) {
     totals->footer_line = totals->footer_line ? totals->footer_line : row->line;
-    totals->missing++;
+    text_append(&totals->missing, &row->line, sizeof row->line);
+    text_append(&totals->missing, values, totals->width * sizeof *values);
     return OK;
   }
   if (totals->is_after_label)
@@ -135,7 +159,7 @@ Status totals_take(Totals *totals, const Row *row, const CellValue *values) {
     warn_of_data(totals, row->line, cell_excerpt(label_cell(row)));
   if (!are_missing(totals, values))
     note_if_sum(totals, values, row->line, !*text_string(&row->cells));
-  return put(totals, values);
+  return put(totals, values, row->line);
 }
 
 Status totals_take_fault(Totals *totals, const Row *row) {
@@ -149,6 +173,7 @@ Status totals_take_fault(Totals *totals, const Row *row) {
 
 Status totals_finish(Totals *totals, Status so_far) {
   text_free(&totals->fault);
+  text_free(&totals->missing);
   TRY(so_far);
   const CellValue *held = totals->held.values;
   bool is_sum = any_is_sum(totals, totals->all, held, 0, SHOWN_PRECISION);

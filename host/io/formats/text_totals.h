@@ -4,6 +4,7 @@
 #define GPUPRIM_HOST_IO_FORMATS_TEXT_TOTALS_H
 
 #include "host/io/formats/text_cell.h"
+#include "host/io/formats/text_coding.h"
 #include "host/io/formats/text_label.h"
 #include "host/io/part.h"
 #include "kernels/common/operands.h"
@@ -32,7 +33,15 @@ typedef struct {
   const Subtotal *before_last; // for each column
 } Unlabelled;
 
-// Start from the first six members.
+// Rows whose lines are wanted.
+typedef struct {
+  const uint64_t *rows; // rising
+  size_t count, found;
+  uint64_t *lines;
+  uint64_t passed; // rows so far
+} LineSearch;
+
+// Start from the members up to `search`.
 typedef struct {
   TotalsRule rule;
   unsigned width; // the columns that are read
@@ -40,6 +49,9 @@ typedef struct {
   Sink *sink;
   const char *name;
   Warnings *warnings;
+  const Coding *keys; // NULL unless a column holds them
+  unsigned key_column;
+  LineSearch *search; // NULL unless the file is read for that
 
   Subtotal all[MOST_INPUTS], part[MOST_INPUTS]; // the part is the rows since the last total
   bool is_category[LABEL_COUNT];                // a row with such a label was data
@@ -53,7 +65,8 @@ typedef struct {
     CellValue values[MOST_INPUTS];
     Excerpt label;
   } held;
-  uint64_t missing, footer_line;
+  Text missing; // rows without a number, each as its line and its CellValues
+  uint64_t footer_line;
   Text fault;
 } Totals;
 

@@ -63,7 +63,6 @@ static void choose_types(const Output *output, const Result *result, Type *types
 
 static void print_record_type(Text *dtype, const Result *result, size_t count, const Type *types,
                               size_t name_bytes, unsigned outer_rank) {
-  text_printf(dtype, "[");
   if (name_bytes)
     text_printf(dtype, "('input', '|S%zu'), ", name_bytes);
   for (size_t i = 0; i < count; i++) {
@@ -87,6 +86,7 @@ static Status add_record(Output *output, const Entry *entry) {
   Text dtype = {0};
   Type types[MOST_FIELDS] = {0};
   choose_types(output, result, types);
+  text_printf(&dtype, "[");
   print_record_type(&dtype, result, result->info.field_count, types, name_bytes, 0);
   TRY(array_begin(output, &dtype, &(Text){0}));
   for (const char *letter = entry->name; name_bytes--; letter += *letter != '\0')
@@ -102,15 +102,22 @@ static Status add_records_of_groups(Output *output, const Entry *entry) {
   Text dtype = {0}, shape = {0};
   Type types[MOST_FIELDS] = {0};
   choose_types(output, result, types);
+  size_t key_bytes = entry->keys ? stored_key_bytes(entry->keys) : 0;
+  text_printf(&dtype, "[");
+  if (entry->keys)
+    text_printf(&dtype, "('keys', %s), ", stored_key_dtype(entry->keys, key_bytes).text);
   print_record_type(&dtype, result, entry->group_fields, types, 0, entry->groups.rank);
   array_print_shape(&shape, entry->groups.lengths, entry->groups.rank);
   TRY(array_begin(output, &dtype, &shape));
-  for (uint64_t group = 0, count = shape_count(&entry->groups, 0); group < count; group++)
+  for (uint64_t group = 0, count = shape_count(&entry->groups, 0); group < count; group++) {
+    if (entry->keys)
+      stored_write_key(output->temporary.file, entry->keys, group, key_bytes);
     for (size_t i = 0; i < entry->group_fields; i++) {
       uint64_t each = field_group_length(&result->fields[i]);
       TRY(stored_write(output, output->temporary.file, &result->fields[i], types[i], group * each,
                        each));
     }
+  }
   return OK;
 }
 
@@ -121,8 +128,8 @@ Status array_add(Output *output, const Entry *entry) {
   bool is_one_list = result->info.field_count == 1 && result->fields->labels;
   if (output->is_series || !(output->has_groups || is_one_list))
     return add_record(output, entry);
-  return entry->group_fields == 1 ? add_plain(output, result->fields)
-                                  : add_records_of_groups(output, entry);
+  return entry->group_fields == 1 && !entry->keys ? add_plain(output, result->fields)
+                                                  : add_records_of_groups(output, entry);
 }
 
 Status array_finish(Output *output) {

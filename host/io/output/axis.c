@@ -74,10 +74,32 @@ static bool tick_round_values(Axis *axis, double low, double high, double least_
   return true;
 }
 
+static bool have_equal_ratios(const gpuprim_field *field) {
+  const double *edges = field->values;
+  uint64_t bins = field->length - 1;
+  bool have = *edges > 0;
+  for (uint64_t i = 0; have && i <= bins; i++)
+    have =
+        fabs(log(edges[i] / *edges) / log(edges[bins] / *edges) - (double)i / (double)bins) < 1e-6;
+  return have;
+}
+
+// Gives false if there are too few.
+static bool tick_powers_of_ten(Axis *axis, double low, double high) {
+  double first = ceil(log10(low)), count = floor(log10(high)) - first + 1;
+  for (unsigned i = 0; count > 1 && i < count; i += (unsigned)ceil(count / STEPS))
+    add_tick(axis, (first + i - log10(low)) / (log10(high) - log10(low)),
+             numeral_rounded(pow(10, first + i), PLAIN_DIGITS));
+  return count > 1;
+}
+
 Axis axis_of_edges(const gpuprim_field *field) {
   const double *edges = field->values;
   Axis axis = {.is_uneven = !are_even(field)};
   unsigned steps;
+  axis.is_log = axis.is_uneven && have_equal_ratios(field);
+  if (axis.is_log && tick_powers_of_ten(&axis, edges[0], edges[field->length - 1]))
+    return axis;
   if (!tick_round_values(&axis, edges[0], edges[field->length - 1], 0, &steps))
     tick_edges(&axis, field, steps);
   return axis;

@@ -31,7 +31,7 @@ static void draw(Output *output, const Entry *entry, Sheet sheet) {
   fputs(entry->groups.rank ? ", over all groups" : "", sheet.file);
   heat_map_describe_cells(&sheet);
   fputs("</text>\n", sheet.file);
-  svg_draw_axes(sheet.file, &x, name_of(entry->edges), &y, name_of(entry->edges + 1));
+  svg_draw_axes(output, &x, name_of(entry->edges), &y, name_of(entry->edges + 1));
   heat_map_draw(&sheet, &all);
   svg_end_panel(output);
 }
@@ -47,7 +47,7 @@ Status dimensions_plot_add(Output *output, const Entry *entry) {
                          rows * columns, .values = totals,   .nulls = nulls};
   draw(output, entry,
        (Sheet){output->temporary.file, &field, rows, columns,
-               entry->totals == 1 && !output->is_linear, 0, 1});
+               entry->totals == 1 && !output->is_linear, 0, 1, output->panel_columns});
   free(totals);
   return OK;
 }

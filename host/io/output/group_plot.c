@@ -5,24 +5,39 @@
 
 #include <inttypes.h>
 
-enum {
-  MOST_POINTS = 1024,
-
-  MOST_CHANNELS = 4
-};
+enum { MOST_POINTS = 1024, MOST_CHANNELS = 4, KEY_TICKS = 6, LONGEST_KEY_LABEL = 20 };
 
 static Axis axis_of_indices(uint64_t count) {
   return axis_of_span(-0.5, (double)MAX(count, 1) - 0.5, 1);
 }
-static void draw_line(const Sheet *sheet, const Pool *all) {
-  Axis x = axis_of_indices(sheet->columns), y = {0};
+
+// A long key is cut between its letters.
+static Axis axis_of_groups(const Entry *entry, uint64_t count) {
+  if (!entry->keys || count != entry->keys->length)
+    return axis_of_indices(count);
+  Axis axis = {0};
+  for (uint64_t group = 0; group < count; group += step_for(count, KEY_TICKS)) {
+    const char *key = key_text(entry->keys, group, &(Numeral){0});
+    int length = (int)strnlen(key, LONGEST_KEY_LABEL);
+    while ((key[length] & 0xc0) == 0x80)
+      length--;
+    axis.ticks[axis.tick_count].at = ((double)group + 0.5) / (double)count;
+    snprintf(axis.ticks[axis.tick_count++].label.text, sizeof(Numeral), "%.*s%s", length, key,
+             key[length] ? "..." : "");
+  }
+  return axis;
+}
+
+static void draw_line(const Output *output, const Entry *entry, const Sheet *sheet,
+                      const Pool *all) {
+  Axis x = axis_of_groups(entry, sheet->columns), y = {0};
   if (all->least < all->greatest) {
     y = axis_of_span(all->least, all->greatest, 0);
   } else if (all->finite) {
     y.ticks[y.tick_count].at = 0.5;
     y.ticks[y.tick_count++].label = numeral_rounded(all->least, 2 * LABEL_DIGITS);
   }
-  svg_draw_axes(sheet->file, &x, "index", &y, sheet->field->name);
+  svg_draw_axes(output, &x, output->by ? output->by : "index", &y, sheet->field->name);
   fputs("<path fill=\"none\" stroke=\"#0072b2\" stroke-width=\"1.5\" stroke-linecap=\"round\" "
         "stroke-linejoin=\"round\" d=\"",
         sheet->file);
@@ -62,7 +77,8 @@ static void add_panel(Output *output, const Entry *entry, const gpuprim_field *f
                  .columns = entry->counts ? entry->bins : 1,
                  entry->totals == 1 && !output->is_linear,
                  channel,
-                 channels};
+                 channels,
+                 output->panel_columns};
   for (unsigned axis = field->rank - (channels > 1);
        !entry->counts && axis-- && sheet.columns == 1;)
     sheet.columns = field->axes[axis];
@@ -72,19 +88,16 @@ static void add_panel(Output *output, const Entry *entry, const gpuprim_field *f
   svg_begin_panel(output, entry, field->name);
   write_subtitle(&sheet, entry, &all, is_map);
   Axis x = entry->counts ? axis_of_edges(entry->edges) : axis_of_indices(sheet.columns),
-       y = axis_of_indices(sheet.rows);
+       y = axis_of_groups(entry, sheet.rows);
   for (unsigned i = 0; i < y.tick_count; i++)
     y.ticks[i].at = 1 - y.ticks[i].at;
   if (is_map)
-    svg_draw_axes(sheet.file, &x,
-                  !entry->counts ? "column"
-                  : output->map  ? output->map
-                                 : "value",
-                  &y, "row");
+    svg_draw_axes(output, &x, entry->counts ? plot_quantity(output, entry) : "column", &y,
+                  output->by ? output->by : "row");
   if (is_map)
     heat_map_draw(&sheet, &all);
   else if (sheet.rows)
-    draw_line(&sheet, &all);
+    draw_line(output, entry, &sheet, &all);
   svg_end_panel(output);
 }
 
@@ -95,6 +108,7 @@ Status group_plot_add(Output *output, const Entry *entry) {
                   entry->result->fields[count - 1].rank == 3 && groups->lengths[2] &&
                   groups->lengths[2] <= MOST_CHANNELS;
   uint64_t channels = is_image ? groups->lengths[2] : 1;
+  svg_expect(output, count * channels);
   for (size_t i = 0; i < count * channels; i++)
     add_panel(output, entry, entry->counts ? entry->shown : &entry->result->fields[i / channels],
               i % channels, channels);

@@ -80,7 +80,8 @@ static void draw_key(const Sheet *sheet, const Pool *all) {
 }
 
 void heat_map_draw(const Sheet *sheet, const Pool *all) {
-  uint64_t down = step_for(sheet->rows, MOST_ROWS), across = step_for(sheet->columns, MOST_COLUMNS);
+  uint64_t down = step_for(sheet->rows, MAX(MOST_ROWS / sheet->shrink, 1)),
+           across = step_for(sheet->columns, MAX(MOST_COLUMNS / sheet->shrink, 1));
   fputs("<g shape-rendering=\"crispEdges\">\n", sheet->file);
   for (uint64_t row = 0; row < sheet->rows; row += down)
     for (uint64_t column = 0; column < sheet->columns; column += across) {
@@ -96,7 +97,8 @@ void heat_map_draw(const Sheet *sheet, const Pool *all) {
 }
 
 void heat_map_describe_cells(const Sheet *sheet) {
-  uint64_t down = step_for(sheet->rows, MOST_ROWS), across = step_for(sheet->columns, MOST_COLUMNS);
+  uint64_t down = step_for(sheet->rows, MAX(MOST_ROWS / sheet->shrink, 1)),
+           across = step_for(sheet->columns, MAX(MOST_COLUMNS / sheet->shrink, 1));
   if (down * across > 1)
     fprintf(sheet->file, "; a cell is the %s of %" PRIu64 " x %" PRIu64, pooling_of(sheet->field),
             down, across);

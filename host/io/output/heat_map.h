@@ -15,6 +15,7 @@ typedef struct {
   uint64_t rows, columns;
   bool is_log;
   uint64_t channel, channels;
+  uint64_t shrink; // it is so many times smaller than a panel by itself, and has fewer cells
 } Sheet;
 
 // Of the finite values among some.

@@ -2,6 +2,7 @@
 
 #include "host/array/groups.h"
 #include "host/base/names.h"
+#include "host/io/formats/format.h"
 #include "host/io/input_shape.h"
 #include "host/io/libraries/libzip.h"
 #include "host/io/output/plot.h"
@@ -93,6 +94,7 @@ static Status find_most_ranks(Output *output, const Config *config, Input *input
 
 static Status note_input(Output *output, const char *path, const Input *input) {
   TRY(input_check_spared(input, path));
+  output->part_count = input->parts.count;
   for (size_t i = 0; i < input->parts.count; i++) {
     const Part *part = &input->parts.items[i];
     output->longest_name = MAX(output->longest_name, strlen(part_name(part)));
@@ -109,7 +111,7 @@ static Status prepare(Output *output, const char *path, const Config *config, co
     TRY(note_input(output, path, input));
   if (output->format == AS_NPZ)
     TRY(libzip_open(path));
-  if (input && output_has_tensors(output))
+  if (input && (output_has_tensors(output) || output->format == AS_SVG))
     TRY(find_distinct_names(output, &input->parts));
   if (input && output->format == AS_CSV && input->parts.count)
     TRY(find_most_ranks(output, config, (Input *)input));
@@ -199,11 +201,16 @@ void entry_set_names(Entry *entry, const Input *input) {
 }
 
 Status output_add(Output *output, const Result *result, const Input *input) {
-  Entry entry = {.result = result};
+  Entry entry = {.result = result, .keys = result_keys(result)};
+  if (input && input->chosen.part_count)
+    entry.quantity = input->chosen.parts->is_text    ? text_column_name(input->chosen.parts)
+                     : input->chosen.part_count == 1 ? part_tensor_name(input->chosen.parts)
+                                                     : NULL;
   entry_set_names(&entry, input);
   shape_set(&entry.groups, result->fields->group_rank, result->fields->axes);
   while (entry.group_fields < result->info.field_count &&
-         result->fields[entry.group_fields].group_rank == entry.groups.rank)
+         result->fields[entry.group_fields].group_rank == entry.groups.rank &&
+         result->fields + entry.group_fields != entry.keys)
     entry.group_fields++;
   if (strcmp(result->info.primitive, "histogram") == 0)
     describe_histogram(&entry);
@@ -254,5 +261,8 @@ void output_close(Output *output) {
   text_free(&output->shape);
   free(output->title);
   free(output->map);
+  free(output->by);
+  free(output->x_label);
+  free(output->y_label);
   free(output);
 }

@@ -12,7 +12,7 @@ typedef struct gpuprim_output {
   struct gpuprim_output *next; // a further file for the same results
   TemporaryFile temporary;
   OutputFormat format;
-  char *title, *map; // for a plot; each may be NULL
+  char *title, *map, *by, *x_label, *y_label; // for a plot; each may be NULL
   bool is_linear;
   bool has_groups;                                      // the config has one of their keys
   unsigned most_rank, most_group_rank;                  // of any part
@@ -26,8 +26,9 @@ typedef struct gpuprim_output {
   uint64_t first_length; // of that axis, so far
   // What the first entry had, and so must all: the dtype and shape, or a CSV's header.
   Text layout, shape;
-  size_t empty_cells; // in the CSV row of an unread part; 0 if it gets none
-  uint64_t panels;    // of a plot
+  size_t empty_cells;             // in the CSV row of an unread part; 0 if it gets none
+  uint64_t panels, panel_columns; // of a plot
+  size_t part_count;
   // Named arrays wait here, since a safetensors header must come first.
   TemporaryFile tensors;
   struct cJSON *header;
@@ -43,6 +44,8 @@ typedef struct {
   const char *name;   // of the input; may be NULL
   const char *tensor; // its name alone, if it is one; else as `name`
   Shape groups;
+  const gpuprim_field *keys; // NULL unless they name the groups
+  const char *quantity;      // the column or the tensor that was read; may be NULL
   bool is_image;
   bool is_ranking;     // its fields are lists, whose places go together
   size_t group_fields; // the first of its fields, which each group has

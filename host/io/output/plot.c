@@ -11,17 +11,28 @@ static const Option options[] = {
     {"scale", OPTION_WORD, "of the counts in an SVG plot: log (default) or linear",
      .words = (const char *const[]){"log", "linear", NULL}},
     {"title", OPTION_TEXT, .help = "above an SVG plot; by default the input's name"},
+    {"xlabel", OPTION_TEXT, .help = "below it; by default the column's or the tensor's name"},
+    {"ylabel", OPTION_TEXT, .help = "beside it; by default the field's name"},
     {0},
 };
 const Section plot_section = {.name = "plot", options};
 
+// `setting` may be NULL.
+static Status copy_label(const Setting *setting, char **label) {
+  return setting && !(*label = utf8_copy(setting->text)) ? OUT_OF_MEMORY() : OK;
+}
+
 Status plot_configure(Output *output, const Config *config) {
-  const Setting *title = config_find(config, "plot.title"),
-                *map = config_find_op_key(config, "map");
   output->is_linear = config_count(config, "plot.scale", 0);
-  if (map && !(output->map = utf8_copy(map->text)))
-    return OUT_OF_MEMORY();
-  return title && !(output->title = utf8_copy(title->text)) ? OUT_OF_MEMORY() : OK;
+  TRY(copy_label(config_find_op_key(config, "map"), &output->map));
+  TRY(copy_label(config_find_op_key(config, "by"), &output->by));
+  TRY(copy_label(config_find(config, "plot.xlabel"), &output->x_label));
+  TRY(copy_label(config_find(config, "plot.ylabel"), &output->y_label));
+  return copy_label(config_find(config, "plot.title"), &output->title);
+}
+
+const char *plot_quantity(const Output *output, const Entry *entry) {
+  return output->map ? output->map : entry->quantity ? entry->quantity : "value";
 }
 
 typedef struct {
@@ -120,6 +131,7 @@ void plot_write_subtitle(FILE *file, const Entry *entry) {
 }
 
 Status plot_add(Output *output, const Entry *entry) {
+  svg_expect(output, 1);
   if (entry->dimensions > 1)
     return dimensions_plot_add(output, entry);
   if (output->has_groups && (entry->groups.rank || !entry->counts))
@@ -137,7 +149,7 @@ Status plot_add(Output *output, const Entry *entry) {
   svg_begin_panel(output, entry, "Histogram");
   plot_write_subtitle(panel.file, entry);
   fputs("</text>\n", panel.file);
-  svg_draw_axes(panel.file, &panel.x, output->map ? output->map : "value", &panel.y, y_label);
+  svg_draw_axes(output, &panel.x, plot_quantity(output, entry), &panel.y, y_label);
   for (unsigned channel = 0; channel < entry->channels; channel++)
     draw_channel(&panel, channel);
   svg_end_panel(output);

@@ -12,6 +12,8 @@ Status plot_add(Output *output, const Entry *entry);
 Status group_plot_add(Output *output, const Entry *entry);
 
 Status dimensions_plot_add(Output *output, const Entry *entry);
+// What a histogram's samples are.
+const char *plot_quantity(const Output *output, const Entry *entry);
 // How many samples a histogram has, in its bins and outside them.
 void plot_write_subtitle(FILE *file, const Entry *entry);
 

@@ -128,7 +128,7 @@ static Status begin_groups(Output *output, const Entry *entry, unsigned index_co
   Text header = {0};
   text_printf(&header, "%s", output->is_series ? "input," : "");
   for (unsigned axis = 0; axis < index_columns; axis++)
-    text_printf(&header, "index_%u,", axis);
+    text_printf(&header, entry->keys ? "key," : "index_%u,", axis);
   uint64_t columns = index_columns + (entry->is_ranking ? 1 + entry->group_fields : 0);
   text_printf(&header, "%s", entry->is_ranking ? "rank,value,position" : "");
   for (size_t i = 0; !entry->counts && !entry->is_ranking && i < entry->group_fields; i++)
@@ -147,6 +147,11 @@ static Status write_indices(const Output *output, const Entry *entry, unsigned i
   if (output->is_series) {
     TRY(sheet_write_name(file, entry->name));
     fputc(',', file);
+  }
+  if (entry->keys) {
+    TRY(sheet_write_name(file, key_text(entry->keys, group, &(Numeral){0})));
+    fputc(',', file);
+    return OK;
   }
   for (unsigned axis = 0; axis < index_columns; axis++)
     if (axis < entry->groups.rank)

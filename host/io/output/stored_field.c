@@ -26,6 +26,9 @@ static Status stored_bits(const Output *output, const gpuprim_field *field, Type
 Status stored_write(const Output *output, FILE *file, const gpuprim_field *field, Type type,
                     uint64_t first, uint64_t count) {
   uint64_t words[512];
+  if (field->type == GPUPRIM_FIELD_TEXT)
+    return FAIL(INVALID, "%s: the keys of several parts make no array: write .csv or .npz",
+                output->temporary.path);
   for (uint64_t done = 0, step; done < count && !ferror(file); done += step) {
     step = MIN(count - done, LENGTH(words));
     for (uint64_t i = 0; i < step; i++)
@@ -33,4 +36,27 @@ Status stored_write(const Output *output, FILE *file, const gpuprim_field *field
     fwrite(words, sizeof *words, step, file);
   }
   return OK;
+}
+
+size_t stored_key_bytes(const gpuprim_field *keys) {
+  size_t bytes = keys->type == GPUPRIM_FIELD_TEXT ? 1 : sizeof(int64_t);
+  for (uint64_t i = 0; keys->type == GPUPRIM_FIELD_TEXT && i < keys->length; i++)
+    bytes = MAX(bytes, strlen(key_text(keys, i, NULL)));
+  return bytes;
+}
+
+Numeral stored_key_dtype(const gpuprim_field *keys, size_t bytes) {
+  Numeral dtype = {"'<M8[ns]'"};
+  if (keys->type == GPUPRIM_FIELD_TEXT)
+    snprintf(dtype.text, sizeof dtype.text, "'|S%zu'", bytes);
+  return dtype;
+}
+
+void stored_write_key(FILE *file, const gpuprim_field *keys, uint64_t index, size_t bytes) {
+  bool is_text = keys->type == GPUPRIM_FIELD_TEXT;
+  const void *key =
+      is_text ? (const void *)key_text(keys, index, NULL) : (const int64_t *)keys->values + index;
+  size_t size = is_text ? strlen(key) : bytes;
+  for (fwrite(key, 1, size, file); size < bytes; size++)
+    fputc(0, file);
 }

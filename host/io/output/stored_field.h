@@ -10,4 +10,10 @@ Type stored_type(const gpuprim_field *field);
 Status stored_write(const Output *output, FILE *file, const gpuprim_field *field, Type type,
                     uint64_t first, uint64_t count);
 
+// Keys are stored in so many bytes each: text with zeros after it, and times as i64.
+size_t stored_key_bytes(const gpuprim_field *keys);
+// As NumPy names their type, in quotes.
+Numeral stored_key_dtype(const gpuprim_field *keys, size_t bytes);
+void stored_write_key(FILE *file, const gpuprim_field *keys, uint64_t index, size_t bytes);
+
 #endif

@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 
 enum { LONGEST_TITLE = 96, HEADER_BYTES = 200 };
+enum { MOST_STACKED = 4, PAGE_WIDTH = 1400, TILE_FONT = 56, LONGEST_TILE_TITLE = 28 };
 
 // `text` is UTF-8. XML has no way to write control characters, U+FFFE or U+FFFF.
 static void write_text(FILE *file, const char *text) {
@@ -22,15 +24,41 @@ static void write_text(FILE *file, const char *text) {
 Numeral svg_x(double at) { return numeral_rounded(LEFT + at * (RIGHT - LEFT), 5); }
 Numeral svg_y(double at) { return numeral_rounded(BOTTOM - at * (BOTTOM - TOP), 4); }
 
+// A page is the root of 2 times as high as it is wide.
+void svg_expect(Output *output, uint64_t panels) {
+  if (output->panels)
+    return;
+  panels *= output->is_series ? output->part_count : 0;
+  output->panel_columns =
+      panels > MOST_STACKED && output->part_count > 1
+          ? (uint64_t)ceil(sqrt((double)panels * PANEL_HEIGHT / PANEL_WIDTH / M_SQRT2))
+          : 1;
+}
+
+static bool has_tiles(const Output *output) { return output->panel_columns > 2; }
+
 // Padded, so that it can be written again when the number of panels is known.
 static void write_header(const Output *output) {
-  uint64_t height = output->panels * PANEL_HEIGHT;
-  int length = fprintf(output->temporary.file,
-                       "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%" PRIu64
-                       "\" viewBox=\"0 0 %d %" PRIu64 "\" font-family=\"sans-serif\" "
-                       "font-size=\"13\">",
-                       PANEL_WIDTH, height, PANEL_WIDTH, height);
+  uint64_t columns = output->panel_columns, width = columns * PANEL_WIDTH,
+           height = (output->panels + columns - 1) / columns * PANEL_HEIGHT,
+           shown = MIN(width, PAGE_WIDTH);
+  int length =
+      fprintf(output->temporary.file,
+              "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%" PRIu64 "\" height=\"%" PRIu64
+              "\" viewBox=\"0 0 %" PRIu64 " %" PRIu64 "\" font-family=\"sans-serif\" "
+              "font-size=\"13\">",
+              shown, (height * shown + width - 1) / width, width, height);
   fprintf(output->temporary.file, "%*s\n", HEADER_BYTES - length, "");
+}
+
+// A tile has only the tensor's name, large enough to be read on the whole page.
+static void write_tile_title(const Output *output, const Entry *entry) {
+  const char *name = output->distinct == TENSOR_NAMES ? entry->tensor : entry->name;
+  fprintf(output->temporary.file, "<text x=\"20\" y=\"%d\" font-size=\"%zu\">", TILE_FONT,
+          MAX((size_t)TILE_FONT * LONGEST_TILE_TITLE / MAX(strlen(name), LONGEST_TILE_TITLE), 6));
+  write_text(output->temporary.file, name);
+  fprintf(output->temporary.file, "</text>\n<text x=\"%d\" y=\"%d\" fill=\"#666\">", LEFT,
+          TOP + 14);
 }
 
 void svg_begin_panel(Output *output, const Entry *entry, const char *untitled) {
@@ -40,9 +68,14 @@ void svg_begin_panel(Output *output, const Entry *entry, const char *untitled) {
   if (!output->panels)
     write_header(output);
   fprintf(file,
-          "<g transform=\"translate(0 %" PRIu64 ")\">\n"
+          "<g transform=\"translate(%" PRIu64 " %" PRIu64 ")\">\n"
           "<rect width=\"%d\" height=\"%d\" fill=\"#fff\"/>\n",
-          output->panels * PANEL_HEIGHT, PANEL_WIDTH, PANEL_HEIGHT);
+          output->panels % output->panel_columns * PANEL_WIDTH,
+          output->panels / output->panel_columns * PANEL_HEIGHT, PANEL_WIDTH, PANEL_HEIGHT);
+  if (has_tiles(output)) {
+    write_tile_title(output, entry);
+    return;
+  }
   fprintf(file, "<text x=\"%d\" y=\"28\" font-size=\"%zu\">", LEFT,
           MAX(16 * LONGEST_TITLE / MAX(length, LONGEST_TITLE), 6));
   write_text(file, output->title ? output->title : name ? "" : untitled);
@@ -51,30 +84,47 @@ void svg_begin_panel(Output *output, const Entry *entry, const char *untitled) {
   fprintf(file, "</text>\n<text x=\"%d\" y=\"%d\" fill=\"#666\">", LEFT, TOP - 17);
 }
 
-void svg_draw_axes(FILE *file, const Axis *x, const char *x_label, const Axis *y,
+// A tile has the first and the last.
+static void draw_x_ticks(const Output *output, const Axis *x) {
+  FILE *file = output->temporary.file;
+  for (unsigned i = 0; i < x->tick_count; i++) {
+    Numeral at = svg_x(x->ticks[i].at);
+    if (has_tiles(output) && i && i + 1 < x->tick_count)
+      continue;
+    fprintf(file,
+            "<path d=\"M%s %dv5\" stroke=\"#222\"/>"
+            "<text x=\"%s\" y=\"%d\" text-anchor=\"middle\"%s>",
+            at.text, BOTTOM, at.text, BOTTOM + (has_tiles(output) ? 48 : 20),
+            has_tiles(output) ? " font-size=\"44\"" : "");
+    write_text(file, x->ticks[i].label.text);
+    fputs("</text>\n", file);
+  }
+}
+
+void svg_draw_axes(const Output *output, const Axis *x, const char *x_label, const Axis *y,
                    const char *y_label) {
+  FILE *file = output->temporary.file;
   for (unsigned i = 0; i < y->tick_count; i++) {
     Numeral at = svg_y(y->ticks[i].at);
     fprintf(file,
             "<path d=\"M%d %sH%d\" stroke=\"#ddd\"/>"
-            "<text x=\"%d\" y=\"%s\" dy=\"4\" text-anchor=\"end\">%s</text>\n",
-            LEFT, at.text, RIGHT, LEFT - 8, at.text, y->ticks[i].label.text);
+            "<text x=\"%d\" y=\"%s\" dy=\"4\" text-anchor=\"end\">",
+            LEFT, at.text, RIGHT, LEFT - 8, at.text);
+    write_text(file, y->ticks[i].label.text);
+    fputs("</text>\n", file);
   }
-  for (unsigned i = 0; i < x->tick_count; i++) {
-    Numeral at = svg_x(x->ticks[i].at);
-    fprintf(file,
-            "<path d=\"M%s %dv5\" stroke=\"#222\"/>"
-            "<text x=\"%s\" y=\"%d\" text-anchor=\"middle\">%s</text>\n",
-            at.text, BOTTOM, at.text, BOTTOM + 20, x->ticks[i].label.text);
-  }
+  draw_x_ticks(output, x);
   fprintf(file, "<path d=\"M%d %dV%dH%d\" fill=\"none\" stroke=\"#222\"/>\n", LEFT, TOP, BOTTOM,
           RIGHT);
   fprintf(file, "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">", (LEFT + RIGHT) / 2, BOTTOM + 44);
-  write_text(file, x_label);
-  fprintf(file, "%s</text>\n", x->is_uneven ? " (bins drawn equally wide)" : "");
+  write_text(file, output->x_label ? output->x_label : x_label);
+  fprintf(file, "%s</text>\n",
+          x->is_log      ? " (log scale)"
+          : x->is_uneven ? " (bins drawn equally wide)"
+                         : "");
   fprintf(file, "<text transform=\"translate(22 %d) rotate(-90)\" text-anchor=\"middle\">",
           (TOP + BOTTOM) / 2);
-  write_text(file, y_label);
+  write_text(file, output->y_label ? output->y_label : y_label);
   fprintf(file, "%s</text>\n", y->is_log ? " (log scale)" : "");
 }
 

@@ -18,10 +18,13 @@ enum {
 Numeral svg_x(double at);
 Numeral svg_y(double at);
 
+// Before the first panel: so many follow for each entry. Many parts share a page as small tiles.
+void svg_expect(Output *output, uint64_t panels);
 // `untitled` is shown if neither the config nor the input gives a title. The caller writes the
 // subtitle's text, and then "</text>".
 void svg_begin_panel(Output *output, const Entry *entry, const char *untitled);
-void svg_draw_axes(FILE *file, const Axis *x, const char *x_label, const Axis *y,
+// The labels are used unless the config has its own.
+void svg_draw_axes(const Output *output, const Axis *x, const char *x_label, const Axis *y,
                    const char *y_label);
 void svg_end_panel(Output *output);
 Status svg_finish(Output *output);

@@ -17,23 +17,26 @@ static bool add_numbers(cJSON *object, const char *key, const uint64_t *numbers,
   return is_whole;
 }
 
-static Status write_npy_header(FILE *file, Type type, const uint64_t *axes, unsigned rank) {
+static Status write_npy_header(FILE *file, Type type, const char *own_dtype, const uint64_t *axes,
+                               unsigned rank) {
   char dtype[sizeof "'<f8'"];
   Text shape = {0};
   snprintf(dtype, sizeof dtype, "'<%s'", type_traits[type].numpy);
   array_print_shape(&shape, axes, rank);
-  Status status =
-      shape.failed ? OUT_OF_MEMORY() : array_write_header(file, dtype, text_string(&shape), 0);
+  Status status = shape.failed ? OUT_OF_MEMORY()
+                               : array_write_header(file, own_dtype ? own_dtype : dtype,
+                                                    text_string(&shape), 0);
   text_free(&shape);
   return status;
 }
 
-// Its bytes are to follow in output->tensors.
+// Its bytes are to follow in output->tensors. `dtype` is NULL unless NumPy has a better one than
+// `type`.
 static Status declare(Output *output, const Entry *entry, const char *field, Type type,
-                      const uint64_t *axes, unsigned rank, uint64_t length) {
+                      const char *dtype, const uint64_t *axes, unsigned rank, uint64_t length) {
   off_t start = ftello(output->tensors.file);
   if (output->format == AS_NPZ)
-    TRY(write_npy_header(output->tensors.file, type, axes, rank));
+    TRY(write_npy_header(output->tensors.file, type, dtype, axes, rank));
   off_t data = ftello(output->tensors.file);
   if (start < 0 || data < 0)
     return temporary_failure(&output->tensors, errno);
@@ -60,13 +63,30 @@ static Status begin(Output *output) {
   return (output->header = cJSON_CreateObject()) ? OK : OUT_OF_MEMORY();
 }
 
+// Safetensors has no text, so there each key is a row of bytes.
+static Status add_keys(Output *output, const Entry *entry) {
+  const gpuprim_field *keys = entry->keys;
+  bool is_text = keys->type == GPUPRIM_FIELD_TEXT;
+  size_t bytes = stored_key_bytes(keys);
+  TRY(declare(output, entry, keys->name, is_text ? U8 : I64, stored_key_dtype(keys, bytes).text,
+              (uint64_t[]){keys->length, bytes}, 1 + (is_text && output->format != AS_NPZ),
+              keys->length * (is_text ? bytes : 1)));
+  for (uint64_t i = 0; i < keys->length; i++)
+    stored_write_key(output->tensors.file, keys, i, bytes);
+  return temporary_check(&output->tensors);
+}
+
 Status tensors_add(Output *output, const Entry *entry) {
   if (!output->entries)
     TRY(begin(output));
   for (size_t i = 0; i < entry->result->info.field_count; i++) {
     const gpuprim_field *field = &entry->result->fields[i];
+    if (field == entry->keys) {
+      TRY(add_keys(output, entry));
+      continue;
+    }
     Type type = stored_type(field);
-    TRY(declare(output, entry, field->name, type, field->axes, field->rank, field->length));
+    TRY(declare(output, entry, field->name, type, NULL, field->axes, field->rank, field->length));
     TRY(stored_write(output, output->tensors.file, field, type, 0, field->length));
     TRY(temporary_check(&output->tensors));
   }
@@ -91,7 +111,7 @@ Status tensors_add_spooled(ArrayFile *file) {
   if (!file->output->entries)
     TRY(begin(file->output));
   for (size_t i = 0, offset = 0; i < file->fields->count; offset += type_size(file->types[i++])) {
-    TRY(declare(file->output, &file->entry, file->fields->items[i].name, file->types[i],
+    TRY(declare(file->output, &file->entry, file->fields->items[i].name, file->types[i], NULL,
                 file->shape.lengths, file->shape.rank, file->count));
     TRY(copy_member(file, offset, type_size(file->types[i])));
   }

@@ -1,11 +1,14 @@
 // The keys of one dimension: those of [histogram] itself, or of a [dimension.NAME].
 #include "host/ops/histogram/histogram.h"
 
+#include <float.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
 const char *const edge_type_words[] = {"f16|float16", "f32|float32", "f64|float64", NULL};
+
+enum { ROUND_DIGITS = 9 };
 
 static const Option options[] = {
     DIMENSION_OPTIONS, EXPRESSION_OPTION("map", "the coordinate; by default the input NAME"), {0}};
@@ -51,6 +54,30 @@ static Status use_edges(Dimension *dimension, const Number *edges, size_t count)
   return histogram_set_edges(dimension, edges);
 }
 
+// An edge that is a short number but for rounding is made that number, so that 100 falls into the
+// bin that begins there.
+static Status use_log_range(Dimension *dimension, const Number *ends, size_t count) {
+  if (count != 2 || !(ends[0].real > 0 && ends[0].real < ends[1].real && isfinite(ends[1].real)))
+    return FAIL(INVALID, "spacing = log needs two rising numbers above 0, as in 0.001, 1000");
+  unsigned bins = dimension->binning->bins;
+  Number *edges = calloc(bins + 1, sizeof *edges);
+  if (!edges)
+    return OUT_OF_MEMORY();
+  long double low = log10l(ends[0].real), high = log10l(ends[1].real);
+  for (unsigned i = 1; i < bins; i++) {
+    double edge = (double)powl(10, low + (high - low) * i / bins), round;
+    if (real_parse(numeral_rounded(edge, ROUND_DIGITS).text, &round) &&
+        fabs(round - edge) <= 4 * DBL_EPSILON * edge)
+      edge = round;
+    edges[i].real = fmin(fmax(edge, i > 1 ? edges[i - 1].real : ends[0].real), ends[1].real);
+  }
+  edges[0] = ends[0];
+  edges[bins] = ends[1];
+  Status status = histogram_set_edges(dimension, edges);
+  free(edges);
+  return status;
+}
+
 static Status read_numbers(Dimension *dimension, const Setting *setting,
                            Status (*use)(Dimension *, const Number *, size_t)) {
   Number *numbers;
@@ -91,8 +118,14 @@ static void read_rounding(Binning *binning, Type value, const Setting *heading) 
 static Status read_bins(Dimension *dimension, Type element, Type value, const Setting *heading) {
   const Setting *bins = key_of(heading, "bins"), *range = key_of(heading, "range"),
                 *edges = key_of(heading, "edges");
+  const Setting *spacing = key_of(heading, "spacing");
+  bool is_log = spacing && spacing->value.count;
+  if (edges && is_log && !(spacing->line && !edges->line))
+    return REFUSE(spacing, "the edges are listed: remove one of these keys");
   if (edges)
     return read_edges(dimension, edges, bins);
+  if (is_log && (!range || strcasecmp(range->text, "auto") == 0))
+    return REFUSE(spacing, "that needs a range above 0: add a line such as range = 0.001, 1000");
   const Setting *any_bins = key_even_auto(heading, "bins");
   if (!any_bins)
     return heading->section->is_op
@@ -106,7 +139,7 @@ static Status read_bins(Dimension *dimension, Type element, Type value, const Se
   dimension->binning->bins =
       bins ? (unsigned)bins->value.count : (unsigned)integer_greatest(element) + 1;
   if (range && strcasecmp(range->text, "auto") != 0)
-    return read_numbers(dimension, range, use_range);
+    return read_numbers(dimension, range, is_log ? use_log_range : use_range);
   dimension->binning->method = range || type_is_real(value) ? BY_EXTENT : BY_VALUE;
   return OK;
 }

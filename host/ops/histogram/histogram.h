@@ -24,6 +24,8 @@ enum { MOST_BINS = 1 << 26 };
    .change = CHANGES_STATE},                                                                       \
   {"edges", OPTION_TEXT, "the edges of uneven bins, in order", .replaces = {"range"},              \
    .change = CHANGES_STATE},                                                                       \
+  {"spacing", OPTION_WORD, "linear, or log: bins of equal ratio over a positive range",  \
+   .words = (const char *const[]){"linear", "log|logarithmic", NULL}}, \
   {"edge_type", OPTION_WORD,                                                                       \
    "f16, f32 or f64: what edges are rounded to; by default as the samples, or f64 in [dimension]", \
    true, .words = edge_type_words, .is_incidental = true},                                         \

@@ -9,7 +9,7 @@ enum { FORMULA_THREADS = 256 };
 
 static Status find_value(Job *job, const Setting *setting, int step, unsigned *number) {
   Reduce *reduce = job->options;
-  for (*number = 0; *number < reduce->value_count; ++*number)
+  for (*number = 0; *number < reduce->declared_count; ++*number)
     if (reduce->loader.steps[*number] == step)
       return OK;
   TRY(loader_add_step(&reduce->loader, setting, step));
@@ -17,11 +17,66 @@ static Status find_value(Job *job, const Setting *setting, int step, unsigned *n
   return OK;
 }
 
+static Status find_infinities(Job *job, const Setting *setting, int step, unsigned *number) {
+  Loader *loader = &((Reduce *)job->options)->loader;
+  TRY(expression_add_isinf(&loader->map, loader->real, step, &step));
+  return find_value(job, setting, step, number);
+}
+
+Status reduce_add_inf_count(Job *job, int step) {
+  const Setting *ops = config_find(job->config, "reduce.ops");
+  unsigned number;
+  TRY(find_infinities(job, ops, step, &number));
+  ReducedValue *value = &((Reduce *)job->options)->declared[number];
+  value->ops = OP_SUM;
+  TRY(reduce_take_slot(job, ops, &value->slots[FIELD_SUM]));
+  job->fields[value->slots[FIELD_SUM]].name = reduce_field_names[WORD_INF_COUNT];
+  return OK;
+}
+
 static Status check_name(const Job *job, const Setting *setting) {
-  bool is_taken = job->grouping.kind == BY_KEYS && strcmp(setting->key, "outside") == 0;
-  for (size_t slot = 0; slot <= FIELD_COMBINE; slot++)
-    is_taken |= job->fields[slot].name && strcmp(job->fields[slot].name, setting->key) == 0;
+  bool is_taken = job->grouping.kind == BY_KEYS &&
+                  (strcmp(setting->key, "outside") == 0 ||
+                   (job_names_groups(job) && strcmp(setting->key, "keys") == 0));
+  for (const Field *field = job->fields; field < job->fields + job->slot_count; field++)
+    is_taken |= field->name && field->use == SHOWN && strcmp(field->name, setting->key) == 0;
   return is_taken ? REFUSE(setting, "the result has another field of this name: rename one") : OK;
+}
+
+static Status add_quantile(Job *job, const Setting *setting, unsigned number, double fraction) {
+  Reduce *reduce = job->options;
+  Formulas *formulas = &reduce->formulas;
+  ReducedValue *value = &reduce->declared[formulas->aggregates[number].value];
+  int *slot = &formulas->aggregates[number].place.slot;
+  TRY(reduce_check_fraction(setting, fraction));
+  TRY(reduce_take_slot(job, setting, slot));
+  job->fields[*slot] = (Field){"quantile", reduce_quantile_type(job, value), .use = HIDDEN};
+  formulas->aggregates[number].fraction = fraction;
+  value->ops |= OP_RANKED;
+  return OK;
+}
+
+static Status add_aggregate(Job *job, const Setting *setting, const Aggregates *aggregates) {
+  Reduce *reduce = job->options;
+  Formulas *formulas = &reduce->formulas;
+  unsigned number = formulas->aggregate_count++, *value = &formulas->aggregates[number].value;
+  int word = aggregates->items[number].op;
+  TRY((word == WORD_INF_COUNT ? find_infinities : find_value)(
+      job, setting, aggregates->items[number].argument, value));
+  reduce->declared[*value].stage = aggregates->items[number].stage;
+  job->stages = MAX(job->stages, aggregates->items[number].stage + 1);
+  formulas->aggregates[number].field = word == WORD_INF_COUNT  ? FIELD_SUM
+                                       : word == WORD_QUANTILE ? FIELD_QUANTILES
+                                                               : word;
+  if (word == WORD_QUANTILE)
+    return add_quantile(job, setting, number, aggregates->items[number].fraction);
+  reduce->declared[*value].ops |= 1U << formulas->aggregates[number].field;
+  return OK;
+}
+
+static void add_formula(Formulas *formulas, int step, int slot) {
+  formulas->steps[formulas->count] = step;
+  formulas->slots[formulas->count++] = slot;
 }
 
 static Status read_field(Job *job, const Setting *setting, Aggregates *aggregates) {
@@ -32,24 +87,36 @@ static Status read_field(Job *job, const Setting *setting, Aggregates *aggregate
   scope.aggregates = aggregates;
   TRY(check_name(job, setting));
   TRY(expression_extend(&formulas->expression, setting, setting->text, scope, &step));
-  for (unsigned i = formulas->aggregate_count; i < aggregates->count;
-       i = ++formulas->aggregate_count) {
-    TRY(find_value(job, setting, aggregates->items[i].argument, &formulas->aggregates[i].value));
-    formulas->aggregates[i].field = aggregates->items[i].op;
-    reduce->values[formulas->aggregates[i].value].ops |= 1U << aggregates->items[i].op;
-  }
+  while (formulas->aggregate_count < aggregates->count)
+    TRY(add_aggregate(job, setting, aggregates));
   TRY(reduce_take_slot(job, setting, &slot));
   job->fields[slot] = (Field){setting->key, .type = GPUPRIM_FIELD_F64};
   const Step *last = &formulas->expression.steps[step];
-  int *own = last->op == VARIABLE ? &reduce->values[formulas->aggregates[*last->operands].value]
-                                         .slots[formulas->aggregates[*last->operands].field]
-                                  : NULL;
-  if (own && *own == NO_SLOT) {
+  int field = last->op == VARIABLE ? formulas->aggregates[*last->operands].field : FIELD_QUANTILES;
+  int *own = field == FIELD_QUANTILES
+                 ? NULL
+                 : &reduce->declared[formulas->aggregates[*last->operands].value].slots[field];
+  if (own && *own == NO_SLOT)
     *own = slot;
-    return OK;
+  else
+    add_formula(formulas, step, slot);
+  return OK;
+}
+
+// Each is a hidden formula. The job's first numbers say where they stand.
+static Status add_group_values(Job *job, const Aggregates *aggregates) {
+  Reduce *reduce = job->options;
+  job_settle_stage(job);
+  job->group_values = &reduce->loader.group_values;
+  job->needs_order |= job->stages > 1 && job_has_axes(job);
+  for (unsigned i = 0; i < aggregates->group_value_count; i++) {
+    int *slot = &job->group_value_slots[i];
+    TRY(reduce_take_slot(job, config_op(job->config), slot));
+    job->fields[*slot] = (Field){"group value", GPUPRIM_FIELD_F64, .use = HIDDEN};
+    add_formula(&reduce->formulas, aggregates->group_values[i].step, *slot);
   }
-  formulas->steps[formulas->count] = step;
-  formulas->slots[formulas->count++] = slot;
+  if (job->stage)
+    job->code.number_count = 1 + (job->group_values->count = aggregates->group_value_count);
   return OK;
 }
 
@@ -58,10 +125,10 @@ Status reduce_read_fields(Job *job) {
   Aggregates aggregates = {reduce_field_names, .arguments = &reduce->loader.map};
   for (const Setting *each = NULL; (each = config_next_key(job->config, &fields_section, each));)
     TRY(read_field(job, each, &aggregates));
-  if (!reduce->value_count)
+  if (!reduce->declared_count)
     return REFUSE_SECTION(job->config, "fields",
                           "no field has an aggregate: add a line such as worst = max(abs(x - y))");
-  return OK;
+  return add_group_values(job, &aggregates);
 }
 
 static int stored_as(int type) {
@@ -79,10 +146,13 @@ void reduce_declare_formulas(Job *job) {
     return;
   text_printf(macros, "#define AGGREGATES(X)");
   for (unsigned i = 0; i < formulas->aggregate_count; i++) {
-    const ReducedValue *value = &reduce->values[formulas->aggregates[i].value];
-    int field = formulas->aggregates[i].field, slot = value->slots[field];
-    AggregateSlot place = {slot, stored_as(job->fields[slot].type),
+    const ReducedValue *value = &reduce->declared[formulas->aggregates[i].value];
+    int field = formulas->aggregates[i].field,
+        slot = field == FIELD_QUANTILES ? formulas->aggregates[i].place.slot : value->slots[field];
+    AggregateSlot place = {value->stage > job->stage ? NO_SLOT : slot,
+                           stored_as(job->fields[slot].type),
                            NEVER_NULL >> field & 1 ? NO_SLOT : value->slots[FIELD_COUNT]};
+    job->fields[slot].is_inherited = value->stage < job->stage;
     formulas->aggregates[i].place = place;
     job->fields[slot].feeds_others = true;
     if (place.count_slot != NO_SLOT)

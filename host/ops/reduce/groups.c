@@ -25,6 +25,8 @@ static unsigned registers_of(const Reduce *reduce, const ReducedValue *value) {
   // The sums of narrow integers take one register each.
   if (type_size(loader->element) <= 2 && !type_is_real(value->type) && !loader->map.steps)
     registers -= value_has(value, INTEGER_SUM) + 2 * value_has(value, MOMENTS);
+  if (value->part_members >> TRUTH_VALUES & 1 && value->ops == OP_SUM)
+    return registers - 1;
   bool is_wide = loader->map.steps ? value->type != F32 : type_size(loader->element) == 8;
   return is_wide ? 2 * registers : MAX(registers, 1);
 }
@@ -36,6 +38,7 @@ static Demands demands(const Job *job, const Device *device, const Box *box) {
   unsigned registers = 0;
   for (unsigned i = 0; i < reduce->value_count; i++)
     registers += registers_of(reduce, &reduce->values[i]);
+  registers += 2 * reduce->loader.group_values.count;
   // Several values take turns with the registers that one's expression needs.
   bool is_one = reduce->value_count == 1;
   return (Demands){GROUP_THREADS,

@@ -10,7 +10,7 @@ enum { MOST_LISTED = MOST_QUANTILES - 1 };
 const char *const quantile_methods[] = {"linear",   "lower",        "higher", "nearest",
                                         "midpoint", "inverted_cdf", NULL};
 
-static Status check_fraction(const Setting *setting, double fraction) {
+Status reduce_check_fraction(const Setting *setting, double fraction) {
   if (fraction > 1 && fraction <= 100)
     return REFUSE(setting, "a quantile is a fraction from 0 to 1: for %s percent, write %s",
                   numeral_of_real(fraction).text, numeral_rounded(fraction / 100, 12).text);
@@ -20,22 +20,27 @@ static Status check_fraction(const Setting *setting, double fraction) {
                       numeral_of_real(fraction).text);
 }
 
+static unsigned short method_of(const Job *job) {
+  return (unsigned short)config_count(job->config, "reduce.method", BY_LINEAR);
+}
+
+int reduce_quantile_type(const Job *job, const ReducedValue *value) {
+  return method_mixes(method_of(job)) ? GPUPRIM_FIELD_F64 : field_type_of_lanes(value->type);
+}
+
 static Status take_list(Job *job, const Setting *setting, const Number *fractions, size_t count,
                         Quantile *items) {
-  const ReducedValue *value = ((const Reduce *)job->options)->values;
-  unsigned short method = (unsigned short)config_count(job->config, "reduce.method", BY_LINEAR);
   if (count > MOST_LISTED)
     return REFUSE(setting, "that is %zu quantiles, and the limit is %d", count, MOST_LISTED);
   for (size_t i = 0; i < count; i++) {
-    TRY(check_fraction(setting, fractions[i].real));
-    items[i] = (Quantile){fractions[i].real, method, FIELD_QUANTILES, (unsigned short)i,
+    TRY(reduce_check_fraction(setting, fractions[i].real));
+    items[i] = (Quantile){fractions[i].real, method_of(job), FIELD_QUANTILES, (unsigned short)i,
                           (unsigned short)count};
   }
   Field *field = &job->fields[FIELD_QUANTILES];
   field->rank = 1;
   *field->shape = count;
-  if (!method_mixes(method) && !type_is_real(value->type))
-    field->type = value->type == U64 ? GPUPRIM_FIELD_U64 : GPUPRIM_FIELD_I64;
+  field->type = reduce_quantile_type(job, ((const Reduce *)job->options)->declared);
   return OK;
 }
 
@@ -59,11 +64,27 @@ static int by_fraction(const void *left, const void *right) {
   return (a->fraction > b->fraction) - (a->fraction < b->fraction);
 }
 
-static Status declare_value(Job *job, unsigned number) {
+// Those of quantile() in [fields].
+static unsigned add_aggregates(Job *job, unsigned value, Quantile *items) {
+  const Formulas *formulas = &((const Reduce *)job->options)->formulas;
+  unsigned count = 0;
+  for (unsigned i = 0; i < formulas->aggregate_count; i++)
+    if (formulas->aggregates[i].value == value &&
+        formulas->aggregates[i].field == FIELD_QUANTILES) {
+      items[count++] = (Quantile){formulas->aggregates[i].fraction, method_of(job),
+                                  (unsigned short)formulas->aggregates[i].place.slot, 0, 1};
+      job->table_hash = 31 * job->table_hash + bits_of_f64(formulas->aggregates[i].fraction);
+    }
+  return count;
+}
+
+// `own` is its number in the loader, if it is of this stage.
+static Status declare_value(Job *job, unsigned number, unsigned own) {
   const Reduce *reduce = job->options;
-  const ReducedValue *value = &reduce->values[number];
+  const ReducedValue *value = &reduce->declared[number];
   JobQuantiles *all = &job->quantiles;
-  if (!all->table && !(all->table = calloc(MOST_LISTED + MOST_VALUES, sizeof(Quantile))))
+  if (!all->table &&
+      !(all->table = calloc(MOST_LISTED + MOST_VALUES + MOST_AGGREGATES, sizeof(Quantile))))
     return OUT_OF_MEMORY();
   Quantile *items = all->table + job->table_bytes / sizeof(Quantile);
   unsigned count = 0;
@@ -71,12 +92,18 @@ static Status declare_value(Job *job, unsigned number) {
     TRY(read_list(job, items, &count));
   if (value->ops & OP_MEDIAN)
     items[count++] = (Quantile){0.5, BY_LINEAR, (unsigned short)value->slots[FIELD_MEDIAN], 0, 1};
+  count += add_aggregates(job, number, items + count);
+  if (count > MOST_QUANTILES)
+    return REFUSE(config_find(job->config, "reduce.quantiles"),
+                  "with those of [fields] that is %u quantiles, and the limit is %d", count,
+                  MOST_LISTED);
   qsort(items, count, sizeof *items, by_fraction);
   job->table_bytes += count * sizeof(Quantile);
-  all->items[all->count++] =
-      (OrderedValue){number,
-                     {items, count, key_format_of(&reduce->loader, number), reduce->omit_nan,
-                      value->slots[FIELD_COUNT], value->slots[FIELD_NAN_COUNT]}};
+  if (value->stage == job->stage)
+    all->items[all->count++] =
+        (OrderedValue){own,
+                       {items, count, key_format_of(&reduce->loader, own), reduce->omit_nan,
+                        value->slots[FIELD_COUNT], value->slots[FIELD_NAN_COUNT]}};
   return OK;
 }
 
@@ -86,12 +113,15 @@ Status reduce_declare_quantiles(Job *job) {
   all->loader = &reduce->loader;
   all->are_alone = true;
   all->need_sizes = reduce_has(reduce, MAGNITUDE);
-  for (unsigned i = 0; i < reduce->value_count; i++) {
-    unsigned ops = reduce->values[i].ops;
+  for (unsigned i = 0, own = 0; i < reduce->declared_count; i++) {
+    unsigned ops = reduce->declared[i].ops;
+    if (ops & NEEDS_ORDER)
+      TRY(declare_value(job, i, own));
+    if (reduce->declared[i].stage != job->stage)
+      continue;
     all->are_alone &=
         ops & NEEDS_ORDER && !(ops & ~(unsigned)(NEEDS_ORDER | OP_COUNT | OP_NAN_COUNT));
-    if (ops & NEEDS_ORDER)
-      TRY(declare_value(job, i));
+    own++;
   }
   if (all->count && !job_has_cells(job))
     element_groups_define(job);
@@ -109,8 +139,8 @@ Status reduce_label_quantiles(const Job *job, Result *result) {
   double *labels = calloc(*declared->shape, sizeof *labels);
   if (!labels)
     return OUT_OF_MEMORY();
-  const Quantiles *wanted = &job->quantiles.items->wanted;
-  for (const Quantile *each = wanted->items; each < wanted->items + wanted->count; each++)
+  const Quantile *table = job->quantiles.table;
+  for (const Quantile *each = table; each < table + job->table_bytes / sizeof *table; each++)
     if (each->slot == FIELD_QUANTILES)
       labels[each->index] = each->fraction;
   ((gpuprim_field *)result_field(result, declared->name))->labels = labels;

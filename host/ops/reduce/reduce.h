@@ -1,6 +1,9 @@
 // [reduce], between its options (reduce.c), its kernel (launch.c), its kernels for groups
 // (groups.c) and for keys (cells.c), [fields] (fields.c), quantiles (quantiles.c), its arithmetic
 // on the CPU (reference.c), and its tolerances (tolerance.c).
+//
+// Aggregates inside one another take a job for each stage. All declare the same values and fields,
+// and each finds only the values of its own stage.
 #ifndef GPUPRIM_HOST_OPS_REDUCE_REDUCE_H
 #define GPUPRIM_HOST_OPS_REDUCE_REDUCE_H
 
@@ -28,7 +31,8 @@ enum {
   OP_NORM = 1 << FIELD_NORM,
   OP_MEDIAN = 1 << FIELD_MEDIAN,
   OP_QUANTILES = 1 << FIELD_QUANTILES,
-  NEEDS_ORDER = OP_MEDIAN | OP_QUANTILES,
+  OP_RANKED = 1 << (FIELD_MAGNITUDE + 1), // it has quantile(), each with a slot of its own
+  NEEDS_ORDER = OP_MEDIAN | OP_QUANTILES | OP_RANKED,
   NEEDS_SUM = OP_SUM | OP_MEAN,
   NEEDS_MOMENTS = OP_VAR | OP_STD,
   NEEDS_LEAST = OP_MIN | OP_ARGMIN,
@@ -36,11 +40,14 @@ enum {
 };
 
 enum { OP_COMBINE = 1 << FIELD_COMBINE, NO_SLOT = -1 };
+// The words after those of the fields. The first is the sum of another value.
+enum { WORD_INF_COUNT = FIELD_MEDIAN + 1, WORD_QUANTILE };
 
 // What is found of one of the loader's values.
 typedef struct {
-  unsigned ops;
+  unsigned ops, stage;
   Type type;
+  double noise;                   // as loader_noise
   int slots[FIELD_MAGNITUDE + 1]; // of its fields in the job
   Reduction reduction, of_group;  // by the state of a whole array, and by a group's record
   unsigned part_members;          // that the threads of a group find
@@ -56,6 +63,7 @@ typedef struct {
   struct {
     unsigned value;
     int field;
+    double fraction; // if the field is FIELD_QUANTILES
     AggregateSlot place;
   } aggregates[MOST_AGGREGATES];
 } Formulas;
@@ -64,8 +72,9 @@ typedef struct {
   bool omit_nan, is_fast;
   Loader loader;
   Combine combine; // of the first value
-  unsigned value_count, part_bytes;
-  ReducedValue values[MOST_VALUES]; // a whole array's state has only the first
+  unsigned declared_count, value_count, part_bytes;
+  ReducedValue declared[MOST_VALUES]; // of all stages
+  ReducedValue values[MOST_VALUES];   // of this one; a whole array's state has only the first
   Formulas formulas;
 } Reduce;
 
@@ -80,7 +89,7 @@ static inline bool reduce_has(const Reduce *reduce, int member) {
   return any;
 }
 
-extern const char *const reduce_field_names[]; // of the ops
+extern const char *const reduce_field_names[]; // of the aggregates
 
 // Begins the next of the loader's values. The fields of `ops` are shown under their own names.
 void reduce_add_value(Job *job, unsigned ops);
@@ -89,7 +98,9 @@ Status reduce_take_slot(Job *job, const Setting *setting, int *slot);
 // Once all values are there: declares the state, the rest of the fields and the macros.
 Status reduce_declare(Job *job);
 
-// Reads [fields], before that.
+// Adds the op `inf_count` of the first value, before that.
+Status reduce_add_inf_count(Job *job, int step);
+// Reads [fields] likewise.
 Status reduce_read_fields(Job *job);
 // After it has given all aggregates their slots.
 void reduce_declare_formulas(Job *job);
@@ -100,6 +111,9 @@ void formulas_load(const Formulas *formulas, const Outputs *outputs, uint64_t fi
                    Lane *lanes, const Lane **variables);
 
 extern const char *const quantile_methods[];
+// The type of the field of a quantile.
+int reduce_quantile_type(const Job *job, const ReducedValue *value);
+Status reduce_check_fraction(const Setting *setting, double fraction);
 // Once all values have their fields.
 Status reduce_declare_quantiles(Job *job);
 void reduce_write_table(const Job *job, void *table);

@@ -27,9 +27,9 @@ static double largest_of(const ReducedValue *value, int field, const Outputs *ou
 // Sets those of a value's fields, by their slots.
 static void find_bounds(const Reduce *reduce, unsigned number, Scale scale, const Outputs *outputs,
                         uint64_t groups, Bounds *bounds) {
-  const ReducedValue *value = &reduce->values[number];
+  const ReducedValue *value = &reduce->declared[number];
   // How far the GPU's `map` may be from the CPU's, relatively.
-  double noise = loader_noise(&reduce->loader, number);
+  double noise = value->noise;
   double of_sum = noise + (value_has(value, FAST_SUM) ? FAST_SUM_TOLERANCE : 0);
   double std = noise > 0 ? fmax(largest_of(value, FIELD_STD, outputs, groups),
                                 sqrt(largest_of(value, FIELD_VAR, outputs, groups)))
@@ -56,6 +56,10 @@ static void find_bounds(const Reduce *reduce, unsigned number, Scale scale, cons
   for (int field = 0; field <= FIELD_COMBINE; field++)
     if (value->slots[field] != NO_SLOT)
       bounds[value->slots[field]] = all[field];
+  const Formulas *formulas = &reduce->formulas;
+  for (unsigned i = 0; i < formulas->aggregate_count; i++)
+    if (formulas->aggregates[i].value == number && formulas->aggregates[i].field == FIELD_QUANTILES)
+      bounds[formulas->aggregates[i].place.slot] = of_extreme;
 }
 
 static void tolerate(const Job *job, const Bounds *bounds, Result *result) {
@@ -116,7 +120,7 @@ static Status mark_nulls(const Finished *finished, int slot, uint64_t values) {
   const Field *declared = &finished->job->fields[slot];
   uint8_t *nulls = NULL;
   uint64_t each = declared->rank ? *declared->shape : 1;
-  for (const ReducedValue *value = finished->reduce->values; values && declared->use == SHOWN;
+  for (const ReducedValue *value = finished->reduce->declared; values && declared->use == SHOWN;
        value++, values /= 2) {
     bool may_be_empty =
         values % 2 && (field_of(finished, value, FIELD_COUNT) || !finished->outputs->count);
@@ -134,7 +138,7 @@ static Status mark_nulls(const Finished *finished, int slot, uint64_t values) {
 }
 
 static Status annotate_value(const Finished *finished, unsigned number, Bounds *bounds) {
-  const ReducedValue *value = &finished->reduce->values[number];
+  const ReducedValue *value = &finished->reduce->declared[number];
   const uint64_t *nans = field_of(finished, value, FIELD_NAN_COUNT);
   const double *magnitudes = field_of(finished, value, FIELD_MAGNITUDE);
   Counts total = {0};
@@ -151,18 +155,6 @@ static Status annotate_value(const Finished *finished, unsigned number, Bounds *
     if (value->slots[field] != NO_SLOT && !(NEVER_NULL >> field & 1))
       TRY(mark_nulls(finished, value->slots[field], (uint64_t)1 << number));
   return OK;
-}
-
-// Marks the aggregates that a formula's step reads.
-static void find_read(const Formulas *formulas, int last, bool *is_read) {
-  bool is_needed[MOST_STEPS] = {0};
-  for (is_needed[last] = true; last >= 0; last--) {
-    const Step *step = &formulas->expression.steps[last];
-    if (is_needed[last] && step->op == VARIABLE)
-      is_read[*step->operands] = true;
-    for (int k = 0; is_needed[last] && k < operators[step->op].arity; k++)
-      is_needed[step->operands[k]] = true;
-  }
 }
 
 // Adds how far the formula moves when one aggregate moves by its bound, either way.
@@ -216,7 +208,7 @@ static Status annotate_formula(const Finished *finished, unsigned number, const 
   const Formulas *formulas = &finished->reduce->formulas;
   bool is_read[MOST_AGGREGATES] = {0}, any_inexact = false;
   uint64_t values = 0;
-  find_read(formulas, formulas->steps[number], is_read);
+  expression_find_variables(&formulas->expression, formulas->steps[number], is_read);
   for (unsigned i = 0; i < formulas->aggregate_count; i++) {
     int slot = formulas->aggregates[i].place.slot;
     values |= (uint64_t)(is_read[i] && !(NEVER_NULL >> formulas->aggregates[i].field & 1))
@@ -234,10 +226,11 @@ Status reduce_annotate_groups(const Job *job, const Outputs *outputs, uint64_t g
   const Reduce *reduce = job->options;
   const Finished finished = {job, reduce, outputs, groups, result};
   Bounds bounds[MOST_FIELDS] = {0};
-  for (unsigned i = 0; i < reduce->value_count; i++)
+  for (unsigned i = 0; i < reduce->declared_count; i++)
     TRY(annotate_value(&finished, i, bounds));
   for (unsigned i = 0; i < reduce->formulas.count; i++)
-    TRY(annotate_formula(&finished, i, bounds));
+    if (job->fields[reduce->formulas.slots[i]].use == SHOWN)
+      TRY(annotate_formula(&finished, i, bounds));
   tolerate(job, bounds, result);
   return reduce_label_quantiles(job, result);
 }

@@ -1,0 +1,75 @@
+#include "host/base/names.h"
+#include "host/custom/custom.h"
+#include "runtime/ptx.h"
+
+static Status check_parameter(const Argument *argument, size_t index, Parameter parameter,
+                              const char *kernel) {
+  static const char *const kinds[] = {[PARAMETER_INTEGER] = "an integer", "a real", "a pointer"};
+  const char *title = argument->heading->title, *what = argument->is_buffer ? "a pointer" : "one ",
+             *type = argument->is_buffer ? "" : type_name(argument->type);
+  size_t given = argument->is_buffer ? sizeof(CUdeviceptr) : type_size(argument->type);
+  bool is_real = !argument->is_buffer && (argument->type == F32 || argument->type == F64);
+  if (parameter.bytes && given != parameter.bytes)
+    return REFUSE(argument->heading, "[%s] is %s%s, of %zu bytes, but parameter %zu of %s has %zu",
+                  title, what, type, given, index + 1, kernel, parameter.bytes);
+  if (parameter.kind == PARAMETER_POINTER
+          ? !argument->is_buffer
+          : parameter.kind && is_real != (parameter.kind == PARAMETER_REAL))
+    return REFUSE(
+        argument->heading,
+        "[%s] is %s%s, but parameter %zu of %s is %s: check its type, and the order of args", title,
+        what, type, index + 1, kernel, kinds[parameter.kind]);
+  return OK;
+}
+
+Status custom_check_parameters(const Custom *custom, const Kernel *kernel) {
+  const char *ptx = text_string(&kernel->binary.artifacts[ARTIFACT_PTX]);
+  Parameter parameters[MOST_ARGUMENTS] = {0};
+  size_t count;
+  if (!ptx_read_parameters(ptx, binary_symbol(&kernel->binary), parameters, MOST_ARGUMENTS,
+                           &count)) {
+    if (!kernel->function)
+      return *ptx ? kernel_refuse_symbol(kernel) : OK;
+    TRY(kernel_parameter_count(kernel, &count));
+  }
+  if (count != custom->argument_count)
+    return REFUSE_SECTION(custom->config, "custom", "%s takes %zu arguments, but args has %zu",
+                          custom->name, count, custom->argument_count);
+  for (size_t i = 0; i < count; i++) {
+    if (kernel->function)
+      TRY(kernel_parameter_bytes(kernel, i, &parameters[i].bytes));
+    TRY(check_parameter(&custom->arguments[i], i, parameters[i], custom->name));
+  }
+  return OK;
+}
+
+// Whether the name stands where one is declared, or a member is picked: after a type, a star or a
+// dot.
+static bool is_declared(const char *line, size_t length, const char *name) {
+  for (const char *at = line; (at = memmem(at, length - (size_t)(at - line), name, strlen(name)));
+       at++) {
+    const char *before = at;
+    while (before > line && before[-1] == ' ')
+      before--;
+    if (before > line && !strspn(at + strlen(name), NAME_LETTERS) &&
+        (before < at ? strchr(NAME_LETTERS "*&", before[-1]) : strchr("*&.>", before[-1])))
+      return true;
+  }
+  return false;
+}
+
+// The compiler quotes the line below its first error.
+void custom_explain_clash(const Config *config) {
+  const char *error = strstr(error_message(), "error: "),
+             *line = error ? strchr(error, '\n') : NULL;
+  if (!line || strncmp(error, "error: expected", strlen("error: expected")) != 0)
+    return;
+  line++;
+  for (const Setting *each = NULL; (each = config_next_key(config, &define_section, each));)
+    if (is_declared(line, strcspn(line, "\n"), each->key)) {
+      error_format("[define] makes %s a macro, and the source seems to use that name itself: "
+                   "rename one; %s",
+                   each->key, error_message());
+      return;
+    }
+}
