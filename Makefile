@@ -8,6 +8,7 @@
 # make bench      the benchmark beside CUB and cuRAND (needs nvcc); BENCH_ARGS picks rows, --sweep or --widths
 # make bench-files  a file's way to a histogram, beside NumPy and CuPy (needs both)
 # make bench-formats  CSV, TIFF and .npz beside pandas, PyArrow, tifffile and NumPy (needs those)
+# make bench-questions  percentiles by key beside DuckDB and Polars, and an audit (needs PyArrow)
 # make lint       the layers, clang-format and clang-tidy; make format applies clang-format
 # make bench-python  the Python calls beside PyTorch and CuPy (needs both)
 # make bench-cpu  the CPU backend beside NumPy
@@ -30,7 +31,7 @@ OBJCOPY ?= objcopy
 NVCC ?= nvcc
 NVCC_ARCH ?= native
 
-.PHONY: all run check test test-all test-gpu test-programs bench bench-files bench-formats bench-python bench-cpu compare lint format formats fetch clean
+.PHONY: all run check test test-all test-gpu test-programs bench bench-files bench-formats bench-questions bench-python bench-cpu compare lint format formats fetch clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 .DEFAULT_GOAL := all
@@ -138,6 +139,9 @@ bench-files: $(PROGRAMS)
 
 bench-formats: all formats
 	python3 tools/bench/formats.py $(BENCH_ARGS)
+
+bench-questions: all
+	python3 tools/bench/questions.py $(BENCH_ARGS)
 
 bench-python: site
 	PYTHONPATH=$(SITE) python3 tools/bench/groups.py

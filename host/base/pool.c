@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_SHARES = 32 };
-
 // It lives on its caller's stack, and is listed while it has shares that nobody has taken.
 typedef struct Task {
   struct Task *next;

@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-enum { ELEMENTS_WORTH_A_THREAD = 1 << 16 }; // of a plain histogram
+enum { MOST_SHARES = 32, ELEMENTS_WORTH_A_THREAD = 1 << 16 }; // of a plain histogram
 
 typedef Status Work(void *context, size_t share, uint64_t begin, uint64_t end);
 

@@ -145,6 +145,10 @@ static void read_operand(const Loader *loader, Elements elements, unsigned input
       lanes_read(type, address_pointer(array->address + (uint64_t)offset * size), count, lanes);
       return;
     }
+    // The columns of a table come row by row.
+    for (; size == sizeof *gathered && done < end; done++, offset += *array->strides)
+      memcpy(&gathered[done], address_pointer(array->address + (uint64_t)offset * size),
+             sizeof *gathered);
     for (; done < end; done++, offset += *array->strides)
       set_bits_at(type, gathered, done,
                   bits_at(type, address_pointer(array->address + (uint64_t)offset * size), 0));

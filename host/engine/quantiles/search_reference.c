@@ -6,7 +6,8 @@
 
 #define NO_BIN UINT64_MAX
 
-static uint64_t bin_of(const RadixSearch *radix, KeyFormat format, uint64_t group, uint64_t key) {
+static inline uint64_t bin_of(const RadixSearch *radix, KeyFormat format, uint64_t group,
+                              uint64_t key) {
   if (format.kind == KIND_REAL && key == top_bits(format.bits))
     return radix->known ? NO_BIN : search_nan_bin(radix, (unsigned)group);
   uint64_t histogram = group * search_histograms_each(radix), mask = top_bits(radix->known);
@@ -33,22 +34,10 @@ static void list_key(const KeyList *list, KeyFormat format, uint64_t at, uint64_
     list->groups[at] = (unsigned)group;
 }
 
-// The keys that match move to the front, so that the next round need look at no others.
-static void count_list(ValueSearch *value) {
-  const KeyList *list = &value->list;
-  KeyFormat format = value->value->wanted.format;
-  uint64_t end = MIN(MIN(*list->stored, list->capacity), value->active), front = 0;
-  for (uint64_t at = 0; at < end; at++) {
-    uint64_t key = listed_key(list, format, at), group = list->groups ? list->groups[at] : 0,
-             bin = bin_of(&value->radix, format, group, key);
-    if (bin == NO_BIN)
-      continue;
-    value->radix.bins[bin]++;
-    list_key(list, format, at, list->groups ? list->groups[front] : 0,
-             listed_key(list, format, front));
-    list_key(list, format, front++, group, key);
-  }
-  value->active = front;
+static void swap_listed(const KeyList *list, KeyFormat format, uint64_t a, uint64_t b) {
+  uint64_t key = listed_key(list, format, a), group = list->groups ? list->groups[a] : 0;
+  list_key(list, format, a, list->groups ? list->groups[b] : 0, listed_key(list, format, b));
+  list_key(list, format, b, group, key);
 }
 
 typedef struct {
@@ -57,7 +46,50 @@ typedef struct {
   const Batch *batch;
   unsigned long long *bins; // of each share but the first
   uint64_t words;
+  size_t shares;
+  Share matches[MOST_SHARES]; // of each share of a list
 } Reading;
+
+static unsigned long long *bins_of(const Reading *reading, size_t share) {
+  return share && reading->bins ? reading->bins + (share - 1) * reading->words
+                                : reading->value->radix.bins;
+}
+
+// The keys that match move to the front, so that the next round need look at no others.
+static Status count_share(void *context, size_t share, uint64_t begin, uint64_t end) {
+  Reading *reading = context;
+  const KeyList list = reading->value->list;
+  const RadixSearch radix = reading->value->radix;
+  const KeyFormat format = reading->value->value->wanted.format;
+  unsigned long long *bins = bins_of(reading, share);
+  uint64_t front = begin;
+  for (uint64_t at = begin; at < end; at++) {
+    uint64_t bin =
+        bin_of(&radix, format, list.groups ? list.groups[at] : 0, listed_key(&list, format, at));
+    if (bin == NO_BIN)
+      continue;
+    bins[bin]++;
+    if (front++ != at)
+      swap_listed(&list, format, front - 1, at);
+  }
+  reading->matches[share] = (Share){begin, front - begin};
+  return OK;
+}
+
+// One thread does this, so it waits until few are left.
+static uint64_t gather_matches(const Reading *reading, uint64_t count) {
+  enum { FEW = 8 };
+  uint64_t front = reading->matches->count, all = 0;
+  for (size_t share = 0; share < reading->shares; share++)
+    all += reading->matches[share].count;
+  if (all - front > count / FEW)
+    return count;
+  for (const Share *own = reading->matches + 1; own < reading->matches + reading->shares; own++)
+    for (uint64_t i = 0; i < own->count; i++)
+      swap_listed(&reading->value->list, reading->value->value->wanted.format, front++,
+                  own->first + i);
+  return front;
+}
 
 // Threads share the list, a block of keys at a time.
 static void keep(const ValueSearch *value, const uint64_t *groups, const uint64_t *keys,
@@ -75,8 +107,7 @@ static Status read_share(void *context, size_t share, uint64_t begin, uint64_t e
   const KeyFormat format = value->value->wanted.format;
   const SearchStage stage = value->stage;
   const Loader *loader = search_job(reading->search)->quantiles.loader;
-  unsigned long long *bins =
-      share && reading->bins ? reading->bins + (share - 1) * reading->words : radix.bins;
+  unsigned long long *bins = bins_of(reading, share);
   Items items[loader->value_count];
   const Items *own = &items[value->value->value];
   uint64_t groups[MOST_ITEMS], keys[MOST_ITEMS], passed = 0;
@@ -102,21 +133,31 @@ static Status read_share(void *context, size_t share, uint64_t begin, uint64_t e
   return OK;
 }
 
+static Status merge_bins(void *context, size_t unused, uint64_t begin, uint64_t end) {
+  (void)unused;
+  const Reading *reading = context;
+  for (size_t share = 1; share < reading->shares; share++)
+    for (uint64_t i = begin; i < end; i++)
+      reading->value->radix.bins[i] += bins_of(reading, share)[i];
+  return OK;
+}
+
 Status search_read_on_cpu(const QuantileSearch *search, ValueSearch *value, const Batch *batch) {
-  if (value->from == FROM_LIST) {
-    count_list(value);
-    return OK;
-  }
+  bool is_list = value->from == FROM_LIST;
+  uint64_t count =
+      is_list ? MIN(MIN(*value->list.stored, value->list.capacity), value->active) : batch->count;
   Reading reading = {search, value, batch,
                      .words = value->stage == COUNTS_DIGIT ? search_bins_used(&value->radix) : 0};
-  size_t shares = pool_shares(batch->count, MAX(ELEMENTS_WORTH_A_THREAD, reading.words / 2));
+  size_t shares = reading.shares =
+      pool_shares(count, MAX(ELEMENTS_WORTH_A_THREAD, reading.words / 2));
   if (shares > 1 && reading.words &&
       !(reading.bins = calloc(shares - 1, reading.words * sizeof *reading.bins)))
     return OUT_OF_MEMORY();
-  Status status = pool_run(shares, batch->count, read_share, &reading);
-  for (size_t share = 0; reading.bins && share + 1 < shares; share++)
-    for (uint64_t i = 0; i < reading.words; i++)
-      value->radix.bins[i] += reading.bins[share * reading.words + i];
+  Status status = pool_run(shares, count, is_list ? count_share : read_share, &reading);
+  if (status == OK && reading.bins)
+    status = pool_run(shares, reading.words, merge_bins, &reading);
+  if (status == OK && is_list)
+    value->active = gather_matches(&reading, count);
   free(reading.bins);
   return status;
 }
