@@ -1,5 +1,6 @@
 // Compiling the user's own kernels with the real NVRTC, and what is refused without a GPU.
 #include "tests/support/shell.h"
+#include <string.h>
 
 #define INSPECT "GPUPRIM_CACHE_DIR=cache gpuprim-inspect job/own.ini --arch sm_90 "
 #define KERNEL "__global__ void own(int *out) { *out = VALUE; }\n"
@@ -112,11 +113,63 @@ TEST(errors_point_at_the_user_s_line) {
   assert_fails(shell(INSPECT), 2, "/job/own.cu(3): error: identifier \"VALUE\"");
   assert_fails(shell(INSPECT "--set define.VALUE=1 --set custom.kernel=mine"), 2,
                "has no kernel mine");
+  assert_fails(shell(INSPECT "--set define.VALUE=1 --set custom.kernel=mine"), 2, "it has own");
   assert_fails(shell(INSPECT "--set define.VALUE=1 --set custom.options=--fastest"), 2,
                "--fastest");
   write_job("#include \"sub/a.h\"\n" KERNEL, "");
   write_text("job/sub/a.h", "\nnonsense\n");
   assert_fails(shell(INSPECT), 2, "job/sub/a.h(2): error");
+}
+
+TEST(arguments_are_checked_against_the_ptx) {
+  write_job("__global__ void own(int *out, long long n, float scale) { out[n] = scale; }",
+            "args = out, n, scale\n[arg.n]\ntype = i64\nvalue = 0\n"
+            "[arg.scale]\ntype = f32\nvalue = 2\n");
+  succeed(INSPECT);
+  assert_fails(shell(INSPECT "--set custom.args=n,out,scale"), 2,
+               "[arg.n] is one i64, but parameter 1 of own is a pointer");
+  assert_fails(shell(INSPECT "--set arg.n.type=i32"), 2, "4 bytes, but parameter 2 of own has 8");
+  assert_fails(shell(INSPECT "--set arg.scale.type=i32"), 2, "parameter 3 of own is a real");
+  assert_fails(shell(INSPECT "--set arg.n.type=f64"), 2, "parameter 2 of own is an integer");
+  write_text("job/own.cu", "__global__ void own(int *out, long long, float, int) { *out = 1; }");
+  assert_fails(shell(INSPECT), 2, "own takes 4 arguments, but args has 3");
+}
+
+TEST(warnings_are_shown_from_the_cache_too) {
+  write_job("\n__global__ void own(int *out) { int spare; *out = 1; }", "");
+  for (int run = 0; run < 2; run++) {
+    Outcome outcome = shell(INSPECT);
+    assert_int_equal(outcome.status, 0);
+    assert_contains(outcome.err, "own.cu(2): warning");
+    assert_contains(outcome.err, "\"spare\" was declared but never referenced");
+  }
+  write_job(KERNEL, "[define]\nVALUE = 1\n");
+  assert_string_equal(shell(INSPECT).err, "");
+}
+
+TEST(a_define_that_clashes_with_the_source_is_named) {
+  write_job("__global__ void own(int *out) { int N = 3; *out = N * M; }",
+            "[define]\nM = 2\nN = 4\n");
+  assert_fails(shell(INSPECT), 2, "[define] makes N a macro");
+  write_job("__global__ void own(int *out) { *out = N }", "[define]\nN = 4\n");
+  assert_null(strstr(shell(INSPECT).err, "[define] makes"));
+}
+
+TEST(built_in_kernels_have_line_numbers_on_request) {
+  const char *command = "gpuprim-inspect count3 --arch sm_90 --ptx";
+  assert_null(strstr(succeed(command), "\t.loc\t"));
+  assert_contains(succeed(format("%s --lines", command)), "\t.loc\t");
+}
+
+TEST(a_watch_compiles_again_after_a_save) {
+  write_job(KERNEL, "");
+  Outcome outcome = shell(
+      "GPUPRIM_CACHE_DIR=cache timeout 60 gpuprim-inspect job/own.ini --arch sm_90 --ptx --watch"
+      " >out 2>err & waits() { until [ $(grep -c waiting err) = $1 ]; do kill -0 $! || exit 1;"
+      " sleep 0.05; done; }; : >>err; waits 1; sed -i s/VALUE/4711/ job/own.cu; waits 2; kill $!");
+  assert_int_equal(outcome.status, 0);
+  assert_contains(read_text("err"), "identifier \"VALUE\" is undefined");
+  assert_contains(read_text("out"), "4711");
 }
 
 TEST(ready_code_that_is_cut_short_is_refused) {
@@ -176,6 +229,7 @@ TEST(refusals) {
   write_job(KERNEL, "");
   assert_fails(shell(INSPECT "--set custom.grid=N/2"), 2, "unknown name 'N'");
   assert_fails(shell("gpuprim-run job/own.ini --backend cpu"), 2, "needs a GPU");
+  assert_fails(shell("CUDA_VISIBLE_DEVICES= gpuprim-run job/own.ini"), 3, "gpuprim-inspect");
   assert_fails(shell("CUDA_VISIBLE_DEVICES= gpuprim-run job/own.ini"), 3, "needs a GPU");
   assert_fails(shell("gpuprim-run job/own.ini x.npy"), 2, "arg.NAME.file");
   assert_fails(shell("gpuprim-run job/own.ini -o x.npy"), 2, "arg.NAME.save");

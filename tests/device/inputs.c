@@ -86,6 +86,46 @@ TEST(a_compute_call_writes_fields_of_the_described_size) {
   }
 }
 
+// The means of the keys 0 and 1 are 3 and 20.
+static const float SPREAD[] = {1, 10, 2, 30, 6};
+static const int64_t SPREAD_KEYS[] = {0, 1, 0, 1, 0};
+#define BELOW_THE_MEAN "reduce.by=y;reduce.groups=2;fields.low=sum(x < mean(x))"
+
+TEST(an_aggregate_inside_another_takes_a_further_pass) {
+  gpuprim_plan *plan = plan_of_pair(BELOW_THE_MEAN);
+  int passes = 0;
+  for (int needs_another = 1; needs_another; passes++) {
+    assert_ok(gpuprim_plan_update_inputs(plan, pair_of(SPREAD, 2, SPREAD_KEYS, 2), NULL));
+    assert_ok(gpuprim_plan_update_inputs(plan, pair_of(SPREAD + 2, 3, SPREAD_KEYS + 2, 3), NULL));
+    assert_ok(gpuprim_plan_end_pass(plan, NULL, &needs_another));
+  }
+  assert_int_equal(passes, 2);
+  assert_string_equal(text_of(finish(plan), "low"), "2 1");
+}
+
+TEST(a_compute_call_makes_all_passes) {
+  gpuprim_plan *plan = plan_of_pair(BELOW_THE_MEAN);
+  void *out = reserve(2 * sizeof(uint64_t));
+  assert_ok(gpuprim_plan_compute_inputs(plan, pair_of(SPREAD, 5, SPREAD_KEYS, 5),
+                                        (const char *[]){"low"}, &out, 1, NULL));
+  assert_memory_equal(download(out, 16), ((uint64_t[]){2, 1}), 16);
+}
+
+TEST(a_check_that_fails_is_in_the_result) {
+  gpuprim_plan *plan = plan_of_pair("reduce.by=y;check.some=sum > 0;check.small=sum < 10");
+  assert_ok(gpuprim_plan_update_inputs(plan, pair_of(SPREAD, 5, SPREAD_KEYS, 5), NULL));
+  const gpuprim_result *result = finish(plan);
+  assert_int_equal(info_of(result).check_count, 2);
+  gpuprim_check check = {.size = sizeof check};
+  assert_ok(gpuprim_result_get_check(result, 0, &check));
+  assert_true(check.holds);
+  assert_ok(gpuprim_result_get_check(result, 1, &check));
+  assert_false(check.holds);
+  assert_string_equal(check.name, "small");
+  assert_contains(check.failure, "sum = 40");
+  assert_int_equal(gpuprim_result_get_check(result, 2, &check), GPUPRIM_INVALID);
+}
+
 TEST(wrong_inputs_are_refused_by_name) {
   const int64_t keys[] = {0, 1, 2};
   gpuprim_plan *plan = plan_of_pair("reduce.by=y");

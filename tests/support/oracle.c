@@ -134,7 +134,8 @@ void check_by_oracle(const char *settings, const void *data, size_t count,
   Loader loader = {0};
   Code code = {0};
   assert_ok(input_configured_type(config, &type));
-  assert_ok(loader_open(&loader, &(Variables){1, {"x"}, {type}}, config, &code));
+  assert_ok(loader_open(&loader, &(Variables){.count = 1, .names = {"x"}, .types = {type}}, config,
+                        &code));
   assert_ok(loader_add_map(&loader, config));
   loader_define(&loader, &code);
   test.is_real = type_is_real(*loader.values);

@@ -9,7 +9,7 @@ static Status parse(const char *text, Type type, Loader **loader) {
   assert_ok(gpuprim_config_set(config, "reduce.map", text));
   *loader = keep(allocate(sizeof **loader), release);
   Code code = {0};
-  Status status = loader_open(*loader, &(Variables){1, {"x"}, {type}}, config, &code);
+  Status status = loader_open(*loader, &(Variables){1, {"x"}, .types = {type}}, config, &code);
   if (status == OK && (status = loader_add_map(*loader, config)) == OK)
     loader_define(*loader, &code);
   text_free(&code.macros);
