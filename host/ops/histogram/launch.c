@@ -55,7 +55,9 @@ static Status check_fit(const Kernel *kernel, const Config *config, const Device
 
 static void specialise_atomic(const Job *job, Launcher *launcher) {
   unsigned slices = slice_count(job, launcher->device);
-  Kernel *kernel = add_kernel(job, launcher, "histogram", 1024, job_loads(job, 4));
+  // Before Hopper, four loads of 16-bit elements would spill.
+  int loads = type_size(job->type) == 2 && launcher->device->architecture < 90 ? 3 : 4;
+  Kernel *kernel = add_kernel(job, launcher, "histogram", 1024, job_loads(job, loads));
   // Copies must not crowd out the 1,024 threads that a multiprocessor needs to keep memory busy.
   unsigned budget = (unsigned)launcher->device->shared_per_block / 1024 * kernel->block_threads;
   unsigned keys = quotient_up(key_count(job), slices), copies = WARP;

@@ -41,6 +41,9 @@ static Demands demands(const Job *job, const Device *device, const Box *box) {
   registers += 2 * reduce->loader.group_values.count;
   // Several values take turns with the registers that one's expression needs.
   bool is_one = reduce->value_count == 1;
+  // But narrow elements are all widened at once for them, which would spill beside the moments.
+  if (!is_one && reduce_has(reduce, MOMENTS) && type_size(reduce->loader.element) == 2)
+    registers += 8;
   return (Demands){GROUP_THREADS,
                    registers,
                    .merges_slowly = reduce_has(reduce, MOMENTS) || !is_one,

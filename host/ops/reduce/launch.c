@@ -17,9 +17,11 @@ static Tuning default_tuning(const Job *job, bool is_bucketed, const Device *dev
   int threads = only_sum && (is_bucketed || !is_exact) ? 512 : 1024;
   if (is_bucketed)
     threads = MIN(threads, threads_with_buckets(device));
-  // Four loads of narrow elements would spill beside the moments.
+  // Four loads of narrow elements would spill beside the moments, and before Hopper so would three.
   bool is_tight = reduce_has(reduce, MOMENTS) && type_size(job->type) == 2;
-  int loads = only_sum && reduce_has(reduce, FAST_SUM) ? 2 : is_tight ? 3 : 4;
+  int loads = only_sum && reduce_has(reduce, FAST_SUM) ? 2
+              : is_tight                               ? 2 + (device->architecture >= 90)
+                                                       : 4;
   Tuning tuning = {.block_threads = threads, .items_per_thread = job_loads(job, loads)};
   // More blocks than keep the memory busy would only be more to drain.
   if (only_sum && is_exact && job->tuning.block_threads == AUTO)
