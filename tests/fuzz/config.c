@@ -21,7 +21,7 @@ static void use(Config *config) {
   Job job;
   Space space = {0};
   PartList parts = {0};
-  bool is_sound = accepted(job_create(&job, config, NULL, NULL));
+  bool is_sound = accepted(job_create(&job, config, NULL, NULL, LAST_STAGE));
   if (is_sound && config_find(config, "input.generate"))
     accepted(generator_open(&parts, config, job.type, 1));
   if (is_sound && has_small_search(config))

@@ -44,6 +44,11 @@ def text():
     yield "sep=;\nt\tvalue\n0\t#N/A\n1\t\u22125\n"
 
 
+def keys():
+    yield 'key,v\n/a,1\n"b,""c""",2\n\n/a,\n é ,4\nTotal,7\n'
+    yield "time;v\n2026-03-01;1\n2024-02-29T23:59:58.5+01:30;2,5\n1700-01-01 00:00Z;3\n"
+
+
 def npz():
     for save in np.savez, np.savez_compressed:
         save(file := io.BytesIO(), a=np.ones((2, 3), ">i2").T, b=["text"])
@@ -92,7 +97,7 @@ def cubin():
 
 MAKERS = {
     maker.__name__: maker
-    for maker in (config, expression, npy, text, cache, cubin, npz, tiff, model)
+    for maker in (config, expression, npy, text, keys, cache, cubin, npz, tiff, model)
 }
 MAKERS |= {"safetensors": tensors, "gzip": packed}
 

@@ -63,6 +63,10 @@ def folder(tmp_path_factory):
     np.save(path / "rounded.npy", values.round())
     np.save(path / "ends.npy", [0, 0, 100, 600])
     (path / "sales.csv").write_text("shop,price,amount\n1,2.5,4\n0,3,1\n1,1,2\n")
+    (path / "requests.csv").write_text(
+        "time,endpoint,region,latency\n2026-03-01 14:05,/a,eu,100\n"
+        "2026-03-01 14:30,/a,eu,200\n2026-03-01 15:00,/b,us,7\n"
+    )
     for name in ("a.png", "shots/a.png"):
         Image.new("RGB", (4, 3)).save(path / name)
     return path
@@ -72,13 +76,22 @@ def folder(tmp_path_factory):
 # to 9 in 2,400 bytes, and the images 12 black pixels.
 FACTS = {
     r"histo256.ini FILE --verify": r"(?s)of 2400 u8 .*input +FILE\n.*equal to the CPU reference",
-    r"compare.ini": r"model-1.safetensors:w +f32 +600 +0\.499\d* +0\.05\d* +0\.998",
+    r"compare.ini": r"\nw +f32 +600 +0\.499\d* +0\.05\d* +0\.998",
     r"(?s)\[fields\].*cosine": r"worst +0\.499\d*\ncosine +0\.998",
     r"by = shop": r"(?s)sum +2 groups; least 3 at \[0\]; greatest 12",
     r"offsets=ends": r"mean +3 groups; least 1\.661\d* at \[1\]",
     r"events\.(ini|csv)": r"(?s)eta +10 bins from -2.5 to 2.5.*pt +5 bins",
     r"stats.ini x.npy --": r"(?s)reduce of 600 f32 .*mean +5\.0.*equal to the CPU reference",
-    r"checkpoint.ini": r"\w+:w +f32 +600 +5 +2\.313\d* +1 +9 +0\n",
+    r"checkpoint.ini": r"\nw +f32 +600 +5 +2\.313\d* +1 +9 +0\n",
+    r"audit model": r"(?s)w +0 +f32 +600 +5 .*finite holds",
+    r"wild = ": r"(?s)wild +0\n.*finite holds",
+    r"--list model": r":w +f32 +\[600\]",
+    r"histogram model": r"(?s)of 600 f32.*above +0\n",
+    r"--print max": r"\A9\.0\n\Z",
+    r"p99 = ": r"/a +199\n",
+    r"by=endpoint": r"/a +2 +100 +125 +150 ",
+    r"every=1h": r"(?s)T14:00:00Z +2 +100 .*T15:00:00Z +1 +7 ",
+    r"inspect.*normalise": r"kernel +normalise.* for sm_90",
     r"block-scales.ini": r"model-1.safetensors:w +f32 +600 +5 +2\.696\d* to 9\n",
     r"clipping.ini": r"(?s)50% +99% +99.9% +100%\n.*:w +f32 +600 +5 +8\.92 +8\.992 +9\n",
     r"outliers.ini": r"\n +0 +9\.0 +599\n",
@@ -101,7 +114,7 @@ FACTS = {
     r"\[custom\]": r"(?s)custom of \d+ f32 on .*kernel +saxpy",
     r"gpuprim-tune|\[search\]": r"(?s)tuning on .*tried +[1-9]",
     r"file = capture.bin": r"(?s)of 2400 u8 .*input +capture.bin\n",
-    r"(?s)\A(?!.*sales).*\[reduce\]": r"(?s)reduce of 600 f32.*input +x.npy.*\d",
+    r"(?s)\A(?!.*(sales|requests)).*\[reduce\]": r"(?s)reduce of 600 f32.*input +x.npy.*\d",
     r"(?s)\[integrate\](?!.*lookback)": r"estimate +-0\.13634\d+\n",
     r"lookback": r"(?s)lookback +13\.[89]\d.*barrier +3\.6\d",
     r"orders.csv": r"sum +60\.0\n",

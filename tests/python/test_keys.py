@@ -234,3 +234,10 @@ def test_times_are_compared_and_shown(run):
 def test_faults(run, cells, lines, message):
     write("t.csv", [("k", "v"), *((cell, 1) for cell in cells)])
     assert message in run(f"[reduce]\n{lines}\n", "t.csv:v", refused=True)
+
+
+def test_too_many_keys_are_refused(run):
+    with open("t.csv", "w") as file:
+        file.write("k,v\n")
+        file.writelines(f"k{i},1\n" for i in range(2**23 + 1))
+    assert "over 8388608 distinct keys" in run(BY_KEY, "t.csv", refused=True)
