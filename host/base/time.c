@@ -31,12 +31,23 @@ static inline bool takes_number(Reading *text, int digits, int most, int *number
   return !digits && *number <= most;
 }
 
+// Spreadsheets leave out the leading zero of a month, a day or an hour.
+static inline bool takes_short_number(Reading *text, int most, int *number) {
+  if (!takes_number(text, 1, 9, number))
+    return false;
+  if (sees_digit(text))
+    *number = 10 * *number + (*text->at++ - '0');
+  return *number <= most;
+}
+
 static bool takes_date(Reading *text, int64_t *days) {
   static const short before[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
   int year, month, day;
-  if (!takes_number(text, 4, 9999, &year) || !takes(text, '-') ||
-      !takes_number(text, 2, 12, &month) || !takes(text, '-') || !takes_number(text, 2, 31, &day) ||
-      !month || !day)
+  if (!takes_number(text, 4, 9999, &year))
+    return false;
+  char mark = text->at < text->end && *text->at == '/' ? '/' : '-';
+  if (!takes(text, mark) || !takes_short_number(text, 12, &month) || !takes(text, mark) ||
+      !takes_short_number(text, 31, &day) || !month || !day)
     return false;
   bool is_leap = year % 4 == 0 && (year % 100 || year % 400 == 0);
   int past = year - 1, leap_days = past / 4 - past / 100 + past / 400 - 477; // 477 are before 1970
@@ -47,7 +58,7 @@ static bool takes_date(Reading *text, int64_t *days) {
 // Digits past the ninth of a second are dropped. A leap second counts as the one after it.
 static bool takes_clock(Reading *text, int64_t *nanoseconds) {
   int hour, minute, second = 0;
-  if (!takes_number(text, 2, 24, &hour) || !takes(text, ':') ||
+  if (!takes_short_number(text, 24, &hour) || !takes(text, ':') ||
       !takes_number(text, 2, 59, &minute) ||
       (takes(text, ':') && !takes_number(text, 2, 60, &second)))
     return false;

@@ -5,7 +5,8 @@
 #include "host/base/number.h"
 #include "runtime/error.h"
 
-// A date, then perhaps a time of day after T or a blank, then perhaps Z or an offset.
+// A date with its year first, then perhaps a time of day after T or a blank, then perhaps Z or an
+// offset.
 bool time_parse(const char *text, size_t length, int64_t *time);
 // The same, with an error that says what is wrong.
 Status time_read(const char *text, size_t length, int64_t *time);

@@ -55,6 +55,7 @@ enum {
   USED_AS_KEY = 2,   // `by` is this name alone
   USED_AS_FIELD = 4, // it is that of a field too, which serves if there is no such input
   USED_WITH_QUOTED = 8,
+  USED_AS_TIME = 16, // it meets a quoted time in a way that text cannot
 };
 
 // The names of the inputs that a config uses, each with a setting that does.

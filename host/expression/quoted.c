@@ -35,11 +35,12 @@ static Status read_time(Term *term) {
 }
 
 // While only the names are wanted, it is not known which are text.
-static void note_meeting(Parser *parser, Term other) {
+static void note_meeting(Parser *parser, Operator op, const char *quoted, Term other) {
+  bool is_time = op != EQUAL && op != UNEQUAL && time_is_meant(quoted + 1, length_of(quoted));
   const Step *step = other.is_constant ? NULL : &parser->builder.expression->steps[other.step];
   if (step && step->op == VARIABLE && *step->operands < MOST_INPUTS &&
       (parser->is_in_aggregate || !parser->scope.aggregates))
-    parser->scope.found->uses[*step->operands] |= USED_WITH_QUOTED;
+    parser->scope.found->uses[*step->operands] |= is_time ? USED_AS_TIME : USED_WITH_QUOTED;
 }
 
 Status parser_take_quoted(Parser *parser, Operator op, Term *operands) {
@@ -49,7 +50,7 @@ Status parser_take_quoted(Parser *parser, Operator op, Term *operands) {
     if (!own->quoted)
       continue;
     if (parser->scope.found) {
-      note_meeting(parser, *other);
+      note_meeting(parser, op, own->quoted, *other);
       *own = term_of_number((Number){.is_whole = true}, false);
     } else if (other->is_text && (op == EQUAL || op == UNEQUAL)) {
       TRY(number_text(parser->scope.texts, own));

@@ -9,7 +9,7 @@ static Meaning meaning_of(const PartList *parts, unsigned use, bool has_interval
   for (size_t i = 0; i < parts->count; i++)
     has_words |= text_layout(&parts->items[i], 0)->has_words;
   return first->cells_are_given || first->coding.meaning               ? first->coding.meaning
-         : has_intervals                                               ? MEANS_TIME
+         : has_intervals || use & USED_AS_TIME                         ? MEANS_TIME
          : use & USED_WITH_QUOTED || (use == USED_AS_KEY && has_words) ? MEANS_TEXT
                                                                        : MEANS_NUMBER;
 }

@@ -8,7 +8,13 @@ static void read_named(const char *path, const uint8_t *bytes, size_t size) {
   Binary binary = {0};
   put_file(path, bytes, size);
   accepted(ready_code_read(path, &binary));
-  ptx_count_parameters(text_string(&binary.artifacts[ARTIFACT_PTX]), "saxpy", &(size_t){0});
+  const char *ptx = text_string(&binary.artifacts[ARTIFACT_PTX]);
+  Parameter parameters[4];
+  Text kernels = {0};
+  ptx_read_parameters(ptx, "saxpy", parameters, LENGTH(parameters), &(size_t){0});
+  ptx_list_kernels(ptx, &kernels);
+  source_list_kernels(ptx, &kernels);
+  text_free(&kernels);
   binary_free(&binary);
 }
 

@@ -205,6 +205,21 @@ def test_times_are_compared_and_shown(run):
     assert np.isnat(found.last).tolist() == [True, True, False]
 
 
+def test_times_as_spreadsheets_write_them(run):
+    Path("t.csv").write_text(
+        "k,v\n2026/3/1 9:05,1\n2026/03/01 09:05:00,2\n2026-12-9,4\n"
+    )
+    (report,) = run(BY_KEY, "t.csv")
+    assert report["times"] == ["2026-03-01T09:05:00Z", "2026-12-09T00:00:00Z"]
+    assert report["result"]["sum"] == [3, 4]
+
+
+def test_a_table_without_rows_may_be_asked_about_times(run):
+    Path("t.csv").write_text("t,k,v\n")
+    (report,) = run(BY_KEY + "where = t >= '2026-03-01' and v > 0\n", "t.csv")
+    assert (report["n"], report["result"]["sum"]) == (0, [])
+
+
 @pytest.mark.parametrize(
     "cells, lines, message",
     [
@@ -220,6 +235,8 @@ def test_times_are_compared_and_shown(run):
             "t.csv:2: in column 1, '2026-02-30' is not a time",
         ),
         (["2026-01-01", ""], "by = k", "t.csv:3: in column 1, '' is not a time"),
+        (["1 Mar 2026"], "where = k > '2026-01-01'", "'1 Mar 2026' is not a time"),
+        (["2026/03-01"], "by = k\nevery = 1h", "is not a time"),
         (["9999-12-31"], "by = k", "outside the years"),
         (["a"], "by = k\nevery = 1h", "t.csv:2: in column 1, 'a' is not a time"),
         (["2026-01-01"], "by = k\nevery = 1m", "as in 15min"),
