@@ -64,7 +64,7 @@ static Status compile_and_store(Kernel *kernel, const NvrtcFile *file, bool allo
   return text_check(&kernel->cache_warning);
 }
 
-static bool is_ready(const Kernel *kernel) {
+bool kernel_is_ready(const Kernel *kernel) {
   return kernel->user.path && ready_code_is_named(kernel->user.path);
 }
 
@@ -74,7 +74,7 @@ Status kernel_obtain(Kernel *kernel, const Device *device) {
                      .architecture = device->architecture,
                      .has_line_info = kernel->has_line_info};
   kernel->cache = CACHE_OFF;
-  if (is_ready(kernel)) {
+  if (kernel_is_ready(kernel)) {
     text_printf(&binary->symbol, "%s", kernel->user.function);
     TRY(text_check(&binary->symbol));
     return ready_code_read(kernel->user.path, binary);
@@ -118,13 +118,13 @@ static Status load_function(Kernel *kernel, const Device *device) {
       &module, artifacts[artifacts[ARTIFACT_CUBIN].size ? ARTIFACT_CUBIN : ARTIFACT_PTX].data,
       LENGTH(options), options, (void *[]){log, (void *)sizeof log});
   Status status = driver_check(OK, result, "cuModuleLoadDataEx");
-  if (is_ready(kernel) && blames_the_code(result))
+  if (kernel_is_ready(kernel) && blames_the_code(result))
     return FAIL(INVALID, "%s does not load on %s (sm_%d): %s%s%s", kernel->user.path, device->name,
                 device->architecture, error_message(), *log ? "\n" : "", log);
   TRY(status);
   kernel->module = module;
   result = driver.ModuleGetFunction(&kernel->function, module, symbol);
-  if (is_ready(kernel) && result == CUDA_ERROR_NOT_FOUND)
+  if (kernel_is_ready(kernel) && result == CUDA_ERROR_NOT_FOUND)
     return kernel_refuse_symbol(kernel);
   return driver_check(OK, result, "cuModuleGetFunction");
 }

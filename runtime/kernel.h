@@ -40,6 +40,8 @@ PRINTF_LIKE(3) void kernel_define(Kernel *kernel, const char *name, const char *
 Status kernel_obtain(Kernel *kernel, const Device *device);
 // Does nothing on a device that only compiles.
 Status kernel_load(Kernel *kernel, const Device *device);
+// Its code is a user's PTX or cubin.
+bool kernel_is_ready(const Kernel *kernel);
 // For ready code that lacks the kernel.
 Status kernel_refuse_symbol(const Kernel *kernel);
 // The largest grid allowed, resident or not.

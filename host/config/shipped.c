@@ -28,8 +28,8 @@ static Status pick(const Strings *paths, const char *wanted, char found[PATH_MAX
       return OK;
   }
   name_unknown(&search, "config");
-  return FAIL(INVALID, "%s: %s; nor does gpuprim come with it: %s", wanted, strerror(ENOENT),
-              error_message());
+  return FAIL(INVALID, "%s: cannot read the config: %s; nor does gpuprim come with it: %s", wanted,
+              strerror(ENOENT), error_message());
 }
 
 Status shipped_config_find(const char **path, char found[PATH_MAX]) {

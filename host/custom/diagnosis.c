@@ -29,7 +29,7 @@ Status custom_check_parameters(const Custom *custom, const Kernel *kernel) {
   if (!ptx_read_parameters(ptx, binary_symbol(&kernel->binary), parameters, MOST_ARGUMENTS,
                            &count)) {
     if (!kernel->function)
-      return *ptx ? kernel_refuse_symbol(kernel) : OK;
+      return *ptx && kernel_is_ready(kernel) ? kernel_refuse_symbol(kernel) : OK;
     TRY(kernel_parameter_count(kernel, &count));
   }
   if (count != custom->argument_count)
@@ -43,30 +43,22 @@ Status custom_check_parameters(const Custom *custom, const Kernel *kernel) {
   return OK;
 }
 
-// Whether the name stands where one is declared, or a member is picked: after a type, a star or a
-// dot.
-static bool is_declared(const char *line, size_t length, const char *name) {
-  for (const char *at = line; (at = memmem(at, length - (size_t)(at - line), name, strlen(name)));
-       at++) {
-    const char *before = at;
-    while (before > line && before[-1] == ' ')
-      before--;
-    if (before > line && !strspn(at + strlen(name), NAME_LETTERS) &&
-        (before < at ? strchr(NAME_LETTERS "*&", before[-1]) : strchr("*&.>", before[-1])))
-      return true;
-  }
-  return false;
+// Below its first error the compiler quotes the line, and below that it points at a token.
+static const char *blamed_token(const char *error) {
+  const char *line = strchr(error, '\n'), *marks = line ? strchr(line + 1, '\n') : NULL;
+  size_t column = marks ? 1 + strspn(marks + 1, " \t") : 0;
+  return marks && marks[column] == '^' && line + column < marks ? line + column : NULL;
 }
 
-// The compiler quotes the line below its first error.
 void custom_explain_clash(const Config *config) {
   const char *error = strstr(error_message(), "error: "),
-             *line = error ? strchr(error, '\n') : NULL;
-  if (!line || strncmp(error, "error: expected", strlen("error: expected")) != 0)
-    return;
-  line++;
-  for (const Setting *each = NULL; (each = config_next_key(config, &define_section, each));)
-    if (is_declared(line, strcspn(line, "\n"), each->key)) {
+             *token = error && strncmp(error, "error: expected", strlen("error: expected")) == 0
+                          ? blamed_token(error)
+                          : NULL;
+  size_t length = token ? strspn(token, NAME_LETTERS) : 0;
+  for (const Setting *each = NULL;
+       length && (each = config_next_key(config, &define_section, each));)
+    if (strlen(each->key) == length && memcmp(token, each->key, length) == 0) {
       error_format("[define] makes %s a macro, and the source seems to use that name itself: "
                    "rename one; %s",
                    each->key, error_message());

@@ -148,9 +148,15 @@ TEST(warnings_are_shown_from_the_cache_too) {
 }
 
 TEST(a_define_that_clashes_with_the_source_is_named) {
-  write_job("__global__ void own(int *out) { int N = 3; *out = N * M; }",
-            "[define]\nM = 2\nN = 4\n");
-  assert_fails(shell(INSPECT), 2, "[define] makes N a macro");
+  static const char *const sources[] = {
+      "__global__ void own(int *out) { int N = 3; *out = N * M; }",
+      "__global__ void own(int *out) {\n\tconst int a = M,\tN = 3;\n}",
+      "__global__ void own(int *out, int N) {}", "template <int N> __device__ int f();\n" KERNEL,
+      "struct S { float *N; };\n" KERNEL};
+  EACH(source, sources) {
+    write_job(*source, "[define]\nM = 2\nN = 4\nVALUE = 1\n");
+    assert_fails(shell(INSPECT), 2, "[define] makes N a macro");
+  }
   write_job("__global__ void own(int *out) { *out = N }", "[define]\nN = 4\n");
   assert_null(strstr(shell(INSPECT).err, "[define] makes"));
 }
@@ -199,7 +205,8 @@ TEST(ready_code_that_is_cut_short_is_refused) {
 }
 
 TEST(sections_are_found_however_they_are_written) {
-  write_job(KERNEL, "args = OUT n\n[ ARG n ]\nTYPE = u8\nValue = 2 * VALUE\n[define]\nVALUE = 1\n");
+  write_job("__global__ void own(int *out, short n) {}",
+            "args = OUT n\n[ ARG n ]\nTYPE = u8\nValue = 2 * VALUE\n[define]\nVALUE = 1\n");
   assert_int_equal(shell(INSPECT "--set Arg.N.type=u16").status, 0);
 }
 

@@ -32,9 +32,9 @@ TEST(a_checkpoint_s_tensors_share_their_kernels) {
 
   const char *table = shell(command).out;
   assert_contains(table, "input                type  n  mean   std   min   max  nan_count\n"
-                         "1.safetensors:scale  its type F8_E8M0 is not read\n"
-                         "1.safetensors:w       f32  2     2     1     1     3          0\n"
                          "1.safetensors:<&\"?é  bf16  2    -2     0    -2    -2          1\n");
+  assert_contains(table, "1.safetensors:scale  its type F8_E8M0 is not read\n"
+                         "1.safetensors:w       f32  2     2     1     1     3          0\n");
   assert_contains(table, "2 NOT read");
 
   // With no cache, a kernel that is made again would be compiled again.

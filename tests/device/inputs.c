@@ -89,7 +89,7 @@ TEST(a_compute_call_writes_fields_of_the_described_size) {
 // The means of the keys 0 and 1 are 3 and 20.
 static const float SPREAD[] = {1, 10, 2, 30, 6};
 static const int64_t SPREAD_KEYS[] = {0, 1, 0, 1, 0};
-#define BELOW_THE_MEAN "reduce.by=y;reduce.groups=2;fields.low=sum(x < mean(x))"
+#define BELOW_THE_MEAN "reduce.by=y;reduce.groups=2;fields.low=sum(x * (x < mean(x)))"
 
 TEST(an_aggregate_inside_another_takes_a_further_pass) {
   gpuprim_plan *plan = plan_of_pair(BELOW_THE_MEAN);
@@ -100,15 +100,15 @@ TEST(an_aggregate_inside_another_takes_a_further_pass) {
     assert_ok(gpuprim_plan_end_pass(plan, NULL, &needs_another));
   }
   assert_int_equal(passes, 2);
-  assert_string_equal(text_of(finish(plan), "low"), "2 1");
+  assert_string_equal(text_of(finish(plan), "low"), "3.0 10.0");
 }
 
 TEST(a_compute_call_makes_all_passes) {
   gpuprim_plan *plan = plan_of_pair(BELOW_THE_MEAN);
-  void *out = reserve(2 * sizeof(uint64_t));
+  void *out = reserve(2 * sizeof(double));
   assert_ok(gpuprim_plan_compute_inputs(plan, pair_of(SPREAD, 5, SPREAD_KEYS, 5),
                                         (const char *[]){"low"}, &out, 1, NULL));
-  assert_memory_equal(download(out, 16), ((uint64_t[]){2, 1}), 16);
+  assert_memory_equal(download(out, 16), ((double[]){3, 10}), 16);
 }
 
 TEST(a_check_that_fails_is_in_the_result) {

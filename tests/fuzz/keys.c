@@ -16,7 +16,7 @@ static void check_result(const gpuprim_result *result) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-  Config *config;
+  gpuprim_config *config;
   gpuprim_input *input = NULL;
   gpuprim_plan *plan = NULL;
   gpuprim_result *result = NULL;

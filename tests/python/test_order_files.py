@@ -113,7 +113,7 @@ def test_the_lists_of_each_tensor_into_files(run):
         as_json=False,
     )
     wanted = [best(X.ravel()).tolist(), best(X[0, :2]).tolist()]
-    assert f" {wanted[0][2]}\n" in shown
+    assert f" {wanted[0][2]}  {[*divmod(wanted[0][2], X.shape[1])]}\n" in shown
     table = pd.read_csv("top.csv")
     assert table["rank"].tolist() == [0, 1, 2, 0, 1]
     assert table.position.tolist() == wanted[0] + wanted[1]
