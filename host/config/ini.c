@@ -55,12 +55,10 @@ static char *without_comment(char *line) {
   line = trim(line);
   char *separator = strpbrk(line, "=:");
   char *value = separator ? separator + 1 + strspn(separator + 1, " \t") : NULL;
-  char *quote = value ? closing_quote(value) : NULL;
   for (char *at = line; *at; at++) {
-    if (quote && at == value)
-      at = quote;
-    else if (closing_quote(at) && end_of_compared(line, at))
-      at = closing_quote(at);
+    char *closer = closing_quote(at);
+    if (closer && (at == value || end_of_compared(line, at)))
+      at = closer;
     else if (starts_comment(*at) &&
              (at == line || isblank((unsigned char)at[-1]) || (*line == '[' && at[-1] == ']'))) {
       *at = '\0';

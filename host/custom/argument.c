@@ -51,6 +51,7 @@ Status argument_configure(Argument *argument, const Setting *heading, const Cons
   if (!argument->is_buffer && (argument->is_output || !own(argument, "value")))
     return REFUSE(heading, "[%s] needs %sa count or a file for a buffer", heading->title,
                   argument->is_output ? "" : "a value for a scalar, or ");
+  argument->is_null = !argument->is_buffer && strcmp(own(argument, "value")->text, "0") == 0;
   if (argument->file && own(argument, "value"))
     return REFUSE(own(argument, "value"), "the file gives the values: remove one of the two");
   if (!type && !argument->file)

@@ -21,6 +21,7 @@ typedef struct {
   const Setting *heading, *file, *count, *save, *expect;
   const char *name;
   bool is_buffer;
+  bool is_null;   // a scalar that may stand for a null pointer
   bool is_output; // it is saved or checked
   double tolerance;
   Type type; // TYPE_COUNT if its file is to tell

@@ -13,7 +13,7 @@ static Status check_parameter(const Argument *argument, size_t index, Parameter 
     return REFUSE(argument->heading, "[%s] is %s%s, of %zu bytes, but parameter %zu of %s has %zu",
                   title, what, type, given, index + 1, kernel, parameter.bytes);
   if (parameter.kind == PARAMETER_POINTER
-          ? !argument->is_buffer
+          ? !argument->is_buffer && !argument->is_null
           : parameter.kind && is_real != (parameter.kind == PARAMETER_REAL))
     return REFUSE(
         argument->heading,

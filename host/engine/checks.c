@@ -174,15 +174,9 @@ static Status find_failures(const Check *check, const Result *result, Text *fail
   return OK;
 }
 
-static Status judge(Check *check, Result *result, Text *failure) {
-  const gpuprim_field elements = {sizeof elements,
-                                  elements_name,
-                                  GPUPRIM_FIELD_U64,
-                                  1,
-                                  .values = &result->info.elements,
-                                  .axes = &result->info.elements};
+static Status judge(Check *check, const gpuprim_field *elements, Result *result, Text *failure) {
   TRY(find_names(check));
-  TRY(bind(check, result, &elements));
+  TRY(bind(check, result, elements));
   if (result->info.elements)
     TRY(find_failures(check, result, failure));
   else
@@ -195,10 +189,17 @@ static Status judge(Check *check, Result *result, Text *failure) {
 }
 
 Status checks_judge(const Job *job, Result *result) {
+  const gpuprim_field elements = {sizeof elements,
+                                  elements_name,
+                                  GPUPRIM_FIELD_U64,
+                                  1,
+                                  .values = &result->info.elements,
+                                  .axes = &result->info.elements};
+
   EACH_CHECK(each, job->config) {
     Check check = {.setting = each};
     Text failure = {0};
-    Status status = judge(&check, result, &failure);
+    Status status = judge(&check, &elements, result, &failure);
     expression_free(&check.expression);
     text_free(&failure);
     TRY(status);

@@ -65,7 +65,7 @@ void expression_find_variables(const Expression *expression, int step, bool *is_
 
 void expression_keep(Expression *expression, int *steps, unsigned count) {
   bool is_needed[MOST_STEPS] = {0};
-  int places[MOST_STEPS], kept = 0;
+  int places[MOST_STEPS] = {0}, kept = 0;
   for (unsigned i = 0; i < count; i++)
     mark_needed(expression, steps[i], is_needed);
   for (int at = 0; at < expression->length; at++) {

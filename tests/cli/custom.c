@@ -123,11 +123,14 @@ TEST(errors_point_at_the_user_s_line) {
 
 TEST(arguments_are_checked_against_the_ptx) {
   write_job("__global__ void own(int *out, long long n, float scale) { out[n] = scale; }",
-            "args = out, n, scale\n[arg.n]\ntype = i64\nvalue = 0\n"
+            "args = out, n, scale\n[arg.n]\ntype = i64\nvalue = 1\n"
             "[arg.scale]\ntype = f32\nvalue = 2\n");
   succeed(INSPECT);
   assert_fails(shell(INSPECT "--set custom.args=n,out,scale"), 2,
                "[arg.n] is one i64, but parameter 1 of own is a pointer");
+  write_text("job/null.cu",
+             "__global__ void own(int *out, int *extra, float) { *out = extra ? *extra : 0; }");
+  succeed(INSPECT "--set custom.source=job/null.cu --set arg.n.value=0");
   assert_fails(shell(INSPECT "--set arg.n.type=i32"), 2, "4 bytes, but parameter 2 of own has 8");
   assert_fails(shell(INSPECT "--set arg.scale.type=i32"), 2, "parameter 3 of own is a real");
   assert_fails(shell(INSPECT "--set arg.n.type=f64"), 2, "parameter 2 of own is an integer");

@@ -53,7 +53,8 @@ static void write_header(const Output *output) {
 
 // A tile has only the tensor's name, large enough to be read on the whole page.
 static void write_tile_title(const Output *output, const Entry *entry) {
-  const char *name = output->distinct == TENSOR_NAMES ? entry->tensor : entry->name;
+  const char *own = output->distinct == TENSOR_NAMES ? entry->tensor : entry->name,
+             *name = own ? own : "";
   fprintf(output->temporary.file, "<text x=\"20\" y=\"%d\" font-size=\"%zu\">", TILE_FONT,
           MAX((size_t)TILE_FONT * LONGEST_TILE_TITLE / MAX(strlen(name), LONGEST_TILE_TITLE), 6));
   write_text(output->temporary.file, name);
