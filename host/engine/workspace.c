@@ -77,6 +77,17 @@ Status workspace_reserve(Launcher *launcher, Loan *loan, size_t bytes) {
   return OK;
 }
 
+Status workspace_extend_on_host(Loan *loan, size_t bytes) {
+  if (bytes <= loan->own_bytes)
+    return OK;
+  void *moved = realloc(loan->own, bytes);
+  if (!moved)
+    return FAIL(FAILED, "out of host memory for %zu bytes", bytes);
+  loan->own = moved;
+  loan->own_bytes = bytes;
+  return OK;
+}
+
 static Status add_table(Launcher *launcher, const Job *job) {
   TRY(replace(launcher, job->table_bytes, &launcher->table));
   TRY(upload_table(launcher, job, job->table_bytes, launcher->stream));

@@ -20,6 +20,8 @@ Status workspace_send(Launcher *launcher, const void *bytes, size_t size, void *
 // Makes loan->own hold so many bytes, and loses its content if it must grow. Without a launcher it
 // is the host's memory.
 Status workspace_reserve(Launcher *launcher, Loan *loan, size_t bytes);
+// The same in the host's memory, but it keeps the content, and moves a large one without a copy.
+Status workspace_extend_on_host(Loan *loan, size_t bytes);
 // Frees loan->own, once nothing uses it.
 Status workspace_release(Launcher *launcher, Loan *loan);
 

@@ -3,6 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
+
+// Most keys are short, so a call would cost as much as their hash.
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 enum { LEAST_SLOTS = 1 << 12 };

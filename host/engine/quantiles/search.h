@@ -37,6 +37,7 @@ typedef struct {
   uint64_t matches;   // as the header had them last
   uint64_t active;    // on the CPU: the keys at the front of the list that still matter
   Loan state, bins, keys;
+  Loan key_groups; // only on the CPU; a GPU has them after the keys
 } ValueSearch;
 
 // Start from {keyed, grouped}.

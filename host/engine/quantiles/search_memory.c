@@ -17,6 +17,7 @@ enum {
   SHORT_DIGIT = 4,
   SHORTEST_DIGIT = 2, // if the bins for short ones would pass the default room
   TARGET_WORDS = 3,
+  CACHED_WORDS = 1 << 16, // of the bins that each thread of the CPU has for a list
 };
 
 static const Device *device_of(const QuantileSearch *search) {
@@ -95,6 +96,8 @@ static Wide bin_words_for(const QuantileSearch *search, const ValueSearch *value
   if (least * sizeof(uint64_t) > DEFAULT_ROOM)
     least = targets << SHORTEST_DIGIT;
   room = MIN(MIN(room, targets << longest_digit(search, value, is_from_list)), INT32_MAX);
+  if (is_from_list && !search_launcher(search) && !outlook->team)
+    room = MIN(room, CACHED_WORDS);
   return MAX(room, least);
 }
 
@@ -147,12 +150,26 @@ static Status copy_list(const Device *device, KeyList to, KeyList from, uint64_t
                    : OK;
 }
 
+// Keys and groups grow apart, since one thread would copy them while all others wait.
+static Status reserve_on_host(ValueSearch *value, uint64_t capacity, size_t key_size,
+                              bool has_groups, bool keeps) {
+  TRY(workspace_extend_on_host(&value->key_groups, has_groups * capacity * sizeof(unsigned)));
+  value->list.groups = value->key_groups.own; // even if the keys then find no room
+  TRY(workspace_extend_on_host(&value->keys, in_lines(1) + capacity * key_size));
+  value->list = list_in(value->keys.own, capacity, key_size, false);
+  value->list.groups = value->key_groups.own;
+  *value->list.stored = keeps ? *value->list.stored : 0;
+  return OK;
+}
+
 Status search_reserve_list(QuantileSearch *search, ValueSearch *value, uint64_t capacity,
                            uint64_t kept, CUstream stream) {
   Launcher *launcher = search_launcher(search);
   size_t key_size = key_bytes(value->value->wanted.format),
          bytes = in_lines(1) + capacity * search_item_bytes(search, value);
   bool has_groups = job_has_groups(search_job(search));
+  if (!launcher)
+    return reserve_on_host(value, capacity, key_size, has_groups, kept);
   if (!kept) {
     TRY(workspace_reserve(launcher, &value->keys, bytes));
     value->list = list_in(value->keys.own, capacity, key_size, has_groups);
@@ -173,7 +190,7 @@ Status search_reserve_list(QuantileSearch *search, ValueSearch *value, uint64_t 
 Status search_destroy(QuantileSearch *search, Status so_far) {
   for (ValueSearch *value = search->values; search->grouped && value < search->values + MOST_VALUES;
        value++) {
-    void *owned[] = {value->state.own, value->bins.own, value->keys.own};
+    void *owned[] = {value->state.own, value->bins.own, value->keys.own, value->key_groups.own};
     for (size_t i = 0; i < LENGTH(owned); i++)
       so_far = memory_free(device_of(search), owned[i], so_far);
   }

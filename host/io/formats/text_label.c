@@ -59,7 +59,20 @@ static inline bool is_listed(const char *word, size_t length) {
   return false;
 }
 
+// Whether it has no blank or colon: eight bytes at a time, of which the last may be seen twice.
+static inline bool is_one_word(const char *cell, size_t length) {
+  const uint64_t ones = 0x0101010101010101;
+  uint64_t word, found = 0;
+  for (size_t at = 0; at < length && !found; at += sizeof word) {
+    memcpy(&word, cell + MIN(at, length - sizeof word), sizeof word);
+    found = (((word ^ ':' * ones) - ones) | (word - (' ' + 1) * ones)) & ~word & 0x80 * ones;
+  }
+  return !found;
+}
+
 bool may_be_label(const char *cell, size_t length) {
+  if (length > LONGEST_WORD && is_one_word(cell, length))
+    return false;
   const char *colon = memchr(cell, ':', length);
   size_t first = 0, last = 0;
   length = colon ? (size_t)(colon - cell) : length;
