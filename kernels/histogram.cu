@@ -21,6 +21,36 @@ DEVICE void count_slice(const KeyLoader &loader, u32 count, const Binner &binner
   });
 }
 
+#if LOOKS_UP
+// An element has one of 2^16 values. A block that has more elements than that finds the key of each
+// value once.
+DEVICE void count_by_looking_up(const KeyLoader &loader, const Batch &batch, const Binner &binner,
+                                SliceCounters counters, u16 *keys) {
+  binner.with_search([&](auto search) {
+#pragma unroll 1
+    for (u32 bits = threadIdx.x; bits < 1 << 16; bits += BLOCK_THREADS) {
+      const TYPE element[] = {bit_cast<TYPE>(u16(bits))};
+      keys[bits] = SLICE_KEYS;
+      binner.for_each_key(loader.decode(element, 0), search,
+                          [&](u32, u32 key) { keys[bits] = key; });
+    }
+  });
+  __syncthreads();
+  for_each_items<ON_DEMAND>(ArrayLoader<RawBits>(batch.data), batch.count, {batch.sync},
+                            [&](const auto &items) {
+                              // All are looked up first, since no load may pass an increment.
+                              constexpr u32 N = sizeof items.selected;
+                              u32 found[N];
+#pragma unroll
+                              for (u32 i = 0; i < N; i++)
+                                found[i] = keys[items.values[i]];
+#pragma unroll
+                              for (u32 i = 0; i < N; i++)
+                                counters.increment(found[i]);
+                            });
+}
+#endif
+
 #define MAY_USE_HALVES (SLICES == 2 && COPIES == 1)
 #if MAY_USE_HALVES
 // Two slices fit in one block as 16-bit halves of a word. That is faster than reading twice, unless
@@ -86,11 +116,14 @@ DEVICE void count_in_halves(const KeyLoader &loader, const Batch &batch, const B
 // The 1 stops the compiler from saving registers, and loads in flight, for a second block.
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 1)
     histogram(Batch batch, Rules rules, Numbers numbers) {
-  extern __shared__ u32 shared[];
+  extern __shared__ uint4 table[];
+  u32 *shared = reinterpret_cast<u32 *>(table) + TABLE_BYTES / sizeof(u32);
   const KeyLoader loader(batch.data, numbers);
   prefetch_start(loader, batch.count);
   const SliceCounters counters{shared};
-  const Binner binner(batch, rules, numbers);
+  Binner binner(batch, rules, numbers);
+  if (HAS_SHARED_TABLES)
+    binner.put_tables_in(table);
   const StateClearing clearing(batch, STATE_WORDS);
 
 #if MAY_USE_HALVES
@@ -114,8 +147,13 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 1)
     const u32 first_key = task % SLICES * SLICE_KEYS;
     counters.clear();
     __syncthreads();
-    count_slice(loader, batch.count, binner, counters, first_key,
-                {batch.sync, task / SLICES, readers});
+#if LOOKS_UP
+    if (batch.count / gridDim.x >= 2 << 16)
+      count_by_looking_up(loader, batch, binner, counters, reinterpret_cast<u16 *>(table));
+    else
+#endif
+      count_slice(loader, batch.count, binner, counters, first_key,
+                  {batch.sync, task / SLICES, readers});
     __syncthreads();
     clearing.wait();
     counters.drain([&](u32 i, u32 count) { binner.add_to_total(first_key + i, count); });

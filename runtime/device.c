@@ -64,6 +64,13 @@ static int shared_kib_per_block(int architecture) {
   }
 }
 
+// By the architecture alone, for the same reason.
+bool device_has_slow_f64(const Device *device) {
+  int architecture = device->architecture;
+  return architecture != 60 && architecture != 70 && architecture != 80 && architecture != 90 &&
+         architecture != 100;
+}
+
 Status device_describe(Device *device, const char *architecture) {
   char *end = NULL;
   long number = strncasecmp(architecture, "sm_", 3) ? 0 : strtol(architecture + 3, &end, 10);

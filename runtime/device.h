@@ -24,6 +24,8 @@ Status device_count(int *count);
 Status device_open(Device *device, int index);
 // `architecture` is written as in sm_90.
 Status device_describe(Device *device, const char *architecture);
+// Whether f64 runs at a 32nd of the rate of f32, or less.
+bool device_has_slow_f64(const Device *device);
 Status device_close(Device *device, Status so_far);
 
 // Driver calls stand between these two, which leave the caller's current context as it was.

@@ -27,6 +27,8 @@ static const Option options[] = {
      .words = switch_words},
     {"replays", OPTION_WORD, "yes: an update in a CUDA graph adds its array at every launch",
      .words = switch_words},
+    {"slow_f64", OPTION_WORD, "yes: kernels avoid f64, as by default on cards where it is slow",
+     true, .words = switch_words},
     {"line_info", OPTION_WORD,
      "yes: the PTX and the cubin say which line of the source each instruction is from",
      .words = switch_words, .is_incidental = true},

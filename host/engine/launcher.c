@@ -46,12 +46,20 @@ static unsigned choose(int chosen, int otherwise) {
   return (unsigned)(chosen == AUTO ? otherwise : chosen);
 }
 
-static Kernel *with_job_code(Kernel *kernel, const Job *job) {
+bool launcher_avoids_f64(const Launcher *launcher, const Job *job) {
+  const Setting *setting = config_find(job->config, "kernel.slow_f64");
+  return job->op->reads == READS_INPUT &&
+         (setting ? setting->value.count != 0 : device_has_slow_f64(launcher->device));
+}
+
+static Kernel *with_job_code(const Launcher *launcher, Kernel *kernel, const Job *job) {
   text_printf(&kernel->macros, "%s", text_string(&job->code.macros));
   if ((kernel->has_line_info = config_count(job->config, "kernel.line_info", false)))
     kernel_define(kernel, "GPUPRIM_LINE_INFO", "1");
   if (job->op->reads == READS_ARGUMENTS)
     return kernel;
+  if (launcher_avoids_f64(launcher, job))
+    kernel_define(kernel, "SLOW_F64", "1");
   kernel_define(kernel, "NUMBER_COUNT", "%u", MAX(job->code.number_count, 1));
   return with_built_in_source(kernel, job->type);
 }
@@ -66,7 +74,7 @@ Kernel *launcher_add(Launcher *launcher, const Job *job, const char *name, Tunin
       choose(tuning->cooperative, defaults.cooperative && launcher->device->can_cooperate);
   kernel_define(kernel, "ITEMS_PER_THREAD", "%u", kernel->items_per_thread);
   kernel_define(kernel, "COOPERATIVE", "%d", kernel->cooperative);
-  return with_job_code(kernel, job);
+  return with_job_code(launcher, kernel, job);
 }
 
 typedef struct {
@@ -140,7 +148,7 @@ static bool is_same_variant(const Variant *a, const Variant *b) {
   return is_same;
 }
 
-static void describe_variant(const Job *job, BuiltVariant *built) {
+static void describe_variant(const Launcher *launcher, const Job *job, BuiltVariant *built) {
   const Variant *variant = &built->variant;
   const Kernel *like = variant->like;
   Kernel *kernel = &built->kernel;
@@ -161,7 +169,7 @@ static void describe_variant(const Job *job, BuiltVariant *built) {
     kernel->max_blocks = choose(job->tuning.max_blocks, 0);
     for (size_t i = 0; i < MOST_VARIANT_MACROS && variant->macros[i].name; i++)
       kernel_define(kernel, variant->macros[i].name, "%d", variant->macros[i].value);
-    with_job_code(kernel, job);
+    with_job_code(launcher, kernel, job);
   }
   if (built->access.access) {
     kernel_define(kernel, "ACCESS", "%#x", built->access.access);
@@ -197,7 +205,7 @@ Status launcher_variants(Launcher *launcher, const Job *job, const Variant *want
         return drop_variants(first_new, OUT_OF_MEMORY());
       (*link)->variant = wanted[i];
       (*link)->access = access;
-      describe_variant(job, *link);
+      describe_variant(launcher, job, *link);
       build.kernels[build.count++] = &(*link)->kernel;
     }
     kernels[i] = &(*link)->kernel;

@@ -103,10 +103,14 @@ void loader_define(Loader *loader, Code *code) {
   }
   if (loader->where.steps)
     code_define_expression(code, "WHERE", &loader->where);
+  int steps[MOST_VALUES] = {0};
+  for (unsigned i = 0; loader->map.steps && i < loader->value_count; i++)
+    steps[i] = loader->kernels_skip_last[i] ? *loader->map.steps[loader->steps[i]].operands
+                                            : loader->steps[i];
   if (loader->value_count > 1)
-    code_define_tuple(code, "MAP", &loader->map, loader->steps, loader->value_count);
+    code_define_tuple(code, "MAP", &loader->map, steps, loader->value_count);
   else if (loader->map.steps)
-    code_define_expression(code, "MAP", &(Expression){loader->map.steps, loader->steps[0] + 1});
+    code_define_expression(code, "MAP", &(Expression){loader->map.steps, steps[0] + 1});
 }
 
 void loader_free(Loader *loader) {

@@ -42,8 +42,9 @@ typedef struct {
   Expression where, map; // `map` has the steps of all values; none if the one value is the element
   unsigned value_count;
   int steps[MOST_VALUES];
-  Type values[MOST_VALUES]; // I64, U64, F32 or F64
-  Strings *texts;           // the code's, while expressions are added
+  Type values[MOST_VALUES];            // I64, U64, F32 or F64
+  bool kernels_skip_last[MOST_VALUES]; // they get the argument of that value's last function
+  Strings *texts;                      // the code's, while expressions are added
   GroupValues group_values;
 } Loader;
 

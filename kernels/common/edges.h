@@ -2,6 +2,8 @@
 #ifndef GPUPRIM_KERNELS_COMMON_EDGES_H
 #define GPUPRIM_KERNELS_COMMON_EDGES_H
 
+#include "kernels/common/guide.h"
+
 // The values of BINNING.
 enum {
   BY_VALUE,
@@ -50,6 +52,7 @@ typedef struct {
   // Or they are listed, whole or not. With 8 bytes for each edge: the least sample, or code, that
   // is not below it; then the edges as f64; then, in twice that and if they are whole, as I128.
   const void *table;
+  Guide guide;
 } Rule;
 
 static inline unsigned long long code_of_zero(int samples) {

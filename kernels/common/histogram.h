@@ -9,7 +9,7 @@
 #include "kernels/common/edges.h"
 #include "kernels/common/outputs.h"
 
-enum { EXTRA_SLOTS = 3, STAGGER_BELOW_COPIES = 16 };
+enum { EXTRA_SLOTS = 3, STAGGER_BELOW_COPIES = 16, KEY_TABLE_BYTES = 2 << 16 };
 
 // The index of counter i in shared memory. The gaps put counters 32 or 1,024 apart in other banks.
 #define STAGGERED(i) (1057 * (i) / 1024)

@@ -183,6 +183,12 @@ __device__ __forceinline__ float approximate_sqrt(float x) {
   return x;
 }
 
+// Within 2^-19, for a normal number whose inverse is one too.
+__device__ __forceinline__ double approximate_inverse(double x) {
+  asm("rcp.approx.ftz.f64 %0, %0;" : "+d"(x));
+  return x;
+}
+
 __device__ __forceinline__ float float_from_half(unsigned short bits) {
   float value;
   asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));

@@ -62,6 +62,11 @@ template <class T> DEVICE T infinity() { return T(bit_cast<f32>(0x7f800000)); }
 DEVICE f64 not_a_number() { return bit_cast<f64>(0x7ff8ULL << 48); }
 template <class T> DEVICE bool is_finite(T value) { return fabs(value) < infinity<T>(); }
 
+// On GeForce cards an f64 instruction, or a conversion, takes as long as 64 of f32.
+#ifndef SLOW_F64
+#define SLOW_F64 0
+#endif
+
 constexpr u32 WARP = 32, ALL_LANES = ~0U;
 
 #endif

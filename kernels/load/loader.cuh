@@ -3,6 +3,7 @@
 #define GPUPRIM_KERNELS_LOAD_LOADER_CUH
 
 #include "kernels/load/arrays.cuh"
+#include "kernels/load/functions.cuh"
 
 DEVICE f32 float_from_e4m3(u32 bits) {
 #ifdef HAS_FP8_CONVERSIONS
@@ -29,9 +30,6 @@ template <class T> DEVICE auto widened(T element) {
   else
     return Either<sizeof(T) >= 4, T, Either<is_signed<T>, i32, u32>>(element);
 }
-
-// For the transcendental functions: an f32 result is then all but always the correctly rounded one.
-DEVICE f64 precise(f64 value) { return value; }
 
 #ifdef WHERE
 constexpr bool HAS_WHERE = true;

@@ -30,6 +30,13 @@ struct Binner {
     });
   }
 
+  // The whole block calls it, and then waits at a barrier.
+  DEVICE void put_tables_in(uint4 *shared) {
+    each_index<RANK>([&](auto d) {
+      shared += Dimension<decltype(d)::VALUE>::put_table_in(shared, rules[d.VALUE]);
+    });
+  }
+
   // Calls use(search) with what for_each_key needs. A loop inside `use` has no choice left to make,
   // unless several dimensions need different searches.
   template <class Use> DEVICE void with_search(Use use) const {

@@ -39,6 +39,13 @@ struct DeclaredBinning {
 
 constexpr DeclaredBinning DECLARED_BINNINGS[] = BINNINGS;
 
+// A kernel with room for them has each dimension's table in shared memory.
+#if TABLE_BYTES && !LOOKS_UP
+constexpr bool HAS_SHARED_TABLES = true;
+#else
+constexpr bool HAS_SHARED_TABLES = false;
+#endif
+
 // Its samples are value number D of the elements.
 template <u32 D> struct Dimension {
   using Value = ValueAt<D>;
@@ -53,6 +60,9 @@ template <u32 D> struct Dimension {
                                  : is_same<Value, u64> ? UNSIGNED_SAMPLES
                                                        : SIGNED_SAMPLES;
   static constexpr bool IS_LONG_INTEGER = !is_real<Value> && sizeof(Value) == 8;
+  static constexpr bool IS_EVEN = BINNING == BY_RANGE || BINNING == BY_EXTENT;
+  static constexpr bool LISTS_EDGES =
+      HAS_SHARED_TABLES && SLOW_F64 && IS_EVEN && SAMPLES == F32_SAMPLES;
 
   template <class T> static DEVICE u64 code_of(T value) {
     if constexpr (is_real<T>) {
@@ -101,6 +111,8 @@ template <u32 D> struct Dimension {
   template <int STEPS, int EDGES>
   static DEVICE i32 bin_by_nearest_edge(const Rule &rule, Sample sample) {
     const i32 edge = estimated_edge(rule, sample);
+    if (LISTS_EDGES && STEPS == STEP_DIGITS && EDGES == EDGE_DIGITS)
+      return edge - (sample < static_cast<const f32 *>(rule.table)[edge]);
     return edge - (sample < near_edge<STEPS, EDGES>(rule, edge));
   }
 
@@ -143,15 +155,42 @@ template <u32 D> struct Dimension {
     return code < rule.first ? -1 : edge - (distance < rule_offset(&rule, edge, COUNT));
   }
 
-  template <class T> static DEVICE i32 bin_by_table(const Rule &rule, T sample) {
-    i32 bin = -1;
-#pragma unroll
-    for (i32 step = 1 << 26; step; step /= 2)
-      if (step <= COUNT) {
-        const i32 next = min(bin + step, COUNT - 1);
-        bin = __ldg(static_cast<const T *>(rule.table) + next) <= sample ? next : bin;
-      }
-    return bin;
+  // Among the bins from `low` to `high`.
+  template <class T> static DEVICE i32 bin_by_table(const Rule &rule, T sample, i32 low, i32 high) {
+#pragma unroll 1
+    while (low < high) {
+      const i32 middle = (low + high + 1) >> 1;
+      if (__ldg(static_cast<const T *>(rule.table) + middle) <= sample)
+        low = middle;
+      else
+        high = middle - 1;
+    }
+    return low;
+  }
+
+  // The cell has several edges, or the value has been rounded to one.
+  static DEVICE i32 bin_within_cell(const Rule &rule, Value value, const GuideCell *cell) {
+    const i32 low = min(i32(cell[0].earlier & ~CROWDED_CELL), COUNT) - 1,
+              high = min(i32(cell[1].earlier & ~CROWDED_CELL), COUNT) - 1;
+    if constexpr (!is_real<Value>)
+      if (const u64 code = code_of(value); rule.is_whole)
+        return code <= rule.last ? max(bin_by_table(rule, code, low, high), rule.least_bin) : COUNT;
+    return sample_of<true>(value) <= Sample(rule.top)
+               ? bin_by_table(rule, sample_of<false>(value), low, high)
+               : COUNT;
+  }
+
+  static DEVICE i32 bin_by_guide(const Rule &rule, Value value) {
+    const Guide &guide = rule.guide;
+    const f32 rounded = sizeof value == 8 ? f32(f64(value) - guide.origin) : f32(value);
+    const GuideCell *place = guide.cells + guide_cell(&guide, rounded);
+    const auto cell = bit_cast<GuideCell>(*reinterpret_cast<const u64 *>(place));
+    const bool is_tie = SAMPLES != F32_SAMPLES && !guide.ties_are_exact && rounded == cell.edge;
+    u32 passed = cell.earlier;
+    count_if(rounded >= cell.edge, passed);
+    if (passed >= CROWDED_CELL || is_tie)
+      passed = bin_within_cell(rule, value, place) + 1;
+    return i32(!is_real<Value> || rounded >= guide.least_number ? passed : COUNT + 2) - 1;
   }
 
   static DEVICE Rule rule_for(const Rule &given, const Extent *extent) {
@@ -163,7 +202,26 @@ template <u32 D> struct Dimension {
     return rule;
   }
 
-  static constexpr bool IS_EVEN = BINNING == BY_RANGE || BINNING == BY_EXTENT;
+  // Gives how many vectors it has taken.
+  static DEVICE u32 put_table_in(uint4 *shared, Rule &rule) {
+    if constexpr (BINNING == BY_TABLE) {
+      const u32 vectors = rule.guide.count / 2 + 1;
+      for (u32 i = threadIdx.x; i < vectors; i += BLOCK_THREADS)
+        shared[i] = reinterpret_cast<const uint4 *>(rule.guide.cells)[i];
+      rule.guide.cells = reinterpret_cast<const GuideCell *>(shared);
+      return vectors;
+    } else if constexpr (LISTS_EDGES) {
+      // The least sample that is not below each.
+      for (u32 i = threadIdx.x; i < COUNT; i += BLOCK_THREADS)
+        reinterpret_cast<f32 *>(shared)[i] =
+            -f32(sample_below(-near_edge<STEP_DIGITS, EDGE_DIGITS>(rule, i), SAMPLES));
+      rule.table = shared;
+      return (COUNT + 3) / 4;
+    } else {
+      return 0;
+    }
+  }
+
   static constexpr Search USUAL = IS_EVEN ? NEAREST : GENERAL;
 
   // Calls use(Known<SEARCH>()) for the quickest that suits the rule. Only those that the macros
@@ -171,7 +229,7 @@ template <u32 D> struct Dimension {
   template <class Use> static DEVICE void choose_search(const Rule &rule, Use use) {
     const bool is_as_compiled =
         rule.rounding.steps == STEP_DIGITS && rule.rounding.edges == EDGE_DIGITS;
-    if constexpr (BINNING == BY_EXTENT ? IS_LONG_INTEGER : BINNING != BY_VALUE && !is_real<Value>)
+    if constexpr (BINNING == BY_EXTENT ? IS_LONG_INTEGER : BINNING == BY_RANGE && !is_real<Value>)
       if (rule.is_whole)
         return use(Known<WHOLE>());
     if constexpr (IS_EVEN)
@@ -190,17 +248,12 @@ template <u32 D> struct Dimension {
   template <Search SEARCH> static DEVICE i32 bin_of(const Rule &rule, Value value) {
     if (BINNING == BY_VALUE)
       return bin_by_value(value);
-    if (SEARCH == WHOLE) {
-      const u64 code = code_of(value);
-      const i32 bin = BINNING == BY_TABLE
-                          ? max(min(bin_by_table(rule, code), rule.greatest_bin), rule.least_bin)
-                          : bin_by_whole_steps(rule, code);
-      return code <= rule.last ? bin : COUNT;
-    }
+    if (BINNING == BY_TABLE)
+      return bin_by_guide(rule, value);
+    if (SEARCH == WHOLE)
+      return code_of(value) <= rule.last ? bin_by_whole_steps(rule, code_of(value)) : COUNT;
     const Sample sample = sample_of<false>(value);
-    const i32 bin = BINNING == BY_TABLE ? bin_by_table(rule, sample)
-                    : SEARCH == NEAREST
-                        ? bin_by_nearest_edge<STEP_DIGITS, EDGE_DIGITS>(rule, sample)
+    const i32 bin = SEARCH == NEAREST ? bin_by_nearest_edge<STEP_DIGITS, EDGE_DIGITS>(rule, sample)
                     : SEARCH == THREE_NEAREST ? bin_by_three_edges(rule, sample)
                     : SEARCH == GENERAL       ? bin_by_search(rule, sample)
                                         : bin_by_nearest_edge<F64_DIGITS, F64_DIGITS>(rule, sample);

@@ -20,22 +20,33 @@ DEVICE void note_if_not_finite(ExactSum *sum, f64 rough) {
 
 // For f32. A thread has a double for each value of the exponent's top four bits. What goes into one
 // spans 24 + 15 bits, so 2^14 additions cannot round. SKIPS_UNUSED costs a register, and saves up
-// to a microsecond in draining.
+// to a microsecond in draining. Where f64 is slow, a bucket is an integer in units of its least
+// bit.
 template <bool SKIPS_UNUSED> struct BucketAdder {
   static constexpr i32 LEAST_BIT = -150, BUCKET_BITS = 16;
   static constexpr u32 FIRST_LIMB = (LEAST_BIT + EXACT_BIAS) / 32, LIMBS = BUCKETS / 2 + 3;
-  f64 *buckets;
+  using Bucket = Either<SLOW_F64, i64, f64>;
+  Bucket *buckets;
+  f32 own_rough = 0;                 // integers cannot tell of an infinity
   u32 used = SKIPS_UNUSED ? 0 : ~0U; // a bit for each bucket
 
-  DEVICE explicit BucketAdder(void *shared) : buckets(static_cast<f64 *>(shared)) {
+  DEVICE explicit BucketAdder(void *shared) : buckets(static_cast<Bucket *>(shared)) {
 #pragma unroll
     for (u32 i = 0; i < BUCKETS; i++)
       buckets[i * BLOCK_THREADS + threadIdx.x] = 0;
   }
 
+  static DEVICE i64 units_of(f32 value) {
+    const u32 size = bit_cast<u32>(value) & 0x7fffffff, exponent = max(size >> 23, 1U);
+    const i32 mantissa = i32(size - ((exponent - 1) << 23));
+    return i64(value < 0 ? -mantissa : mantissa) * (1 << exponent % BUCKET_BITS);
+  }
+
   DEVICE void add(f32 value) {
     const u32 bucket = bit_cast<u32>(value) >> 27 & 15;
-    (buckets + threadIdx.x)[bucket * BLOCK_THREADS] += f64(value);
+    (buckets + threadIdx.x)[bucket * BLOCK_THREADS] +=
+        SLOW_F64 ? Bucket(units_of(value)) : Bucket(value);
+    own_rough = SLOW_F64 ? fma(value, 0x1p-64F, own_rough) : 0;
     used |= 1U << bucket;
   }
 
@@ -47,6 +58,8 @@ template <bool SKIPS_UNUSED> struct BucketAdder {
     if (lane == 0)
       used_by_warp[threadIdx.x / WARP] = used_here;
     __syncthreads();
+    if (SLOW_F64)
+      note_if_not_finite(sum, own_rough);
     for (u32 bucket = threadIdx.x / WARP; bucket < BUCKETS; bucket += WARPS) {
       if (!__any_sync(ALL_LANES, used_by_warp[lane % WARPS] >> bucket & 1))
         continue;
@@ -56,9 +69,9 @@ template <bool SKIPS_UNUSED> struct BucketAdder {
       f64 rough = 0;
 #pragma unroll 4
       for (u32 warp = 0; warp < WARPS; warp++) {
-        const f64 part = buckets[bucket * BLOCK_THREADS + warp * WARP + lane];
-        own += __double2ll_rn(part * to_units);
-        rough += part;
+        const Bucket part = buckets[bucket * BLOCK_THREADS + warp * WARP + lane];
+        own += SLOW_F64 ? i64(part) : __double2ll_rn(f64(part) * to_units);
+        rough += SLOW_F64 ? 0 : f64(part);
       }
       note_if_not_finite(sum, rough);
       const i64 units = i64(__shfl_sync(ALL_LANES, warp_reduce(own, Plus()), 0));

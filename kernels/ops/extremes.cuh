@@ -34,6 +34,14 @@ template <class Value, bool IS_LEAST, bool PINPOINTS> struct ArgExtreme {
       return samples.each([&](u32 i) {
         offer(samples.kept[i], samples.values[i], samples.index + i * samples.step);
       });
+    if constexpr (OMIT_NAN && is_real<Value>) {
+      Value of_numbers = Value(not_a_number());
+      samples.each([&](u32 i) {
+        const Value value = samples.selected[i] ? samples.values[i] : Value(not_a_number());
+        of_numbers = i ? outer(of_numbers, value) : value;
+      });
+      return offer(!is_nan(of_numbers), of_numbers, samples.index);
+    }
     Value of_samples = samples.values[0];
     bool any = samples.kept[0], any_nan = any && is_nan(of_samples);
     samples.each([&](u32 i) {

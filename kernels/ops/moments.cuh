@@ -73,11 +73,23 @@ template <class Value> struct FromFirstValue : Distances<Value> {
 
   template <u32 N> DEVICE void add(const Samples<Value, N> &samples) {
     prepare(samples);
+    count += samples.kept_count;
+    if constexpr (ADDS_IN_PAIRS<Value, N>) {
+      PairMoments steps;
+      samples.each([&](u32 i) {
+        steps.add(samples.kept[i] ? FloatPair::of_sum(samples.values[i], -first_value())
+                                  : FloatPair());
+      });
+      if (steps.is_sound()) {
+        sum += steps.sum.value();
+        squares += steps.squares.value();
+        return;
+      }
+    }
     samples.each([&](u32 i) {
       const f64 step = samples.kept[i] ? to(samples.values[i]) : 0;
       sum += step;
       squares = fma(step, step, squares);
-      count += samples.kept[i];
     });
   }
   DEVICE Moments part() const {
@@ -95,20 +107,22 @@ template <class Value> struct FromZero {
   Either<IS_REAL, f64, Either<sizeof(TYPE) == 1, u32, u64>> squares = 0;
 
   template <u32 N> DEVICE void add(const Samples<Value, N> &samples) {
-    samples.each([&](u32 i) {
-      const Value value = samples.kept_or(i, 0);
-      if constexpr (IS_REAL)
-        squares = fma(f64(value), f64(value), f64(squares));
+    if constexpr (IS_REAL) {
+      if (!add_squares_as_pair(samples, squares))
+        samples.each([&](u32 i) {
+          const f64 value = samples.kept_or(i, 0);
+          squares = fma(value, value, squares);
+        });
+      count += samples.kept_count;
+      if (const ShortSum of_all(samples); of_all.is_exact)
+        sum += of_all.value;
       else
-        squares += u32(value * value);
-      count += samples.kept[i];
-    });
-    if constexpr (!IS_REAL)
+        samples.each([&](u32 i) { sum += samples.converted_again(i); });
+    } else {
+      samples.each([&](u32 i) { squares += u32(samples.kept_or(i, 0) * samples.kept_or(i, 0)); });
+      count += samples.kept_count;
       samples.each([&](u32 i) { sum += samples.kept_or(i, 0); });
-    else if (const ShortSum of_all(samples); of_all.is_exact)
-      sum += of_all.value;
-    else
-      samples.each([&](u32 i) { sum += samples.converted_again(i); });
+    }
   }
   DEVICE Moments part() const {
     const f64 size = count, share = count ? 1 / size : 0;

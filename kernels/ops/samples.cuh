@@ -6,6 +6,7 @@
 
 #include "kernels/common/reduce.h"
 #include "kernels/load/loader.cuh"
+#include "kernels/ops/float_pair.cuh"
 
 // The values have 16 bits at most.
 constexpr bool IS_NARROW = !HAS_MAP && sizeof(TYPE) <= 2;
@@ -13,11 +14,16 @@ constexpr bool IS_NARROW = !HAS_MAP && sizeof(TYPE) <= 2;
 // Items, and whether each is kept: selected, and no NaN that is to be omitted.
 template <class Value, u32 N> struct Samples : Items<Value, N> {
   bool kept[N];
+  u32 kept_count = 0, nan_count = 0;
 
   DEVICE explicit Samples(const Items<Value, N> &items) : Items<Value, N>(items) {
 #pragma unroll
-    for (u32 i = 0; i < N; i++)
+    for (u32 i = 0; i < N; i++) {
       kept[i] = items.selected[i] && !(OMIT_NAN && is_nan(items.values[i]));
+      kept_count += items.selected[i];
+      nan_count += items.selected[i] && is_nan(items.values[i]);
+    }
+    kept_count -= OMIT_NAN ? nan_count : 0;
   }
   template <class Use> DEVICE void each(Use use) const {
 #pragma unroll
@@ -39,9 +45,8 @@ template <class Value, u32 N> struct Samples : Items<Value, N> {
 
   // For a rare branch. Adding 0 stops the compiler from keeping a conversion of each in registers
   // for it.
-  DEVICE f64 converted_again(u32 i) const {
-    return f64(IS_NARROW ? kept_or(i, 0) + 0 : kept_or(i, 0));
-  }
+  DEVICE Value again(u32 i) const { return IS_NARROW ? kept_or(i, 0) + 0 : kept_or(i, 0); }
+  DEVICE f64 converted_again(u32 i) const { return f64(again(i)); }
 
   DEVICE Value first_kept() const {
     Value first = 0;
@@ -52,21 +57,53 @@ template <class Value, u32 N> struct Samples : Items<Value, N> {
 
 // A conversion to f64 takes as long as four additions there. Narrow reals leave an f32 so many bits
 // to spare that the sum of a few is nearly always exact, and then only that need be converted.
-struct ShortSum {
-  f32 value = 0;
+// Where f64 is slow, the same holds for other f32s and a pair.
+template <class Value, u32 N> struct ShortSum {
+  static constexpr bool IS_SINGLE = IS_NARROW && is_real<Value> && N > 2;
+  f32 value = 0, rest = 0;
   bool is_exact = false;
 
-  template <class Value, u32 N> DEVICE explicit ShortSum(const Samples<Value, N> &samples) {
-    if constexpr (IS_NARROW && is_real<Value> && N > 2) {
+  DEVICE explicit ShortSum(const Samples<Value, N> &samples) {
+    if constexpr (IS_SINGLE) {
       f32 down = value = samples.kept_or(0, 0);
       samples.each([&](u32 i) {
         down = i ? __fadd_rd(down, samples.kept_or(i, 0)) : down;
         value = i ? __fadd_ru(value, samples.kept_or(i, 0)) : value;
       });
       is_exact = down == value;
+    } else if constexpr (ADDS_IN_PAIRS<Value, N>) {
+      f32 down = 0;
+      samples.each([&](u32 i) {
+        const f32 term = samples.kept_or(i, 0);
+        const FloatPair sum = i ? FloatPair::of_sum(value, term) : FloatPair{term};
+        value = sum.high;
+        down = __fadd_rd(down, sum.low);
+        rest = __fadd_ru(rest, sum.low);
+      });
+      is_exact = down == rest;
     }
   }
+
+  template <class Use> DEVICE void each_part(Use use) const {
+    use(value);
+    if (!IS_SINGLE)
+      use(rest);
+  }
 };
+
+// Adds to `squares` in one step, where that pays and is sound.
+template <class Value, u32 N>
+DEVICE bool add_squares_as_pair(const Samples<Value, N> &samples, f64 &squares) {
+  if constexpr (ADDS_IN_PAIRS<Value, N>) {
+    PairMoments moments;
+    samples.each([&](u32 i) { moments.add({samples.kept_or(i, 0)}); });
+    if (moments.is_sound()) {
+      squares += moments.squares.value();
+      return true;
+    }
+  }
+  return false;
+}
 
 template <class T> using Stored = Either<is_real<T>, f64, Either<is_signed<T>, i64, u64>>;
 template <class T> DEVICE ValueBits to_bits(T value) { return bit_cast<u64>(Stored<T>(value)); }

@@ -11,10 +11,8 @@ struct Counting {
   u32 kept = 0, nans = 0;
 
   template <class Value, u32 N> DEVICE void add(const Samples<Value, N> &samples) {
-    samples.each([&](u32 i) {
-      kept += samples.kept[i];
-      nans += samples.selected[i] && is_nan(samples.values[i]);
-    });
+    kept += samples.kept_count;
+    nans += samples.nan_count;
   }
   DEVICE Counts part() const { return {kept, nans}; }
   DEVICE Counts operator()(Counts a, Counts b) const { return {a.kept + b.kept, a.nans + b.nans}; }
@@ -109,8 +107,10 @@ template <class Value, u32 MEMBERS, bool PINPOINTS> struct Statistics {
       if (is_same<TYPE, f8e5m2>)
         adder.add(small);
       adder.add(large);
+    } else if (const ShortSum of_all(samples); of_all.IS_SINGLE && of_all.is_exact) {
+      adder.add(of_all.value);
     } else {
-      samples.each([&](u32 i) { adder.add(samples.kept_or(i, 0)); });
+      samples.each([&](u32 i) { adder.add(samples.again(i)); });
     }
   }
 

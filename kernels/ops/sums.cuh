@@ -39,6 +39,8 @@ template <class Value> struct FastSum {
   f64 sum = 0;
 
   template <u32 N> DEVICE void add(const Samples<Value, N> &samples) {
+    if (const ShortSum of_all(samples); SLOW_F64 && of_all.is_exact)
+      return of_all.each_part([&](f32 part) { sum += part; });
     f64 of_samples = samples.kept_or(0, 0);
     samples.each([&](u32 i) { of_samples = i ? of_samples + samples.kept_or(i, 0) : of_samples; });
     sum += of_samples;
@@ -70,7 +72,7 @@ template <class Value, bool IS_SHORT> struct BracketedSum {
       up = __dadd_ru(up, value);
     };
     if (const ShortSum of_all(samples); of_all.is_exact)
-      try_to_add(of_all.value);
+      of_all.each_part(try_to_add);
     else
       samples.each([&](u32 i) { try_to_add(samples.converted_again(i)); });
     if (!MAY_OVERFLOW && down == up) {
@@ -100,6 +102,8 @@ template <class Value> struct SquareSum {
   f64 tiny = 0, plain = 0, huge = 0;
 
   template <u32 N> DEVICE void add(const Samples<Value, N> &samples) {
+    if (add_squares_as_pair(samples, plain))
+      return;
     samples.each([&](u32 i) {
       const f64 value = f64(samples.kept_or(i, 0));
       const int unit = is_same<Value, f64> ? unit_for(fabs(value)) : PLAIN_UNIT;

@@ -290,6 +290,13 @@ inline unsigned increment_ordered(unsigned *address, unsigned wrap_after) {
 
 inline float approximate_log2(float x) { return __builtin_log2f(x); }
 inline float approximate_sqrt(float x) { return __builtin_sqrtf(x); }
+// As the hardware, it neither reads nor writes the low word.
+inline double approximate_inverse(double x) {
+  const auto cut = [](double value) {
+    return __builtin_bit_cast(double, __builtin_bit_cast(unsigned long long, value) >> 32 << 32);
+  };
+  return cut(1 / cut(x));
+}
 
 inline float float_from_half(unsigned bits) {
   const unsigned exponent = bits >> 10 & 31, fraction = bits & 1023;

@@ -82,7 +82,7 @@ Status histogram_tolerate_sums(const Job *job, const Outputs *outputs, Result *r
 _Static_assert(sizeof(Rules) <= MOST_CELL_ARGUMENT_BYTES, "they are the argument");
 
 static void write_argument(const Job *job, const Launcher *launcher, void *argument) {
-  Rules rules = histogram_rules_on_device(job, launcher);
+  Rules rules = histogram_rules_to_search(job, launcher);
   memcpy(argument, &rules, sizeof rules);
 }
 

@@ -50,7 +50,7 @@ static Status launch(const Job *job, Launcher *launcher, BoxLaunch *launch, CUst
   TRY(launcher_variants(launcher, job, &wanted, 1, &kernel));
   if (launch->only_builds)
     return OK;
-  Rules rules = histogram_rules_on_device(job, launcher);
+  Rules rules = histogram_rules_to_search(job, launcher);
   kernel->shared_bytes = launch->most_teams * each;
   return box_launch_tasks(
       kernel, launch, TASKS, 1, stream,

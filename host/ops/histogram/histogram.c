@@ -53,6 +53,7 @@ static Status read_dimensions(Job *job) {
     if (binnings->rank == MOST_DIMENSIONS)
       return REFUSE(each, "a histogram has at most %d dimensions", MOST_DIMENSIONS);
     TRY(histogram_add_dimension(job, each));
+    TRY(histogram_plan_search(job->options, binnings->rank - 1));
     uint64_t bins = (uint64_t)binnings->bins * binnings->of[binnings->rank - 1].bins;
     if (bins > MOST_BINS)
       return REFUSE(each, "with [%s] there are %" PRIu64 " bins, and the limit is 2^26",
@@ -114,10 +115,12 @@ static void define_binnings(const Histogram *histogram, Code *code) {
   code_define(code, "CHANNELS", "%u", binnings->channels);
   code_define(code, "COUNTERS", "%u", binnings->counters);
   code_define(code, "COUNTS_BYTES", "%d", histogram->counts_bytes);
-  for (const Binning *each = binnings->of; each < binnings->of + binnings->rank; each++)
-    text_printf(&code->macros, "%s{%u, %s, %d, %d, %d}",
-                each > binnings->of ? ", " : "#define BINNINGS {", each->bins,
-                methods[each->method], each->rounding.steps, each->rounding.edges, each->is_stated);
+  for (unsigned i = 0; i < binnings->rank; i++) {
+    const Binning *each = &histogram->dimensions[i].searched.binning;
+    text_printf(&code->macros, "%s{%u, %s, %d, %d, %d}", i ? ", " : "#define BINNINGS {",
+                each->bins, methods[each->method], each->rounding.steps, each->rounding.edges,
+                each->is_stated);
+  }
   text_printf(&code->macros, "}\n");
 }
 
@@ -158,7 +161,7 @@ static Status configure(Job *job) {
   job->state_bytes = binnings->counters * sizeof(uint64_t) + binnings->rank * sizeof(Extent);
   job->record_bytes = histogram_counters(histogram) * sizeof(uint64_t);
   for (unsigned i = 0; i < binnings->rank; i++) {
-    job->table_bytes += histogram->dimensions[i].table_bytes;
+    job->table_bytes += histogram_table_bytes(&histogram->dimensions[i]);
     job->passes = binnings->of[i].method == BY_EXTENT ? 2 : job->passes;
   }
   job->passes_reason = "range = auto takes two passes over the data; range = LO, HI takes one";
@@ -168,16 +171,11 @@ static Status configure(Job *job) {
 static void release(Job *job) {
   Histogram *histogram = job->options;
   loader_free(&histogram->loader);
-  for (unsigned i = 0; i < MOST_DIMENSIONS; i++)
+  for (unsigned i = 0; i < MOST_DIMENSIONS; i++) {
+    const Searched *searched = &histogram->dimensions[i].searched;
     free((void *)histogram->rules.of[i].table);
-}
-
-static void write_table(const Job *job, void *table) {
-  const Histogram *histogram = job->options;
-  for (const Dimension *each = histogram->dimensions;
-       each < histogram->dimensions + MOST_DIMENSIONS; each++)
-    if (each->table_bytes)
-      table = mempcpy(table, each->rule->table, each->table_bytes);
+    free(searched->moved_bytes ? (void *)searched->rule.table : NULL);
+  }
 }
 
 static unsigned finish(const Job *job, const Outputs *outputs) {
@@ -216,7 +214,7 @@ const Op histogram_op = {
     .configure = configure,
     .release = release,
     .specialise = histogram_specialise,
-    .write_table = write_table,
+    .write_table = histogram_write_table,
     .scratch_bytes = histogram_scratch_bytes,
     .launch = histogram_launch,
     .reference = histogram_reference,

@@ -1,6 +1,6 @@
-// [histogram], between its options (histogram.c), its bins (dimension.c and edges.c), its
-// strategies on the GPU (launch.c; groups.c for axes, and cells.c for weights and keys), and its
-// meaning on the CPU (reference.c).
+// [histogram], between its options (histogram.c), its bins (dimension.c and edges.c), what
+// kernels search (tables.c and guide.c), its strategies on the GPU (launch.c; groups.c for axes,
+// and cells.c for weights and keys), and its meaning on the CPU (reference.c).
 #ifndef GPUPRIM_HOST_OPS_HISTOGRAM_HISTOGRAM_H
 #define GPUPRIM_HOST_OPS_HISTOGRAM_HISTOGRAM_H
 
@@ -36,11 +36,19 @@ enum { MOST_BINS = 1 << 26 };
 extern const char *const edge_type_words[];
 extern const Section dimension_section;
 
+// The edges that the kernels compare samples with.
+typedef struct {
+  Binning binning;
+  Rule rule;
+  size_t moved_bytes; // of the rule's table, if it is not the dimension's
+} Searched;
+
 // Its samples are the loader's value of the same number.
 typedef struct {
   Binning *binning;
   Rule *rule; // unless BY_VALUE or BY_EXTENT. Its table is the dimension's own, on the host
   size_t table_bytes;
+  Searched searched;
   char edges_name[sizeof(Key) + 8], exact_name[sizeof(Key) + 16];
 } Dimension;
 
@@ -65,7 +73,20 @@ Status histogram_add_dimension(Job *job, const Setting *heading);
 Status histogram_set_range(Dimension *dimension, Number low, Number high);
 Status histogram_set_edges(Dimension *dimension, const Number *edges);
 
-Rules histogram_rules_on_device(const Job *job, const Launcher *launcher);
+// Without its cells. `has_long_samples` if the kernel subtracts the origin.
+Guide guide_plan(const Binning *binning, const Rule *rule, bool has_long_samples);
+void guide_write(const Binning *binning, const Rule *rule, GuideCell *cells);
+
+// Once that dimension has its edges.
+Status histogram_plan_search(Histogram *histogram, unsigned number);
+size_t histogram_guide_bytes(const Dimension *dimension);
+// On the device, the guide included.
+size_t histogram_table_bytes(const Dimension *dimension);
+void histogram_write_table(const Job *job, void *table);
+// With the device's addresses: for the kernels that count, and for those that write the edges.
+Rules histogram_rules_to_search(const Job *job, const Launcher *launcher);
+Rules histogram_rules_to_report(const Job *job, const Launcher *launcher);
+
 Status histogram_specialise(const Job *job, Launcher *launcher);
 size_t histogram_scratch_bytes(const Job *job, const Launcher *launcher, uint64_t count);
 Status histogram_launch(const Job *job, Launcher *launcher, Batch batch, CUstream stream);

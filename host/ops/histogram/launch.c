@@ -53,6 +53,36 @@ static Status check_fit(const Kernel *kernel, const Config *config, const Device
   return OK;
 }
 
+// A table of every 16-bit value's key is quicker than a search or a transcendental function.
+static bool gains_by_looking_up(const Job *job) {
+  const Histogram *histogram = job->options;
+  return type_size(job->type) == 2 && !job_has_operands(job) && histogram->binnings.rank == 1 &&
+         histogram->binnings.channels == 1 && key_count(job) < UINT16_MAX &&
+         (histogram_guide_bytes(histogram->dimensions) || loader_noise(&histogram->loader, 0) > 0);
+}
+
+// Its guide; or where f64 is slow, its even edges as f32.
+static size_t shared_bytes_of(const Dimension *dimension, bool avoids_f64) {
+  const Binning *binning = &dimension->searched.binning;
+  return avoids_f64 && binning->samples == F32_SAMPLES && binning->method != BY_TABLE
+             ? (binning->bins + 3) / 4 * 4 * sizeof(float)
+             : histogram_guide_bytes(dimension);
+}
+
+// The table of keys, or else those of the dimensions, stand before the counters if there is room.
+static unsigned add_shared_table(const Job *job, const Launcher *launcher, Kernel *kernel,
+                                 unsigned budget) {
+  const Histogram *histogram = job->options;
+  size_t wanted = 0, room = budget - MIN(budget, counter_bytes(key_count(job), 1) + SCAN_BYTES);
+  for (unsigned i = 0; i < histogram->binnings.rank && !histogram->counts_bytes; i++)
+    wanted += shared_bytes_of(&histogram->dimensions[i], launcher_avoids_f64(launcher, job));
+  bool looks_up = gains_by_looking_up(job) && KEY_TABLE_BYTES <= room;
+  unsigned bytes = looks_up ? KEY_TABLE_BYTES : wanted <= room ? (unsigned)wanted : 0;
+  kernel_define(kernel, "LOOKS_UP", "%d", looks_up);
+  kernel_define(kernel, "TABLE_BYTES", "%u", bytes);
+  return bytes;
+}
+
 static void specialise_atomic(const Job *job, Launcher *launcher) {
   unsigned slices = slice_count(job, launcher->device);
   // Before Hopper, four loads of 16-bit elements would spill.
@@ -61,9 +91,10 @@ static void specialise_atomic(const Job *job, Launcher *launcher) {
   // Copies must not crowd out the 1,024 threads that a multiprocessor needs to keep memory busy.
   unsigned budget = (unsigned)launcher->device->shared_per_block / 1024 * kernel->block_threads;
   unsigned keys = quotient_up(key_count(job), slices), copies = WARP;
-  while (copies > 1 && counter_bytes(keys, copies) > budget)
+  unsigned table = add_shared_table(job, launcher, kernel, budget);
+  while (copies > 1 && table + counter_bytes(keys, copies) > budget)
     copies /= 2;
-  kernel->shared_bytes = counter_bytes(keys, copies);
+  kernel->shared_bytes = table + counter_bytes(keys, copies);
   kernel_define(kernel, "SLICES", "%u", slices);
   kernel_define(kernel, "COPIES", "%u", copies);
 }
@@ -184,15 +215,6 @@ size_t histogram_scratch_bytes(const Job *job, const Launcher *launcher, uint64_
              : 0;
 }
 
-Rules histogram_rules_on_device(const Job *job, const Launcher *launcher) {
-  const Histogram *histogram = job->options;
-  Rules rules = histogram->rules;
-  for (size_t i = 0, before = 0; i < MOST_DIMENSIONS;
-       before += histogram->dimensions[i++].table_bytes)
-    rules.of[i].table = launcher->table ? (const char *)launcher->table + before : NULL;
-  return rules;
-}
-
 static unsigned common_divisor(unsigned a, unsigned b) { return b ? common_divisor(b, a % b) : a; }
 
 static Status launch_split(const Job *job, Launcher *launcher, Batch batch, CUstream stream) {
@@ -200,7 +222,7 @@ static Status launch_split(const Job *job, Launcher *launcher, Batch batch, CUst
   if (!batch.count)
     return OK;
   unsigned parts = part_count(job, launcher->device);
-  Rules rules = histogram_rules_on_device(job, launcher);
+  Rules rules = histogram_rules_to_search(job, launcher);
   Split split;
   lay_out(job, launcher, batch.count, batch.scratch, &split);
   // Near the golden section, whose multiples are spread most evenly.
@@ -231,7 +253,7 @@ Status histogram_launch(const Job *job, Launcher *launcher, Batch batch, CUstrea
     return launch_split(job, launcher, batch, stream);
   Kernel *kernel;
   TRY(launcher_reader(launcher, job, 0, &kernel));
-  Rules rules = histogram_rules_on_device(job, launcher);
+  Rules rules = histogram_rules_to_search(job, launcher);
   uint64_t blocks = strategy == BY_SORTING
                         ? quotient_up(batch.count, tile_of(kernel))
                         : (uint64_t)launcher_meeting_blocks(kernel, job, batch.count) *
@@ -244,7 +266,7 @@ Status histogram_launch(const Job *job, Launcher *launcher, Batch batch, CUstrea
 Status histogram_launch_finish(const Job *job, Launcher *launcher, Outputs outputs,
                                CUstream stream) {
   Binnings binnings = ((const Histogram *)job->options)->binnings;
-  Rules rules = histogram_rules_on_device(job, launcher);
+  Rules rules = histogram_rules_to_report(job, launcher);
   return launcher_finish(launcher, job, binnings.bins + EXTRA_SLOTS, stream,
                          (void *[]){&outputs, &binnings, &rules});
 }

@@ -1,0 +1,128 @@
+// The kernels' shortcuts among listed edges: the guide table, moved edges, and the table of keys.
+#include "host/base/number.h"
+#include "tests/support/backend.h"
+
+#include <float.h>
+#include <math.h>
+
+enum { FAMILIES = 9, FEW_EDGES = 41 };
+
+// Edge i of so many, in no order. `size` is the greatest that the type has.
+static double edge_of_family(int family, unsigned i, unsigned count, double size) {
+  switch (family) {
+  case 0:
+    return i * 0.25 - 3;
+  case 1:
+    return 2000 * random_share() - 1000;
+  case 2:
+    return pow(size, 2.0 * i / count - 1);
+  case 3:
+    return (i % 2 ? -1 : 1) * pow(size, random_share());
+  case 4: // all but the ends in one cell, and some the same
+    return i < 2 ? (i - 0.5) * 2e6 : 7 + (double)(random_bits() % 20) * FLT_EPSILON;
+  case 5: // times
+    return fmin(size / 2, 1.7e18) * (1 + 1e-6 * random_share());
+  case 6:
+    return i < 2 ? (i - 0.5) * INFINITY : (double)(random_bits() % 100) - 50;
+  case 7: // beyond the type
+    return (i - count / 2.0) / count * fmin(8 * size, DBL_MAX);
+  default:
+    return i % 3 ? 0 : -0.0;
+  }
+}
+
+static int by_value(const void *a, const void *b) {
+  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static uint64_t bits_near(Type type, double value, int step) {
+  if (!type_is_real(type)) {
+    Wide whole = (Wide)fmax(fmin(value, 0x1p70), -0x1p70) + step;
+    return (uint64_t)MAX(MIN(whole, integer_greatest(type)), integer_least(type));
+  }
+  value = real_from_bits(type, real_to_bits(type, value));
+  return real_to_bits(type, step && isfinite(value) ? real_next(type, value, step > 0) : value);
+}
+
+static void check_family(Type type, int family, unsigned count) {
+  double size = type == F64 ? 1e300 : type == F32 ? 1e38 : (double)integer_greatest(type);
+  double *edges = allocate(count * sizeof *edges);
+  for (unsigned i = 0; i < count; i++)
+    edges[i] = edge_of_family(family, i, count, size);
+  qsort(edges, count, sizeof *edges, by_value);
+  size_t length = 4 * count + 3;
+  void *data = random_elements(type, length);
+  Text list = {0};
+  for (unsigned i = 0; i < count; i++) {
+    text_printf(&list, "%s ", numeral_of_real(edges[i]).text);
+    for (int step = -1; step <= 1; step++)
+      set_bits_at(type, data, 4 * i + 1 + step, bits_near(type, edges[i], step));
+  }
+  set_bits_at(type, data, length - 3, bits_near(type, -INFINITY, 0));
+  set_bits_at(type, data, length - 2, bits_near(type, INFINITY, 0));
+  set_bits_at(type, data, length - 1, bits_near(type, type_is_real(type) ? NAN : 0, 0));
+  const char *settings = format("kernel.items_per_thread=1;histogram.edges=%s", text_string(&list));
+  text_free(&list);
+  compute_verified(settings, type, data, length, 0);
+}
+
+TEST(samples_on_and_beside_edges_of_every_spacing) {
+  need_kernels();
+  static const Type types[] = {F32, F64, I32, I64, U64};
+  EACH(type, types) {
+    for (int round = 0; round < 3 * FAMILIES; round++)
+      check_family(*type, round % FAMILIES, FEW_EDGES);
+  }
+}
+
+TEST(a_guide_that_does_not_fit_in_shared_memory) {
+  need_kernels();
+  for (int family = 0; family < FAMILIES; family++)
+    check_family(F32, family, 20001);
+}
+
+TEST(whole_edges_that_f64_cannot_tell_apart) {
+  static const int64_t start = 1700000000000000000;
+  const int64_t times[] = {start - 1, start, start + 2, start + 3, start + 9, start + 10, -start};
+  const gpuprim_result *result = compute_verified(
+      "histogram.edges=1700000000000000000 1700000000000000003 1700000000000000009", I64, times,
+      LENGTH(times), 0);
+  assert_string_equal(text_of(result, "below"), "2");
+  assert_string_equal(text_of(result, "counts"), "2 2");
+  assert_string_equal(text_of(result, "above"), "1");
+}
+
+// A run of f32s shares each logarithm, so the samples walk across the place where it changes.
+static void check_logarithm(const char *map, double base, const char *bins, int low, int high) {
+  enum { WALK = 90 };
+  static const float specials[] = {0, -0.0F, -1, -0x1p-149F, 0x1p-149F, INFINITY, -INFINITY, NAN};
+  size_t count = LENGTH(specials);
+  float *data = allocate(sizeof specials + (size_t)(high - low + 1) * 2 * WALK * sizeof *data);
+  memcpy(data, specials, sizeof specials);
+  for (int power = low; power <= high; power++)
+    for (int step = -WALK; step < WALK; step++)
+      set_bits_at(F32, data, count++, real_to_bits(F32, pow(base, power)) + step);
+  compute_verified(format("histogram.map=%s;histogram.%s", map, bins), F32, data, count, 0);
+}
+
+TEST(the_edges_of_a_logarithm_are_moved_exactly) {
+  need_kernels();
+  check_logarithm("log10(x)", 10, "bins=60;histogram.range=-30,30", -31, 31);
+  check_logarithm("log10(x)", 10, "bins=60;histogram.range=-60,60", -40, 38);
+  check_logarithm("log10(x)", 10, "bins=60;histogram.range=100,160", 30, 38);
+  check_logarithm("log2(abs(x))", 2, "edges=-inf -140 -3 0 0 7 inf", -140, 8);
+  check_logarithm("log(x)", M_E, "edges=-50 -3 0 1 2 7 80", -51, 81);
+}
+
+TEST(every_value_of_16_bits_finds_its_key_in_a_table) {
+  need_kernels();
+  enum { COUNT = (3 << 16) + 5 };
+  uint16_t *data = allocate(COUNT * sizeof *data);
+  for (size_t i = 0; i < COUNT; i++)
+    data[i] = (uint16_t)(i * 40503);
+  compute_verified("kernel.max_blocks=1;histogram.bins=50;histogram.range=-9,9;"
+                   "histogram.map=log10(x);histogram.where=x != 0.5 and x < 1e6",
+                   BF16, data, COUNT, 1);
+  compute_verified("kernel.max_blocks=1;histogram.edges=-30000 -2.5 0 1 7 32767", I16, data, COUNT,
+                   3);
+}
