@@ -5,7 +5,7 @@
 # make test-all   the same in every combination, with the static analyser at full depth
 # make test-gpu   the device tests, on the GPU
 # make fuzz       ten minutes of libFuzzer on each parser
-# make bench      the benchmark beside CUB and cuRAND (needs nvcc); BENCH_ARGS picks rows, --sweep or --widths
+# make bench      the benchmark beside CUB and cuRAND (needs nvcc); BENCH_ARGS picks rows, --sweep, --widths or --random=100
 # make bench-files  a file's way to a histogram, beside NumPy and CuPy (needs both)
 # make bench-formats  CSV, TIFF and .npz beside pandas, PyArrow, tifffile and NumPy (needs those)
 # make bench-questions  percentiles by key beside DuckDB and Polars, and an audit (needs PyArrow)

@@ -33,6 +33,22 @@ static void apply(gpuprim_config *config, const char *settings) {
   free(copy);
 }
 
+// Gaps of exponential length give the spacing of sorted random numbers.
+static void list_edges(gpuprim_config *config, const Row *row) {
+  enum { EDGE_LETTERS = 25 };
+  unsigned short seed[3] = {1, 2, 3};
+  double *sums = allocate((row->listed_bins + 1ULL) * sizeof *sums);
+  char *text = allocate((row->listed_bins + 1ULL) * EDGE_LETTERS), *end = text;
+  *sums = 0;
+  for (uint32_t i = 0; i < row->listed_bins; i++)
+    sums[i + 1] = sums[i] + (row->is_even ? 1 : -log1p(-erand48(seed)));
+  for (uint32_t i = 0; i <= row->listed_bins; i++)
+    end += snprintf(end, EDGE_LETTERS, "%.17g ", sums[i] * row->data.span / sums[row->listed_bins]);
+  require(gpuprim_config_set(config, "histogram.edges", text));
+  free(text);
+  free(sums);
+}
+
 gpuprim_plan *plan_for(const Row *row, const char *variant, gpuprim_device *on) {
   gpuprim_config *config;
   gpuprim_plan *plan;
@@ -41,6 +57,8 @@ gpuprim_plan *plan_for(const Row *row, const char *variant, gpuprim_device *on) 
   if (row->kind != WRITES && row->kind != INTEGRATES)
     require(gpuprim_config_set(config, "input.type", row->data.type));
   apply(config, row->settings);
+  if (row->listed_bins)
+    list_edges(config, row);
   apply(config, variant);
   require(gpuprim_plan_create(&plan, config, on, NULL));
   gpuprim_config_destroy(config);
@@ -50,6 +68,7 @@ gpuprim_plan *plan_for(const Row *row, const char *variant, gpuprim_device *on) 
 bool print_row(const Row *row, const char *variant, double own, double ceiling, double peer) {
   static double uniform = INFINITY;
   uniform = row->data.shape == UNIFORM ? own : uniform;
+  worst_note(row, own, ceiling, peer);
   bool met = (!row->as_fast_as_uniform || own <= uniform) && ceiling / own >= row->ceiling_share &&
              (!row->peer_ratio || peer / own >= row->peer_ratio);
   printf("| %s%s%s | %s | %.1f | ", row->name, *variant ? "; " : "", variant,

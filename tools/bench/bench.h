@@ -18,6 +18,11 @@ bool measure_inputs(const Row *row, char *const *variants, gpuprim_device *devic
 // For scans and selections.
 bool measure_arrays(const Row *row, char *const *variants, gpuprim_device *device);
 
+// Of the rows that were printed: how many are near their ceilings, and the furthest from them.
+void worst_note(const Row *row, double own, double ceiling, double peer);
+// Gives whether nine in ten reach 70%, and none is behind its peer.
+bool worst_print(void);
+
 void *allocate(size_t bytes);
 
 #endif

@@ -20,6 +20,7 @@ typedef struct {
   size_t array_count, field_count;
   gpuprim_array arrays[MOST_ARRAYS];
   int64_t shapes[MOST_ARRAYS][2];
+  int64_t strides[2];         // of a transposed matrix
   size_t starts[MOST_ARRAYS]; // in bytes
   char names[64];
   const char *fields[MOST_FIELDS];
@@ -47,8 +48,13 @@ static void describe(Call *call, const Row *row) {
                                                     {4, 1}, {0, 1}, {0, 1}, {0, 1}, {0, 1}, {0, 1}};
   int64_t width = row->width ? row->width : row->data.span;
   *call = (Call){0};
-  if (row->kind == MATRIX)
-    add_array(call, &row->data, (int64_t)row->data.count / width, width);
+  if (row->kind == MATRIX) {
+    add_array(call, &row->data, (int64_t)(row->data.count - row->offset) / width, width);
+    call->starts[0] = row->offset * element_bytes(&row->data);
+    call->strides[0] = 1;
+    call->strides[1] = call->shapes[0][0];
+    call->arrays[0].strides = row->is_transposed ? call->strides : NULL;
+  }
   for (size_t i = 0; row->kind == MODEL && i < MOST_ARRAYS; i++) {
     const int64_t *tensor = layer[i % TENSORS_A_LAYER];
     add_array(call, &row->data, tensor[0] ? tensor[0] * width : 1, tensor[1] * width);
@@ -64,7 +70,7 @@ static size_t size_fields(Call *call) {
   for (size_t i = 0; i < call->field_count; total += call->words[i++] * sizeof(uint64_t)) {
     gpuprim_field field = {.size = sizeof field};
     require(gpuprim_plan_describe_field_of(call->plan, call->fields[i], call->arrays, &field));
-    call->words[i] = field.length * call->array_count;
+    call->words[i] = field.length * call->array_count * (field.type == GPUPRIM_FIELD_I128 ? 2 : 1);
   }
   return total;
 }
@@ -88,7 +94,7 @@ static void refer_to_cpu(Call *reference, const Row *row, const void *on_host) {
   reference->plan = plan_for(row, "", NULL);
   int64_t *shape = reference->shapes[0];
   if (strstr(row->settings, "axis=1") && shape[0] > MOST_CHECKED_GROUPS) {
-    reference->starts[0] =
+    reference->starts[0] +=
         (size_t)((shape[0] - MOST_CHECKED_GROUPS) * shape[1]) * element_bytes(&row->data);
     shape[0] = MOST_CHECKED_GROUPS;
   }
@@ -102,7 +108,6 @@ static void refer_to_cpu(Call *reference, const Row *row, const void *on_host) {
 }
 
 static void check(const Call *call, const Call *reference) {
-
   for (size_t i = 0; i < call->field_count; i++) {
     size_t count = reference->words[i];
     double *found = allocate(count * sizeof *found), *wanted = reference->outs[i];

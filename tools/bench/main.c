@@ -1,5 +1,5 @@
 // Checks, then times, gpuprim through its public API beside CUB, cuRAND and the ceiling.
-// Usage: gpuprim-bench [--sweep | --widths] [FILTER [VARIANT...]]
+// Usage: gpuprim-bench [--sweep | --widths | --random[-small]=COUNT[,SEED]] [FILTER [VARIANT...]]
 // FILTER is a regular expression over "work data"; a VARIANT is settings to time in turn, joined by
 // ';', as in 'kernel.block_threads=512;kernel.cooperative=yes'. Exits 1 if a target is missed.
 #include "tools/bench/bench.h"
@@ -105,11 +105,26 @@ static bool measure_launch(void) {
   return own <= target * bare;
 }
 
+static const Row *rows_of(const char *mode) {
+  enum { MOST_RANDOM_JOBS = 100000 };
+  bool are_small = strncmp(mode, "--random-small=", strlen("--random-small=")) == 0;
+  if (strncmp(mode, "--", 2) != 0)
+    return rows;
+  if (!strcmp(mode, "--sweep") || !strcmp(mode, "--widths"))
+    return mode[2] == 's' ? sweep_rows() : width_rows();
+  if (!are_small && strncmp(mode, "--random=", strlen("--random=")) != 0)
+    give_up(2, "the modes are --sweep, --widths, --random=COUNT and --random-small=COUNT");
+  char *end;
+  unsigned long count = strtoul(strchr(mode, '=') + 1, &end, 10),
+                seed = *end == ',' ? strtoul(end + 1, &end, 10) : 1;
+  if (*end || !count || count > MOST_RANDOM_JOBS)
+    give_up(2, "give up to 100000 jobs and perhaps a seed, as in --random=100,7");
+  return random_rows((unsigned)count, (unsigned)seed, are_small);
+}
+
 int main(int argc, char **argv) {
-  const Row *chosen = argc < 2                       ? rows
-                      : !strcmp(argv[1], "--sweep")  ? sweep_rows()
-                      : !strcmp(argv[1], "--widths") ? width_rows()
-                                                     : rows;
+  const Row *chosen = rows_of(argc > 1 ? argv[1] : "");
+  bool is_random = chosen != rows && strchr(argv[1], '=');
   bool sweeps = chosen != rows;
   argc -= sweeps;
   argv += sweeps;
@@ -129,9 +144,11 @@ int main(int argc, char **argv) {
     if (regexec(&filter, label, 0, NULL, 0) == 0)
       met &= row->kind == INPUTS   ? measure_inputs(row, variants, device)
              : row->kind == ARRAYS ? measure_arrays(row, variants, device)
-             : row->fields         ? measure_groups(row, variants, device)
+             : row->kind >= MATRIX ? measure_groups(row, variants, device)
                                    : (row->kind == READS ? measure : measure_points)(row, variants);
   }
+  if (is_random)
+    met &= worst_print();
   if (!sweeps && regexec(&filter, "launch", 0, NULL, 0) == 0)
     met &= measure_launch();
   if (!sweeps && regexec(&filter, "start-up", 0, NULL, 0) == 0)

@@ -72,6 +72,19 @@
       "fields.price=max(MEAN - 100, 0);fields.delta=(MEAN > 100) * MEAN / "                        \
       "100;fields.lookback=100 * exp(max(STEP)) - 100",                                            \
       "f32", GIB / 4, 32, NULL, 0, 0, .kind = INTEGRATES)
+#define LISTED(shape, type, size, bins, target)                                                    \
+  ROW(shape, "histogram " type ", " #bins " uneven bins", "histogram", type, GIB / (size),         \
+      1 << 20, NULL, target, .listed_bins = (bins))
+#define LINSPACE(bins, target)                                                                     \
+  ROW(UNIFORM, "histogram f32, " #bins " listed even bins", "histogram", "f32", GIB / 4, bins,     \
+      NULL, target, .listed_bins = (bins), .is_even = true)
+#define LOGARITHMS(shape, type, size)                                                              \
+  ROW(shape, "histogram of log10(x), " type,                                                       \
+      "histogram.map=log10(x);histogram.bins=256;histogram.range=-6,2", type, GIB / (size), 100,   \
+      NULL, 0.75)
+#define MAPPED(shape, map, target)                                                                 \
+  ROW(shape, "exact sum of " map ", f32", "reduce.map=" map, "f32", GIB / 4, 4, NULL, target)
+#define CHECKPOINT "reduce.ops=min max mean std nan_count;reduce.nan=omit"
 #define FAST "reduce.precision=fast"
 #define ALL_OPS "reduce.ops=sum mean var std min max argmin argmax nan_count"
 #define THREES "count.where=x == 3"
@@ -114,7 +127,7 @@ const char *const shape_names[SHAPE_COUNT] = {
 
 // clang-format off
 const Row rows[] = {
-  THREE_SHAPES("histogram u8, 256 bins", "histogram.bins=256", "u8", GIB, 256, cub_histogram, 0.95, 0),
+  THREE_SHAPES("histogram u8, 256 bins", "histogram.bins=256", "u8", GIB, 256, cub_histogram, 0.97, 0),
   THREE_SHAPES("histogram u16, 1024 bins", "histogram.bins=1024", "u16", GIB / 2, 1024, cub_histogram, 0.95, 0),
   THREE_SHAPES(REALS(256), cub_histogram, 0.93, 0),
   HARD_SHAPES(REALS(256), NULL),
@@ -123,15 +136,15 @@ const Row rows[] = {
   THREE_SHAPES(REALS(32768), cub_histogram, 0.85, 0),
   HARD_SHAPES(REALS(32768), NULL),
   ROW(UNIFORM, WORDS, cub_histogram, 0, 15),
-  ROW(SKEWED, WORDS, cub_histogram, 0, 11),
+  ROW(SKEWED, WORDS, cub_histogram, 0.75, 11),
   ROW(CONSTANT, WORDS, NULL), ROW(SORTED, WORDS, NULL), ROW(ONE_BANK, WORDS, NULL),
-  ROW(UNIFORM, REALS(1048576), cub_histogram, 0, 14),
+  ROW(UNIFORM, REALS(1048576), cub_histogram, 0.45, 14),
   ROW(CONSTANT, REALS(1048576), .as_fast_as_uniform = true),
   ROW(SKEWED, REALS(1048576), .as_fast_as_uniform = true),
   HARD_SHAPES(REALS(1048576), NULL),
   ROW(UNIFORM, REALS(67108864), NULL), ROW(CONSTANT, REALS(67108864), NULL),
   THREE_SHAPES("histogram u8, 256 bins, sort", SORT, "u8", GIB, 256, cub_histogram_by_sort, 0, 1),
-  ROW(UNIFORM, "exact sum f32", "reduce", "f32", GIB / 4, 1, cub_sum, 0, 0.97),
+  ROW(UNIFORM, "exact sum f32", "reduce", "f32", GIB / 4, 1, cub_sum, 0, 1),
   ROW(SPREAD, "exact sum f32", "reduce", "f32", GIB / 4, 1, cub_sum, 0, 0.93),
   ROW(UNIFORM, "exact sum f64", "reduce", "f64", GIB / 8, 1, cub_sum, 0, 0.8),
   ROW(SPREAD, "exact sum f64", "reduce", "f64", GIB / 8, 1, cub_sum, 0, 0),
@@ -148,6 +161,14 @@ const Row rows[] = {
   ROW(UNIFORM, "all nine ops f32", ALL_OPS, "f32", GIB / 4, 1, NULL, 0.8, 0),
   ROW(UNIFORM, "count x == 3, i32, 2^23", THREES, "i32", 1 << 23, 10, cub_count_threes, 0, 1.1),
   ROW(UNIFORM, "count x == 3, i32, 2^28", THREES, "i32", 1 << 28, 10, cub_count_threes, 0, 1),
+  LISTED(UNIFORM, "f32", 4, 256, 0.85), LISTED(SKEWED, "f32", 4, 256, 0.85), LISTED(UNIFORM, "f32", 4, 10000, 0.6),
+  LISTED(UNIFORM, "f32", 4, 100000, 0.2), LISTED(UNIFORM, "i32", 4, 256, 0.85), LISTED(UNIFORM, "bf16", 2, 256, 0),
+  LINSPACE(256, 0.93), LINSPACE(4096, 0.9),
+  LOGARITHMS(UNIFORM, "f32", 4), LOGARITHMS(NORMAL, "f32", 4), LOGARITHMS(UNIFORM, "bf16", 2),
+  MAPPED(NORMAL, "tanh(x)", 0.75), MAPPED(UNIFORM, "x^2.5", 0.5), MAPPED(NORMAL, "exp(x)", 0), MAPPED(UNIFORM, "log(x)", 0),
+  ROW(NORMAL, "checkpoint.ini, bf16", CHECKPOINT, "bf16", GIB / 2, 1, NULL, 0.75),
+  ROW(NORMAL, "checkpoint.ini, f32", CHECKPOINT, "f32", GIB / 4, 1, NULL),
+  ROW(NORMAL, "exact sum f32, transposed", "reduce", "f32", GIB / 4, 16384, cub_sum, 0.97, .kind = MATRIX, .fields = "sum", .is_transposed = true),
   ROW(NORMAL, "absmax f8e4m3, whole", "reduce.ops=absmax", "f8e4m3", GIB, 1, NULL, 0.9),
   ABSMAX("rows", "axis=1", 0.9), ABSMAX("columns", "axis=0", 0.9), ABSMAX("groups of 128", "block=128", 0.9),
   ABSMAX("groups of 32", "block=32", 0.85), ABSMAX("128 x 128 tiles", "block=128,128", 0.85),

@@ -9,7 +9,7 @@
 enum { REPLICATES = 16 };
 
 typedef struct {
-  char name[64];
+  char name[192];
   char settings[1024]; // section.key=value, joined by ';'
   Data data;
   Work *peer;           // or NULL
@@ -25,6 +25,11 @@ typedef struct {
   double power;
   uint32_t k;      // of a list
   float threshold; // that a match is above
+  // Of a histogram: so many bins over the span have listed edges, at random or evenly.
+  uint32_t listed_bins;
+  bool is_even;
+  bool is_transposed; // a matrix
+  uint32_t offset;    // of a matrix, in elements from a line's start
 } Row;
 
 // Ends with a row without a name.
@@ -33,6 +38,8 @@ extern const Row rows[];
 const Row *sweep_rows(void);
 // Likewise: rows and columns of many widths, without targets.
 const Row *width_rows(void);
+// Likewise: so many jobs drawn from the seed, of 256 MiB or of 2^10 to 2^22 elements.
+const Row *random_rows(unsigned count, unsigned seed, bool are_small);
 extern const char *const shape_names[SHAPE_COUNT];
 
 #endif
