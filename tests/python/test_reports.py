@@ -208,3 +208,15 @@ def test_the_module_is_the_command(run, monkeypatch):
         )
         == "2\n"
     )
+
+
+def test_a_tensor_without_fault_is_not_called_the_worst(run):
+    zeros, ones = np.zeros(4, "f4"), np.ones(4, "f4")
+    save_file({"bias": zeros, "w": ones}, "m.safetensors")
+    save_file({"bias": zeros, "w": 1.5 * ones}, "n.safetensors")
+    compared = command(
+        "compare", "m.safetensors", "y=n.safetensors", "--each", "--sort=error"
+    )
+    assert compared.endswith("worst w (error 0.5)\n")
+    clean = command("non-finite", "m.safetensors", "--each", "--sort=count")
+    assert clean.endswith("n 8, count 0\n")

@@ -161,7 +161,11 @@ gpuprim_status report_summary(FILE *out, const Report *report) {
   fprintf(out, "%s of %" PRIu64 " %s on ", info->primitive, info->elements, info->type);
   report_place(out, report->device, report->options->team);
   fputc('\n', out);
-  summary_input(out, info->files, info->file_count, info->generated);
+  // The name of a file's one chosen part also says which tensor or column that is.
+  bool is_one_part = info->file_count == 1 && report->part.name &&
+                     gpuprim_input_part_count(report->view->input) == 1;
+  summary_input(out, is_one_part ? &report->part.name : info->files, info->file_count,
+                info->generated);
   summary_left_out(out, info);
   fputc('\n', out);
   CLI_TRY(summary_fields(out, report));

@@ -30,7 +30,7 @@ static int gravity_of(const Report *report, const gpuprim_field *field, long dou
   const char *name = field->name;
   bool counts_all = strcmp(name, "count") == 0 && strcmp(report->info.primitive, "reduce") == 0;
   if (report->view->sort)
-    return strcmp(name, report->view->sort) == 0;
+    return strcmp(name, report->view->sort) == 0 && !(is_count(report, field) && rank == 0);
   if (is_count(report, field) && !counts_all)
     return rank <= 0 ? 0 : strstr(name, "nan") || strstr(name, "inf") ? 5 : 3;
   return strcmp(name, "worst") == 0    ? 4
