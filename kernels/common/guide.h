@@ -24,11 +24,11 @@ typedef struct {
 
 // The bits of an f32 are close to its logarithm. The position never falls as the value rises.
 static inline float guide_position(float value, float knee) {
-  const float raised = (float)(fabs(value) + knee);
+  const float raised = fabsf(value) + knee;
   int bits, first;
   memcpy(&bits, &raised, sizeof bits);
   memcpy(&first, &knee, sizeof first);
-  return (float)copysign((float)(bits - first), value);
+  return copysignf((float)(bits - first), value);
 }
 
 static inline unsigned guide_cell(const Guide *guide, float value) {

@@ -175,7 +175,7 @@ DIRECTED(__ull2double_ru, unsigned long long, <, 0x1p99)
 FROM_LIBM(fabs) FROM_LIBM(floor) FROM_LIBM(ceil) FROM_LIBM(fmod) FROM_LIBM(copysign) FROM_LIBM(fma)
 FROM_LIBM(fmin) FROM_LIBM(fmax) FROM_LIBM(sqrt) FROM_LIBM(pow) FROM_LIBM(exp) FROM_LIBM(log)
 FROM_LIBM(log2) FROM_LIBM(log10) FROM_LIBM(sin) FROM_LIBM(cos) FROM_LIBM(tan) FROM_LIBM(tanh)
-FROM_LIBM(erf) FROM_LIBM(rint)
+FROM_LIBM(erf) FROM_LIBM(rint) FROM_LIBM(fabsf) FROM_LIBM(copysignf)
 
 template <class T> T __shfl_sync(unsigned mask, T value, unsigned from) {
   return standin::shuffle(mask, value, from % 32);

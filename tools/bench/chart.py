@@ -22,7 +22,7 @@ STYLES: dict[str, dict[str, str]] = {
 def read_rates(page: str) -> dict[str, dict[int, float]]:
     rates: dict[str, dict[int, float]] = {name: {} for name in STYLES}
     for power, remark, rest in ROW.findall(page):
-        _, own, ceiling, _, peer, *_ = rest.split("|")
+        own, ceiling, peer, _ = rest.split("|")
         rival = "global atomics" if "atomics" in remark else "CUB"
         for name, us in (("gpuprim", own), ("reading alone", ceiling), (rival, peer)):
             rates[name][1 << int(power)] = GIB / float(us) / 1e3
