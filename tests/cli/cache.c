@@ -54,7 +54,7 @@ TEST(racing_processes_leave_one_sound_entry_for_each_kernel) {
 
 TEST(a_folder_that_cannot_be_written_only_warns) {
   static const char *const settings[] = {"touch file; GPUPRIM_CACHE_DIR=file/cache",
-                                         "ulimit -f 3; GPUPRIM_CACHE_DIR=cache",
+                                         "ulimit -f 8; GPUPRIM_CACHE_DIR=cache",
                                          "env -u GPUPRIM_CACHE_DIR -u XDG_CACHE_HOME -u HOME"};
   EACH(setting, settings) {
     const cJSON *report = shell_json(format("%s " INSPECT, *setting));

@@ -108,6 +108,7 @@ FACTS = {
     r"capture.ini - ": r"(?s)of 1200 i16 .*input +stdin\n",
     r"sobol.ini": r"points +1048576\ndimensions +8\n",
     r"inspect.*--ptx": r"\.entry histogram\(",
+    r"inspect.*sm_89": r"#define SLOW_F64 1\n",
     r"inspect.*sm_80": r"(?s)count for sm_80.*count for sm_90",
     r"NVRTC=none": r"count +8[34]\d{4}\n",
     r"--watch": r"custom of \d+ f32 on ",
