@@ -46,10 +46,10 @@ static unsigned choose(int chosen, int otherwise) {
   return (unsigned)(chosen == AUTO ? otherwise : chosen);
 }
 
-bool launcher_avoids_f64(const Launcher *launcher, const Job *job) {
+bool job_avoids_f64(const Job *job, const Device *device) {
   const Setting *setting = config_find(job->config, "kernel.slow_f64");
   return job->op->reads == READS_INPUT &&
-         (setting ? setting->value.count != 0 : device_has_slow_f64(launcher->device));
+         (setting ? setting->value.count != 0 : device_has_slow_f64(device));
 }
 
 static Kernel *with_job_code(const Launcher *launcher, Kernel *kernel, const Job *job) {
@@ -58,7 +58,7 @@ static Kernel *with_job_code(const Launcher *launcher, Kernel *kernel, const Job
     kernel_define(kernel, "GPUPRIM_LINE_INFO", "1");
   if (job->op->reads == READS_ARGUMENTS)
     return kernel;
-  if (launcher_avoids_f64(launcher, job))
+  if (job_avoids_f64(job, launcher->device))
     kernel_define(kernel, "SLOW_F64", "1");
   kernel_define(kernel, "NUMBER_COUNT", "%u", MAX(job->code.number_count, 1));
   return with_built_in_source(kernel, job->type);

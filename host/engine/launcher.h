@@ -83,8 +83,8 @@ void launcher_free(Launcher *launcher);
 // macros, and TYPE, BLOCK_THREADS, ITEMS_PER_THREAD and COOPERATIVE. Add any more to those. A
 // kernel of the user's gets no source and no TYPE.
 Kernel *launcher_add(Launcher *launcher, const Job *job, const char *name, Tuning defaults);
-// Whether its kernels get the macro SLOW_F64.
-bool launcher_avoids_f64(const Launcher *launcher, const Job *job);
+// Whether, on that device, its kernels get the macro SLOW_F64.
+bool job_avoids_f64(const Job *job, const Device *device);
 // Once all are added: compiles them side by side, with the helpers that the job is sure to need,
 // and loads them.
 Status launcher_build(Launcher *launcher, const Job *job);

@@ -77,7 +77,9 @@ struct Binner {
           Own::choose_search(rules[D], find);
         number = number * Own::COUNT + bin;
         is_inside &= bin < Own::COUNT;
-        any_nan |= is_nan(get<D>(values));
+        // With moved edges, a number can stand for a NaN.
+        any_nan |=
+            Own::BINNING == BY_TABLE ? bin > Own::COUNT && bin != ~0U : is_nan(get<D>(values));
       });
       return 1 + (is_inside ? number : BINS + any_nan);
     }

@@ -126,3 +126,32 @@ TEST(every_value_of_16_bits_finds_its_key_in_a_table) {
   compute_verified("kernel.max_blocks=1;histogram.edges=-30000 -2.5 0 1 7 32767", I16, data, COUNT,
                    3);
 }
+
+// Each dimension's tables follow those of the one before, on the device and in shared memory.
+TEST(tables_of_several_dimensions_and_of_other_kernels) {
+  need_kernels();
+  static const char *const jobs[] = {
+      "dimension.a.map=log2(x);dimension.a.edges=-9 -2 -1.5 0;dimension.b.map=x * 7 % 1;"
+      "dimension.b.bins=5;dimension.b.range=0.1,0.9;dimension.c.map=x * 100 % 3;"
+      "dimension.c.edges=0 0.1 2 2.5;kernel.slow_f64=yes",
+      "histogram.map=log10(x);histogram.bins=9;histogram.range=-3,0;histogram.weights=log10(x);"
+      "histogram.sums2=yes",
+      "dimension.a.map=log(x);dimension.a.edges=-3 -1 0;dimension.b.map=log(x);dimension.b.bins=4",
+      "histogram.map=log(x);histogram.edges=-5 -1 -0.5 0;histogram.axis=1;input.shape=10,900"};
+  EACH(job, jobs) {
+    run_verified(format("histogram;input.type=f32;input.generate=random;input.low=-0.1;input.high="
+                        "1.1;input.count=9000;%s",
+                        *job),
+                 0);
+  }
+}
+
+TEST(a_live_plan_moves_its_new_edges) {
+  static const float values[] = {0.5F, 2, 20, 200, 300};
+  gpuprim_plan *plan =
+      plan_of("input.type=f32;histogram.map=log10(x);histogram.bins=2;histogram.range=0,2");
+  assert_string_equal(text_of(compute(plan, F32, values, 5, 0), "counts"), "1 1");
+  assert_ok(gpuprim_plan_set(plan, "histogram.range", "-1, 3"));
+  assert_string_equal(text_of(compute(plan, F32, values, 5, 0), "counts"), "2 3");
+  assert_refused(gpuprim_plan_set(plan, "histogram.map", "log2(x)"), "other kernels");
+}

@@ -122,6 +122,12 @@ static void define_binnings(const Histogram *histogram, Code *code) {
                 each->is_stated);
   }
   text_printf(&code->macros, "}\n");
+  // No kernel reads these, but a live plan must not take another function for its moved edges.
+  const Loader *loader = &histogram->loader;
+  for (unsigned i = 0; i < binnings->rank; i++)
+    if (loader->kernels_skip_last[i])
+      text_printf(&code->macros, "#define EDGES_%u_MOVED_FROM %s\n", i,
+                  operators[loader->map.steps[loader->steps[i]].op].name);
 }
 
 // Among groups and dimensions, channels are an axis like any other.

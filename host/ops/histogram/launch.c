@@ -75,7 +75,7 @@ static unsigned add_shared_table(const Job *job, const Launcher *launcher, Kerne
   const Histogram *histogram = job->options;
   size_t wanted = 0, room = budget - MIN(budget, counter_bytes(key_count(job), 1) + SCAN_BYTES);
   for (unsigned i = 0; i < histogram->binnings.rank && !histogram->counts_bytes; i++)
-    wanted += shared_bytes_of(&histogram->dimensions[i], launcher_avoids_f64(launcher, job));
+    wanted += shared_bytes_of(&histogram->dimensions[i], job_avoids_f64(job, launcher->device));
   bool looks_up = gains_by_looking_up(job) && KEY_TABLE_BYTES <= room;
   unsigned bytes = looks_up ? KEY_TABLE_BYTES : wanted <= room ? (unsigned)wanted : 0;
   kernel_define(kernel, "LOOKS_UP", "%d", looks_up);

@@ -32,8 +32,6 @@ static unsigned registers_of(const Reduce *reduce, const ReducedValue *value) {
 }
 
 static Demands demands(const Job *job, const Device *device, const Box *box) {
-  (void)device;
-  (void)box;
   const Reduce *reduce = job->options;
   unsigned registers = 0;
   for (unsigned i = 0; i < reduce->value_count; i++)
@@ -44,6 +42,9 @@ static Demands demands(const Job *job, const Device *device, const Box *box) {
   // But narrow elements are all widened at once for them, which would spill beside the moments.
   if (!is_one && reduce_has(reduce, MOMENTS) && type_size(reduce->loader.element) == 2)
     registers += 8;
+  // So would the pairs of f32 that stand in for f64.
+  if (!is_one && job_avoids_f64(job, device) && !box_is_of_columns(box))
+    registers += 24;
   return (Demands){GROUP_THREADS,
                    registers,
                    .merges_slowly = reduce_has(reduce, MOMENTS) || !is_one,
