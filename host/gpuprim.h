@@ -380,7 +380,6 @@ typedef struct gpuprim_plan_info {
   int finds_groups;  /* it has `by` without `groups` */
   uint64_t limit;    /* of [select]; else UINT64_MAX */
   unsigned stages;   /* more than 1 if an aggregate stands inside another */
-
 } gpuprim_plan_info;
 
 gpuprim_status gpuprim_plan_get_info(const gpuprim_plan *plan, gpuprim_plan_info *info);

@@ -189,10 +189,6 @@ Status kernel_parameter_bytes(const Kernel *kernel, size_t index, size_t *bytes)
 
 // compute-sanitizer reports the call that fails past the last, so only a bare cubin is asked.
 Status kernel_parameter_count(const Kernel *kernel, size_t *count) {
-  const Binary *binary = &kernel->binary;
-  if (ptx_read_parameters(text_string(&binary->artifacts[ARTIFACT_PTX]), binary_symbol(binary),
-                          NULL, 0, count))
-    return OK;
   size_t bytes;
   *count = 0;
   do

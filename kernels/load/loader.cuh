@@ -82,10 +82,8 @@ struct Expressions {
 
   DEVICE explicit Expressions(const Numbers &given) : numbers(given) { enter(0); }
   DEVICE u32 known_groups() const { return u32(numbers.at[GROUP_VALUE_COUNT]); }
-  DEVICE void enter([[maybe_unused]] u64 group){GROUP_VALUES(LOAD_GROUP_VALUE)} DEVICE
-      bool selects(Inputs::Element element) const {
-    return condition(element, numbers) != 0;
-  }
+  DEVICE void enter([[maybe_unused]] u64 group) { GROUP_VALUES(LOAD_GROUP_VALUE); }
+  DEVICE bool selects(Inputs::Element element) const { return condition(element, numbers) != 0; }
   DEVICE Values value_of(Inputs::Element element) const { return mapped(element, numbers, own); }
 };
 

@@ -5,7 +5,7 @@
 #include "kernels/lib/types.cuh"
 
 template <class Value, u32 N>
-constexpr bool ADDS_IN_PAIRS = SLOW_F64 &&is_same<Value, f32> &&N >= 4;
+constexpr bool ADDS_IN_PAIRS = (SLOW_F64 && is_same<Value, f32> && N >= 4);
 
 struct FloatPair {
   f32 high = 0, low = 0;

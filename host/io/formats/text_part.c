@@ -36,8 +36,7 @@ static Status decode(const Part *part, Cursor *cursor, Sink *sink) {
 
 // The first rows may be whole numbers where a later one is not. Only a file can be asked.
 static Type confirmed_type(const Part *part, Source *source) {
-  const TextLayout *layout = ((const TextDetails *)part->details)->layouts;
-  if (part->type == F64 || layout->type_is_given || source_is_pipe(source))
+  if (part->type == F64 || text_layout(part, 0)->type_is_given || source_is_pipe(source))
     return part->type;
   Warnings unheard = {0};
   Status status = text_read(part, &(Cursor){.source = source}, &(Sink){0}, &unheard, NULL);

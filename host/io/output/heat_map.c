@@ -79,9 +79,16 @@ static void draw_key(const Sheet *sheet, const Pool *all) {
                 .text);
 }
 
+static uint64_t rows_in_cell(const Sheet *sheet) {
+  return step_for(sheet->rows, MAX(MOST_ROWS / sheet->shrink, 1));
+}
+
+static uint64_t columns_in_cell(const Sheet *sheet) {
+  return step_for(sheet->columns, MAX(MOST_COLUMNS / sheet->shrink, 1));
+}
+
 void heat_map_draw(const Sheet *sheet, const Pool *all) {
-  uint64_t down = step_for(sheet->rows, MAX(MOST_ROWS / sheet->shrink, 1)),
-           across = step_for(sheet->columns, MAX(MOST_COLUMNS / sheet->shrink, 1));
+  uint64_t down = rows_in_cell(sheet), across = columns_in_cell(sheet);
   fputs("<g shape-rendering=\"crispEdges\">\n", sheet->file);
   for (uint64_t row = 0; row < sheet->rows; row += down)
     for (uint64_t column = 0; column < sheet->columns; column += across) {
@@ -97,8 +104,7 @@ void heat_map_draw(const Sheet *sheet, const Pool *all) {
 }
 
 void heat_map_describe_cells(const Sheet *sheet) {
-  uint64_t down = step_for(sheet->rows, MAX(MOST_ROWS / sheet->shrink, 1)),
-           across = step_for(sheet->columns, MAX(MOST_COLUMNS / sheet->shrink, 1));
+  uint64_t down = rows_in_cell(sheet), across = columns_in_cell(sheet);
   if (down * across > 1)
     fprintf(sheet->file, "; a cell is the %s of %" PRIu64 " x %" PRIu64, pooling_of(sheet->field),
             down, across);

@@ -124,16 +124,22 @@ static unsigned fields_needed(const Job *job, const ReducedValue *value) {
          (has_sizes ? 1U << FIELD_MAGNITUDE : 0);
 }
 
+static bool is_truth(const Loader *loader, unsigned number) {
+  return loader->map.steps &&
+         operators[loader->map.steps[loader->steps[number]].op].typing >= REAL_TO_TRUTH;
+}
+
 static int meaning_of(const Job *job, const ReducedValue *value, int field) {
   const Reduce *reduce = job->options;
   const Loader *loader = &reduce->loader;
-  const Step *step = &loader->map.steps[loader->steps[value - reduce->declared]];
+  unsigned number = (unsigned)(value - reduce->declared);
+  const Step *step = &loader->map.steps[loader->steps[number]];
   if (field == FIELD_ARGMIN || field == FIELD_ARGMAX)
     return job_has_groups(job) && job->grouping.kind == BY_AXES && job->grouping.list.count == 1
                ? GPUPRIM_MEANS_NUMBER
                : GPUPRIM_MEANS_POSITION;
   if (field == FIELD_COUNT || field == FIELD_NAN_COUNT ||
-      (field == FIELD_SUM && operators[step->op].typing >= REAL_TO_TRUTH))
+      (field == FIELD_SUM && is_truth(loader, number)))
     return GPUPRIM_MEANS_COUNT;
   return (field == FIELD_MIN || field == FIELD_MAX) && step->op == VARIABLE &&
                  *step->operands < MOST_INPUTS &&
@@ -203,11 +209,6 @@ static void keep_own_values(Job *job) {
   loader->value_count = kept;
   if (job->stages > 1)
     expression_keep(&loader->map, loader->steps, kept);
-}
-
-static bool is_truth(const Loader *loader, unsigned number) {
-  return loader->map.steps &&
-         operators[loader->map.steps[loader->steps[number]].op].typing >= REAL_TO_TRUTH;
 }
 
 static void lay_out_value(Job *job, unsigned number) {
