@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static Status read_attributes(Device *device) {
   int major, minor;
@@ -154,10 +156,23 @@ Status device_order_streams(const Device *device, CUstream earlier, CUstream lat
   return device_leave(device, order_streams(earlier, later));
 }
 
+// It is only advice, so a refusal does not matter. The pages at both ends are included, since a
+// mapping that is advised in part is split, and realloc would then have to copy it.
+void memory_prefer_huge_pages(void *memory, size_t bytes) {
+  enum { LEAST_BYTES = 4 << 20 };
+  size_t lead = (uintptr_t)memory % (size_t)getpagesize();
+  if (bytes >= LEAST_BYTES)
+    (void)madvise((char *)memory - lead, lead + bytes, MADV_HUGEPAGE);
+}
+
 Status memory_allocate(const Device *device, size_t bytes, void **memory) {
   bytes = MAX(bytes, 1);
-  if (!device)
-    return (*memory = malloc(bytes)) ? OK : FAIL(FAILED, "out of host memory for %zu bytes", bytes);
+  if (!device) {
+    if (!(*memory = malloc(bytes)))
+      return FAIL(FAILED, "out of host memory for %zu bytes", bytes);
+    memory_prefer_huge_pages(*memory, bytes);
+    return OK;
+  }
   CUdeviceptr address;
   if (CUDA(MemAlloc, &address, bytes) != OK)
     return FAIL(FAILED, "cannot allocate %zu bytes on the GPU: %s", bytes, error_message());

@@ -40,6 +40,8 @@ bool device_enter_finally(const Device *device, Status *so_far);
 
 // Memory on `device`, or on the host if it is NULL.
 Status memory_allocate(const Device *device, size_t bytes, void **memory);
+// For host memory that is about to be filled: a fault for each small page can cost more than that.
+void memory_prefer_huge_pages(void *memory, size_t bytes);
 // Copies to the host, after what is queued on `stream`, and waits for that.
 Status memory_fetch(const Device *device, void *copy, const void *memory, size_t bytes,
                     CUstream stream);

@@ -9,23 +9,30 @@
 
 enum { DECIMAL_DIGITS = 19, DECIMAL_EXPONENT = 27 }; // 10^19 and 5^27 fit in 64 bits
 
+// Of eight digits from 0 to 9, the first in the lowest byte. Neighbours join into pairs, those into
+// fours, and those into one number.
+static inline uint32_t decimal_join_digits(uint64_t digits) {
+  digits = (10 * digits + (digits >> 8)) & 0x00ff00ff00ff00ff;
+  digits = (100 * digits + (digits >> 16)) & 0x0000ffff0000ffff;
+  return (uint32_t)(10000 * digits + (digits >> 32));
+}
+
 // Appends the digits at `at` to `*number`, which wraps, and gives their end. It may look at the
-// eight bytes after them.
+// eight bytes after them. No branch depends on how many of the last eight are digits, since in a
+// table that changes from row to row.
 static inline const char *decimal_append_digits(const char *at, uint64_t *number) {
+  static const uint32_t tens[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
   const uint64_t ones = 0x0101010101010101;
   for (uint64_t word;; at += sizeof word) {
     memcpy(&word, at, sizeof word);
-    if (((word + 0x46 * ones) | (word - '0' * ones)) & 0x80 * ones)
-      break;
-    // Neighbouring digits join into pairs, those into fours, and those into one number.
-    word -= '0' * ones;
-    word = (10 * word + (word >> 8)) & 0x00ff00ff00ff00ff;
-    word = (100 * word + (word >> 16)) & 0x0000ffff0000ffff;
-    *number = 100000000 * *number + (uint32_t)(10000 * word + (word >> 32));
+    uint64_t digits = word - '0' * ones, others = ((word + 0x46 * ones) | digits) & 0x80 * ones;
+    if (others) {
+      unsigned count = (unsigned)__builtin_ctzll(others) / 8;
+      *number = tens[count] * *number + decimal_join_digits(digits << (63 - 8 * count) << 1);
+      return at + count;
+    }
+    *number = tens[sizeof word] * *number + decimal_join_digits(digits);
   }
-  for (; (unsigned)(*at - '0') < 10; at++)
-    *number = 10 * *number + (unsigned)(*at - '0');
-  return at;
 }
 
 static inline double power_of_two(int exponent) {

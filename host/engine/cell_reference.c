@@ -45,7 +45,7 @@ static void add_to_sum(const Cells *cells, Total total, unsigned cell, Type type
   }
 }
 
-static void merge_word(const Job *job, int kind, unsigned long long *word, uint64_t more) {
+static inline void merge_word(const Job *job, int kind, unsigned long long *word, uint64_t more) {
   *word = kind <= TOTAL_NANS       ? *word + more
           : kind <= TOTAL_LARGEST  ? MAX(*word, more)
           : kind == TOTAL_COMBINED ? job->op->cells->combine(job, *word, more)
@@ -68,13 +68,20 @@ static unsigned kind_of(Type type) {
 }
 
 static uint64_t word_for(const Job *job, int kind, Type type, Lane value) {
-  double real = scalar_convert(type, F64, scalar_of_lane(type, value)).real;
-  return kind == TOTAL_TAKEN     ? 1
-         : kind == TOTAL_NANS    ? isnan(real) != 0
+  if (kind == TOTAL_MAGNITUDE) {
+    double real = scalar_convert(type, F64, scalar_of_lane(type, value)).real;
+    return bits_of_f64(isfinite(real) ? fabs(real) : 0);
+  }
+  return kind == TOTAL_NANS      ? type_is_real(type) && isnan(value.real)
          : kind <= TOTAL_LARGEST ? bound_of(LOWEST + kind - TOTAL_LOWEST, kind_of(type), value.bits)
-         : kind == TOTAL_COMBINED  ? job->op->cells->combined_word(job, value)
-         : kind == TOTAL_MAGNITUDE ? bits_of_f64(isfinite(real) ? fabs(real) : 0)
-                                   : value.bits;
+         : kind == TOTAL_COMBINED ? job->op->cells->combined_word(job, value)
+                                  : value.bits;
+}
+
+static void count_taken(const Cells *cells, Total total, const uint64_t *of_item, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    if (of_item[i] != NO_GROUP) // NOLINT(clang-analyzer-core.UndefinedBinaryOperatorResult)
+      ++*cell_word(cells, total.plane, (unsigned)of_item[i]);
 }
 
 static void add_to_total(const Job *job, const Cells *cells, Total total, const Items *items,
@@ -137,13 +144,17 @@ static void add_range(const Sharing *sharing, const Cells *cells, void *context,
                of_item);
     if (job->op->cells->find_slots)
       job->op->cells->find_slots(job, context, items, position, slots);
-    for (size_t i = 0; i < items->count; i++) {
-      *cells->words += of_item[i] >= cells->groups;
-      of_item[i] =
-          of_item[i] < cells->groups ? of_item[i] * job->totals.group_cells + slots[i] : NO_GROUP;
+    uint64_t groups = cells->groups, group_cells = job->totals.group_cells, outside = 0;
+    for (size_t i = 0, count = items->count; i < count; i++) {
+      outside += of_item[i] >= groups;
+      of_item[i] = of_item[i] < groups ? of_item[i] * group_cells + slots[i] : NO_GROUP;
     }
+    *cells->words += outside;
     for (const Total *total = cells->totals; total < cells->totals + cells->total_count; total++)
-      add_to_total(job, cells, *total, &items[total->value], of_item, position);
+      if (total->kind == TOTAL_TAKEN)
+        count_taken(cells, *total, of_item, items->count);
+      else
+        add_to_total(job, cells, *total, &items[total->value], of_item, position);
   }
 }
 
@@ -195,8 +206,10 @@ static Status survey_share(void *context, size_t share, uint64_t begin, uint64_t
   uint64_t groups[MOST_ITEMS], passed = 0;
   for (; begin < end; begin += MOST_ITEMS) {
     keyed_read(sharing->keyed, loader, sharing->batch, begin, end, &passed, items, groups);
+    uint64_t most = *found;
     for (size_t i = 0; job->grouping.kind == BY_KEYS && i < items->count; i++)
-      *found = MAX(*found, groups[i] + 1);
+      most = MAX(most, groups[i] + 1);
+    *found = most;
     for (size_t i = 0; i < totals->count; i++)
       if (totals->items[i].limbs)
         survey_total(totals->items[i], loader->values[totals->items[i].value],

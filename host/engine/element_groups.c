@@ -68,17 +68,23 @@ static uint64_t tile_of(const Groups *groups, uint64_t position) {
 static void find_groups(const Keyed *keyed, const Loader *loader, const Items *items,
                         uint64_t position, uint64_t *passed, uint64_t *groups) {
   const Job *job = keyed->job;
-
-  unsigned key = loader->value_count - 1;
-  Groups tiles;
-  if (job_has_axes(job))
+  size_t count = items->count;
+  if (job->grouping.kind == BY_KEYS) {
+    Type type = loader->values[loader->value_count - 1];
+    const Lane *keys = items[loader->value_count - 1].values;
+    for (size_t i = 0; i < count; i++)
+      groups[i] = group_of_key(type, keys[i]);
+  } else if (job->grouping.kind == BY_OFFSETS) {
+    for (size_t i = 0; i < count; i++)
+      groups[i] = segment_of(keyed, position + items->places[i], passed);
+  } else if (job_has_axes(job)) {
+    Groups tiles;
     grouped_groups(keyed->shape, grouped_array(keyed->shape, 0), &tiles);
-  for (size_t i = 0; i < items->count; i++)
-    groups[i] =
-        job->grouping.kind == BY_KEYS      ? group_of_key(loader->values[key], items[key].values[i])
-        : job->grouping.kind == BY_OFFSETS ? segment_of(keyed, position + items->places[i], passed)
-        : job_has_axes(job)                ? tile_of(&tiles, position + items->places[i])
-                                           : 0;
+    for (size_t i = 0; i < count; i++)
+      groups[i] = tile_of(&tiles, position + items->places[i]);
+  } else {
+    memset(groups, 0, count * sizeof *groups);
+  }
 }
 
 void keyed_read(const Keyed *keyed, const Loader *loader, const Batch *batch, uint64_t begin,

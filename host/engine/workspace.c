@@ -83,6 +83,7 @@ Status workspace_extend_on_host(Loan *loan, size_t bytes) {
   void *moved = realloc(loan->own, bytes);
   if (!moved)
     return FAIL(FAILED, "out of host memory for %zu bytes", bytes);
+  memory_prefer_huge_pages(moved, bytes);
   loan->own = moved;
   loan->own_bytes = bytes;
   return OK;

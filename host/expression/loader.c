@@ -150,12 +150,11 @@ static void read_operand(const Loader *loader, Elements elements, unsigned input
       return;
     }
     // The columns of a table come row by row.
-    for (; size == sizeof *gathered && done < end; done++, offset += *array->strides)
-      memcpy(&gathered[done], address_pointer(array->address + (uint64_t)offset * size),
-             sizeof *gathered);
-    for (; done < end; done++, offset += *array->strides)
-      set_bits_at(type, gathered, done,
-                  bits_at(type, address_pointer(array->address + (uint64_t)offset * size), 0));
+    uint64_t at = array->address + (uint64_t)offset * size, step = (uint64_t)*array->strides * size;
+    for (; size == sizeof *gathered && done < end; done++, at += step)
+      memcpy(&gathered[done], address_pointer(at), sizeof *gathered);
+    for (; done < end; done++, at += step)
+      set_bits_at(type, gathered, done, bits_at(type, address_pointer(at), 0));
   }
   lanes_read(type, gathered, count, lanes);
 }

@@ -31,16 +31,16 @@ static bool is_blank(const Scanner *scanner, char letter) {
   return letter == ' ' || letter == scanner->blank;
 }
 
-// The first that is the separator, a quote, or at most a carriage return: eight bytes at a time.
+// The first that is the separator, a quote, or at most a carriage return: 16 bytes at a time.
 static inline const char *find_special(const char *at, char separator) {
-  const uint64_t ones = 0x0101010101010101;
-  for (uint64_t word;; at += sizeof word) {
-    memcpy(&word, at, sizeof word);
-    uint64_t separators = word ^ (uint8_t)separator * ones, quotes = word ^ '"' * ones;
-    uint64_t found =
-        ((separators - ones) | (quotes - ones) | (word - ('\r' + 1) * ones)) & ~word & 0x80 * ones;
-    if (found)
-      return at + __builtin_ctzll(found) / 8;
+  typedef unsigned char Bytes __attribute__((vector_size(16)));
+  typedef uint64_t Halves __attribute__((vector_size(16)));
+  for (Bytes bytes;; at += sizeof bytes) {
+    memcpy(&bytes, at, sizeof bytes);
+    Halves found = (Halves)((bytes == (unsigned char)separator) | (bytes == '"') | (bytes <= '\r'));
+    uint64_t is_late = !found[0], first = found[0] | (found[1] & -is_late);
+    if (first)
+      return at + 8 * is_late + (unsigned)__builtin_ctzll(first) / 8;
   }
 }
 
