@@ -25,6 +25,16 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
   return row[a_length];
 }
 
+void name_from_title(Text *name, const char *title) {
+  size_t start = name->size;
+  for (const char *at = title; *at; at++) {
+    if (is_in_name(*at) && name->size > start && !is_in_name(at[-1]))
+      text_append(name, "_", 1);
+    if (is_in_name(*at))
+      text_append(name, at, 1);
+  }
+}
+
 NameSearch name_search(const char *typed, size_t length) {
   return (NameSearch){.typed = typed, .length = length, .distance = SIZE_MAX};
 }

@@ -4,7 +4,16 @@
 
 #include "runtime/text.h"
 
+#include <string.h>
+
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
+// Those, and the letters of other alphabets, which a column's name may have.
+static inline bool is_in_name(char letter) {
+  return (unsigned char)letter > 0x7f || (letter && strchr(NAME_LETTERS, letter));
+}
+// Appends the words of `title`, joined by underscores: "latency (ms)" gives latency_ms.
+void name_from_title(Text *name, const char *title);
 
 // Offer the valid names one by one. `spellings` is a name, then any others, joined by '|'.
 typedef struct {

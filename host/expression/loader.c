@@ -74,6 +74,10 @@ Status loader_add_map(Loader *loader, const Config *config) {
                     map ? map->text : loader->inputs.names[0]);
 }
 
+Status loader_add_any(Loader *loader, const Config *config) {
+  return loader_add_input(loader, config_op(config), 0);
+}
+
 void loader_imply_x_without_map(const Config *config, InputNames *names) {
   if (!config_find_op_key(config, "map"))
     input_names_add(names, "x", 1, NULL);

@@ -57,6 +57,8 @@ Status loader_add_step(Loader *loader, const Setting *setting, int step);
 Status loader_add_input(Loader *loader, const Setting *setting, int number);
 // The primitive's `map`, or else the first input.
 Status loader_add_map(Loader *loader, const Config *config);
+// For a job that asks only which elements are taken. The value may be that of a column of text.
+Status loader_add_any(Loader *loader, const Config *config);
 // For an op that then reads x.
 void loader_imply_x_without_map(const Config *config, InputNames *names);
 // Whether the one value is the element as it is, for which kernels have shortcuts.

@@ -43,8 +43,7 @@ static Status take_variable(Parser *parser, int number, Term *term) {
 // Only its name is wanted, and every operator takes integers.
 static Status note_input(Parser *parser, const NameSearch *search, Term *term) {
   const Setting *user = parser->setting;
-  bool is_key =
-      strcmp(user->key, "by") == 0 && user->section->is_op && search->length == strlen(user->text);
+  bool is_key = is_key_setting(user) && search->length == strlen(user->text);
   unsigned number = input_names_note(parser->scope.found, search->typed, search->length, user,
                                      is_key ? USED_AS_KEY : USED_AS_VALUE);
   return term_of_variable(&parser->builder, (int)number, I64, term);

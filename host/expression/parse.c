@@ -38,13 +38,11 @@ static const struct Infix {
 static Status parse_choice(Parser *parser, Term *term);
 static Status parse_level(Parser *parser, Level level, Term *term);
 
-static bool in_name(char c) { return isalnum((unsigned char)c) || c == '_'; }
-
 static bool sees(Parser *parser, const char *spelling) {
   parser->at += strspn(parser->at, " \t\r\n");
   size_t length = strlen(spelling);
   return strncmp(parser->at, spelling, length) == 0 &&
-         !(in_name(*spelling) && in_name(parser->at[length]));
+         !(is_in_name(*spelling) && is_in_name(parser->at[length]));
 }
 
 static bool takes(Parser *parser, const char *spelling) {
@@ -75,7 +73,7 @@ static Status apply_at(Parser *parser, const char *place, Operator op, const Ter
 static Status parse_number(Parser *parser, Term *term) {
   const char *text = parser->at, *end = text;
   bool hexadecimal = text[0] == '0' && tolower((unsigned char)text[1]) == 'x', real = false;
-  for (; in_name(*end) || *end == '.'; end++) {
+  for (; is_in_name(*end) || *end == '.'; end++) {
     bool exponent = !hexadecimal && tolower((unsigned char)*end) == 'e';
     real |= exponent || *end == '.';
     end += exponent && (end[1] == '-' || end[1] == '+');
@@ -204,6 +202,20 @@ static Status parse_value_name(Parser *parser, NameSearch *search, Term *term) {
   return parser_look_up(parser, search, term);
 }
 
+// The text of `by = Status Code` is no expression, so it is the name of a column as it stands.
+static bool is_title_of_keys(const Parser *parser) {
+  const char *at = parser->setting->text;
+  if (parser->at != at || !is_key_setting(parser->setting))
+    return false;
+  for (size_t length; *at; at += length + (at[length] == ' ')) {
+    for (length = 0; is_in_name(at[length]);)
+      length++;
+    if (!length || name_is_among(at, length, "and|or|not"))
+      return false;
+  }
+  return true;
+}
+
 static Status parse_operand(Parser *parser, Term *term) {
   if (takes(parser, "(")) {
     TRY(parse_choice(parser, term));
@@ -216,7 +228,8 @@ static Status parse_operand(Parser *parser, Term *term) {
   if (*parser->at == '"' || *parser->at == '\'')
     return parser_quoted(parser, term);
   const char *name = parser->at;
-  while (in_name(*parser->at))
+  bool takes_all = is_title_of_keys(parser);
+  while (takes_all ? *parser->at : is_in_name(*parser->at))
     parser->at++;
   if (parser->at == name)
     return unexpected(parser, "a number, a name or (");

@@ -19,6 +19,10 @@ typedef struct {
   size_t part_characters;     // parsed so far, with a part counted at each use
 } Parser;
 
+static inline bool is_key_setting(const Setting *setting) {
+  return strcmp(setting->key, "by") == 0 && setting->section->is_op;
+}
+
 // Offers the name to the search too.
 static inline bool is_named(NameSearch *search, const char *name) {
   return name_offer(search, name) && strncmp(search->typed, name, search->length) == 0;

@@ -10,6 +10,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 typedef struct {
   const char **items;
@@ -130,26 +131,54 @@ static Status refuse_unknown(const Opening *opening, NameSearch *search, const S
                 error_message(), key, *opening->main.items, (int)search->length, search->typed);
 }
 
+// Tensors, unlike columns, differ by letter case.
+static bool is_spelled(const char *member, const char *name, const char *key) {
+  return (strcmp(key, "column") == 0 ? strcasecmp : strcmp)(member, name) == 0;
+}
+
+// The one member whose words make up the name, as those of "Status Code" make status_code.
+static Status find_by_words(const Opening *opening, const char *name, const Setting *user,
+                            const Strings *members, const char *key, const char **found) {
+  Strings names = {0};
+  for (size_t i = 0; i < members->count; i++) {
+    Text words = {0};
+    name_from_title(&words, members->items[i]);
+    strings_add(&names, "%s", text_string(&words));
+    names.failed |= words.failed;
+    text_free(&words);
+  }
+  Status status = strings_check(&names);
+  NameSearch search = name_search(name, strlen(name));
+  for (size_t i = 0; status == OK && i < names.count; i++) {
+    name_offer(&search, names.items[i]);
+    if (!is_spelled(names.items[i], name, key))
+      continue;
+    if (*found)
+      status = REFUSE(user, "%s could be '%s' or '%s': add [input.%s] with %s = one of them", name,
+                      *found, members->items[i], name, key);
+    *found = members->items[i];
+  }
+  if (status == OK && !*found)
+    status = refuse_unknown(opening, &search, user, key);
+  strings_free(&names);
+  return status;
+}
+
 // Picks the column or the tensor of its own name. `user` is NULL if it need not be among them.
 static Status pick_member(Opening *opening, NamedInput *named, Paths paths, bool with_tensors,
                           const Setting *user, bool *is_picked) {
   Strings members = {0};
   const char *key = NULL, *found = NULL;
   Status status = list_members(opening, named->config, paths, with_tensors, &members, &key);
-  NameSearch search = name_search(named->name, strlen(named->name));
   for (size_t i = 0; key && i < members.count; i++)
-    if (name_offer(&search, members.items[i]) &&
-        (*key == 'c' || strcmp(members.items[i], named->name) == 0))
-      found = named->name;
-  const Setting *heading = named->config->settings;
+    found = is_spelled(members.items[i], named->name, key) ? named->name : found;
+  if (!found && key && user)
+    status = find_by_words(opening, named->name, user, &members, key, &found);
   Heading own = {&input_section, ""};
-  memcpy(own.title, heading->title, sizeof(Key));
-  if (found)
+  memcpy(own.title, named->config->settings->title, sizeof(Key));
+  if ((*is_picked = found && status == OK))
     status = config_add(named->config, &own, key, found, 0);
-  else if (key && user)
-    status = refuse_unknown(opening, &search, user, key);
   strings_free(&members);
-  *is_picked = found;
   return status;
 }
 

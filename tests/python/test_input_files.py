@@ -74,12 +74,82 @@ def test_a_table_is_read_once(run, text):
     assert result(got) == {"sum": [3, 12], "outside": 0}
 
 
-def test_long_headers_are_names_and_a_row_of_units_is_pointed_at(run):
+def test_long_headers_are_names(run):
     long = "amount_in_pieces_" + "n" * 40
     Path("t.csv").write_text(TABLE.replace("amount", long))
     assert result(run(REVENUE.replace("amount", long), "t.csv"))["sum"] == [3, 12]
-    Path("t.csv").write_text(TABLE.replace("\n", "\nno,EUR,kg\n", 1))
+
+
+@pytest.mark.parametrize(
+    "header, name",
+    [
+        ("Unit Price", "unit_price"),
+        ("price (EUR)", "price_eur"),
+        ("price.net", "price_net"),
+        ("Größe in m", "Größe_in_m"),
+        ("价格", "价格"),
+        ("price " + "n" * 50, "price_" + "n" * 50),
+    ],
+)
+def test_a_header_is_named_by_its_words(run, header, name):
+    Path("t.csv").write_text(TABLE.replace("price", header).replace("id", "Shop No"))
+    job = REVENUE.replace("price", name)
+    for key in "shop_no", "Shop No":
+        assert result(run(job.replace("id", key), "t.csv"))["sum"] == [3, 12]
+    assert "did you mean 'Shop_No'" in run(
+        job.replace("id", "shop_n"), "t.csv", refused=True
+    )
+
+
+def test_an_exact_name_wins_and_two_like_it_are_refused(run):
+    Path("t.csv").write_text("a b,a_b,c d,c-d\n1,2,3,4\n")
+    assert result(run("[reduce]\nmap = a_b\n", "t.csv"))["sum"] == 2
+    assert "'c d' or 'c-d'" in run("[reduce]\nmap = c_d\n", "t.csv", refused=True)
+    safetensors.numpy.save_file(
+        {"fc.w": np.ones(3), "fc.W": np.ones(5)}, "m.safetensors"
+    )
+    assert result(run("[reduce]\nmap = fc_W\n", "m.safetensors"))["sum"] == 5
+
+
+@pytest.mark.parametrize(
+    "units", ["no,EUR,kg", "no,EUR,", ",EUR/kg,", "-,[EUR],m2", ",,%"]
+)
+def test_a_row_of_units_is_skipped_with_a_warning(run, units):
+    Path("t.csv").write_text(TABLE.replace("\n", f"\n{units}\n", 1))
+    (report,) = run(REVENUE, "t.csv")
+    assert report["result"]["sum"] == [3, 12]
+    assert report["warning"].count("t.csv:2: ") == 1 and "units" in report["warning"]
+
+
+@pytest.mark.parametrize("row", [",oops,", "0,EUR,kg", ",5%,6%", ",#DIV/0!,#REF!"])
+def test_a_faulty_first_row_is_not_taken_for_units(run, row):
+    Path("t.csv").write_text(TABLE.replace("\n", f"\n{row}\n", 1))
     assert "t.csv:2: " in run(REVENUE, "t.csv", refused=True)
+
+
+def test_units_do_not_name_the_columns_nor_does_a_title(run):
+    for head in "t,speed\ns,m/s", "Trial,first\nt,speed":
+        Path("t.csv").write_text(head + "\n1,2\n3,4\n")
+        reports = run("[reduce]\n", "t.csv", "--each")
+        assert {each["input"]: each["result"]["sum"] for each in reports} == {
+            "t.csv:t": 4,
+            "t.csv:speed": 6,
+        }
+
+
+def test_a_header_with_units_in_it_stays_the_header_below_a_title(run):
+    Path("t.csv").write_text("Trial,first\nt [s],speed (m/s)\n1,2\n3,4\n")
+    (report,) = run("[reduce]\nmap = t_s * speed_m_s\n", "t.csv")
+    assert (report["result"]["sum"], report.get("warning")) == (14, None)
+
+
+def test_true_and_false_are_numbers_only_in_a_column_of_them(run):
+    Path("t.csv").write_text("ok,v\n" + "True,1\nFALSE,2\ntrue,4\n" * 30000 + ",8\n")
+    job = "[reduce]\nnan = omit\n[fields]\nshare = mean(ok)\ntotal = sum(ok * v)\n"
+    assert result(run(job, "t.csv")) == {"share": 2 / 3, "total": 150000}
+    assert result(run("[reduce]\n", "t.csv"))["sum"] == 210008
+    Path("t.csv").write_text("v\n1\n2\ntrue\n")
+    assert "t.csv:4: " in run("[reduce]\n", "t.csv", refused=True)
 
 
 def test_mistakes_name_what_exists(run):

@@ -61,7 +61,8 @@ static Status read_value(Column *column, const Row *row, CellValue *value) {
   const char *cell = row_cell(row, layout->column);
   if (column->type == CODED)
     return read_coded(layout, row, cell, value);
-  CellKind kind = cell_read(cell, &layout->marks, value);
+  int truth = layout->has_truths ? truth_of_word(cell, strlen(cell)) : -1;
+  CellKind kind = cell_read(truth < 0 ? cell : truth ? "1" : "0", &layout->marks, value);
   if (kind == CELL_WORD)
     return FAIL(INVALID,
                 "'%s' in column %zu is not a number: a missing one is an empty cell or NA, and "
@@ -181,6 +182,7 @@ static void add_plain_column(PlainRules *rules, const Column *column) {
   plain->takes_proof = !marks->is_guessed;
   plain->takes_two_way = marks->is_configured || column->two_way.line;
   plain->takes_rounded = column->rounded.line;
+  plain->takes_truths = column->layout.has_truths;
   plain->coding = &column->layout.coding;
   plain->name = row_cell_or_empty(&(Row){.cells = column->layout.header}, plain->index);
   plain->name_length = column->layout.header.size ? strlen(plain->name) : SIZE_MAX;

@@ -73,6 +73,14 @@ bool is_missing_word(const char *word, size_t length) {
   return false;
 }
 
+int truth_of_word(const char *word, size_t length) {
+  bool is_true = length == strlen("true");
+  return (is_true || length == strlen("false")) &&
+                 strncasecmp(word, is_true ? "true" : "false", length) == 0
+             ? is_true
+             : -1;
+}
+
 static bool is_missing(const char *cell) {
   return !cell[strspn(cell, " ")] || is_missing_word(cell, strlen(cell));
 }

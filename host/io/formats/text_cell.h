@@ -49,6 +49,8 @@ static inline double text_real(Type type, uint64_t bits) {
 // Whether it begins like #DIV/0! or #NAME?
 bool is_spreadsheet_error(const char *text);
 bool is_missing_word(const char *word, size_t length);
+// 1 for true and 0 for false, in any letter case; else -1.
+int truth_of_word(const char *word, size_t length);
 CellKind cell_kind(const char *cell);
 // Notes the decimal mark if the cell proves it.
 void marks_learn(Marks *marks, const char *cell);

@@ -2,6 +2,7 @@
 
 #include "host/io/formats/text_cell.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 enum { MOST_CELLS_JUDGED = 16 };
@@ -58,4 +59,44 @@ bool may_be_header(const Sample *sample, const Row *first, size_t column) {
   return rows &&
          ((has_odd_word && !has_data_word) || (is_year(own) && 2 * years < rows) ||
           (counts_up(first) && !counting) || (is_all_whole && rows > 1 && fractions == rows));
+}
+
+// In a unit a digit is a power, as in m2 or s^-1. So 5% and 2026-03-01 are none.
+static bool may_be_unit(const char *cell) {
+  size_t lead = strcspn(cell, DIGITS);
+  return !is_spreadsheet_error(cell) &&
+         (!cell[lead] || (lead && (isalpha((unsigned char)cell[lead - 1]) || strchr(cell, '^'))));
+}
+
+// As [kg] or m/s, but not a name with its unit, as speed (m/s).
+static bool is_evident_unit(const char *cell) {
+  return *cell == '[' || *cell == '(' ||
+         (!strpbrk(cell, " [(_") && (strchr(cell, '/') || *cell == '%' || strstr(cell, "\u00b0")));
+}
+
+Units units_below(const Sample *sample, const Row *names) {
+  const Row *row = names + 1, *next = NULL;
+  EACH_DATA_ROW(each, sample, row < sample->rows + sample->count ? row + 1 : NULL) {
+    next = next ? next : each;
+  }
+  if (!next || row->is_comment || row->line != names->line + 1 || row->filled > names->filled)
+    return NO_UNITS;
+  size_t words = 0;
+  bool is_evident = false;
+  const char *name = text_string(&names->cells), *below = text_string(&next->cells);
+  size_t left = MIN(MIN(row->count, names->count), next->count);
+  EACH_CELL(cell, row) {
+    if (!may_be_unit(cell) || cell_kind(cell) == CELL_NUMBER)
+      return NO_UNITS;
+    if (!left)
+      continue;
+    bool is_unit = cell_kind(cell) == CELL_WORD && cell_kind(below) == CELL_NUMBER;
+    words += is_unit;
+    is_evident |=
+        is_unit ? is_evident_unit(cell) : !*cell && *name && cell_kind(below) == CELL_WORD;
+    name += strlen(name) + 1;
+    below += strlen(below) + 1;
+    left--;
+  }
+  return words && is_evident ? EVIDENT_UNITS : words > 1 ? POSSIBLE_UNITS : NO_UNITS;
 }

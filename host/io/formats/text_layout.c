@@ -244,19 +244,19 @@ static Status take_given_header(Table *table, const Setting *line) {
   return OK;
 }
 
-// The line just above the header, if that has as many cells.
+// The line just above the header, if that has at least as many cells.
 static const Row *rival_header(const Table *table) {
   const Row *header = table->header, *above = header > table->sample.rows ? header - 1 : NULL;
   return above && !above->is_comment && above->line + 1 == header->line &&
-                 above->filled == header->filled
+                 above->filled >= header->filled
              ? above
              : NULL;
 }
 
 // A title or a second header may look just like a first row with a word in it.
 static void doubt_header(const Table *table) {
-  const Row *header = table->header;
-  if (census_of(header, table).numbers || rival_header(table))
+  const Row *header = table->header, *rival = rival_header(table);
+  if (census_of(header, table).numbers || (rival && rival->filled == header->filled))
     warn(table->warnings,
          "%s:%" PRIu64 ": the line with '%s' is taken for the header; input.header_line "
          "settles it",
@@ -302,14 +302,16 @@ static void find_type(const Table *table, const Config *config, TextLayout *layo
 // The words of input.cells are in the order of Meaning.
 static void find_meaning(const Table *table, const Config *config, TextLayout *layout) {
   const Setting *cells = config_find(config, "input.cells");
-  size_t times = 0, others = 0;
+  size_t times = 0, others = 0, truths = 0;
   EACH_DATA_ROW(row, &table->sample, table->data) {
     const char *cell = row_cell_or_empty(row, layout->column);
     bool is_time = time_is_meant(cell, strlen(cell));
     times += is_time;
     others += !is_time && cell_kind(cell) != CELL_MISSING;
+    truths += truth_of_word(cell, strlen(cell)) >= 0;
     layout->has_words |= cell_kind(cell) == CELL_WORD && label_of(row) < LABEL_LIKELY;
   }
+  layout->has_truths = truths && 2 * truths >= others;
   layout->cells_are_given = cells;
   layout->coding.meaning = cells                      ? (Meaning)cells->value.count
                            : times && times >= others ? MEANS_TIME
@@ -336,11 +338,24 @@ static Status find_outline(Table *table, const Setting *header_line) {
     TRY(take_given_header(table, header_line));
   } else {
     find_header(table);
+    const Row *above = table->header ? rival_header(table) : NULL;
+    if (above && units_below(&table->sample, above) == EVIDENT_UNITS)
+      table->header = above;
     table->header = table->header ? table->header : commented_header(table);
   }
   if (table->header && !table->header->is_comment)
     find_data(table, table->header->line);
   return OK;
+}
+
+static void pass_units(Table *table) {
+  const Row *units = table->header + 1;
+  if (table->data != units || units_below(&table->sample, table->header) == NO_UNITS)
+    return;
+  warn(table->warnings,
+       "%s:%" PRIu64 ": the line below the header is taken for units, and is skipped", table->name,
+       units->line);
+  find_data(table, units->line);
 }
 
 static Status analyse(Table *table, const Config *config, TextLayout *layout) {
@@ -349,6 +364,8 @@ static Status analyse(Table *table, const Config *config, TextLayout *layout) {
   const Row *header = table->header;
   if (header && !(header->is_comment && table->data && table->data > header))
     find_data(table, header->line);
+  if (header)
+    pass_units(table);
   bool is_settled = header_line || (column && cell_kind(column->text) == CELL_WORD);
   if (!is_settled && header && !header->is_comment)
     doubt_header(table);
@@ -427,9 +444,11 @@ static void list_names(const Row *row, Strings *names) {
   if (!row)
     return;
   EACH_CELL(cell, row) {
-    if (*cell)
-      strings_add(names, "%s",
-                  name_check(cell, strlen(cell)) == OK ? cell : cell_excerpt(cell).text);
+    char *valid = utf8_copy(cell);
+    names->failed |= !valid;
+    if (valid && *valid)
+      strings_add(names, "%s", valid);
+    free(valid);
   }
 }
 

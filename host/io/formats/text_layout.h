@@ -16,6 +16,7 @@ typedef struct {
   TotalsRule totals;
   Coding coding; // as far as the config and the first rows tell
   bool has_words, cells_are_given;
+  bool has_truths; // as numbers, its cells true and false are 1 and 0
   bool header_is_given, comments_are_given, type_is_given; // by the config, so none is in doubt
   Text header; // its cells; a row equal to it is skipped, since files are often joined
 } TextLayout;

@@ -78,11 +78,12 @@ static bool parse_slowly(Cell cell, char mark, double *value) {
   return length <= LONGEST_NUMBER && real_parse(text, value);
 }
 
-// A missing value, or such as nan and -inf.
-static bool parse_word(Cell cell, double *value) {
+// A missing value, a truth, or such as nan and -inf.
+static bool parse_word(const PlainColumn *column, Cell cell, double *value) {
   size_t length = (size_t)(cell.end - cell.begin);
-  *value = NAN;
-  if (!length || is_missing_word(cell.begin, length))
+  int truth = column->takes_truths ? truth_of_word(cell.begin, length) : -1;
+  *value = truth < 0 ? NAN : (double)truth;
+  if (truth >= 0 || !length || is_missing_word(cell.begin, length))
     return true;
   for (const char *at = cell.begin + (*cell.begin == '-'); at < cell.end; at++)
     if (!isalpha((unsigned char)*at))
@@ -118,7 +119,7 @@ static inline bool parse_real(const PlainColumn *column, Cell cell, double *valu
       return false;
   }
   if (!lead && !exponent)
-    return parse_word(cell, value);
+    return parse_word(column, cell, value);
   if (at < cell.end && (*at | ' ') == 'e')
     at = take_exponent(at + 1, &exponent);
   if (at != cell.end || (at == end_of_whole && count > 15 && !column->takes_rounded &&

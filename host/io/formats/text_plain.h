@@ -14,6 +14,7 @@ typedef struct {
   bool takes_proof;   // numbers such as 0.5, which prove the mark
   bool takes_two_way; // numbers such as 1.250
   bool takes_rounded; // whole numbers that f64 may not hold
+  bool takes_truths;  // true and false
   // If its type is CODED.
   const Coding *coding;
   const char *name; // a cell that equals it may be the header again

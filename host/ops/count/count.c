@@ -11,7 +11,7 @@ static Status configure(Job *job) {
     return REFUSE_SECTION(job->config, "count", "count what? Add a line such as where = x == 3");
   Reduce *reduce = job->options;
   TRY(loader_open(&reduce->loader, &job->input.variables, job->config, &job->code));
-  TRY(loader_add_map(&reduce->loader, job->config));
+  TRY(loader_add_any(&reduce->loader, job->config));
   reduce_add_value(job, OP_COUNT);
   TRY(reduce_declare(job));
   job->state_bytes = sizeof(uint64_t);

@@ -68,7 +68,6 @@ static void warn_of_idle_keys(Job *job) {
                         "there are no quantiles, and the median is always linear");
 }
 
-// `count` by itself needs no input, so any will do, even one of text.
 static Status read_ops(Job *job) {
   const Config *config = job->config;
   Loader *loader = &((Reduce *)job->options)->loader;
@@ -78,9 +77,8 @@ static Status read_ops(Job *job) {
     return map ? REFUSE(map,
                         "only `ops` would see it, and there are none: write it into the fields")
                : OK;
-  TRY(ops == OP_COUNT && !map && !counts_infinities(config)
-          ? loader_add_input(loader, config_op(config), 0)
-          : loader_add_map(loader, config));
+  TRY(ops == OP_COUNT && !map && !counts_infinities(config) ? loader_add_any(loader, config)
+                                                            : loader_add_map(loader, config));
   int step = *loader->steps;
   if (ops)
     reduce_add_value(job, ops);

@@ -35,7 +35,7 @@ static Status configure(Job *job) {
   if (!select->keeps_values)
     setting_warn_if_set(map, &job->warnings, "`keep` has no values");
   TRY(loader_open(&select->loader, &job->input.variables, config, &job->code));
-  TRY(loader_add_map(&select->loader, config));
+  TRY((map || select->keeps_values ? loader_add_map : loader_add_any)(&select->loader, config));
   select->type = map ? *select->loader.values : *job->input.variables.types;
 
   ArrayFields *arrays = &job->arrays;
