@@ -78,7 +78,7 @@ FACTS = {
     r"histo256.ini FILE --verify": r"(?s)of 2400 u8 .*input +FILE\n.*equal to the CPU reference",
     r"compare.ini": r"\nw +f32 +600 +0\.499\d* +0\.05\d* +0\.998",
     r"(?s)\[fields\].*cosine": r"worst +0\.499\d*\ncosine +0\.998",
-    r"by = shop": r"(?s)sum +2 groups; least 3 at \[0\]; greatest 12",
+    r"by = shop": r"(?s)shop +sum +count\n0 +3 +1\n1 +12 +2",
     r"offsets=ends": r"mean +3 groups; least 1\.661\d* at \[1\]",
     r"events\.(ini|csv)": r"(?s)eta +10 bins from -2.5 to 2.5.*pt +5 bins",
     r"stats.ini x.npy --": r"(?s)reduce of 600 f32 .*mean +5\.0.*equal to the CPU reference",

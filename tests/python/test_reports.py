@@ -220,3 +220,19 @@ def test_a_tensor_without_fault_is_not_called_the_worst(run):
     assert compared.endswith("worst w (error 0.5)\n")
     clean = command("non-finite", "m.safetensors", "--each", "--sort=count")
     assert clean.endswith("n 8, count 0\n")
+
+
+def test_sparse_keys_are_a_table_of_those_that_occur(run):
+    Path("t.csv").write_text("status,ms\n404,1\n200,2\n404,4\n")
+    text = run("[reduce]\nby = status\nops = max\n", "t.csv:ms", as_json=False)
+    rows = [line.split() for line in text.splitlines()]
+    first = rows.index(["status", "max"])
+    assert rows[first + 1 : first + 3] == [["200", "2"], ["404", "4"]]
+    assert "403 keys that have only nulls and zeros" in text
+
+
+def test_the_histograms_of_keys_are_named_by_them(run):
+    Path("t.csv").write_text("k,v\nb\x1b,1\na,3\na,3\n")
+    job = "[histogram]\nby = k\nbins = 2\nrange = 0, 4\n"
+    rows = [line.split() for line in run(job, "t.csv:v", as_json=False).splitlines()]
+    assert ["[a]", "0", "2"] in rows and ["[b?]", "1", "0"] in rows

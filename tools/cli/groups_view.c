@@ -13,7 +13,8 @@ enum {
   MOST_SHOWN = 2 * SHOWN_AT_AN_END + 1,
   SHOWN_DIGITS = 6,
   CELL_WIDTH = 12,
-  USUAL_ROWS = 40
+  USUAL_ROWS = 40,
+  LONGEST_CORNER = 24
 };
 
 void groups_shape_text(const gpuprim_field *field, char text[GPUPRIM_NUMBER_BYTES]) {
@@ -70,13 +71,21 @@ static void indices_text(const gpuprim_field *field, unsigned rank, uint64_t ind
   }
 }
 
-static int print_indices(FILE *out, const gpuprim_field *field, unsigned rank, uint64_t index) {
+// A key stands for the first index. Gives the width.
+static int print_indices(FILE *out, const gpuprim_field *field, const gpuprim_field *keys,
+                         unsigned rank, uint64_t index) {
   char text[GPUPRIM_PLACE_BYTES];
   indices_text(field, rank, index, text);
-  return fprintf(out, "%s", text);
+  if (!keys->name || !*text)
+    return fprintf(out, "%s", text);
+  CliText room;
+  const char *key = field_key(keys, index / field_values_in_group(field), &room);
+  fputc('[', out);
+  cli_print_name(out, key);
+  return 1 + (int)cli_letter_count(key) + fprintf(out, "%s", text + strcspn(text, ",]"));
 }
 
-static void print_heading(FILE *out, const gpuprim_field *field) {
+static void print_heading(FILE *out, const gpuprim_field *field, const gpuprim_field *keys) {
   Survey found = survey_of(field);
   char text[GPUPRIM_NUMBER_BYTES];
   groups_shape_text(field, text);
@@ -87,7 +96,7 @@ static void print_heading(FILE *out, const gpuprim_field *field) {
     uint64_t index = is_greatest ? found.greatest : found.least;
     fprintf(out, "; %s %s at ", is_greatest ? "greatest" : "least",
             field_short_text(field, index, SHOWN_DIGITS).text);
-    print_indices(out, field, field->rank, index);
+    print_indices(out, field, keys, field->rank, index);
   }
   if (found.nans)
     fprintf(out, "; %" PRIu64 " nan", found.nans);
@@ -103,9 +112,10 @@ static uint64_t next_shown(uint64_t index, uint64_t count) {
   return is_left_out(index, count) ? count - SHOWN_AT_AN_END : index + 1;
 }
 
-static void print_row(FILE *out, const gpuprim_field *field, uint64_t first, uint64_t columns) {
+static void print_row(FILE *out, const gpuprim_field *field, const gpuprim_field *keys,
+                      uint64_t first, uint64_t columns) {
   int width = fprintf(out, "  ");
-  width += print_indices(out, field, field->rank - 1, first);
+  width += print_indices(out, field, keys, field->rank - 1, first);
   fprintf(out, "%*s", width < CELL_WIDTH ? CELL_WIDTH - width : 0, "");
   for (uint64_t column = 0; column < columns; column = next_shown(column, columns)) {
     fprintf(out, " %*s", is_left_out(column, columns) ? 0 : CELL_WIDTH,
@@ -116,14 +126,14 @@ static void print_row(FILE *out, const gpuprim_field *field, uint64_t first, uin
   fputc('\n', out);
 }
 
-void groups_print(FILE *out, const gpuprim_field *field) {
-  print_heading(out, field);
+void groups_print(FILE *out, const gpuprim_field *field, const gpuprim_field *keys) {
+  print_heading(out, field, keys);
   uint64_t columns = field->axes[field->rank - 1], rows = columns ? field->length / columns : 0;
   for (uint64_t row = 0; row < rows; row = next_shown(row, rows))
     if (is_left_out(row, rows))
       fputs("  ...\n", out);
     else
-      print_row(out, field, row * columns, columns);
+      print_row(out, field, keys, row * columns, columns);
 }
 
 typedef struct {
@@ -137,25 +147,60 @@ static int by_rank(const void *left, const void *right) {
   return order ? order : (a->group > b->group) - (a->group < b->group);
 }
 
-// The groups that are shown, in their order. It keeps the best so far, since there may be billions.
-static void choose_groups(const gpuprim_field *sorted, uint64_t groups, uint64_t most,
-                          Ranked *chosen) {
-  uint64_t count = 0, each = sorted ? field_values_in_group(sorted) : 0;
-  for (uint64_t group = 0; group < (sorted ? groups : most); group++) {
-    if (count == 2 * most) {
-      qsort(chosen, count, sizeof *chosen, by_rank);
-      count = most;
-    }
-    chosen[count++] = (Ranked){sorted ? field_rank(sorted, group * each, each) : 0, group};
-  }
-  qsort(chosen, count, sizeof *chosen, by_rank);
+// Whether its fields have only nulls and zeros, as those of a key that no element has.
+static bool is_blank(const gpuprim_field *fields, size_t count, uint64_t group) {
+  for (const gpuprim_field *field = fields; field < fields + count; field++)
+    for (uint64_t each = field->group_rank ? field_values_in_group(field) : 0, at = group * each;
+         at < (group + 1) * each; at++)
+      if (!field_is_empty(field, at) && field_value(field, at) != 0)
+        return false;
+  return true;
 }
 
-static gpuprim_status add_group(Grid *grid, const gpuprim_result *result, uint64_t group) {
+typedef struct {
+  gpuprim_field sorted;  // its group_rank is 0 if the groups keep their order
+  gpuprim_field *fields; // NULL unless blank groups are left out
+  size_t field_count;
+  Ranked *chosen;
+  uint64_t most, count, blanks;
+} Choice;
+
+// The groups that are shown, in their order. It keeps the best so far, since there may be billions.
+static void choose_groups(Choice *choice, uint64_t groups) {
+  const gpuprim_field *sorted = choice->sorted.group_rank ? &choice->sorted : NULL;
+  uint64_t count = 0, each = sorted ? field_values_in_group(sorted) : 0, most = choice->most;
+  for (uint64_t group = 0; group < (sorted || choice->fields ? groups : most); group++) {
+    if (choice->fields && is_blank(choice->fields, choice->field_count, group)) {
+      choice->blanks++;
+      continue;
+    }
+    if (count == 2 * most) {
+      qsort(choice->chosen, count, sizeof *choice->chosen, by_rank);
+      count = most;
+    }
+    if (sorted || count < most)
+      choice->chosen[count++] =
+          (Ranked){sorted ? field_rank(sorted, group * each, each) : 0, group};
+  }
+  qsort(choice->chosen, count, sizeof *choice->chosen, by_rank);
+  choice->count = count < most ? count : most;
+}
+
+const char *groups_key_expression(const Report *report) {
+  char name[GPUPRIM_NUMBER_BYTES];
+  snprintf(name, sizeof name, "%s.by", report->info.primitive);
+  return gpuprim_config_get(report->view->config, name);
+}
+
+static gpuprim_status add_group(Grid *grid, const Report *report, uint64_t group) {
+  const gpuprim_result *result = report->result;
   gpuprim_field keys = field_of_keys(result), field = {.size = sizeof field};
   char indices[GPUPRIM_PLACE_BYTES];
   CHECK(gpuprim_result_get_field(result, 0, &field));
-  indices_text(&field, field.group_rank, group * field_values_in_group(&field), indices);
+  if (groups_key_expression(report))
+    snprintf(indices, sizeof indices, "%" PRIu64, group);
+  else
+    indices_text(&field, field.group_rank, group * field_values_in_group(&field), indices);
   CLI_TRY(grid_add_row(grid, keys.name ? field_key(&keys, group, &(CliText){0}) : indices, NULL));
   for (size_t i = 0; gpuprim_result_get_field(result, i, &field) == GPUPRIM_OK; i++)
     if (field.group_rank && !(keys.name && field.values == keys.values))
@@ -163,34 +208,48 @@ static gpuprim_status add_group(Grid *grid, const gpuprim_result *result, uint64
   return GPUPRIM_OK;
 }
 
+static gpuprim_status print_choice(FILE *out, const Report *report, Choice *choice,
+                                   uint64_t groups) {
+  const char *by = groups_key_expression(report);
+  for (size_t i = 0; i < choice->field_count; i++) {
+    choice->fields[i].size = sizeof *choice->fields;
+    CHECK(gpuprim_result_get_field(report->result, i, &choice->fields[i]));
+  }
+  choose_groups(choice, groups);
+  Grid grid = {.corner = by && cli_letter_count(by) <= LONGEST_CORNER ? by : "group"};
+  gpuprim_status status = GPUPRIM_OK;
+  for (uint64_t i = 0; status == GPUPRIM_OK && i < choice->count; i++)
+    status = add_group(&grid, report, choice->chosen[i].group);
+  if (status == GPUPRIM_OK)
+    grid_print(&grid, out, SIZE_MAX);
+  if (choice->count + choice->blanks < groups)
+    fprintf(out, "... and %" PRIu64 " more groups; see --sort, --top, --json and -o\n",
+            groups - choice->count - choice->blanks);
+  if (choice->blanks)
+    fprintf(out, "... and %" PRIu64 " keys that have only nulls and zeros\n", choice->blanks);
+  grid_free(&grid);
+  return status;
+}
+
 gpuprim_status groups_print_table(FILE *out, const Report *report) {
   const View *view = report->view;
-  const char *by = gpuprim_config_get(view->config, "reduce.by");
-  gpuprim_field first = {.size = sizeof first}, sorted = {0};
+  gpuprim_field first = {.size = sizeof first};
+  Choice choice = {.most = view->top && !report->input ? view->top : USUAL_ROWS};
   uint64_t groups = 1;
   CHECK(gpuprim_result_get_field(report->result, 0, &first));
   for (unsigned axis = 0; axis < first.group_rank; axis++)
     groups *= first.axes[axis];
   if (view->sort && !report->input)
-    CLI_TRY(field_for_flag(report->result, &report->info, "sort", view->sort, &sorted));
-  uint64_t most = view->top && !report->input ? view->top : USUAL_ROWS;
-  most = most < groups ? most : groups;
-  Ranked *chosen = calloc(2 * most + 1, sizeof *chosen);
-  if (!chosen)
-    return CLI_FAIL(GPUPRIM_FAILED, "out of host memory");
-  choose_groups(sorted.group_rank ? &sorted : NULL, groups, most, chosen);
-  Grid grid = {.corner = by && cli_letter_count(by) < GPUPRIM_NUMBER_BYTES && !by[strcspn(by, " (")]
-                             ? by
-                             : "group"};
-  gpuprim_status status = GPUPRIM_OK;
-  for (uint64_t i = 0; status == GPUPRIM_OK && i < most; i++)
-    status = add_group(&grid, report->result, chosen[i].group);
-  if (status == GPUPRIM_OK)
-    grid_print(&grid, out, SIZE_MAX);
-  if (most < groups)
-    fprintf(out, "... and %" PRIu64 " more groups; see --sort, --top, --json and -o\n",
-            groups - most);
-  grid_free(&grid);
-  free(chosen);
+    CLI_TRY(field_for_flag(report->result, &report->info, "sort", view->sort, &choice.sorted));
+  choice.most = choice.most < groups ? choice.most : groups;
+  // Numbers as keys are often sparse, as 200, 404 and 500 are.
+  if (groups > USUAL_ROWS && groups_key_expression(report) && !field_of_keys(report->result).name)
+    choice.fields = calloc(choice.field_count = report->info.field_count, sizeof *choice.fields);
+  choice.chosen = calloc(2 * choice.most + 1, sizeof *choice.chosen);
+  gpuprim_status status = choice.chosen && (choice.fields || !choice.field_count)
+                              ? print_choice(out, report, &choice, groups)
+                              : CLI_FAIL(GPUPRIM_FAILED, "out of host memory");
+  free(choice.fields);
+  free(choice.chosen);
   return status;
 }

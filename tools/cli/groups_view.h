@@ -9,8 +9,10 @@ void groups_shape_text(const gpuprim_field *field, char text[GPUPRIM_NUMBER_BYTE
 // Its least and greatest value, as "0.02 to 3.5"; or the value, if they are equal.
 void groups_range_text(const gpuprim_field *field, char text[GPUPRIM_PLACE_BYTES]);
 // Its range, and its first and last values.
-void groups_print(FILE *out, const gpuprim_field *field);
+void groups_print(FILE *out, const gpuprim_field *field, const gpuprim_field *keys);
 // A row for each of the first groups, or of those that --sort and --top choose.
 gpuprim_status groups_print_table(FILE *out, const Report *report);
+// The text of `by`; NULL if there is none.
+const char *groups_key_expression(const Report *report);
 
 #endif

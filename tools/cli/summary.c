@@ -122,7 +122,7 @@ static gpuprim_status print_ranking(FILE *out, const Report *report) {
 static bool wants_table(const Report *report) {
   const View *view = report->view;
   return gpuprim_plan_has_groups(report->plan) &&
-         (field_of_keys(report->result).name || view->sort || view->top) &&
+         (groups_key_expression(report) || view->sort || view->top) &&
          strcmp(report->info.primitive, "histogram") != 0;
 }
 
@@ -130,6 +130,7 @@ gpuprim_status summary_fields(FILE *out, const Report *report) {
   const gpuprim_result *result = report->result;
   const gpuprim_result_info *info = &report->info;
   bool is_histogram = strcmp(info->primitive, "histogram") == 0, has_table = wants_table(report);
+  gpuprim_field keys = field_of_keys(result);
   if (is_histogram)
     CLI_TRY(histogram_print(out, report));
   for (size_t i = 0; i < info->field_count; i++) {
@@ -141,14 +142,14 @@ gpuprim_status summary_fields(FILE *out, const Report *report) {
     if (has_table && field.group_rank && !i)
       CLI_TRY(groups_print_table(out, report));
     if (arrays_show(info, field.name) || (has_table && field.group_rank) ||
-        field.type == GPUPRIM_FIELD_TEXT ||
-        (field_of_keys(result).name && strcmp(field.name, "outside") == 0 && !is_histogram))
+        (keys.name && field.name == keys.name) ||
+        (keys.name && strcmp(field.name, "outside") == 0 && !is_histogram))
       continue;
     if (is_histogram && field.group_rank && field.rank == field.group_rank) {
       groups_range_text(&field, range);
       fprintf(out, LABEL "%s in a group\n", field.name, range);
     } else if (field.group_rank) {
-      groups_print(out, &field);
+      groups_print(out, &field, &keys);
     } else if (field.labels) {
       CLI_TRY(print_quantiles(out, &field));
     } else if (!is_histogram || !histogram_shows(field.name)) {
