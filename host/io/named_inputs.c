@@ -224,11 +224,22 @@ static Status open_stream(Opening *opening, NamedInput *named, Paths paths, bool
   return OK;
 }
 
+// Data that is generated to match x stands in for a file. It must not be compared with a user's.
+static Status check_generated_with_x(const Opening *opening, const char *name) {
+  const Setting *generate = own_key(opening, name, "generate");
+  if (!generate || is_x(name) || !own_key(opening, "x", "generate") ||
+      own_key(opening, name, "count") || !opening->own.count == !opening->main.count)
+    return OK;
+  return REFUSE(generate, "x and %s are generated together: give a file for each, as FILE %s=FILE",
+                name, name);
+}
+
 // It gets no stream if the name stands for nothing.
 static Status open_named(Opening *opening, NamedInput *named, const char *name, const Setting *user,
                          bool may_join) {
   snprintf(named->name, sizeof(Key), "%s", name);
   find_paths(opening, name, &opening->own);
+  TRY(check_generated_with_x(opening, name));
   const Setting *file = own_key(opening, name, "file");
   bool has_own = is_x(name) || opening->own.count || file || own_key(opening, name, "generate");
   bool is_declared = has_own || own_key(opening, name, ""), is_picked = false;

@@ -14,6 +14,11 @@ static bool has_tensor(const PartList *parts, const char *wanted) {
   return false;
 }
 
+// HDF5's own tools write a dataset's path with a first slash.
+static const char *without_root(const PartList *parts, const char *name) {
+  return name + (*name == '/' && !has_tensor(parts, name));
+}
+
 static Status refuse_unmatched(const PartList *parts, const Setting *tensor) {
   NameSearch search = name_search(tensor->text, strlen(tensor->text));
   for (size_t i = 0; i < parts->count; i++)
@@ -46,9 +51,10 @@ static Status keep_matches(PartList *parts, const Setting *tensor, const char *p
 
 Status tensors_choose(PartList *parts, const Setting *tensor) {
   // Names such as h[0].weight have brackets, which fnmatch would take for a set of letters.
-  const char *literal = has_tensor(parts, tensor->text) ? "[\\*?" : "[\\";
+  const char *wanted = without_root(parts, tensor->text);
+  const char *literal = has_tensor(parts, wanted) ? "[\\*?" : "[\\";
   Text pattern = {0};
-  for (const char *at = tensor->text; *at; at++)
+  for (const char *at = wanted; *at; at++)
     text_printf(&pattern, "%s%c", strchr(literal, *at) ? "\\" : "", *at);
   Status status =
       pattern.failed ? OUT_OF_MEMORY() : keep_matches(parts, tensor, text_string(&pattern));
@@ -71,6 +77,7 @@ size_t path_member_colon(const char *path) {
 }
 
 Status tensors_keep_one(PartList *parts, size_t first, const char *file, const char *name) {
+  name = without_root(parts, name);
   NameSearch search = name_search(name, strlen(name));
   size_t found = parts->count;
   for (size_t i = first; i < parts->count; i++) {
@@ -82,7 +89,10 @@ Status tensors_keep_one(PartList *parts, size_t first, const char *file, const c
   if (found == parts->count) {
     name_unknown(&search, "tensor");
     return FAIL(INVALID, "%s: %s", file,
-                *search.choices ? error_message() : "it holds one array, which has no name");
+                !*search.choices ? "it holds one array, which has no name"
+                : strpbrk(name, "*?")
+                    ? "a name after a colon is no pattern: give that as input.tensor"
+                    : error_message());
   }
   for (size_t i = first; i < parts->count; i++)
     if (i != found)

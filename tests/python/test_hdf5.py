@@ -148,3 +148,11 @@ def test_a_small_file_with_a_huge_dataset_streams(run, h5py):
         )[2, -1] = 1
     count, peak = count_and_peak_mib("a.h5", chunk="16M")
     assert (count, peak < 100) == (60_000_000 - 1, True)
+
+
+def test_a_path_may_begin_with_the_root(run, h5py):
+    with h5py.File("a.h5", "w") as file:
+        file["entry/data"], file["other"] = [1, 2], [4]
+    for where in ["a.h5:/entry/data"], ["a.h5", "--set", "input.tensor=/entry/*"]:
+        assert run("[reduce]\n", *where)[0]["result"]["sum"] == 3
+    assert "input.tensor" in run("[reduce]\n", "a.h5:entry/*", refused=True)

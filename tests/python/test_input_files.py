@@ -74,6 +74,17 @@ def test_a_table_is_read_once(run, text):
     assert result(got) == {"sum": [3, 12], "outside": 0}
 
 
+def test_files_are_not_compared_with_the_data_that_a_config_generates(run):
+    np.save("a.npy", np.ones(1, "f4"))
+    assert "y=FILE" in run(COMPARE, "a.npy", "a.npy", "--each", refused=True)
+    assert "y=FILE" in run(COMPARE, "y=a.npy", refused=True)
+    job = "[input]\ngenerate = random\ncount = 9\ntype = f32\n[reduce]\nmap = x * y\n"
+    job += "[input.y]\ngenerate = sequential\ncount = 4\n"
+    assert result(run(job, "a.npy"))["sum"] == 6
+    text = run(job, "y=a.npy", as_json=False)
+    assert "input      a.npy" in text and "no file is read" not in text
+
+
 def test_long_headers_are_names(run):
     long = "amount_in_pieces_" + "n" * 40
     Path("t.csv").write_text(TABLE.replace("amount", long))

@@ -162,7 +162,7 @@ gpuprim_status report_summary(FILE *out, const Report *report) {
   report_place(out, report->device, report->options->team);
   fputc('\n', out);
   // The name of a file's one chosen part also says which tensor or column that is.
-  bool is_one_part = info->file_count == 1 && report->part.name &&
+  bool is_one_part = info->file_count == 1 && !info->generated && report->part.name &&
                      gpuprim_input_part_count(report->view->input) == 1;
   summary_input(out, is_one_part ? &report->part.name : info->files, info->file_count,
                 info->generated);

@@ -14,7 +14,7 @@ enum { MOST_FILES_NAMED = 4, LONGEST_ALIGNED = 30 };
 
 void summary_input(FILE *out, const char *const *files, size_t count, const char *generated) {
   if (generated)
-    fprintf(out, LABEL "generated (%s); no file is read\n", "input", generated);
+    fprintf(out, LABEL "generated (%s)%s\n", "input", generated, count ? "" : "; no file is read");
   if (!count)
     return;
   fprintf(out, LABEL, "input");
