@@ -111,15 +111,35 @@ void ptx_list_kernels(const char *ptx, Text *list) {
       list_token(token, list);
 }
 
-// The name is the last before a bracket, but for attributes such as __launch_bounds__.
-void source_list_kernels(const char *source, Text *list) {
+// Moves to the bracket after the next kernel's name. That name is the last before a bracket, but
+// for attributes such as __launch_bounds__.
+static bool find_kernel(Token *token, Token *name) {
   bool is_sought = false;
-  for (Token token = {source, source}, before = token; advance(&token); before = token) {
-    is_sought |= is(token, "__global__");
-    if (is_sought && is(token, "(") && is_in_name(*before.start) &&
-        strncmp(before.start, "__", 2) != 0) {
-      list_token(before, list);
-      is_sought = false;
-    }
+  for (*name = *token; advance(token); *name = *token) {
+    is_sought |= is(*token, "__global__");
+    if (is_sought && is(*token, "(") && is_in_name(*name->start) &&
+        strncmp(name->start, "__", 2) != 0)
+      return true;
+  }
+  return false;
+}
+
+void source_list_kernels(const char *source, Text *list) {
+  for (Token token = {source, source}, name; find_kernel(&token, &name);)
+    list_token(name, list);
+}
+
+void source_list_parameters(const char *source, const char *kernel, Strings *names) {
+  Token token = {source, source}, name;
+  do
+    if (!find_kernel(&token, &name))
+      return;
+  while (!is(name, kernel));
+  for (int depth = 1; depth && advance(&token);) {
+    depth += (strchr("(<[", *token.start) != NULL) - (strchr(")>]", *token.start) != NULL);
+    if (!depth || (depth == 1 && is(token, ",")))
+      strings_add(names, "%.*s", (int)(name.end - name.start), name.start);
+    else if (depth == 1 && is_in_name(*token.start))
+      name = token;
   }
 }

@@ -1,4 +1,4 @@
-// What a kernel's PTX declares.
+// What a kernel's PTX or source declares.
 #ifndef GPUPRIM_RUNTIME_PTX_H
 #define GPUPRIM_RUNTIME_PTX_H
 
@@ -20,5 +20,7 @@ bool ptx_read_parameters(const char *ptx, const char *symbol, Parameter *paramet
 void ptx_list_kernels(const char *ptx, Text *list);
 // The same for the __global__ functions of CUDA source.
 void source_list_kernels(const char *source, Text *list);
+// Adds the last word of each parameter of the first so named: its name, if it has one.
+void source_list_parameters(const char *source, const char *kernel, Strings *names);
 
 #endif

@@ -221,6 +221,7 @@ static Status configure(Job *job) {
   TRY(read_block(job));
   if (!ready_code_is_named(source->text))
     TRY(source_file_read(&custom->source, source));
+  TRY(custom_doubt_order(custom, &job->warnings));
   return check_defines(job);
 }
 

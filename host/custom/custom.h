@@ -48,6 +48,8 @@ bool custom_has_expectations(const Config *config);
 
 // By its PTX, and by the driver if it is loaded.
 Status custom_check_parameters(const Custom *custom, const Kernel *kernel);
+// Warns if an argument is not where the source has a parameter of its name.
+Status custom_doubt_order(const Custom *custom, Warnings *warnings);
 // Adds to the compiler's error if a name of [define] is its likely cause.
 void custom_explain_clash(const Config *config);
 

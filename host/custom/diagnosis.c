@@ -43,6 +43,29 @@ Status custom_check_parameters(const Custom *custom, const Kernel *kernel) {
   return OK;
 }
 
+// The PTX does not tell one pointer from another, but the source's names may. Only a warning,
+// since a caller may swap two buffers on purpose.
+Status custom_doubt_order(const Custom *custom, Warnings *warnings) {
+  Strings names = {0};
+  source_list_parameters(text_string(&custom->source.text), custom->name, &names);
+  size_t count = !names.failed && names.count == custom->argument_count ? names.count : 0;
+  for (size_t given = 0; given < count; given++) {
+    const char *name = title_name(custom->arguments[given].heading->title);
+    size_t declared = 0;
+    while (declared < count && strcmp(names.items[declared], name) != 0)
+      declared++;
+    if (declared < count &&
+        strcmp(title_name(custom->arguments[declared].heading->title), name) != 0) {
+      warn(warnings, "%s is argument %zu, but %s calls parameter %zu so: check the order of args",
+           name, given + 1, custom->name, declared + 1);
+      break;
+    }
+  }
+  Status status = strings_check(&names);
+  strings_free(&names);
+  return status;
+}
+
 // Below its first error the compiler quotes the line, and below that it points at a token.
 static const char *blamed_token(const char *error) {
   const char *line = strchr(error, '\n'), *marks = line ? strchr(line + 1, '\n') : NULL;

@@ -138,6 +138,13 @@ TEST(arguments_are_checked_against_the_ptx) {
   assert_fails(shell(INSPECT), 2, "own takes 4 arguments, but args has 3");
 }
 
+TEST(swapped_buffers_are_warned_of_by_their_names) {
+  write_job("__global__ void own(const int *in, int *out) { *out = *in; }",
+            "[arg.in]\ntype = i32\ncount = 1\n");
+  assert_contains(shell(INSPECT).err, "out is argument 1, but own calls parameter 2 so");
+  assert_string_equal(shell(INSPECT "--set custom.args=in,out").err, "");
+}
+
 TEST(warnings_are_shown_from_the_cache_too) {
   write_job("\n__global__ void own(int *out) { int spare; *out = 1; }", "");
   for (int run = 0; run < 2; run++) {

@@ -57,3 +57,15 @@ TEST(kernels_are_listed_by_name) {
                       &list);
   assert_string_equal(keep(list.data, free), "a, d, g");
 }
+
+TEST(parameters_are_named_as_in_the_source) {
+  Strings names = {0};
+  Text list = {0};
+  source_list_parameters("__global__ void f(int a);\n__global__ void g(const Pair<int, 2> p,\n"
+                         "  float *__restrict__ q /* , x */, int r[N], int (*)(int, int), long) {}",
+                         "g", &names);
+  for (size_t i = 0; i < names.count; i++)
+    text_printf(&list, "%s ", names.items[i]);
+  strings_free(&names);
+  assert_string_equal(keep(list.data, free), "p q r int long ");
+}
