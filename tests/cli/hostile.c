@@ -57,7 +57,7 @@ static Outcome on_small_disk(const char *command) {
 }
 
 TEST(a_full_disk_fails_an_output_and_loses_nothing) {
-  static const char *const names[] = {"a.npy", "a.csv", "a.svg"};
+  static const char *const names[] = {"a.npy", "a.csv", "a.svg", "a.npz", "a.safetensors"};
   EACH(name, names) {
     Outcome outcome = on_small_disk(
         format("echo old >disk/%1$s; head -c 28000 /dev/zero >disk/fill; run() { " RUN_ON_CPU(

@@ -101,8 +101,8 @@ def test_names_patterns_and_pairs(run, h5py):
     check_elements(
         run, "-", x, stdin=Path("a.h5").read_bytes(), format="hdf5", tensor="same"
     )
-    Path("a.h5").rename("a.nxs")
-    assert "input.format = hdf5" in refusal(run, "a.nxs")
+    Path("a.h5").rename("a.scan")
+    assert "input.format = hdf5" in refusal(run, "a.scan")
 
 
 def test_other_files_are_not_followed_and_what_is_left_out_is_named(run, h5py):
@@ -141,6 +141,18 @@ def test_damage_is_refused(run, h5py, options):
         assert "HDF5-DIAG" not in refusal(run, damaged("a.h5", size - 2))
 
 
+def test_an_enumeration_that_claims_another_size_is_refused(run, h5py):
+    with h5py.File("a.h5", "w", libver="earliest") as file:
+        file["x"] = [True, False]
+    content = bytearray(Path("a.h5").read_bytes())
+    # The names follow the 12 bytes of their integer type, and those follow the size.
+    size_at = content.index(b"FALSE") - 16
+    assert content[size_at : size_at + 4] == b"\1\0\0\0"
+    content[size_at] = 128
+    Path("a.h5").write_bytes(content)
+    assert "a.h5" in refusal(run, "a.h5")
+
+
 def test_a_small_file_with_a_huge_dataset_streams(run, h5py):
     with h5py.File("a.h5", "w") as file:
         file.create_dataset(
@@ -156,3 +168,10 @@ def test_a_path_may_begin_with_the_root(run, h5py):
     for where in ["a.h5:/entry/data"], ["a.h5", "--set", "input.tensor=/entry/*"]:
         assert run("[reduce]\n", *where)[0]["result"]["sum"] == 3
     assert "input.tensor" in run("[reduce]\n", "a.h5:entry/*", refused=True)
+
+
+@pytest.mark.parametrize("name", ["a.nxs", "a.CXI"])
+def test_formats_that_are_hdf5_are_known_by_their_names(run, h5py, name):
+    with h5py.File(name, "w") as file:
+        file["v"] = [1, 2]
+    assert run("[reduce]\n", name)[0]["result"]["sum"] == 3

@@ -6,8 +6,15 @@
 
 #include <stdio.h>
 
-const char *const format_words[] = {"raw", "npy",      "safetensors", "png", "text|csv|tsv|txt",
-                                    "npz", "tiff|tif", "hdf5|h5",     NULL};
+const char *const format_words[] = {"raw",
+                                    "npy",
+                                    "safetensors",
+                                    "png",
+                                    "text|csv|tsv|txt",
+                                    "npz",
+                                    "tiff|tif",
+                                    "hdf5|h5|he5|nxs|cxi|h5ad",
+                                    NULL};
 static FormatOpen *const openers[] = {raw_open,  npy_open, safetensors_open, png_open,
                                       text_open, npz_open, tiff_open,        hdf5_open};
 

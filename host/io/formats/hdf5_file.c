@@ -71,10 +71,21 @@ static Type open_real_type(Dataset *dataset) {
              : find_type(REAL_TYPE, size, exponent_bits);
 }
 
+// The library trusts that an enumeration is as wide as its integers, and crashes if it is not.
+static bool is_sound_enumeration(Hid type) {
+  Hid base = hdf5.H5Tget_super(type);
+  size_t size = hdf5.H5Tget_size(type);
+  bool is_sound = base >= 0 && hdf5.H5Tget_size(base) == size && size <= sizeof(uint64_t);
+  libhdf5_release(base);
+  return is_sound;
+}
+
 Status dataset_open_types(Dataset *dataset, const char *name, Type *type) {
   if ((dataset->type = hdf5.H5Dget_type(dataset->id)) < 0)
     return libhdf5_failure(name);
   int class = hdf5.H5Tget_class(dataset->type);
+  if (class == H5_ENUM && !is_sound_enumeration(dataset->type))
+    return libhdf5_failure(name);
   *type = class == H5_FLOAT ? open_real_type(dataset) : TYPE_COUNT;
   // h5py writes bools as an enumeration, and PyTables as a field of bits.
   if (class != H5_INTEGER && class != H5_ENUM && class != H5_BITFIELD)

@@ -73,6 +73,7 @@ typedef int H5LinkGuard(const char *parent_file, const char *parent_group, const
   X(int, H5Tget_order, (Hid))                                                                      \
   X(int, H5Tset_order, (Hid, int))                                                                 \
   X(int, H5Tget_fields, (Hid, size_t *, size_t *, size_t *, size_t *, size_t *))                   \
+  X(Hid, H5Tget_super, (Hid))                                                                      \
   X(Hid, H5Tcopy, (Hid))                                                                           \
   X(Hid, H5Tget_native_type, (Hid, int))
 
