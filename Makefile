@@ -93,7 +93,8 @@ $(BUILD)/obj/%.o: %.c build/dependencies.mk
 # The CPU backend's loops are written to be vectorised, which gcc does in full only at -O3.
 CPU_LOOPS := host/base/types.c host/base/exact_sum.c host/expression/expression.c \
              host/expression/loader.c host/expression/operator.c host/ops/*/reference.c \
-             host/engine/element_groups.c host/engine/quantiles/*reference.c host/io/formats/text_plain.c
+             host/engine/element_groups.c host/engine/quantiles/*reference.c \
+             host/io/formats/text_plain.c host/io/formats/text_delimiters.c
 $(call objects,$(CPU_LOOPS)): private override CFLAGS := $(CFLAGS:-O2=-O3) -fno-trapping-math
 
 $(BUILD)/obj/runtime/includes.o: runtime/c_library.cuh

@@ -54,7 +54,8 @@ static inline uint64_t power_of_five(int exponent) {
 // rounded once, times a power of two.
 static inline double decimal_to_real(uint64_t digits, int exponent) {
   uint64_t five = power_of_five(exponent < 0 ? -exponent : exponent);
-  if (!digits || (digits | five) >> 53 == 0) {
+  // An f64 holds some numbers of 16 digits too, but a column of those would mispredict this branch.
+  if (!digits || (digits < 1000000000000000 && five >> 53 == 0)) {
     double exact = (double)(int64_t)digits, scale = (double)(int64_t)five;
     return (exponent < 0 ? exact / scale : exact * scale) * power_of_two(exponent);
   }

@@ -96,6 +96,21 @@ def test_every_value_is_that_of_python(run, separator, end, quoting):
     assert f"a.csv:{line}: 'oops'" in refusal(run, "a.csv", column="v")
 
 
+@pytest.mark.parametrize("separator", [",", " ", "\t "])
+def test_aligned_columns_and_very_long_cells(run, separator):
+    draw = random.Random(3)
+    rows = [
+        [
+            "n" * draw.choice([1, 9, 63, 64, 5000]),
+            *(f"{value:{draw.choice([1, 8, 70])}}" for value in (i, 3 * i)),
+        ]
+        for i in range(3000)
+    ]
+    Path("a.txt").write_text("".join(separator.join(row) + "\n" for row in rows))
+    run(VALUES, "a.txt", "-o", "v.npy", *settings(column=3), *ON_CPU)
+    assert np.load("v.npy").tolist() == [*range(0, 9000, 3)]
+
+
 def any_table(draw):
     separator, mark = draw.choice(
         [(",", "."), (";", ","), (";", "."), ("\t", "."), (" ", "."), ("  ", ",")]

@@ -59,20 +59,23 @@ static inline bool is_listed(const char *word, size_t length) {
   return false;
 }
 
-// Whether it has no blank or colon: eight bytes at a time, of which the last may be seen twice.
+// Whether it has no blank or colon: eight bytes at a time, so it may read seven past the end.
 static inline bool is_one_word(const char *cell, size_t length) {
   const uint64_t ones = 0x0101010101010101;
-  uint64_t word, found = 0;
-  for (size_t at = 0; at < length && !found; at += sizeof word) {
-    memcpy(&word, cell + MIN(at, length - sizeof word), sizeof word);
-    found = (((word ^ ':' * ones) - ones) | (word - (' ' + 1) * ones)) & ~word & 0x80 * ones;
+  for (size_t at = 0; at < length; at += sizeof(uint64_t)) {
+    uint64_t word;
+    memcpy(&word, cell + at, sizeof word);
+    uint64_t found =
+        (((word ^ ':' * ones) - ones) | (word - (' ' + 1) * ones)) & ~word & 0x80 * ones;
+    if (found)
+      return at + (unsigned)__builtin_ctzll(found) / 8 >= length;
   }
-  return !found;
+  return true;
 }
 
 bool may_be_label(const char *cell, size_t length) {
-  if (length > LONGEST_WORD && is_one_word(cell, length))
-    return false;
+  if (is_one_word(cell, length))
+    return length <= LONGEST_WORD && is_listed(cell, length);
   const char *colon = memchr(cell, ':', length);
   size_t first = 0, last = 0;
   length = colon ? (size_t)(colon - cell) : length;

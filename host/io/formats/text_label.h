@@ -13,7 +13,8 @@ static inline bool may_begin_word(char letter) {
 // The first cell that may be a word, since an index may stand before it; "" if there is none.
 const char *label_cell(const Row *row);
 Label label_of(const Row *row);
-// False only if a row with this label cell, as it stands in the file, has LABEL_NONE.
+// False only if a row with this label cell, as it stands in the file, has LABEL_NONE. The text must
+// go on for seven bytes after it.
 bool may_be_label(const char *cell, size_t length);
 
 #endif

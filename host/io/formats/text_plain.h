@@ -52,6 +52,7 @@ typedef struct {
 // Start from {0}.
 typedef struct {
   Text runs, values, subtotals;
+  Text cells; // room for those of one row
 } Piece;
 
 // Fills the piece with the runs whose rows begin from `begin` up to `end`. The text's last byte is

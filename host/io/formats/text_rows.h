@@ -61,7 +61,7 @@ Status rows_next(Rows *rows);
 static inline uint64_t rows_position(const Rows *rows) {
   return rows->at - (rows->unread.size - rows->begin);
 }
-enum { ROWS_PADDING = 16 };
+enum { ROWS_PADDING = 64 };
 // Gives the text from there on: at least `wanted` bytes unless the file ends, then so many zeros.
 Status rows_look_ahead(Rows *rows, size_t wanted, const char **text, size_t *size);
 // Passes over whole rows of that text.
