@@ -138,7 +138,7 @@ static Status add_path(Input *input, const Config *config, const char *path, Sou
 
 // The path is cut at the colon. Text takes the name as its column.
 static Status add_member(Input *input, const Config *config, const char *path, size_t colon,
-                         Format *format) {
+                         bool names_column, Format *format) {
   const char *name = path + colon + 1;
   size_t first = input->parts.count;
   char *file = strndup(path, colon);
@@ -150,19 +150,34 @@ static Status add_member(Input *input, const Config *config, const char *path, s
     status = add_path(input, own, file, NULL, format);
   if (status == OK && *format != FORMAT_TEXT)
     status = tensors_keep_one(&input->parts, first, file, name);
+  else if (status == OK && names_column)
+    status = part_set_name(&input->parts.items[first], name, strlen(name));
   config_destroy(own);
   free(file);
   input->is_picked = true;
   return status;
 }
 
+// With a result for each, t.csv:a and t.csv:b must not both be called t.csv.
+static bool are_columns_apart(const Config *config, const char *const *paths, size_t count) {
+  const char *first = NULL;
+  for (size_t i = 0; i < count && config_count(config, "input.columns", 0); i++) {
+    size_t colon = path_member_colon(paths[i]);
+    first = first || !colon ? first : paths[i] + colon;
+    if (colon && strcmp(first, paths[i] + colon) != 0)
+      return true;
+  }
+  return false;
+}
+
 static Status open_files(Input *input, const Config *config, const char *const *paths, size_t count,
                          Source **pipes) {
   unsigned formats = 0;
+  bool names_columns = are_columns_apart(config, paths, count);
   for (size_t i = 0; i < count; i++) {
     Format format = FORMAT_SAFETENSORS;
     size_t colon = path_member_colon(paths[i]);
-    TRY(colon ? add_member(input, config, paths[i], colon, &format)
+    TRY(colon ? add_member(input, config, paths[i], colon, names_columns, &format)
               : add_path(input, config, paths[i], pipes, &format));
     bool has_tensors = input->parts.count && input->parts.items[input->parts.count - 1].name;
     formats |= 1U << format | (unsigned)has_tensors << FORMAT_SAFETENSORS;

@@ -154,6 +154,15 @@ def test_a_header_with_units_in_it_stays_the_header_below_a_title(run):
     assert (report["result"]["sum"], report.get("warning")) == (14, None)
 
 
+def test_columns_of_one_table_are_parts_with_names_of_their_own(run):
+    Path("t.csv").write_text(TABLE)
+    reports = run("[reduce]\nby = id\n", "t.csv:price", "t.csv:amount", "--each")
+    assert [(each["input"], each["result"]["sum"]) for each in reports] == [
+        ("t.csv:price", [1.5, 2.75]),
+        ("t.csv:amount", [2, 12]),
+    ]
+
+
 def test_true_and_false_are_numbers_only_in_a_column_of_them(run):
     Path("t.csv").write_text("ok,v\n" + "True,1\nFALSE,2\ntrue,4\n" * 30000 + ",8\n")
     job = "[reduce]\nnan = omit\n[fields]\nshare = mean(ok)\ntotal = sum(ok * v)\n"
