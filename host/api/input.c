@@ -64,21 +64,21 @@ Status gpuprim_input_get_part(const Input *input, size_t index, gpuprim_part_inf
       [MEANS_TIME] = "time", [MEANS_TEXT] = "text", [MEANS_KEY] = NULL};
   const char *kind;
   TRY(input_part_kind(input, index, &kind));
-  return copy_sized(info,
-                    &(gpuprim_part_info){.size = sizeof *info,
-                                         .name = part_name(part),
-                                         .type = part->unread ? NULL : type_name(part->type),
-                                         .unread = part->unread,
-                                         .channels = part->channels,
-                                         .elements = part->count == UNKNOWN_COUNT
-                                                         ? part->count
-                                                         : part->count / input_width(input),
-                                         .types = part->unread ? NULL : kind,
-                                         .rank = part->lengths ? part->rank : 1,
-                                         .shape = part->lengths ? part->lengths : &part->count,
-                                         .member = part_tensor_name(part),
-                                         .cells = cells[text_meaning(part, 0)],
-                                         .column = text_column_name(part)});
+  return copy_sized(
+      info, &(gpuprim_part_info){.size = sizeof *info,
+                                 .name = part_name(part),
+                                 .type = part->unread ? NULL : type_name(part->type),
+                                 .unread = part->unread,
+                                 .channels = part->channels,
+                                 .elements = part->count == UNKNOWN_COUNT
+                                                 ? part->count
+                                                 : part->count / input_width(input),
+                                 .types = part->unread ? NULL : kind,
+                                 .rank = part->lengths ? part->rank : 1,
+                                 .shape = part->lengths ? part->lengths : &part->count,
+                                 .member = part_tensor_name(part),
+                                 .cells = cells[text_meaning(part, input_main_column(input))],
+                                 .column = text_column_name(part, input_main_column(input))});
 }
 
 Status gpuprim_input_select(Input *input, size_t index) {

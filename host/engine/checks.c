@@ -55,7 +55,7 @@ static Status validate(const Job *job, const Setting *setting) {
   for (unsigned i = 0; i < check.names.count; i++) {
     const char *name = check.names.names[i];
     NameSearch search = name_search(name, strlen(name));
-    bool is_known = strcmp(name, elements_name) == 0;
+    bool is_known = name_offer(&search, elements_name) && strcmp(name, elements_name) == 0;
     for (const Field *field = job->fields; field < job->fields + job->slot_count; field++)
       is_known |= field->name && field->use == SHOWN && !field->exact_of &&
                   name_offer(&search, field->name) && strcmp(field->name, name) == 0;

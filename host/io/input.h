@@ -52,6 +52,11 @@ struct NamedInputs {
 Input *input_stream(const Input *input, unsigned index);
 // The values that a stream has for each element.
 static inline unsigned input_width(const Input *input) { return 1 + input->parts.items->joined; }
+// Which of the first stream's values is x, or else the first name. A table may have others before
+// it.
+static inline unsigned input_main_column(const Input *input) {
+  return input->named ? input->named->items->column : 0;
+}
 
 // As gpuprim_input_open and gpuprim_input_select, with sound arguments.
 Status input_open(Input **input, const Config *config, const char *const *paths, size_t path_count);

@@ -95,9 +95,16 @@ def test_quantiles_into_files(run):
     table = pd.read_csv("rows.csv", float_precision="round_trip")
     assert [*table] == ["index_0", "max", "quantiles_0.9", "quantiles_0.25"]
     assert table.to_numpy()[:, 2:].tolist() == pair(X, 1).tolist()
-    assert "quantiles of (6) groups" in "".join(
-        ElementTree.parse("rows.svg").getroot().itertext()
+    picture = ElementTree.parse("rows.svg").getroot()
+    assert "quantiles of (6) groups" in "".join(picture.itertext())
+    assert {"0.9", "0.25"} <= {each.text for each in picture.iter()}
+    *_, upper, lower = (
+        [float(step.split("V")[1]) for step in each.get("d").split("L")]
+        for each in picture.iter()
+        if each.get("stroke-linejoin")
     )
+    heights = np.column_stack([upper, lower]).ravel()
+    assert np.corrcoef(heights, pair(X, 1).ravel())[0, 1] < -0.9999
 
 
 def test_the_lists_of_each_tensor_into_files(run):

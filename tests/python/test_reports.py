@@ -236,3 +236,11 @@ def test_the_histograms_of_keys_are_named_by_them(run):
     job = "[histogram]\nby = k\nbins = 2\nrange = 0, 4\n"
     rows = [line.split() for line in run(job, "t.csv:v", as_json=False).splitlines()]
     assert ["[a]", "0", "2"] in rows and ["[b?]", "1", "0"] in rows
+
+
+def test_a_histogram_by_key_is_labelled_with_the_column_that_it_counts(run):
+    Path("t.csv").write_text("time,ms\n2026-03-01 14:05,1\n2026-03-02 09:00,3\n")
+    job = "[histogram]\nby = time\nevery = 1h\nbins = 2\n"
+    text = run(job, "t.csv:ms", "-o", "h.svg", as_json=False)
+    labels = {each.text for each in ElementTree.parse("h.svg").iter()}
+    assert "\nms\n" in text and {"ms", "03-01 14:00", "03-02 09:00"} <= labels

@@ -48,8 +48,8 @@ Status text_join(Part *part, const Part *other);
 // That of the part's own column, which is number 0, or of one that was joined to it.
 Type text_column_type(const Part *part, unsigned column);
 Meaning text_meaning(const Part *part, unsigned column);
-// The header of its own column; NULL unless it has one in UTF-8.
-const char *text_column_name(const Part *part);
+// The header of that column; NULL unless it has one in UTF-8.
+const char *text_column_name(const Part *part, unsigned column);
 
 // For elements that are stored as they are. Checks their count against the file's size, or takes it
 // from that.

@@ -12,8 +12,8 @@ Meaning text_meaning(const Part *part, unsigned column) {
   return part->is_text ? text_layout(part, column)->coding.meaning : MEANS_NUMBER;
 }
 
-const char *text_column_name(const Part *part) {
-  const TextLayout *layout = part->is_text ? text_layout(part, 0) : NULL;
+const char *text_column_name(const Part *part, unsigned column) {
+  const TextLayout *layout = part->is_text ? text_layout(part, column) : NULL;
   const char *name = layout ? row_cell(&(Row){.cells = layout->header}, layout->column) : NULL;
   char *valid = name && *name ? utf8_copy(name) : NULL;
   name = valid && strcmp(valid, name) == 0 ? name : NULL;

@@ -203,7 +203,8 @@ void entry_set_names(Entry *entry, const Input *input) {
 Status output_add(Output *output, const Result *result, const Input *input) {
   Entry entry = {.result = result, .keys = result_keys(result)};
   if (input && input->chosen.part_count)
-    entry.quantity = input->chosen.parts->is_text    ? text_column_name(input->chosen.parts)
+    entry.quantity = input->chosen.parts->is_text
+                         ? text_column_name(input->chosen.parts, input_main_column(input))
                      : input->chosen.part_count == 1 ? part_tensor_name(input->chosen.parts)
                                                      : NULL;
   entry_set_names(&entry, input);

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { LEGEND_STEP = 90, MOST_COLUMNS = 1024 };
+enum { MOST_COLUMNS = 1024 };
 
 static const Option options[] = {
     {"scale", OPTION_WORD, "of the counts in an SVG plot: log (default) or linear",
@@ -103,13 +103,9 @@ static void draw_channel(const Panel *panel, unsigned channel) {
     fprintf(panel->file, "V%sH%s", svg_y(height_of(panel, column_total(panel, channel, bin))).text,
             svg_x(fmin((double)(bin + panel->group) / (double)entry->bins, 1)).text);
   fprintf(panel->file, "V%s\"/>\n", zero.text);
-  if (entry->channels == 1)
-    return;
-  unsigned x = RIGHT - (entry->channels - channel) * LEGEND_STEP;
-  fprintf(panel->file,
-          "<rect x=\"%u\" y=\"%d\" width=\"11\" height=\"11\" fill=\"%s\"/>"
-          "<text x=\"%u\" y=\"%d\">%s</text>\n",
-          x, TOP - 27, colour, x + 16, TOP - 17, entry_channel_name(entry, channel));
+  if (entry->channels > 1)
+    svg_draw_legend(panel->file, channel, entry->channels, colour,
+                    entry_channel_name(entry, channel));
 }
 
 static uint64_t total_of(const gpuprim_field *field) {

@@ -129,6 +129,16 @@ void svg_draw_axes(const Output *output, const Axis *x, const char *x_label, con
   fprintf(file, "%s</text>\n", y->is_log ? " (log scale)" : "");
 }
 
+void svg_draw_legend(FILE *file, unsigned index, unsigned count, const char *colour,
+                     const char *name) {
+  enum { USUAL_STEP = 90, MOST_WIDTH = 500 }; // the subtitle shares the line
+  unsigned x = RIGHT - (count - index) * MIN(USUAL_STEP, MOST_WIDTH / count);
+  fprintf(file,
+          "<rect x=\"%u\" y=\"%d\" width=\"11\" height=\"11\" fill=\"%s\"/>"
+          "<text x=\"%u\" y=\"%d\">%s</text>\n",
+          x, TOP - 27, colour, x + 16, TOP - 17, name);
+}
+
 void svg_end_panel(Output *output) {
   fputs("</g>\n", output->temporary.file);
   output->panels++;

@@ -26,6 +26,9 @@ void svg_begin_panel(Output *output, const Entry *entry, const char *untitled);
 // The labels are used unless the config has its own.
 void svg_draw_axes(const Output *output, const Axis *x, const char *x_label, const Axis *y,
                    const char *y_label);
+// One of `count` names in a row above the plot. `name` needs no escaping.
+void svg_draw_legend(FILE *file, unsigned index, unsigned count, const char *colour,
+                     const char *name);
 void svg_end_panel(Output *output);
 Status svg_finish(Output *output);
 
