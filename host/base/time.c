@@ -13,12 +13,18 @@ enum { LONGEST_SHOWN = 40 };
 
 typedef struct {
   const char *at, *end;
+  bool is_basic; // ISO 8601's form without marks, as 20260301T143000Z
 } Reading;
 
 static inline bool takes(Reading *text, char letter) {
   bool is_there = text->at < text->end && *text->at == letter;
   text->at += is_there;
   return is_there;
+}
+
+// In the basic form, the next number simply follows.
+static inline bool takes_mark(Reading *text, char mark) {
+  return text->is_basic || takes(text, mark);
 }
 
 static inline bool sees_digit(const Reading *text) {
@@ -46,7 +52,7 @@ static bool takes_date(Reading *text, int64_t *days) {
   if (!takes_number(text, 4, 9999, &year))
     return false;
   char mark = text->at < text->end && *text->at == '/' ? '/' : '-';
-  if (!takes(text, mark) || !takes_short_number(text, 12, &month) || !takes(text, mark) ||
+  if (!takes_mark(text, mark) || !takes_short_number(text, 12, &month) || !takes_mark(text, mark) ||
       !takes_short_number(text, 31, &day) || !month || !day)
     return false;
   bool is_leap = year % 4 == 0 && (year % 100 || year % 400 == 0);
@@ -58,9 +64,10 @@ static bool takes_date(Reading *text, int64_t *days) {
 // Digits past the ninth of a second are dropped. A leap second counts as the one after it.
 static bool takes_clock(Reading *text, int64_t *nanoseconds) {
   int hour, minute, second = 0;
-  if (!takes_short_number(text, 24, &hour) || !takes(text, ':') ||
+  if (!takes_short_number(text, 24, &hour) || !takes_mark(text, ':') ||
       !takes_number(text, 2, 59, &minute) ||
-      (takes(text, ':') && !takes_number(text, 2, 60, &second)))
+      ((text->is_basic ? sees_digit(text) : takes(text, ':')) &&
+       !takes_number(text, 2, 60, &second)))
     return false;
   *nanoseconds = ((hour * 60 + minute) * 60 + second) * SECOND;
   if (takes(text, '.') || takes(text, ',')) {
@@ -88,8 +95,14 @@ static bool takes_zone(Reading *text, int *seconds) {
   return true;
 }
 
+// Without a time of day, it could as well be a number.
+static bool is_basic(const char *text, size_t length) {
+  Reading reading = {text, .end = text + length};
+  return length > 8 && text[8] == 'T' && takes_number(&reading, 8, 99999999, &(int){0});
+}
+
 static bool parse_wide(const char *text, size_t length, Wide *time) {
-  Reading reading = {text, text + length};
+  Reading reading = {text, text + length, is_basic(text, length)};
   int64_t days, of_day = 0;
   int ahead = 0;
   if (!takes_date(&reading, &days))
@@ -109,7 +122,7 @@ bool time_parse(const char *text, size_t length, int64_t *time) {
 // Three numbers with the same mark between them, of which the first or the last may be a year.
 // Gives the digits of the first, or 0.
 static size_t date_lead(const char *text, size_t length) {
-  Reading reading = {text, text + length};
+  Reading reading = {text, .end = text + length};
   size_t digits[3] = {0};
   char mark = 0;
   for (int i = 0; i < 3; i++) {
@@ -125,7 +138,10 @@ static size_t date_lead(const char *text, size_t length) {
   return has_year && digits[1] <= 2 && ends ? *digits : 0;
 }
 
-bool time_is_meant(const char *text, size_t length) { return date_lead(text, length); }
+bool time_is_meant(const char *text, size_t length) {
+  return date_lead(text, length) ||
+         (is_basic(text, length) && time_parse(text, length, &(int64_t){0}));
+}
 
 Status time_read(const char *text, size_t length, int64_t *time) {
   if (time_parse(text, length, time))

@@ -53,7 +53,8 @@ static Status set_groups(const Job *job, uint64_t groups, Cells *cells) {
     return REFUSE(job->grouping.setting, "that is %s%" PRIu64 " groups, and there can be %u%s",
                   groups >> 62 ? "over " : "", groups, MOST_CELLS / job->totals.group_cells,
                   job_finds_groups(job)
-                      ? ": with a line such as groups = 1000, greater keys are counted as outside"
+                      ? ": with a line such as groups = 1000, greater keys are counted as outside; "
+                        "a table's column can be read as names, with cells = text in [input.NAME]"
                       : "");
   cells->groups = (unsigned)groups;
   cells->cells = cells->groups * job->totals.group_cells;

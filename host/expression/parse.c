@@ -1,4 +1,5 @@
 // The grammar, with Python's precedence and C's spelling.
+#include "host/base/time.h"
 #include "host/expression/parser.h"
 
 #include <ctype.h>
@@ -70,7 +71,18 @@ static Status apply_at(Parser *parser, const char *place, Operator op, const Ter
   return status;
 }
 
+// Beside a column of times, 2026-03-01 is not meant as a subtraction.
+static Status check_not_a_date(const Parser *parser) {
+  const Scope *scope = &parser->scope;
+  size_t length = strspn(parser->at, "0123456789-/");
+  for (int i = 0; scope->meanings && scope->variables[i]; i++)
+    if (scope->meanings[i] == MEANS_TIME && time_is_meant(parser->at, length))
+      return FAIL(INVALID, "a date needs quotes, as in \"2026-03-01\"");
+  return OK;
+}
+
 static Status parse_number(Parser *parser, Term *term) {
+  TRY(check_not_a_date(parser));
   const char *text = parser->at, *end = text;
   bool hexadecimal = text[0] == '0' && tolower((unsigned char)text[1]) == 'x', real = false;
   for (; is_in_name(*end) || *end == '.'; end++) {

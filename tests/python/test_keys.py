@@ -214,6 +214,19 @@ def test_times_as_spreadsheets_write_them(run):
     assert report["result"]["sum"] == [3, 4]
 
 
+def test_times_in_the_basic_form(run):
+    Path("t.csv").write_text(
+        "k,v\n20260301T090507Z,1\n20260301T1005+0100,2\n20261209T000000.5,4\n"
+    )
+    (report,) = run(BY_KEY, "t.csv")
+    assert report["times"] == [
+        "2026-03-01T09:05:00Z",
+        "2026-03-01T09:05:07Z",
+        "2026-12-09T00:00:00.500Z",
+    ]
+    assert report["result"]["sum"] == [2, 1, 4]
+
+
 def test_a_table_without_rows_may_be_asked_about_times(run):
     Path("t.csv").write_text("t,k,v\n")
     (report,) = run(BY_KEY + "where = t >= '2026-03-01' and v > 0\n", "t.csv")
@@ -236,6 +249,7 @@ def test_a_table_without_rows_may_be_asked_about_times(run):
         ),
         (["2026-01-01", ""], "by = k", "t.csv:3: in column 1, '' is not a time"),
         (["1 Mar 2026"], "where = k > '2026-01-01'", "'1 Mar 2026' is not a time"),
+        (["2026-01-01"], "where = k >= 2026-03-01", "a date needs quotes"),
         (["2026/03-01"], "by = k\nevery = 1h", "is not a time"),
         (["9999-12-31"], "by = k", "outside the years"),
         (["a"], "by = k\nevery = 1h", "t.csv:2: in column 1, 'a' is not a time"),
