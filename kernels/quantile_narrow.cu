@@ -73,8 +73,10 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
          at += BLOCK_THREADS) {
       if (search.belows[at] == SETTLED)
         continue;
+      // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): there is at least one bin
+      const u32 sharers = size / share;
       const u32 thread =
-          first_at_least(starts + 1, size / share, search.ranks[at] - search.belows[at] + 1);
+          first_at_least(starts + 1, sharers, search.ranks[at] - search.belows[at] + 1);
       const BinPlace place =
           search_move_target(&search, at, bins, {thread * share, starts[thread]});
       matches += at == first || search.ranks[at - 1] < search.belows[at] ? bins[place.bin] : 0;

@@ -172,6 +172,6 @@ static Status cut_regions(Cutting *cutting, Range *ranges, unsigned at, uint64_t
 }
 
 Status boxes_cut(Cutting *cutting, uint64_t first, uint64_t count) {
-  Range ranges[MOST_RANK];
+  Range ranges[MOST_RANK] = {0};
   return cut_regions(cutting, ranges, 0, first, count);
 }

@@ -177,7 +177,7 @@ Status groups_fill_result(const Job *job, GroupRange range, Outputs *fields, Out
   for (size_t slot = 0; slot < job->slot_count; slot++)
     if (job->fields[slot].use != SHOWN)
       free(own.fields[slot]);
-  return status;
+  return status; // NOLINT(clang-analyzer-unix.Malloc): both loops go over the same slots
 }
 
 void outputs_free(Outputs *fields) {

@@ -1,6 +1,8 @@
 // The schedules for groups whose elements are neighbours in memory.
 #include "host/engine/schedule_choice.h"
 
+#include <assert.h>
+
 enum {
   LOADS_A_RAGGED_RUN = 4, // at least, so that little of them overhangs
   LONG_RUN_BYTES = 256,   // from here on, overhanging loads pay even if they are only twice as wide
@@ -66,6 +68,7 @@ unsigned choose_rows(Choice *choice) {
   choose_row_loads(choice);
   unsigned vector = (unsigned)schedule->vector, bytes = vector * choice->size,
            run = box->axes[0][REDUCED].length.value;
+  assert(bytes);
   share->loads = divisor_of(quotient_up(run + (schedule->ragged ? vector - 1 : 0), vector));
   share->steps = box->size / run * share->loads.value;
   share->lanes = choose_row_lanes(choice);

@@ -90,8 +90,7 @@ static unsigned first_slot(const Binnings *binnings, uint64_t position) {
 
 // The compiler would take any slot that is stored to change what a pointer to the counter points
 // to.
-static void find_own_slots(Counter counter, const Items *items, unsigned *slots) {
-  size_t count = items->count;
+static void find_own_slots(Counter counter, const Items *items, size_t count, unsigned *slots) {
   if (type_is_real(counter.type))
     for (size_t i = 0; i < count; i++)
       slots[i] = slot_of(&counter, items->values[i], true);
@@ -115,12 +114,13 @@ void histogram_find_slots(const Job *job, void *context, const Items *items, uin
   (void)job;
   const Counters *counters = context;
   const Binnings *binnings = counters->binnings;
-  find_own_slots(*counters->of, items, slots);
+  size_t count = items->count;
+  find_own_slots(*counters->of, items, count, slots);
   for (unsigned i = 1, bins = binnings->of->bins; i < binnings->rank;
        bins *= binnings->of[i++].bins) {
     unsigned own[MOST_ITEMS];
-    find_own_slots(counters->of[i], &items[i], own);
-    add_dimension(bins, binnings->of[i].bins, own, items->count, slots);
+    find_own_slots(counters->of[i], &items[i], count, own);
+    add_dimension(bins, binnings->of[i].bins, own, count, slots);
   }
   enum { CYCLE = 12 }; // of any number of channels
   unsigned firsts[CYCLE];
