@@ -57,7 +57,8 @@ fuzz/%: fuzzers
 	$(RUN_FUZZER) $(FUZZ)/targets/$* $(FUZZ)/corpus/$* -max_total_time=$(FUZZ_SECONDS)
 
 # Up to gcc 13, LeakSanitizer can misjudge a loaded library's thread-local block, and crash at exit.
-WITH_REAL_NVRTC := LSAN_OPTIONS=intercept_tls_get_addr=0:print_suppressions=0:suppressions=$(CURDIR)/tests/nvrtc.supp
+WITHOUT_TLS_GUESS := LSAN_OPTIONS=intercept_tls_get_addr=0
+WITH_REAL_NVRTC := $(WITHOUT_TLS_GUESS):print_suppressions=0:suppressions=$(CURDIR)/tests/nvrtc.supp
 RACES := $(BUILD)/races
 PYTEST := -m pytest -p no:cacheprovider -q
 
@@ -110,7 +111,7 @@ test: $(FOR_ANY_RUN) sanitized races $(if $(HAS_FUZZER),fuzzers)
 test-all: $(FOR_ANY_RUN) sanitized races $(if $(HAS_FUZZER),fuzzers)
 	@$(MAKE) lint ANALYSED_STATES=225000
 	@{ $(IN_EVERY_RUN) \
-	   $(call sanitized_on,hopper,$(DEVICE_TESTS),$(KEPT_KERNELS)) \
+	   $(call sanitized_on,hopper,$(DEVICE_TESTS),$(KEPT_KERNELS) $(WITHOUT_TLS_GUESS)) \
 	   $(call sanitized_on,hopper,$(FAULT_TESTS)) \
 	   $(call on_turing,$(DEVICE_TESTS)) \
 	   $(call on_cpu,$(DEVICE_TESTS),GPUPRIM_TEST_COMPILE=sm_90) \

@@ -29,7 +29,9 @@ static void *list_times(const Dictionary *keys, const uint32_t *order, uint64_t 
 }
 
 // The pointers, and after them what they point to, in one allocation.
-static void *list_texts(const Dictionary *keys, const uint32_t *order, uint64_t count) {
+static void *list_texts(const Dictionary *keys, const uint32_t *order, uint64_t count,
+                        Warnings *warnings) {
+  bool are_all_valid = true;
   Text all = {0};
   text_extend(&all, count * sizeof(char *) + 1);
   for (uint64_t i = 0; i < count && !all.failed; i++) {
@@ -37,8 +39,12 @@ static void *list_texts(const Dictionary *keys, const uint32_t *order, uint64_t 
     all.failed = !valid;
     if (valid)
       text_append(&all, valid, strlen(valid) + 1);
+    are_all_valid &= !valid || strcmp(valid, bytes_of(keys, order[i])) == 0;
     free(valid);
   }
+  if (!are_all_valid)
+    warn(warnings, "some keys are not UTF-8, so different ones may look alike: set input.encoding, "
+                   "as in latin1");
   if (all.failed) {
     text_free(&all);
     return NULL;
@@ -65,7 +71,8 @@ Status groups_name(Result *result, const Dictionary *keys, bool are_times) {
                       : FAIL(INVALID, "the result has no room for `keys`: ask for fewer fields");
   if (status == OK)
     status = result_adopt(result, &declared, &(Shape){1, .lengths = {count}},
-                          (are_times ? list_times : list_texts)(keys, order, count));
+                          are_times ? list_times(keys, order, count)
+                                    : list_texts(keys, order, count, &result->warnings));
   free(order);
   return status;
 }

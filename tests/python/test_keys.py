@@ -214,6 +214,14 @@ def test_times_as_spreadsheets_write_them(run):
     assert report["result"]["sum"] == [3, 4]
 
 
+def test_keys_in_another_encoding_stay_apart_and_are_warned_of(run):
+    Path("t.csv").write_bytes("k,v\nKöln,1\nKäln,2\n".encode("latin1"))
+    (report,) = run(BY_KEY, "t.csv")
+    assert report["result"]["sum"] == [2, 1] and "input.encoding" in report["warning"]
+    (report,) = run(BY_KEY, "t.csv", "--set", "input.encoding=latin1")
+    assert (sums(report), report.get("warning")) == ({"Käln": 2, "Köln": 1}, None)
+
+
 def test_times_in_the_basic_form(run):
     Path("t.csv").write_text(
         "k,v\n20260301T090507Z,1\n20260301T1005+0100,2\n20261209T000000.5,4\n"
