@@ -6,17 +6,12 @@ static void check_result(const gpuprim_result *result) {
   if (gpuprim_result_find_field(result, "keys", &keys) != OK)
     return;
   INSIST(gpuprim_result_find_field(result, "count", &counts) == OK && counts.length == keys.length);
-  // Bytes that are not UTF-8 are sorted as they are, but shown as replacement characters.
-  gpuprim_result_info info = {.size = sizeof info};
-  INSIST(gpuprim_result_get_info(result, &info) == OK);
-  bool are_replaced = strstr(info.warning, "keys are not UTF-8");
   const char *const *texts = keys.values;
   const int64_t *times = keys.values;
   for (size_t i = 0; i < keys.length; i++) {
     INSIST(((const uint64_t *)counts.values)[i] > 0);
-    INSIST(!i || (are_replaced && (strstr(texts[i - 1], "\ufffd") || strstr(texts[i], "\ufffd"))) ||
-           (keys.type == GPUPRIM_FIELD_TEXT ? strcmp(texts[i - 1], texts[i]) < 0
-                                            : times[i - 1] < times[i]));
+    INSIST(!i || (keys.type == GPUPRIM_FIELD_TEXT ? strcmp(texts[i - 1], texts[i]) < 0
+                                                  : times[i - 1] < times[i]));
   }
 }
 
