@@ -18,8 +18,8 @@ static inline uint32_t decimal_join_digits(uint64_t digits) {
 }
 
 // Appends the digits at `at` to `*number`, which wraps, and gives their end. It may look at the
-// eight bytes after them. No branch depends on how many of the last eight are digits, since in a
-// table that changes from row to row.
+// eight bytes after them. No branch depends on how many of the last eight are digits: in a
+// table, that changes from row to row.
 static inline const char *decimal_append_digits(const char *at, uint64_t *number) {
   static const uint32_t tens[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
   const uint64_t ones = 0x0101010101010101;

@@ -159,9 +159,9 @@ static Status add_member(Input *input, const Config *config, const char *path, s
 }
 
 // With a result for each, t.csv:a and t.csv:b must not both be called t.csv.
-static bool are_columns_apart(const Config *config, const char *const *paths, size_t count) {
+static bool are_columns_apart(const char *const *paths, size_t count) {
   const char *first = NULL;
-  for (size_t i = 0; i < count && config_count(config, "input.columns", 0); i++) {
+  for (size_t i = 0; i < count; i++) {
     size_t colon = path_member_colon(paths[i]);
     first = first || !colon ? first : paths[i] + colon;
     if (colon && strcmp(first, paths[i] + colon) != 0)
@@ -173,7 +173,7 @@ static bool are_columns_apart(const Config *config, const char *const *paths, si
 static Status open_files(Input *input, const Config *config, const char *const *paths, size_t count,
                          Source **pipes) {
   unsigned formats = 0;
-  bool names_columns = are_columns_apart(config, paths, count);
+  bool names_columns = config_count(config, "input.columns", 0) && are_columns_apart(paths, count);
   for (size_t i = 0; i < count; i++) {
     Format format = FORMAT_SAFETENSORS;
     size_t colon = path_member_colon(paths[i]);

@@ -75,11 +75,10 @@ static bool is_evident_unit(const char *cell) {
 }
 
 Units units_below(const Sample *sample, const Row *names) {
-  const Row *row = names + 1, *next = NULL;
-  EACH_DATA_ROW(each, sample, row < sample->rows + sample->count ? row + 1 : NULL) {
-    next = next ? next : each;
-  }
-  if (!next || row->is_comment || row->line != names->line + 1 || row->filled > names->filled)
+  const Row *row = names + 1, *end = sample->rows + sample->count, *next = row + (row < end);
+  while (next < end && next->is_comment)
+    next++;
+  if (next == end || row->is_comment || row->line != names->line + 1 || row->filled > names->filled)
     return NO_UNITS;
   size_t words = 0;
   bool is_evident = false;

@@ -8,10 +8,6 @@
 enum { MOST_POINTS = 1024, MOST_CHANNELS = 4, KEY_TICKS = 6 };
 enum { LONGEST_KEY_ACROSS = 20, LONGEST_KEY_DOWN = 9 };
 
-// Okabe and Ito's, which stay apart for readers who are colour-blind.
-static const char *const line_colours[] = {"#0072b2", "#e69f00", "#009e73", "#cc79a7",
-                                           "#56b4e9", "#d55e00", "#000000"};
-
 static Axis axis_of_indices(uint64_t count) {
   return axis_of_span(-0.5, (double)MAX(count, 1) - 0.5, 1);
 }
@@ -88,7 +84,7 @@ static void draw_line_axes(const Output *output, const Entry *entry, const Sheet
 
 static bool has_line_for_each_quantile(const gpuprim_field *field) {
   return field->labels && field->group_rank == 1 && field->length &&
-         field->axes[1] <= LENGTH(line_colours);
+         field->axes[1] <= LENGTH(series_colours);
 }
 
 static void draw_quantiles(const Output *output, const Entry *entry, Sheet sheet, const Pool *all) {
@@ -99,8 +95,8 @@ static void draw_quantiles(const Output *output, const Entry *entry, Sheet sheet
   draw_line_axes(output, entry, &sheet, all);
   for (unsigned i = 0; i < sheet.channels; i++) {
     sheet.channel = i;
-    draw_line(&sheet, all, line_colours[i]);
-    svg_draw_legend(sheet.file, i, (unsigned)sheet.channels, line_colours[i],
+    draw_line(&sheet, all, series_colours[i]);
+    svg_draw_legend(sheet.file, i, (unsigned)sheet.channels, series_colours[i],
                     numeral_rounded(field->labels[i], 2 * LABEL_DIGITS).text);
   }
 }
@@ -155,7 +151,7 @@ static void add_panel(Output *output, const Entry *entry, const gpuprim_field *f
     draw_quantiles(output, entry, sheet, &all);
   } else if (sheet.rows) {
     draw_line_axes(output, entry, &sheet, &all);
-    draw_line(&sheet, &all, *line_colours);
+    draw_line(&sheet, &all, *series_colours);
   }
   svg_end_panel(output);
 }

@@ -87,10 +87,9 @@ static double height_of(const Panel *panel, double total) {
 }
 
 static const char *colour_of(const Entry *entry, unsigned channel) {
-  static const char *const numbered[] = {"#0072b2", "#e69f00", "#009e73", "#cc79a7"},
-                           *const grey[] = {"#444", "#b8a"},
-                           *const colour[] = {"#d62728", "#2a2", "#26d", "#b8a"};
-  return (!entry->is_image ? numbered : entry->channels > 2 ? colour : grey)[channel];
+  static const char *const grey[] = {"#444", "#b8a"}, *const colour[] = {"#d62728", "#2a2", "#26d",
+                                                                         "#b8a"};
+  return (!entry->is_image ? series_colours : entry->channels > 2 ? colour : grey)[channel];
 }
 
 static void draw_channel(const Panel *panel, unsigned channel) {

@@ -129,6 +129,9 @@ void svg_draw_axes(const Output *output, const Axis *x, const char *x_label, con
   fprintf(file, "%s</text>\n", y->is_log ? " (log scale)" : "");
 }
 
+const char *const series_colours[] = {"#0072b2", "#e69f00", "#009e73", "#cc79a7",
+                                      "#56b4e9", "#d55e00", "#000000"};
+
 void svg_draw_legend(FILE *file, unsigned index, unsigned count, const char *colour,
                      const char *name) {
   enum { USUAL_STEP = 90, MOST_WIDTH = 500 }; // the subtitle shares the line

@@ -14,6 +14,9 @@ enum {
   BOTTOM = PANEL_HEIGHT - 60,
 };
 
+// Okabe and Ito's, which stay apart for readers who are colour-blind.
+extern const char *const series_colours[7];
+
 // `at` goes from 0 to 1, to the right and upwards. Unlike printf, these have a point in any locale.
 Numeral svg_x(double at);
 Numeral svg_y(double at);
