@@ -28,23 +28,42 @@ static void *list_times(const Dictionary *keys, const uint32_t *order, uint64_t 
   return times;
 }
 
+static bool are_utf8(const Dictionary *keys, const uint32_t *order, uint64_t count, bool *failed) {
+  bool are = true;
+  for (uint64_t i = 0; are && i < count; i++) {
+    char *valid = utf8_copy(bytes_of(keys, order[i]));
+    *failed |= !valid;
+    are = valid && strcmp(valid, bytes_of(keys, order[i])) == 0;
+    free(valid);
+  }
+  return are;
+}
+
+// A letter for each byte keeps the keys apart and in order, as replacement characters would not.
+static void append_as_latin1(Text *text, const char *bytes) {
+  for (const unsigned char *at = (const unsigned char *)bytes; *at; at++)
+    if (*at < 0x80)
+      text_append(text, at, 1);
+    else
+      text_append(text, (unsigned char[]){0xc0 | *at >> 6, 0x80 | (*at & 0x3f)}, 2);
+  text_append(text, "", 1);
+}
+
 // The pointers, and after them what they point to, in one allocation.
 static void *list_texts(const Dictionary *keys, const uint32_t *order, uint64_t count,
                         Warnings *warnings) {
-  bool are_all_valid = true;
   Text all = {0};
   text_extend(&all, count * sizeof(char *) + 1);
-  for (uint64_t i = 0; i < count && !all.failed; i++) {
-    char *valid = utf8_copy(bytes_of(keys, order[i]));
-    all.failed = !valid;
-    if (valid)
-      text_append(&all, valid, strlen(valid) + 1);
-    are_all_valid &= !valid || strcmp(valid, bytes_of(keys, order[i])) == 0;
-    free(valid);
+  bool are_text = are_utf8(keys, order, count, &all.failed);
+  if (!are_text)
+    warn(warnings, "some keys are not UTF-8, so all are shown as Latin-1: set input.encoding");
+  for (uint64_t i = 0; i < count; i++) {
+    const char *key = bytes_of(keys, order[i]);
+    if (are_text)
+      text_append(&all, key, strlen(key) + 1);
+    else
+      append_as_latin1(&all, key);
   }
-  if (!are_all_valid)
-    warn(warnings, "some keys are not UTF-8, so different ones may look alike: set input.encoding, "
-                   "as in latin1");
   if (all.failed) {
     text_free(&all);
     return NULL;

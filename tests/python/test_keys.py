@@ -218,6 +218,7 @@ def test_keys_in_another_encoding_stay_apart_and_are_warned_of(run):
     Path("t.csv").write_bytes("k,v\nKöln,1\nKäln,2\n".encode("latin1"))
     (report,) = run(BY_KEY, "t.csv")
     assert report["result"]["sum"] == [2, 1] and "input.encoding" in report["warning"]
+    assert report["result"]["keys"] == ["Käln", "Köln"]
     (report,) = run(BY_KEY, "t.csv", "--set", "input.encoding=latin1")
     assert (sums(report), report.get("warning")) == ({"Käln": 2, "Köln": 1}, None)
 
