@@ -115,6 +115,9 @@ static void print_steps(Code *code, const char *name, const Expression *expressi
       print_number(code, step->type, step->constant);
     else if (step->op == VARIABLE)
       text_printf(text, "v%d", step->operands[0]);
+    else if (code->reads_inputs && step->op == DIVIDE &&
+             expression->steps[step->operands[1]].dependence == ON_NOTHING)
+      text_printf(text, "divide_by_number(t%d, t%d)", step->operands[0], step->operands[1]);
     else if (!print_table(code, expression, i))
       print_operation(step, text);
     text_printf(text, "; \\\n");

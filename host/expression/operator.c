@@ -49,6 +49,8 @@ const OperatorInfo operators[OPERATOR_COUNT] = {
     [XOR] = {"xor", 2, WHOLE_TO_SAME, .cuda = "$0 ^ $1"},
     [SQRT] = {"sqrt", 1, REAL_TO_SAME, ROUNDED, "sqrt($0)", sqrt},
     [POWER] = {"pow", 2, REAL_TO_SAME, TRANSCENDENTAL, .cuda = "pow(precise($0), precise($1))"},
+    [HALF_POWER] = {"^", 2, REAL_TO_SAME, TRANSCENDENTAL,
+                    .cuda = "half_power(precise($0), precise($1))"},
     [EXP] = {"exp", 1, REAL_TO_SAME, TRANSCENDENTAL, "exponential(precise($0))", exp},
     [LOG] = LIBRARY(log),
     [LOG2] = LIBRARY(log2),
@@ -143,6 +145,7 @@ INLINE double apply_to_reals(Operator op, double a, double b) {
   case WHOLE_POWER:
     return b == 2 ? a * a : real_power(a, (int)b);
   case POWER:
+  case HALF_POWER:
     return pow(a, b);
   case MINIMUM:
   case MAXIMUM:

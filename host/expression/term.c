@@ -6,7 +6,7 @@
 // Larger integer constants become reals, which keeps their arithmetic inside 128 bits.
 #define LARGEST_WHOLE 0x1p100
 
-enum { LARGEST_POWER_BY_SQUARING = 64 };
+enum { LARGEST_POWER_BY_SQUARING = 64, LARGEST_HALF_POWER = 8 };
 
 Term term_of_number(Number number, bool as_real) {
   if (as_real || !number.is_whole || fabs(number.real) >= LARGEST_WHOLE)
@@ -113,7 +113,9 @@ static Operator choose_power(const Builder *builder, Term base, Term exponent) {
     return POWER;
   if (constant == floor(constant) && fabs(constant) <= LARGEST_POWER_BY_SQUARING)
     return WHOLE_POWER;
-  return constant == 0.5 ? SQRT : POWER;
+  if (constant - floor(constant) == 0.5 && fabs(constant) < LARGEST_HALF_POWER)
+    return constant == 0.5 ? SQRT : HALF_POWER;
+  return POWER;
 }
 
 // The one type of operands[first] to operands[count - 1]. As in NumPy, a constant takes the
@@ -141,7 +143,7 @@ static bool needs_true_values(Operator op) {
 
 // A known exponent unrolls, and a known integer divisor becomes a product.
 static bool is_shaped_by_operand(Operator op, Type type) {
-  return op == WHOLE_POWER || op == SHIFT_LEFT || op == SHIFT_RIGHT ||
+  return op == WHOLE_POWER || op == HALF_POWER || op == SHIFT_LEFT || op == SHIFT_RIGHT ||
          (op == REMAINDER && !type_is_real(type));
 }
 

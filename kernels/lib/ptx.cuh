@@ -183,9 +183,14 @@ __device__ __forceinline__ float approximate_sqrt(float x) {
   return x;
 }
 
-// Within 2^-19, for a normal number whose inverse is one too.
+// Both are within 2^-19, for a normal number whose inverse is one too.
 __device__ __forceinline__ double approximate_inverse(double x) {
   asm("rcp.approx.ftz.f64 %0, %0;" : "+d"(x));
+  return x;
+}
+
+__device__ __forceinline__ double approximate_inverse_root(double x) {
+  asm("rsqrt.approx.ftz.f64 %0, %0;" : "+d"(x));
   return x;
 }
 

@@ -71,8 +71,16 @@ template <u32 I, class V, u32 N> DEVICE auto items_at(const Items<V, N> &items) 
 struct RawBits {
   template <class... Unused> DEVICE explicit RawBits(const Unused &...) {}
   static constexpr bool KNOWS_GROUP = false;
-  DEVICE bool selects(TYPE) const { return true; }
-  DEVICE Bits<TYPE> value_of(TYPE element) const { return bit_cast<Bits<TYPE>>(element); }
+
+  template <u32 N> DEVICE auto items_of(const TYPE (&elements)[N]) const {
+    Items<Bits<TYPE>, N> items;
+#pragma unroll
+    for (u32 i = 0; i < N; i++) {
+      items.values[i] = bit_cast<Bits<TYPE>>(elements[i]);
+      items.selected[i] = true;
+    }
+    return items;
+  }
 };
 
 // One dense array of TYPE.
@@ -133,13 +141,8 @@ template <class Transform, class Arrays = OneArray> struct ArrayLoader : Arrays 
   }
 
   template <u32 N> DEVICE auto decode(const Element (&elements)[N], u32 index) const {
-    Items<decltype(transform.value_of(Element())), N> items;
+    auto items = transform.items_of(elements);
     items.index = index;
-#pragma unroll
-    for (u32 i = 0; i < N; i++) {
-      items.values[i] = transform.value_of(elements[i]);
-      items.selected[i] = transform.selects(elements[i]);
-    }
     return items;
   }
   // The first N elements of a vector.

@@ -43,11 +43,18 @@ constexpr bool HAS_MAP = true;
 constexpr bool HAS_MAP = false;
 #define MAP return v0
 #endif
+#define DECLARE_DIVISION                                                                           \
+  [[maybe_unused]] const auto divide_by_number = [&](auto a, auto b) {                             \
+    return precise.divide(a, b);                                                                   \
+  };
 #define DECLARE_VARIABLE(number, Type)                                                             \
   [[maybe_unused]] const auto v##number = widened(get<number>(element));
 
-DEVICE auto condition(Inputs::Element element, [[maybe_unused]] const Numbers &numbers) {
+template <class Precise>
+DEVICE auto condition(Inputs::Element element, [[maybe_unused]] const Numbers &numbers,
+                      Precise precise) {
   INPUTS(DECLARE_VARIABLE)
+  DECLARE_DIVISION
   WHERE;
 }
 
@@ -64,15 +71,17 @@ struct GroupValues {
 #define LOAD_GROUP_VALUE(_, k)                                                                     \
   own.of[k] = __ldg(reinterpret_cast<const f64 *>(numbers.at[k]) + group);
 
+template <class Precise>
 DEVICE auto mapped(Inputs::Element element, [[maybe_unused]] const Numbers &numbers,
-                   [[maybe_unused]] const GroupValues &own) {
+                   [[maybe_unused]] const GroupValues &own, Precise precise) {
   INPUTS(DECLARE_VARIABLE)
+  DECLARE_DIVISION
   GROUP_VALUES(DECLARE_GROUP_VALUE)
   MAP;
 }
 
 // What an element becomes: one value, or a Tuple of them.
-using Values = decltype(mapped({}, Numbers(), {}));
+using Values = decltype(mapped({}, Numbers(), {}, FromLibrary()));
 template <u32 I> using ValueAt = TypeAt<I, Values>;
 
 struct Expressions {
@@ -83,8 +92,39 @@ struct Expressions {
   DEVICE explicit Expressions(const Numbers &given) : numbers(given) { enter(0); }
   DEVICE u32 known_groups() const { return u32(numbers.at[GROUP_VALUE_COUNT]); }
   DEVICE void enter([[maybe_unused]] u64 group) { GROUP_VALUES(LOAD_GROUP_VALUE); }
-  DEVICE bool selects(Inputs::Element element) const { return condition(element, numbers) != 0; }
-  DEVICE Values value_of(Inputs::Element element) const { return mapped(element, numbers, own); }
+
+  // The estimates of all N overlap, since no branch stands between them.
+  template <u32 N> DEVICE auto items_of(const Inputs::Element (&elements)[N]) const {
+    Items<Values, N> items;
+    const auto work_out = [&](u32 i, auto precise) {
+      items.values[i] = mapped(elements[i], numbers, own, precise);
+      items.selected[i] = condition(elements[i], numbers, precise) != 0;
+    };
+    bool is_in_doubt[N] = {}, any_in_doubt = false;
+#pragma unroll
+    for (u32 i = 0; i < N; i++) {
+      work_out(i, Estimating{is_in_doubt[i]});
+      any_in_doubt |= is_in_doubt[i];
+    }
+    if (any_in_doubt) {
+#pragma unroll
+      for (u32 i = 0; i < N; i++)
+        if (is_in_doubt[i])
+          work_out(i, FromLibrary());
+    }
+    return items;
+  }
+
+  DEVICE bool selects(Inputs::Element element) const {
+    bool is_in_doubt = false;
+    const bool estimate = condition(element, numbers, Estimating{is_in_doubt}) != 0;
+    return is_in_doubt ? condition(element, numbers, FromLibrary()) != 0 : estimate;
+  }
+  DEVICE Values value_of(Inputs::Element element) const {
+    bool is_in_doubt = false;
+    const Values estimate = mapped(element, numbers, own, Estimating{is_in_doubt});
+    return is_in_doubt ? mapped(element, numbers, own, FromLibrary()) : estimate;
+  }
 };
 
 using Loader = ArrayLoader<Expressions, Inputs>;

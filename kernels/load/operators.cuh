@@ -55,9 +55,14 @@ template <class T> DEVICE bool is_below(T a, T b) {
 template <class T> DEVICE T minimum(T a, T b) { return is_nan(a) || is_below(a, b) ? a : b; }
 template <class T> DEVICE T maximum(T a, T b) { return is_nan(b) || is_below(a, b) ? b : a; }
 
+template <class T> __device__ __noinline__ T library_remainder(T a, T b) { return fmod(a, b); }
+
 template <class T> DEVICE T floor_remainder(T a, T b) {
   if constexpr (is_real<T>) {
-    const T rest = fmod(a, b);
+    // Whatever multiple of b is taken away, a rest that is smaller than b is exact.
+    T rest = fabs(a) < fabs(b) ? a : fma(-rint(a * (1 / b)), b, a);
+    if (!(fabs(rest) < fabs(b)))
+      rest = library_remainder(a, b);
     return rest == 0 ? copysign(T(0), b) : (rest < 0) != (b < 0) ? rest + b : rest;
   } else {
     const T rest = b == 0 || (is_signed<T> && b == T(-1)) ? 0 : a % b;
@@ -65,21 +70,33 @@ template <class T> DEVICE T floor_remainder(T a, T b) {
   }
 }
 
-// For a real base the exponent is a small constant, so the loop folds away.
+// For a real base the exponent is a small constant, so only the products that it needs are left.
 template <class T> DEVICE T whole_power(T base, T exponent) {
   Either<is_real<T>, f64, u64> power = 1, square = base;
   if (is_negative(exponent) && magnitude(base) != 1)
     return 0;
   if (is_real<T> && exponent == 2)
     return wrapping(base) * base;
-  for (u64 left = magnitude(exponent); left; left /= 2, square *= square)
-    if (left % 2)
-      power *= square;
+  u64 left = magnitude(exponent);
+  const auto take_bit = [&] {
+    power = left % 2 ? power * square : power;
+    square *= square;
+    left /= 2;
+  };
+#pragma unroll
+  for (u32 bit = 0; bit < 7; bit++)
+    take_bit();
+  while (left)
+    take_bit();
   if constexpr (is_real<T>)
     return T(exponent < 0 ? 1 / power : power);
   else
     return power;
 }
+
+// load/functions.cuh has quicker ways to these for the elements of arrays.
+template <class T> DEVICE T divide_by_number(T dividend, T number) { return dividend / number; }
+template <class T> DEVICE T half_power(T base, T exponent) { return pow(base, exponent); }
 
 // In f32 the quick one is off by about what rounding its argument has already cost.
 DEVICE f32 exponential(f32 a) { return __expf(a); }

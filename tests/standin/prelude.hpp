@@ -175,7 +175,7 @@ DIRECTED(__ull2double_ru, unsigned long long, <, 0x1p99)
 FROM_LIBM(fabs) FROM_LIBM(floor) FROM_LIBM(ceil) FROM_LIBM(fmod) FROM_LIBM(copysign) FROM_LIBM(fma)
 FROM_LIBM(fmin) FROM_LIBM(fmax) FROM_LIBM(sqrt) FROM_LIBM(pow) FROM_LIBM(exp) FROM_LIBM(log)
 FROM_LIBM(log2) FROM_LIBM(log10) FROM_LIBM(sin) FROM_LIBM(cos) FROM_LIBM(tan) FROM_LIBM(tanh)
-FROM_LIBM(erf) FROM_LIBM(rint) FROM_LIBM(fabsf) FROM_LIBM(copysignf)
+FROM_LIBM(erf) FROM_LIBM(rint) FROM_LIBM(fabsf) FROM_LIBM(fmaf) FROM_LIBM(copysignf)
 
 template <class T> T __shfl_sync(unsigned mask, T value, unsigned from) {
   return standin::shuffle(mask, value, from % 32);
@@ -290,12 +290,13 @@ inline unsigned increment_ordered(unsigned *address, unsigned wrap_after) {
 
 inline float approximate_log2(float x) { return __builtin_log2f(x); }
 inline float approximate_sqrt(float x) { return __builtin_sqrtf(x); }
-// As the hardware, it neither reads nor writes the low word.
-inline double approximate_inverse(double x) {
-  const auto cut = [](double value) {
-    return __builtin_bit_cast(double, __builtin_bit_cast(unsigned long long, value) >> 32 << 32);
-  };
-  return cut(1 / cut(x));
+// As the hardware, they neither read nor write the low word.
+inline double without_low_word(double x) {
+  return __builtin_bit_cast(double, __builtin_bit_cast(unsigned long long, x) >> 32 << 32);
+}
+inline double approximate_inverse(double x) { return without_low_word(1 / without_low_word(x)); }
+inline double approximate_inverse_root(double x) {
+  return without_low_word(1 / __builtin_sqrt(without_low_word(x)));
 }
 
 inline float float_from_half(unsigned bits) {
