@@ -30,6 +30,15 @@ template <u32 COUNT, u32 FIRST = 0, class T, u32 N> DEVICE T pick(const T (&item
   }
 }
 
+// Gives the first and moves the rest up, so that a loop over registers need not be unrolled.
+template <class T, u32 N> DEVICE T take_first(T (&queue)[N]) {
+  const T first = queue[0];
+#pragma unroll
+  for (u32 i = 1; i < N; i++)
+    queue[i - 1] = queue[i];
+  return first;
+}
+
 // A bitonic sort of any count: every comparison puts the lesser first, so the items past the end
 // need not exist. There is a barrier before it, and it ends with one.
 template <class T, class Less> DEVICE void block_sort(T *items, u32 count, Less is_less) {

@@ -5,6 +5,7 @@
 #define GPUPRIM_KERNELS_OPS_CELL_SUM_CUH
 
 #include "kernels/lib/block.cuh"
+#include "kernels/lib/sort.cuh"
 #include "kernels/ops/cell_table.cuh"
 #include "kernels/ops/samples.cuh"
 
@@ -48,15 +49,6 @@ struct BitRange {
     return {max(a.below_least, b.below_least), max(a.past_greatest, b.past_greatest)};
   }
 };
-
-// Gives the first and moves the rest up, so that a loop over registers need not be unrolled.
-template <class T, u32 N> DEVICE T take_first(T (&queue)[N]) {
-  const T first = queue[0];
-#pragma unroll
-  for (u32 i = 1; i < N; i++)
-    queue[i - 1] = queue[i];
-  return first;
-}
 
 template <class Value, int KIND> struct CellSum {
   static constexpr bool SQUARED = KIND == TOTAL_SQUARES, IS_FAST = KIND == TOTAL_FAST_SUM;

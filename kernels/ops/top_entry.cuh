@@ -39,14 +39,13 @@ DEVICE bool sample_served(const TopPass &pass, u32 group) {
   return limit.stored <= pass.capacity && (limit.stored >= pass.k || limit.lets_all_pass);
 }
 
-// Place `rank` of a sorted list of so many. The key has lost the sign of 0, so the value is read
-// again.
+// The entry at place `rank` of a sorted list of so many. The key has lost the sign of 0, so the
+// value is read again.
 DEVICE void deliver(const TopPass &pass, const Outputs &outputs, const GroupReader &reader,
-                    u32 group, const Entry *list, u32 count, u32 rank) {
+                    u32 group, u32 index, u32 count, u32 rank) {
   Placed item = placed_nothing(pass.order);
   if (rank < count) {
     using Value = Either<KEYS_ARE_REAL, f64, Either<KEY_KIND == KIND_SIGNED, i64, u64>>;
-    const u32 index = list[rank].index;
     item = {bit_cast<u64>(Value(ordered_of(reader.item(index).values[0]))),
             u64(box_step(&reader.box, REDUCED, index, reader.place).position)};
   }
@@ -59,6 +58,11 @@ DEVICE void deliver(const TopPass &pass, const Outputs &outputs, const GroupRead
     top_items(record)[count - 1 - rank] = item;
   if (!rank)
     *static_cast<u64 *>(record) = count;
+}
+
+DEVICE void deliver(const TopPass &pass, const Outputs &outputs, const GroupReader &reader,
+                    u32 group, const Entry *list, u32 count, u32 rank) {
+  deliver(pass, outputs, reader, group, rank < count ? list[rank].index : NO_INDEX, count, rank);
 }
 
 // The places that there are to deliver.

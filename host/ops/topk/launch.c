@@ -1,4 +1,5 @@
 // Sizes and launches the kernels that find the lists of one box.
+#include "host/array/boxes.h"
 #include "host/base/rounding.h"
 #include "host/engine/quantiles/ordering.h"
 #include "host/engine/workspace.h"
@@ -21,6 +22,14 @@ enum {
   SAMPLED_AMONG_BEST = 1024, // so the limit is within a few percent
   LEAST_STRIDE = 64,
   SAMPLES_A_THREAD = 4,
+  // For a thread to take a group, or a piece of one.
+  MOST_IN_THREAD_LIST = 16,
+  LONGEST_ROW_FOR_THREADS = 4096,
+  LEAST_ROWS_FOR_THREADS = 1024,
+  LEAST_IN_THREAD_PIECE = 64,
+  MOST_MERGED_BY_THREAD = 128, // entries
+  THREAD_TILE = 16,            // items
+  LISTING_THREADS = 128,
 };
 
 enum { GATHER, GATHER_LISTS, FIND_LIMIT, SORT, RECORDS, KERNELS };
@@ -35,7 +44,8 @@ typedef struct {
   GroupReads reads;
   Kernel *kernels[KERNELS];
   TopPass pass;
-  TopRound of_sample; // its stride is 0 if there is no sample
+  TopRound of_sample;                   // its stride is 0 if there is no sample
+  bool takes_threads[GATHER_LISTS + 1]; // for a piece, instead of blocks
 } Listing;
 
 static size_t entry_bytes(const Listing *listing) { return 2 * key_bytes(listing->format); }
@@ -94,13 +104,54 @@ static unsigned pieces_for(const Listing *listing, unsigned threads, unsigned lo
   return MAX(pieces, 1);
 }
 
+static bool suits_threads(const Listing *listing) {
+  const Box *box = listing->box;
+  return listing->pass.k <= MOST_IN_THREAD_LIST &&
+         (box_is_of_columns(box) ||
+          (box->size <= LONGEST_ROW_FOR_THREADS && box->groups >= LEAST_ROWS_FOR_THREADS));
+}
+
+// Of a multiprocessor. Long lists and wide keys need more registers.
+static unsigned listing_threads(const Listing *listing) {
+  bool is_wide = key_bytes(listing->format) > 4 || job_element_bytes(listing->job) > 4;
+  return is_wide ? 384 : listing->pass.k > 4 ? 640 : 768;
+}
+
+static Variant thread_variant(const Listing *listing, bool reads_lists) {
+  // Larger blocks would lack the registers.
+  unsigned threads =
+      MIN(tuned_or(listing->job->tuning.block_threads, LISTING_THREADS), 2 * LISTING_THREADS);
+  unsigned loads =
+      MIN(THREAD_TILE / listing->reads.vector, power_of_two_up(listing->reads.vectors));
+  Variant variant = ordering_variant("topk_threads", threads, 0, listing->format);
+  group_reads_define(&variant, listing->reads, reads_lists ? LIST_LOADS : loads);
+  variant_define(&variant, "FROM_LISTS", reads_lists);
+  variant_define(&variant, "LENGTH", (int)power_of_two_up(listing->pass.k));
+  variant_define(&variant, "LEAST_BLOCKS", (int)MIN(listing_threads(listing) / threads, 16));
+  return variant;
+}
+
+static unsigned thread_pieces(const Listing *listing) {
+  const Box *box = listing->box;
+  unsigned threads =
+      (unsigned)MAX(listing->launcher->device->multiprocessors, 1) * listing_threads(listing);
+  unsigned least = MAX(LEAST_IN_THREAD_PIECE, LEAST_ELEMENTS_AN_ENTRY * listing->pass.k / 2);
+  return MAX(MIN(threads / MAX(box->groups, 1), box->size / least), 1);
+}
+
 static Variant records_variant(void) {
   return (Variant){"topk_records", USUAL_THREADS, .items_per_thread = 1};
 }
 
 static Status build(Listing *listing) {
-  Variant wanted[KERNELS] = {gather_variant(listing, false)};
-  listing->pass.pieces = pieces_for(listing, wanted->block_threads, wanted->items_per_thread);
+  bool *takes_threads = listing->takes_threads;
+  takes_threads[GATHER] = suits_threads(listing);
+  Variant wanted[KERNELS] = {(*takes_threads ? thread_variant : gather_variant)(listing, false)};
+  listing->pass.pieces = *takes_threads
+                             ? thread_pieces(listing)
+                             : pieces_for(listing, wanted->block_threads, wanted->items_per_thread);
+  takes_threads[GATHER_LISTS] =
+      *takes_threads && listing->pass.pieces * listing->pass.k <= MOST_MERGED_BY_THREAD;
   if (is_long(listing)) {
     wanted[FIND_LIMIT] = ordering_variant("topk_limit", USUAL_THREADS, 0, listing->format);
     group_reads_define(&wanted[FIND_LIMIT], listing->reads, usual_loads(listing));
@@ -108,7 +159,8 @@ static Status build(Listing *listing) {
     group_reads_define(&wanted[SORT], listing->reads, 1);
     variant_define(&wanted[SORT], "SORT_TILE", (int)sort_tile(listing));
   } else if (listing->pass.pieces > 1) {
-    wanted[GATHER_LISTS] = gather_variant(listing, true);
+    wanted[GATHER_LISTS] =
+        (takes_threads[GATHER_LISTS] ? thread_variant : gather_variant)(listing, true);
   }
   if (listing->targets->records)
     wanted[RECORDS] = records_variant();
@@ -116,8 +168,11 @@ static Status build(Listing *listing) {
 }
 
 static Status launch_gather(Listing *listing, int which, TopPass pass) {
+  Kernel *kernel = listing->kernels[which];
+  uint64_t pieces = (uint64_t)listing->box->groups * pass.pieces;
   return kernel_launch_tasks(
-      listing->kernels[which], (uint64_t)listing->box->groups * pass.pieces, listing->stream,
+      kernel, quotient_up(pieces, listing->takes_threads[which] ? kernel->block_threads : 1),
+      listing->stream,
       (void *[]){(void *)listing->box, &pass, (void *)&listing->targets->outputs,
                  launcher_numbers(listing->launcher, listing->job)});
 }
