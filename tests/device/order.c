@@ -80,6 +80,31 @@ TEST(quantiles_are_exact_on_awkward_data) {
   }
 }
 
+// So few threads cannot hold a row, and read it once for each digit.
+TEST(quantiles_of_long_rows) {
+  enum { WIDTH = 1201, COUNT = KINDS * WIDTH };
+  const char *job = "input.shape=9,1201;reduce.axis=1;reduce.quantiles=0.9 0 0.5005 0.502;"
+                    "kernel.block_threads=32";
+  float *values = allocate(COUNT * sizeof *values);
+  for (Kind kind = 0; kind < KINDS; kind++)
+    memcpy(values + (size_t)kind * WIDTH, awkward(kind, WIDTH, 16), WIDTH * sizeof *values);
+  const gpuprim_result *result = compute(
+      plan_of(format("input.type=f32;reduce.method=higher;%s", job)), F32, values, COUNT, 1);
+  const double *found = field_of(result, "quantiles").values;
+  for (const float *row = values; row < values + COUNT; row += WIDTH, found += 4) {
+    const int64_t *ranking = ranking_of(row, WIDTH);
+    assert_true(found[0] == row[ranking[120]] && found[1] == row[ranking[1200]]);
+    assert_true(found[2] == row[ranking[599]] && found[3] == row[ranking[597]]);
+  }
+  // Against the CPU, these also take the neighbour above.
+  static const Type types[] = {U8, F8E4M3, I16, F16, F32, F64};
+  EACH(type, types) {
+    if (backend())
+      compute_verified(format("reduce.where=x != 1;reduce.nan=omit;%s", job), *type,
+                       random_elements(*type, COUNT), COUNT, 0);
+  }
+}
+
 TEST(lists_are_exact_on_awkward_data) {
   enum { COUNT = 70001, STRIDE = 64 };
   static const size_t lengths[] = {10, 5000};
@@ -90,6 +115,33 @@ TEST(lists_are_exact_on_awkward_data) {
       if (memcmp(computed(plan, values, COUNT, "positions", *k), ranking_of(values, COUNT),
                  *k * sizeof(int64_t)) != 0)
         FAIL_TEST("the top %zu of kind %d differ", *k, kind);
+    }
+  }
+}
+
+// Threads take these: whole, or in pieces that a thread or a block merges.
+TEST(short_lists_of_columns_and_of_many_rows) {
+  static const struct {
+    size_t height, width, k;
+    int axis;
+  } cases[] = {
+      {50, 37, 1, 0}, {700, 5, 3, 0}, {9000, 3, 16, 0}, {1030, 19, 5, 1}, {1024, 140, 2, 1}};
+  EACH(shape, cases) {
+    size_t size = shape->axis ? shape->width : shape->height, count = shape->height * shape->width,
+           groups = count / size, k = shape->k;
+    gpuprim_plan *plan =
+        plan_of(format("input.type=f32;input.shape=%zu,%zu;topk.axis=%d;topk.k=%zu", shape->height,
+                       shape->width, shape->axis, k));
+    float *own = allocate(size * sizeof *own);
+    for (Kind kind = 0; kind < KINDS; kind += is_exhaustive() ? 1 : 2) {
+      const float *values = awkward(kind, count, 1);
+      const int64_t *found = field_of(compute(plan, F32, values, count, 1), "positions").values;
+      for (size_t group = 0; group < groups; group++) {
+        for (size_t i = 0; i < size; i++)
+          own[i] = values[shape->axis ? group * size + i : i * groups + group];
+        if (memcmp(found + group * k, ranking_of(own, size), k * sizeof *found) != 0)
+          FAIL_TEST("the top %zu of %zu differ in group %zu, for kind %d", k, size, group, kind);
+      }
     }
   }
 }

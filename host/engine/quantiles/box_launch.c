@@ -59,12 +59,17 @@ static Variant for_blocks(const Job *job, const Box *box, const OrderedValue *va
   uint64_t all_bytes = (uint64_t)loads * threads * vector_bytes;
   bool sorts = is_resident && !has_columns && value->wanted.count > FEW_QUANTILES &&
                all_bytes <= MOST_SORTED_BYTES * 3 / 2;
-  Variant variant =
-      ordering_variant("quantile_blocks", threads, value->value, value->wanted.format);
+  bool is_long = !is_resident && !has_columns && value->wanted.count <= FEW_QUANTILES;
+  // Two blocks on a multiprocessor take turns at reading.
+  if (is_long && box->groups >= 4 * ENOUGH_GROUPS)
+    threads = tuned_or(job->tuning.block_threads, MOST_BLOCK_THREADS / 2);
+  Variant variant = ordering_variant(is_long ? "quantile_long" : "quantile_blocks", threads,
+                                     value->value, value->wanted.format);
   variant.shared_bytes = sorts ? (unsigned)all_bytes : 0;
   group_reads_define(
       &variant, reads,
       is_resident ? loads : MIN(reads.vector > 1 ? REREAD_LOADS : 4 * REREAD_LOADS, most_loads));
+  variant_define(&variant, "QUANTILES", is_long ? (int)value->wanted.count : 0);
   variant_define(&variant, "COLUMNS", has_columns);
   variant_define(&variant, "RESIDENT", is_resident);
   variant_define(&variant, "SORTS", sorts);

@@ -49,9 +49,9 @@ static unsigned longest_digit(const QuantileSearch *search, const ValueSearch *v
                               bool is_from_list) {
   KeyFormat format = value->value->wanted.format;
   bool is_quick = is_from_list || (search->outlook.is_at_hand && search_launcher(search));
-  return MIN(!is_quick          ? LONGEST_DIGIT
-             : format.bits > 32 ? QUICK_WIDE_DIGIT
-                                : QUICK_DIGIT,
+  return MIN(!is_quick                                             ? LONGEST_DIGIT
+             : format.bits > 32 || format.bits <= QUICK_WIDE_DIGIT ? QUICK_WIDE_DIGIT
+                                                                   : QUICK_DIGIT,
              format.bits);
 }
 
