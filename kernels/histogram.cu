@@ -54,26 +54,40 @@ DEVICE void count_by_looking_up(const KeyLoader &loader, const Batch &batch, con
 #define MAY_USE_HALVES (SLICES == 2 && COPIES == 1)
 #if MAY_USE_HALVES
 // Two slices fit in one block as 16-bit halves of a word. That is faster than reading twice, unless
-// the lanes of a warp often want the same word. Every block takes the same sample, and so decides
-// alike; the choice changes only the speed.
-DEVICE bool suits_halves(const KeyLoader &loader, const Batch &batch, const Binner &binner) {
-  constexpr u32 PLACES = 2 * WARPS, SPAN = WARP * PER_VECTOR<TYPE>;
+// the lanes of a warp often want the same word. So of the commonest word, each lane has a copy,
+// after the last. The choice of either changes only the speed.
+constexpr u32 NO_WORD = ~0U, FIRST_COPY = SLICE_KEYS;
+using HalfCounters = Counters<FIRST_COPY + WARP, 1>;
+
+struct Halves {
+  bool are_suited;
+  u32 common_word;
+};
+
+// Every block takes the same sample, and so decides alike.
+DEVICE Halves sample_halves(const KeyLoader &loader, const Batch &batch, const Binner &binner) {
+  constexpr u32 EACH = 2, PLACES = EACH * WARPS, SPAN = WARP * PER_VECTOR<TYPE>, WORD_BITS = 16;
+  constexpr u32 COMMON = 5; // lanes of a warp
   if (batch.count < SPAN)
-    return false;
-  u32 repeats = 0;
+    return {false, NO_WORD};
+  u32 words[EACH], lanes[EACH], commonest = 0, repeats = 0;
 #pragma unroll
-  for (u32 i = 0; i < PLACES / WARPS; i++) {
+  for (u32 i = 0; i < EACH; i++) {
     const u32 place = i * WARPS + threadIdx.x / WARP, lane = threadIdx.x % WARP;
     const u32 index = (batch.count - SPAN) / PLACES * place + lane * PER_VECTOR<TYPE>;
-
-    u32 word = SLICE_KEYS + lane;
+    words[i] = FIRST_COPY + lane;
     binner.with_search([&](auto search) {
-      binner.for_each_key(loader.item(index), search, [&](u32, u32 key) { word = key / 2; });
+      binner.for_each_key(loader.item(index), search, [&](u32, u32 key) { words[i] = key / 2; });
     });
-    repeats += __popc(lanes_with_same<16>(word)) - 1;
+    lanes[i] = __popc(lanes_with_same<WORD_BITS>(words[i]));
+    commonest = max(commonest, lanes[i] << WORD_BITS | words[i]);
   }
-  repeats = block_reduce(repeats, Plus());
-  return __syncthreads_or(threadIdx.x == 0 && repeats < PLACES * WARP / 2);
+  commonest = block_reduce_to_all(commonest, [](u32 a, u32 b) { return max(a, b); });
+  const u32 common_word = commonest >> WORD_BITS >= COMMON ? u16(commonest) : NO_WORD;
+#pragma unroll
+  for (u32 i = 0; i < EACH; i++)
+    repeats += words[i] == common_word ? 0 : lanes[i] - 1;
+  return {block_reduce_to_all(repeats, Plus()) < PLACES * WARP / 2, common_word};
 }
 
 // A half that wraps is made up for in the totals at once, and so is its carry into the other half.
@@ -84,8 +98,9 @@ DEVICE void make_up_for_wrap(const Binner &binner, u32 key, u32 before) {
     binner.add_to_total(key + 1, before == ~0U ? 0xffff : -1);
 }
 
+template <class WordOf>
 DEVICE void count_in_halves(const KeyLoader &loader, const Batch &batch, const Binner &binner,
-                            SliceCounters counters) {
+                            HalfCounters counters, WordOf word_of) {
   constexpr u32 TOP_BITS = 0x80008000;
   const auto count_items = [&](const auto &items, auto search) {
     constexpr u32 N = sizeof items.selected;
@@ -96,7 +111,7 @@ DEVICE void count_in_halves(const KeyLoader &loader, const Batch &batch, const B
     const auto fallen = [&](u32 i) { return before[i] & ~(before[i] + one(i)); };
     binner.for_each_key(items, search, [&](u32 i, u32 key) {
       keys[i] = key;
-      before[i] = counters.add(key / 2, one(i));
+      before[i] = counters.add(word_of(key), one(i));
       any_fallen |= fallen(i);
     });
     if (!(any_fallen & TOP_BITS))
@@ -110,6 +125,15 @@ DEVICE void count_in_halves(const KeyLoader &loader, const Batch &batch, const B
     for_each_items<ON_DEMAND>(loader, batch.count, {batch.sync},
                               [&](const auto &items) { count_items(items, search); });
   });
+}
+
+DEVICE void drain_halves(const Binner &binner, HalfCounters counters, u32 common_word) {
+  for (u32 half = threadIdx.x; half < 2 * (FIRST_COPY + WARP); half += BLOCK_THREADS) {
+    const u32 count = counters.words[counters.place(half / 2)] >> half % 2 * 16 & 0xffff,
+              key = half / 2 < FIRST_COPY ? half : 2 * common_word + half % 2;
+    if (count && key < KEYS)
+      binner.add_to_total(key, count);
+  }
 }
 #endif
 
@@ -127,15 +151,19 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 1)
   const StateClearing clearing(batch, STATE_WORDS);
 
 #if MAY_USE_HALVES
-  if (suits_halves(loader, batch, binner)) {
-    counters.clear();
+  if (const Halves halves = sample_halves(loader, batch, binner); halves.are_suited) {
+    const HalfCounters pairs{shared};
+    const u32 own_copy = FIRST_COPY + threadIdx.x % WARP;
+    pairs.clear();
     clearing.wait();
     __syncthreads();
-    count_in_halves(loader, batch, binner, counters);
+    if (halves.common_word == NO_WORD)
+      count_in_halves(loader, batch, binner, pairs, [](u32 key) { return key / 2; });
+    else
+      count_in_halves(loader, batch, binner, pairs,
+                      [&](u32 key) { return key / 2 == halves.common_word ? own_copy : key / 2; });
     __syncthreads();
-    for (u32 key = threadIdx.x; key < KEYS; key += BLOCK_THREADS)
-      if (const u32 count = shared[counters.place(key / 2)] >> key % 2 * 16 & 0xffff)
-        binner.add_to_total(key, count);
+    drain_halves(binner, pairs, halves.common_word);
     return;
   }
 #endif

@@ -22,7 +22,7 @@ typedef struct {
                           const Cells *cells, CUstream stream);
 } CellOp;
 
-enum { MOST_CELL_ARGUMENT_BYTES = 704 };
+enum { MOST_CELL_ARGUMENT_BYTES = 768 };
 
 // For an op's `configure`. Gives the number of the total, which is added unless the job has it.
 Status cells_declare_total(Job *job, const Loader *loader, int kind, unsigned value, int *number);

@@ -38,7 +38,8 @@ typedef struct {
   double start, step, stretch, high;
   double top; // the greatest sample that is not above the last edge
   double per_step;
-  float per_span; // 1 / (step * (bins - 1))
+  float per_span;                 // 1 / (step * (bins - 1))
+  float single_start, single_top; // of a range. A kernel has no registers to keep them converted
   unsigned reach; // by how many bins a product may miss: 0 if by under half of one, 2 if under one
   unsigned f64_reach; // the same, if the product is taken in f64
   Rounding rounding;
@@ -147,6 +148,8 @@ static inline Rule rule_with(double low, double high, Binning binning, Rounding 
   rule.step = rounded_to(
       rounded_to(rule.high / rule.stretch - rule.start, digits) / rounded_to(bins, digits), digits);
   rule.top = sample_below(rounded_to(rule.high, rounding.edges), binning.samples);
+  rule.single_start = (float)rule.start;
+  rule.single_top = (float)rule.top;
   rule.reach = rule.f64_reach = bins;
 
   // The rounding of the edges, and of the three operations that estimate a sample's place.

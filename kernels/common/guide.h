@@ -1,26 +1,30 @@
-// A guide table finds a sample among listed edges with one load. The line is cut into cells, most
-// of which hold one edge or none, and a sample's cell names that edge. Both C and CUDA read this.
+// A guide table finds a sample among listed edges without a search. The line is cut into cells,
+// most of which hold no edge, and hardly any two. Both C and CUDA read this.
 #ifndef GPUPRIM_KERNELS_COMMON_GUIDE_H
 #define GPUPRIM_KERNELS_COMMON_GUIDE_H
 
+// A cell is GUIDE_STEP times the edges in earlier cells, plus these flags. It has 32 bits, or 16 if
+// there are few bins.
+enum { HAS_MORE_EDGES = 1, HAS_EDGE = 2, GUIDE_STEP = 4, MOST_BINS_OF_NARROW_GUIDE = 14000 };
+
 // Edges and samples are rounded to f32 here. That keeps their order, but for ties.
 typedef struct {
-  float edge;       // the first in the cell, or NaN
-  unsigned earlier; // the edges in earlier cells, plus CROWDED_CELL if this one has several
-} GuideCell;
-
-#define CROWDED_CELL 0x80000000U
-
-typedef struct {
-  const GuideCell *cells; // one more follows the last
+  const float *edges;     // the cells follow them, and one more follows the last
   double origin;          // is subtracted from a sample of 64 bits before it is rounded
   float knee;             // cells are even for sizes below it, and logarithmic above
   float least_number;     // a real below it counts as NaN
-  float least, per_span;  // of positions
+  float per_span, offset; // turn a position into a share of the line
   float last;             // count - 1
   unsigned count;
   unsigned ties_are_exact; // a sample that rounds to an edge is not below it
 } Guide;
+
+// Both parts of a table are whole vectors of 16 bytes.
+static inline unsigned guide_edge_bytes(unsigned bins) { return (bins / 4 + 1) * 16; }
+static inline unsigned guide_bytes(const Guide *guide, unsigned bins) {
+  return guide_edge_bytes(bins) +
+         (guide->count / (bins <= MOST_BINS_OF_NARROW_GUIDE ? 8 : 4) + 1) * 16;
+}
 
 // The bits of an f32 are close to its logarithm. The position never falls as the value rises.
 static inline float guide_position(float value, float knee) {
@@ -32,10 +36,10 @@ static inline float guide_position(float value, float knee) {
 }
 
 static inline unsigned guide_cell(const Guide *guide, float value) {
-  const float share = (guide_position(value, guide->knee) - guide->least) * guide->per_span;
+  const float share = fmaf(guide_position(value, guide->knee), guide->per_span, guide->offset);
   // The last digits of a sum with 2^23 are a whole number.
 #ifdef __cplusplus
-  const float raised = fma(__saturatef(share), guide->last, 0x1p23F);
+  const float raised = fmaf(__saturatef(share), guide->last, 0x1p23F);
 #else
   const float raised = fmaf(share < 0 ? 0 : share > 1 ? 1 : share, guide->last, 0x1p23F);
 #endif

@@ -90,13 +90,17 @@ struct Binner {
   template <u32 STRIDE = 1, class V, u32 N, Search SEARCH, class Use>
   DEVICE void for_each_key(const Items<V, N> &items, Known<SEARCH>, Use use) const {
     const u32 channel = (first_channel + items.index) % CHANNELS;
+    constexpr bool IS_GUIDED = !COUNTS_BYTES && RANK == 1 && Dimension<0>::BINNING == BY_TABLE;
+    i32 bins[N];
+    if constexpr (IS_GUIDED)
+      Dimension<0>::bins_by_guide(rules[0], items_at<0>(items).values, bins);
 #pragma unroll
     for (u32 i = 0; i < N; i++) {
       const u32 base = (channel + i * STRIDE % CHANNELS) % CHANNELS * KEYS_PER_CHANNEL;
       if constexpr (COUNTS_BYTES)
         use(i, base + items.values[i]);
       else if (items.selected[i])
-        use(i, base + slot_of<SEARCH>(items.values[i]));
+        use(i, base + (IS_GUIDED ? 1 + bins[i] : slot_of<SEARCH>(items.values[i])));
     }
   }
 

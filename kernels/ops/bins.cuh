@@ -22,7 +22,7 @@ template <int STEPS, int EDGES> DEVICE auto near_edge(const Rule &rule, u32 i) {
   } else {
     const f32 step = f32(rule.step),
               offset = fma(bit_cast<f32>(0x4b000000 + i), step, -0x1p23F * step);
-    const f32 sum = f32(rule.start) + with_digits<STEPS>(offset);
+    const f32 sum = rule.single_start + with_digits<STEPS>(offset);
     return with_digits<EDGES>(with_digits<STEPS>(sum));
   }
 }
@@ -99,7 +99,7 @@ template <u32 D> struct Dimension {
   // That of the edge nearest to the sample, give or take Rule.reach.
   static DEVICE i32 estimated_edge(const Rule &rule, Sample sample) {
     if constexpr (is_same<Sample, f32>) {
-      const f32 share = __saturatef((sample - f32(rule.start)) * rule.per_span);
+      const f32 share = __saturatef((sample - rule.single_start) * rule.per_span);
       return bit_cast<i32>(fma(share, f32(COUNT - 1), 0x1p23F)) - bit_cast<i32>(0x1p23F);
     } else {
       return nearest_edge((sample - rule.start) * rule.per_step);
@@ -111,9 +111,12 @@ template <u32 D> struct Dimension {
   template <int STEPS, int EDGES>
   static DEVICE i32 bin_by_nearest_edge(const Rule &rule, Sample sample) {
     const i32 edge = estimated_edge(rule, sample);
+    u32 passed = edge;
     if (LISTS_EDGES && STEPS == STEP_DIGITS && EDGES == EDGE_DIGITS)
-      return edge - (sample < static_cast<const f32 *>(rule.table)[edge]);
-    return edge - (sample < near_edge<STEPS, EDGES>(rule, edge));
+      count_if(sample >= static_cast<const f32 *>(rule.table)[edge], passed);
+    else
+      count_if(sample >= near_edge<STEPS, EDGES>(rule, edge), passed);
+    return i32(passed) - 1;
   }
 
   // Edges of f16 can be most of a bin from their places, with as few as a thousand bins.
@@ -168,10 +171,12 @@ template <u32 D> struct Dimension {
     return low;
   }
 
+  using GuideCell = Either<COUNT <= MOST_BINS_OF_NARROW_GUIDE, u16, u32>;
+
   // The cell has several edges, or the value has been rounded to one.
   static DEVICE i32 bin_within_cell(const Rule &rule, Value value, const GuideCell *cell) {
-    const i32 low = min(i32(cell[0].earlier & ~CROWDED_CELL), COUNT) - 1,
-              high = min(i32(cell[1].earlier & ~CROWDED_CELL), COUNT) - 1;
+    const i32 low = min(i32(cell[0] / GUIDE_STEP), COUNT) - 1,
+              high = min(i32(cell[1] / GUIDE_STEP), COUNT) - 1;
     if constexpr (!is_real<Value>)
       if (const u64 code = code_of(value); rule.is_whole)
         return code <= rule.last ? max(bin_by_table(rule, code, low, high), rule.least_bin) : COUNT;
@@ -180,17 +185,36 @@ template <u32 D> struct Dimension {
                : COUNT;
   }
 
-  static DEVICE i32 bin_by_guide(const Rule &rule, Value value) {
+  // The loads of all N overlap, since no branch stands between them.
+  template <u32 N>
+  static DEVICE void bins_by_guide(const Rule &rule, const Value (&values)[N], i32 (&bins)[N]) {
     const Guide &guide = rule.guide;
-    const f32 rounded = sizeof value == 8 ? f32(f64(value) - guide.origin) : f32(value);
-    const GuideCell *place = guide.cells + guide_cell(&guide, rounded);
-    const auto cell = bit_cast<GuideCell>(*reinterpret_cast<const u64 *>(place));
-    const bool is_tie = SAMPLES != F32_SAMPLES && !guide.ties_are_exact && rounded == cell.edge;
-    u32 passed = cell.earlier;
-    count_if(rounded >= cell.edge, passed);
-    if (passed >= CROWDED_CELL || is_tie)
-      passed = bin_within_cell(rule, value, place) + 1;
-    return i32(!is_real<Value> || rounded >= guide.least_number ? passed : COUNT + 2) - 1;
+    const GuideCell *cells =
+        reinterpret_cast<const GuideCell *>(guide.edges + guide_edge_bytes(COUNT) / sizeof(f32));
+    f32 rounded[N];
+    u32 passed[N], found[N], all_found = 0;
+#pragma unroll
+    for (u32 i = 0; i < N; i++) {
+      rounded[i] = sizeof(Value) == 8 ? f32(f64(values[i]) - guide.origin) : f32(values[i]);
+      found[i] = cells[guide_cell(&guide, rounded[i])];
+      passed[i] = found[i] / GUIDE_STEP;
+      // Few lanes load an edge, so they seldom meet in a bank.
+      const f32 edge = found[i] & HAS_EDGE ? guide.edges[passed[i]] : f32(not_a_number());
+      count_if(rounded[i] >= edge, passed[i]);
+      if (SAMPLES != F32_SAMPLES && !guide.ties_are_exact && rounded[i] == edge)
+        found[i] |= HAS_MORE_EDGES;
+      all_found |= found[i];
+    }
+    if (all_found & HAS_MORE_EDGES) {
+#pragma unroll
+      for (u32 i = 0; i < N; i++)
+        if (found[i] & HAS_MORE_EDGES && passed[i] > found[i] / GUIDE_STEP)
+          passed[i] = bin_within_cell(rule, values[i], cells + guide_cell(&guide, rounded[i])) + 1;
+    }
+#pragma unroll
+    for (u32 i = 0; i < N; i++)
+      bins[i] =
+          i32(!is_real<Value> || rounded[i] >= guide.least_number ? passed[i] : COUNT + 2) - 1;
   }
 
   static DEVICE Rule rule_for(const Rule &given, const Extent *extent) {
@@ -205,10 +229,10 @@ template <u32 D> struct Dimension {
   // Gives how many vectors it has taken.
   static DEVICE u32 put_table_in(uint4 *shared, Rule &rule) {
     if constexpr (BINNING == BY_TABLE) {
-      const u32 vectors = rule.guide.count / 2 + 1;
+      const u32 vectors = guide_bytes(&rule.guide, COUNT) / sizeof(uint4);
       for (u32 i = threadIdx.x; i < vectors; i += BLOCK_THREADS)
-        shared[i] = reinterpret_cast<const uint4 *>(rule.guide.cells)[i];
-      rule.guide.cells = reinterpret_cast<const GuideCell *>(shared);
+        shared[i] = reinterpret_cast<const uint4 *>(rule.guide.edges)[i];
+      rule.guide.edges = reinterpret_cast<const f32 *>(shared);
       return vectors;
     } else if constexpr (LISTS_EDGES) {
       // The least sample that is not below each.
@@ -248,8 +272,10 @@ template <u32 D> struct Dimension {
   template <Search SEARCH> static DEVICE i32 bin_of(const Rule &rule, Value value) {
     if (BINNING == BY_VALUE)
       return bin_by_value(value);
-    if (BINNING == BY_TABLE)
-      return bin_by_guide(rule, value);
+    if (i32 bins[1]; BINNING == BY_TABLE) {
+      bins_by_guide(rule, {value}, bins);
+      return *bins;
+    }
     if (SEARCH == WHOLE)
       return code_of(value) <= rule.last ? bin_by_whole_steps(rule, code_of(value)) : COUNT;
     const Sample sample = sample_of<false>(value);
@@ -257,7 +283,9 @@ template <u32 D> struct Dimension {
                     : SEARCH == THREE_NEAREST ? bin_by_three_edges(rule, sample)
                     : SEARCH == GENERAL       ? bin_by_search(rule, sample)
                                         : bin_by_nearest_edge<F64_DIGITS, F64_DIGITS>(rule, sample);
-    return sample_of<true>(value) <= Sample(rule.top) ? bin : COUNT + is_nan(value);
+    const Sample top = is_same<Sample, f32> ? Sample(rule.single_top) : Sample(rule.top);
+    // The ones cancel those of its callers, but only outside the choice.
+    return i32(sample_of<true>(value) <= top ? u32(bin) + 1 : COUNT + 1U + is_nan(value)) - 1;
   }
 };
 

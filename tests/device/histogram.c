@@ -131,20 +131,28 @@ TEST(many_bins_on_any_data_and_tuning) {
   }
 }
 
-// One word takes a twelfth of the keys: too few for the kernel to give up 16-bit halves, and enough
-// for them to wrap. The upper half is full, or has just wrapped, when the lower carries into it.
+// One word takes so many of 96 keys that its 16-bit halves wrap: too few to get a copy for each
+// lane, or enough. The upper half is full, or has just wrapped, when the lower carries into it.
+static void check_wrapping(gpuprim_plan *plan, size_t share) {
+  size_t count = 96 / share * (2 * 65536 + 9);
+  uint16_t *data = allocate(count * sizeof *data);
+  for (size_t high_first = 65535; high_first <= 65536; high_first++) {
+    for (size_t i = 0, hot = 0; i < count; i++)
+      data[i] = (uint16_t)(i % 96 >= share ? 9 + random_bits() % 19000 : 3 + (hot++ < high_first));
+    check(compute(plan, U16, data, count, 0), U16, data, count);
+  }
+}
+
 TEST(counters_of_16_bits_wrap_correctly) {
-  enum { COUNT = 12 * (2 * 65536 + 9) };
   static const unsigned bin_counts[] = {20000, 65536};
-  uint16_t *data = allocate(COUNT * sizeof *data);
   EACH(bins, bin_counts) {
     gpuprim_plan *plan =
         histogram(U16, *bins, "kernel.max_blocks=1;kernel.block_threads=32;kernel.cooperative=yes");
-    for (size_t high_first = 65535; high_first <= 65536; high_first++) {
-      for (size_t i = 0, hot = 0; i < COUNT; i++)
-        data[i] = (uint16_t)(i % 96 / 8 ? 9 + random_bits() % 19000 : hot++ < high_first ? 4 : 3);
-      check(compute(plan, U16, data, COUNT, 0), U16, data, COUNT);
-    }
+    check_wrapping(plan, 8);
+    check_wrapping(plan, 32);
+    enum { WRAPS_EACH_COPY = 33 << 16 };
+    const uint16_t *zeros = allocate(WRAPS_EACH_COPY * sizeof *zeros);
+    check(compute(plan, U16, zeros, WRAPS_EACH_COPY, 0), U16, zeros, WRAPS_EACH_COPY);
   }
 }
 

@@ -5,6 +5,8 @@
 #include <float.h>
 #include <math.h>
 
+#include "kernels/common/guide.h"
+
 enum { FAMILIES = 9, FEW_EDGES = 41 };
 
 // Edge i of so many, in no order. `size` is the greatest that the type has.
@@ -79,6 +81,12 @@ TEST(a_guide_that_does_not_fit_in_shared_memory) {
   need_kernels();
   for (int family = 0; family < FAMILIES; family++)
     check_family(F32, family, 20001);
+}
+
+TEST(the_longest_guide_with_cells_of_16_bits) {
+  need_kernels();
+  for (int family = 0; family < FAMILIES; family++)
+    check_family(F32, family, MOST_BINS_OF_NARROW_GUIDE + 1);
 }
 
 TEST(whole_edges_that_f64_cannot_tell_apart) {

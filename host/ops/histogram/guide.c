@@ -4,8 +4,10 @@
 #include <float.h>
 
 enum {
-  CELLS_A_BIN = 16,           // while they are few, so that hardly any cell has two edges
-  FEW_CELLS = 1 << 13,        // they leave shared memory for the counters
+  CELLS_A_BIN = 16,    // so that hardly any cell has two edges
+  FEW_CELLS = 1 << 13, // past them, a table in shared memory has fewer for each bin
+  LEAST_CELLS_A_BIN = 6,
+  SHARED_BYTES = 200 << 10,   // for it and the counters
   MOST_GUIDE_CELLS = 1 << 22, // they stay in L2
   LOOKS = 256,                // pairs of edges that a knee is judged by
   EXACT_WHOLES = 1 << 24,     // of f32
@@ -50,8 +52,8 @@ static void span(Guide *guide, float low, float high, float knee) {
   double least = guide_position(low, knee), width = guide_position(high, knee) - least,
          margin = 1.5 * width / guide->count + fabs(least) * FLT_EPSILON + 1;
   guide->knee = knee;
-  guide->least = (float)(least - margin);
   guide->per_span = (float)(1 / (width + 2 * margin));
+  guide->offset = (float)((margin - least) * guide->per_span);
   guide->last = (float)(guide->count - 1);
 }
 
@@ -72,11 +74,16 @@ static bool are_small_wholes(const Thresholds *all, unsigned first, unsigned end
          threshold(all, first) > -EXACT_WHOLES && threshold(all, end - 1) < EXACT_WHOLES;
 }
 
+static unsigned cells_for(unsigned bins) {
+  if (bins > MOST_BINS_OF_NARROW_GUIDE)
+    return (unsigned)MIN((uint64_t)CELLS_A_BIN * bins, MOST_GUIDE_CELLS);
+  unsigned room = (SHARED_BYTES - 2 * guide_edge_bytes(bins)) / (unsigned)sizeof(uint16_t);
+  return MAX(MIN(CELLS_A_BIN * bins, FEW_CELLS), MIN(LEAST_CELLS_A_BIN * bins, room));
+}
+
 Guide guide_plan(const Binning *binning, const Rule *rule, bool has_long_samples) {
   Thresholds all = thresholds_of(binning, rule);
-  Guide guide = {.least_number = -INFINITY,
-                 .count = MAX(MIN(CELLS_A_BIN * binning->bins, FEW_CELLS),
-                              MIN(2 * binning->bins, MOST_GUIDE_CELLS))};
+  Guide guide = {.least_number = -INFINITY, .count = cells_for(binning->bins)};
   unsigned first = 0, end = all.count;
   while (first < end && isinf(threshold(&all, first)))
     first++;
@@ -106,16 +113,26 @@ Guide guide_plan(const Binning *binning, const Rule *rule, bool has_long_samples
   return best;
 }
 
-void guide_write(const Binning *binning, const Rule *rule, GuideCell *cells) {
+static void set_cell(void *cells, unsigned bins, unsigned at, unsigned cell) {
+  if (bins <= MOST_BINS_OF_NARROW_GUIDE)
+    ((uint16_t *)cells)[at] = (uint16_t)cell;
+  else
+    ((uint32_t *)cells)[at] = cell;
+}
+
+void guide_write(const Binning *binning, const Rule *rule, float *edges) {
   Thresholds all = thresholds_of(binning, rule);
   const Guide *guide = &rule->guide;
-  unsigned filled = 0;
-  for (unsigned i = 0; i <= all.count; i++) {
-    float edge = i < all.count ? rounded(&all, guide, i) : NAN;
-    unsigned own = i < all.count ? guide_cell(guide, edge) : guide->count;
-    if (own < filled)
-      cells[own].earlier |= CROWDED_CELL;
+  void *cells = (char *)edges + guide_edge_bytes(binning->bins);
+  unsigned filled = 0, first_in_cell = 0;
+  for (unsigned i = 0; i < all.count; i++) {
+    unsigned own = guide_cell(guide, edges[i] = rounded(&all, guide, i));
+    first_in_cell = own < filled ? first_in_cell : i;
     for (; filled <= own; filled++)
-      cells[filled] = (GuideCell){filled == own ? edge : NAN, i};
+      set_cell(cells, binning->bins, filled, i * GUIDE_STEP);
+    set_cell(cells, binning->bins, own,
+             first_in_cell * GUIDE_STEP + HAS_EDGE + (first_in_cell < i ? HAS_MORE_EDGES : 0));
   }
+  for (; filled <= guide->count; filled++)
+    set_cell(cells, binning->bins, filled, all.count * GUIDE_STEP);
 }

@@ -75,7 +75,7 @@ Status histogram_set_edges(Dimension *dimension, const Number *edges);
 
 // Without its cells. `has_long_samples` if the kernel subtracts the origin.
 Guide guide_plan(const Binning *binning, const Rule *rule, bool has_long_samples);
-void guide_write(const Binning *binning, const Rule *rule, GuideCell *cells);
+void guide_write(const Binning *binning, const Rule *rule, float *edges);
 
 // Once that dimension has its edges.
 Status histogram_plan_search(Histogram *histogram, unsigned number);

@@ -27,7 +27,10 @@ static unsigned counter_bytes(unsigned count, unsigned copies) {
 }
 
 static unsigned counters_that_fit(const Device *device) {
-  return ((unsigned)device->shared_per_block - SCAN_BYTES) / WORD / STAGGERED(1024) * 1024 - 1;
+  // Halves take two reductions, and a copy for each lane.
+  unsigned words =
+      ((unsigned)device->shared_per_block - 2 * SCAN_BYTES) / WORD - STAGGERED(WARP + 1);
+  return words / STAGGERED(1024) * 1024 - 1;
 }
 
 static Kernel *add_kernel(const Job *job, Launcher *launcher, const char *name, int threads,
@@ -94,7 +97,8 @@ static void specialise_atomic(const Job *job, Launcher *launcher) {
   unsigned table = add_shared_table(job, launcher, kernel, budget);
   while (copies > 1 && table + counter_bytes(keys, copies) > budget)
     copies /= 2;
-  kernel->shared_bytes = table + counter_bytes(keys, copies);
+  // As halves, each lane has one more.
+  kernel->shared_bytes = table + counter_bytes(keys + (slices == 2 ? WARP : 0), copies);
   kernel_define(kernel, "SLICES", "%u", slices);
   kernel_define(kernel, "COPIES", "%u", copies);
 }

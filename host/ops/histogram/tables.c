@@ -66,8 +66,8 @@ Status histogram_plan_search(Histogram *histogram, unsigned number) {
 }
 
 size_t histogram_guide_bytes(const Dimension *dimension) {
-  unsigned count = dimension->searched.rule.guide.count;
-  return count ? (count + 2 - count % 2) * sizeof(GuideCell) : 0;
+  const Guide *guide = &dimension->searched.rule.guide;
+  return guide->count ? guide_bytes(guide, dimension->binning->bins) : 0;
 }
 
 size_t histogram_table_bytes(const Dimension *dimension) {
@@ -101,7 +101,7 @@ static Rules rules_on_device(const Job *job, const Launcher *launcher, bool are_
       rules.of[i] = searched->rule;
     rules.of[i].table =
         table + (are_searched && searched->moved_bytes ? dimension->table_bytes : 0);
-    rules.of[i].guide.cells =
+    rules.of[i].guide.edges =
         (const void *)(table + dimension->table_bytes + searched->moved_bytes);
     table += histogram_table_bytes(dimension);
   }
