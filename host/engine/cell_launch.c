@@ -1,4 +1,5 @@
 // Sizes and launches the kernels for cells. All their sizes were measured on Hopper.
+#include "host/base/rounding.h"
 #include "host/engine/keyed.h"
 #include "host/engine/op.h"
 #include "host/engine/workspace.h"
@@ -8,7 +9,8 @@ enum {
   MOST_TABLE_BYTES = 200 << 10, // leaves enough L1 for loads in flight
   SLOTS_FOR_SEGMENTS = 256,     // of a warp
   STATIC_BYTES = 2 << 10,       // of a block's other shared memory
-  LEAST_LOADS_A_THREAD = 8,     // that pay for clearing and draining a table
+  LEAST_LOADS_A_THREAD = 2,
+  MOST_SLICES = 4, // each reads all the data; past this, atomics on device memory are quicker
 };
 
 _Static_assert(sizeof(Batch) + sizeof(Cells) + sizeof(GroupSource) + sizeof(Operands) +
@@ -20,14 +22,30 @@ _Static_assert(sizeof(Batch) + sizeof(Cells) + sizeof(GroupSource) + sizeof(Oper
 // windows.
 static unsigned least_words(const CellTotals *totals) {
   unsigned words = 0;
-  for (const Total *total = totals->items; total < totals->items + totals->count; total++)
-    words += total->kind == TOTAL_MAGNITUDE ? 0
-             : total->kind <= TOTAL_NANS    ? 1
-             : total->kind < TOTAL_FAST_SUM ||
-                     (total->kind != TOTAL_SQUARES && totals->loader->values[total->value] == F32)
-                 ? 2
-                 : 3;
+  for (const Total *total = totals->items; total < totals->items + totals->count; total++) {
+    bool is_single = totals->loader->values[total->value] == F32;
+    words += total->kind == TOTAL_MAGNITUDE  ? 0
+             : total->kind <= TOTAL_NANS     ? 1
+             : total->kind < TOTAL_COMBINED  ? 2 - is_single
+             : total->kind == TOTAL_COMBINED ? 2
+                                             : 3 - (is_single && total->kind != TOTAL_SQUARES);
+  }
   return words;
+}
+
+static unsigned table_room(const Keyed *keyed) {
+  return (unsigned)MIN(keyed->launcher->device->shared_per_block - STATIC_BYTES, MOST_TABLE_BYTES) /
+         8 * 2;
+}
+
+// 0 if the cells are cached. Segments and tiles come in runs, which suits a cache.
+static unsigned slice_count(const Keyed *keyed) {
+  const Job *job = keyed->job;
+  unsigned places = table_room(keyed) / MAX(least_words(&job->totals), 1),
+           fitting = places - MIN(places, WARP + 1);
+  uint64_t slices = fitting ? quotient_up(MAX(keyed->cells.cells, 1), fitting) : UINT64_MAX;
+  bool has_runs = job->grouping.kind == BY_OFFSETS || job_has_axes(job);
+  return slices <= (has_runs ? 1 : MOST_SLICES) ? (unsigned)slices : 0;
 }
 
 static Variant variant_for(const Keyed *keyed, int phase) {
@@ -43,10 +61,8 @@ static Variant variant_for(const Keyed *keyed, int phase) {
               : type_size(job->type) == 1 || words > 20
                   ? 1
                   : job_loads(job, type_size(job->type) == 2 || words > 6 ? 2 : 4);
-  unsigned table_words =
-      (unsigned)MIN(keyed->launcher->device->shared_per_block - STATIC_BYTES, MOST_TABLE_BYTES) /
-      8 * 2;
-  bool is_cached = phase == PHASE_ADD && ((uint64_t)keyed->cells.cells + 1) * words > table_words;
+  unsigned table_words = table_room(keyed), slices = phase == PHASE_ADD ? slice_count(keyed) : 1;
+  bool is_cached = !slices;
   if (phase != PHASE_ADD)
     table_words = 0;
   else if (is_cached && job->grouping.kind == BY_OFFSETS && job->totals.group_cells == 1)
@@ -57,6 +73,7 @@ static Variant variant_for(const Keyed *keyed, int phase) {
                    table_words * (unsigned)sizeof(uint32_t),
                    {{"PHASE", phase},
                     {"CACHED", is_cached},
+                    {"SLICED", slices > 1},
                     {"TABLE_WORDS", (int)table_words},
                     {"ITEMS_PER_THREAD", loads}},
                    .reads = true};
@@ -81,9 +98,16 @@ Status cells_launch(Keyed *keyed, int phase, Batch batch, CUstream stream) {
   if (job->op->cells->write_argument)
     job->op->cells->write_argument(job, launcher, argument);
   batch.sync = launcher->sync;
-  return kernel_launch(
-      kernel, launcher_blocks(kernel, job, batch.count, LEAST_LOADS_A_THREAD), stream,
-      (void *[]){&batch, &keyed->cells, &keyed->source, launcher_numbers(launcher, job), argument});
+  Cells cells = keyed->cells;
+  uint64_t slices = phase == PHASE_ADD ? MAX(slice_count(keyed), 1) : 1;
+  for (uint64_t i = 0; i < slices; i++) {
+    cells.slice.first = (unsigned)(cells.cells * i / slices);
+    cells.slice.count = (unsigned)(cells.cells * (i + 1) / slices) - cells.slice.first;
+    TRY(kernel_launch(
+        kernel, launcher_blocks(kernel, job, batch.count, LEAST_LOADS_A_THREAD), stream,
+        (void *[]){&batch, &cells, &keyed->source, launcher_numbers(launcher, job), argument}));
+  }
+  return OK;
 }
 
 Status cells_launch_carry(Keyed *keyed, CUstream stream) {

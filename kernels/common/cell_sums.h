@@ -36,8 +36,15 @@ static inline int digits_end(Total total) { return total.first_limb + total.limb
 static inline Leading cell_leading(const Cells *cells, Total total, unsigned cell) {
   DigitWatch watch = {{0, 0, 0, 0, 0}, {0, 0, 0, 0, 0}};
   long long carry = 0;
-  for (int limb = total.first_limb; limb < digits_end(total); limb++)
-    watch_digit(&watch, limb, next_digit(&carry, cell_limb(cells, total, cell, limb)));
+  enum { AT_ONCE = 12 }; // so that the loads overlap. A sum of f32s needs no more
+  ROLLED
+  for (int first = total.first_limb; first < digits_end(total); first += AT_ONCE) {
+    long long limbs[AT_ONCE];
+    for (int i = 0; i < AT_ONCE; i++)
+      limbs[i] = cell_limb(cells, total, cell, first + i);
+    for (int i = 0; i < AT_ONCE; i++)
+      watch_digit(&watch, first + i, next_digit(&carry, limbs[i]));
+  }
   return watch.found;
 }
 

@@ -45,6 +45,11 @@ static inline unsigned total_planes(Total total) {
   return 1U + total.limbs + (total.kind == TOTAL_LEAST || total.kind == TOTAL_GREATEST);
 }
 
+// The cells that one launch adds to.
+typedef struct {
+  unsigned first, count;
+} CellSlice;
+
 // The planes follow a line whose first word counts the elements that belong to no group.
 enum { CELLS_HEADER_WORDS = 16 };
 
@@ -52,6 +57,7 @@ typedef struct {
   unsigned long long *words;
   unsigned pitch; // the cells that a plane has room for
   unsigned groups, cells;
+  CellSlice slice;
   unsigned total_count;
   Total totals[MOST_TOTALS];
 } Cells;

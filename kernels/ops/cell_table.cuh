@@ -1,6 +1,7 @@
 // Cells in shared memory, where atomics are quick. If all fit, the block has one table, with as
-// many copies of each cell as there is room for. With the macro CACHED, each warp has a small one,
-// whose slots go to the first cells that ask.
+// many copies of each cell as there is room for, and of the commonest one for each lane. With the
+// macro SLICED, that holds for the slice that this launch takes. With CACHED, each warp has a small
+// table, whose slots go to the first cells that ask.
 #ifndef GPUPRIM_KERNELS_OPS_CELL_TABLE_CUH
 #define GPUPRIM_KERNELS_OPS_CELL_TABLE_CUH
 
@@ -9,12 +10,20 @@
 
 constexpr u32 NO_CELL = ~0U;
 
+// A cell of a sample, and the lanes of a warp that had it.
+struct CommonCell {
+  u32 cell = NO_CELL, lanes = 0;
+};
+
 struct CellTable {
   u32 *words; // word w of a place is words[w * pitch + place]; the tags come first
   u32 pitch, slots, copies;
   u32 misses; // of this thread
+  u32 first, common;
 
   static constexpr u32 TAG_WORDS = CACHED, MOST_CACHED = 512;
+  static constexpr u32 COMMON_COPIES =
+      CACHED || GROUPS_OF > GROUPS_OF_KEYS ? 0 : WARP; // they follow all others
 
   // The threads that share it, and this one's number among them.
   static constexpr u32 THREADS = CACHED ? WARP : BLOCK_THREADS;
@@ -32,15 +41,17 @@ struct CellTable {
 
   // The words that a cell may have.
   static DEVICE u32 most_words(u32 cells) {
-    return room() / (CACHED ? 2 * WARP : even(max(cells, 1U)));
+    return room() / (CACHED ? 2 * WARP : even(max(cells, 1U) + COMMON_COPIES));
   }
 
-  DEVICE CellTable(u32 *shared, u32 cells, u32 cell_words)
+  DEVICE CellTable(u32 *shared, CellSlice slice, u32 cell_words, CommonCell commonest)
       : words(shared + (CACHED ? threadIdx.x / WARP * room() : 0)),
-        slots(CACHED ? MOST_CACHED : cells), copies(CACHED ? 1 : WARP), misses(0) {
-    while (even(slots * copies) * cell_words > room())
+        slots(CACHED ? MOST_CACHED : slice.count), copies(CACHED ? 1 : WARP), misses(0),
+        first(SLICED ? slice.first : 0) {
+    while (even(slots * copies + COMMON_COPIES) * cell_words > room())
       (CACHED ? slots : copies) /= 2;
-    pitch = even(slots * copies);
+    pitch = even(slots * copies + COMMON_COPIES);
+    common = commonest.lanes > 3 + 3 * copies / 2 ? commonest.cell : NO_CELL;
   }
 
   // Where adding nothing is least in the way of other lanes.
@@ -49,7 +60,7 @@ struct CellTable {
   // NO_CELL if another has its slot.
   DEVICE u32 place_of(u32 cell) {
     if (!CACHED)
-      return cell * copies + (threadIdx.x & (copies - 1));
+      return (cell - first) * copies + (threadIdx.x & (copies - 1));
     // Neighbours keep apart, and so do the multiples of a power of two.
     const u32 slot = (cell + cell / 512 * 37) & (slots - 1);
     u32 tag = words[slot];
@@ -58,6 +69,16 @@ struct CellTable {
     const bool is_own = tag == NO_CELL || tag == cell;
     misses += !is_own;
     return is_own ? slot : NO_CELL;
+  }
+
+  // Moves the places of the common cell to this lane's copy of it.
+  template <u32 N> DEVICE void spread_common(u32 (&places)[N]) {
+    if (!COMMON_COPIES || common == NO_CELL)
+      return;
+    const u32 crowded = place_of(common), own = slots * copies + threadIdx.x % WARP;
+#pragma unroll
+    for (u32 &place : places)
+      place = place == crowded ? own : place;
   }
 
   // A segment never comes again. Common keys do, and are the likeliest to have their slots.
@@ -71,7 +92,7 @@ struct CellTable {
     meet();
 #pragma unroll 1
     for (u32 slot = thread(); slot < slots; slot += THREADS) {
-      const u32 cell = CACHED ? words[slot] : slot;
+      const u32 cell = CACHED ? words[slot] : first + slot;
       if (cell == NO_CELL)
         continue;
       use(cell, slot);
@@ -87,6 +108,8 @@ struct CellTable {
   template <class Use> DEVICE void each_copy(u32 slot, Use use) const {
     for (u32 copy = 0; copy < copies; copy++)
       use(slot * copies + ((copy + slot * copies / WARP) & (copies - 1)));
+    for (u32 copy = 0; copy < COMMON_COPIES && first + slot == common; copy++)
+      use(slots * copies + copy);
   }
 };
 

@@ -71,8 +71,17 @@ struct CellTotals {
             [&](auto &sum, auto declared) { sum.look_at(declared.value_in(items.values[i])); });
   }
 
+  // Of the cells of the block's threads, that which most lanes of one warp have. A few of the
+  // lowest bits tell them apart well enough.
+  static DEVICE CommonCell commonest_of(u32 cell) {
+    const u64 same = __popc(lanes_with_same<12>(cell)), lanes = cell == NO_CELL ? 0 : same;
+    const u64 most =
+        block_reduce_to_all(lanes << 32 | cell, [](u64 a, u64 b) { return max(a, b); });
+    return {u32(most), u32(most >> 32)};
+  }
+
   // Sizes the windows to what the block's threads have looked at. The whole block calls it.
-  DEVICE CellTable lay_out(u32 *shared) {
+  DEVICE CellTable lay_out(u32 *shared, CommonCell commonest) {
     __shared__ BitRange ranges[TOTAL_COUNT];
     each_sum([&](auto &sum, auto declared) {
       const BitRange all = block_reduce(sum.range, BitRange());
@@ -84,7 +93,7 @@ struct CellTotals {
     u32 needed = CellTable::TAG_WORDS, sums = 0;
     each([&](auto &total, auto, const Total &) { needed += total.words; });
     each_sum([&](auto &, auto) { sums++; });
-    u32 spare = max(CellTable::most_words(cells.cells), needed) - needed;
+    u32 spare = max(CellTable::most_words(cells.slice.count), needed) - needed;
     each_sum([&](auto &sum, auto) {
       const u32 more = min(sum.wanted_words() - sum.words, spare / sums--);
       sum.words += more;
@@ -96,7 +105,7 @@ struct CellTotals {
       total.first_word = words;
       words += total.words;
     });
-    const CellTable table(shared, cells.cells, words);
+    const CellTable table(shared, cells.slice, words, commonest);
 #pragma unroll 1
     for (u32 place = table.thread(); place < table.pitch; place += table.THREADS) {
       each([&](auto &total, auto, const Total &) { total.clear(table, place); });
@@ -181,6 +190,8 @@ struct CellTotals {
 #pragma unroll
       for (u32 i = 0; i < N; i++)
         places[i] = wanted[i] ? table.place_of(of_item[i]) : table.idle_place();
+      if (!NEVER_QUEUE)
+        table.spread_common(places);
       each_with_values(
           items, wanted,
           [&](auto &total, auto declared, const Total &place, auto &values, auto &takes) {

@@ -51,7 +51,8 @@ DEVICE void take_cells(const Batch &batch, const Cells &cells, const GroupSource
 #pragma unroll
     for (u32 i = 0; i < N; i++) {
       const bool is_inside = GROUPS_OF == GROUPS_OF_ALL || group[i] < cells.groups;
-      wanted[i] = items.selected[i] && is_inside;
+      wanted[i] = items.selected[i] && is_inside &&
+                  (!SLICED || of_item[i] - cells.slice.first < cells.slice.count);
       outside += items.selected[i] && !is_inside;
     }
     use(of_item, wanted);
@@ -73,8 +74,15 @@ DEVICE void take_cells(const Batch &batch, const Cells &cells, const GroupSource
     });
   } else {
     // A multiplier near the golden section keeps the sample out of step with any period.
-    totals.look_at(of_any_group.item(u32(u64(threadIdx.x * 0x9e3779b9U) * batch.count >> 32)));
-    CellTable table = totals.lay_out(shared);
+    const auto sample = of_any_group.item(u32(u64(threadIdx.x * 0x9e3779b9U) * batch.count >> 32));
+    totals.look_at(sample);
+    CommonCell commonest;
+    if constexpr (CellTable::COMMON_COPIES)
+      with_cells(sample, [&](auto &of_item, auto &wanted) {
+        commonest = totals.commonest_of(*wanted ? *of_item : NO_CELL);
+      });
+    outside = 0;
+    CellTable table = totals.lay_out(shared, commonest);
     // Most tiles of segments lie in one.
     constexpr bool KEEPS_TILES = GROUP_CELLS == 1 && GROUPS_OF == GROUPS_OF_OFFSETS;
     const auto add = [&](const auto &items) {
@@ -105,7 +113,7 @@ DEVICE void take_cells(const Batch &batch, const Cells &cells, const GroupSource
     totals.release();
     totals.drain(table);
     outside = warp_reduce(outside, Plus());
-    if (threadIdx.x % WARP == 0 && outside)
+    if (threadIdx.x % WARP == 0 && outside && !cells.slice.first)
       atomicAdd(cells.words, u64(outside));
   }
 }

@@ -22,6 +22,7 @@ struct ElementGroups {
   u64 first; // the position of the batch
   u32 count;
   // Of offsets: how many are not past the latest element, and the index at which the next one lies.
+  // Of tiles: the group that was entered, and the index at which another may begin.
   u32 passed = 0, next = 0;
 
   DEVICE i64 offset(u64 i) const {
@@ -47,10 +48,36 @@ struct ElementGroups {
     return number <= count ? u32(min(u64(offset(number)) - first, u64{~0U})) : ~0U;
   }
 
+  DEVICE u32 tile_at(u64 position) const {
+    u32 group = 0;
+#pragma unroll 1
+    for (const TiledAxis *axis = source.axes; axis < source.axes + source.rank; axis++) {
+      const u64 rest = divided(position, axis->length);
+      group += u32(divided(position - rest * axis->length.value, axis->tile) * axis->step);
+      position = rest;
+    }
+    return group;
+  }
+
+  DEVICE void enter_tile(u32 begin) {
+    const TiledAxis &inner = *source.axes;
+    const u64 position = first + begin,
+              at = position - divided(position, inner.length) * inner.length.value,
+              end = min((divided(at, inner.tile) + 1) * inner.tile.value, inner.length.value);
+    passed = tile_at(position);
+    next = u32(min(begin + (end - at), u64{~0U}));
+  }
+
   // Gives whether the tile lies in one segment: the one before `passed`. The whole warp calls it.
   DEVICE bool enter(u32 begin, u32 end, bool is_near) {
-    if (GROUPS_OF == GROUPS_OF_OFFSETS && (!is_near || next <= begin))
+    if (GROUPS_OF == GROUPS_OF_OFFSETS && (!is_near || next <= begin)) {
       next = index_at(passed = offsets_up_to(i64(first + begin), is_near ? passed : 0, is_near));
+      // Short segments may follow a long one.
+      prefetch_to_l2(static_cast<const OFFSET_TYPE *>(source.offsets) +
+                     min(u64(passed) + 4 * (threadIdx.x % WARP), u64(count)));
+    }
+    if (GROUPS_OF == GROUPS_OF_TILES && source.rank && (!is_near || next <= begin))
+      enter_tile(begin);
     return end <= next;
   }
 
@@ -93,7 +120,6 @@ struct ElementGroups {
       return find_segments(items.index, groups);
 #pragma unroll
     for (u32 i = 0; i < N; i++) {
-      u64 position = first + items.index + i;
       groups[i] = 0;
       if constexpr (GROUPS_OF == GROUPS_OF_KEYS) {
         const auto key = key_in(items.values[i]);
@@ -101,12 +127,7 @@ struct ElementGroups {
         // With both signs extended, the compiler sees that an i32 needs one comparison.
         groups[i] = whole < u64(i32(count)) ? u32(whole) : count;
       } else if constexpr (GROUPS_OF == GROUPS_OF_TILES) {
-#pragma unroll 1
-        for (const TiledAxis *axis = source.axes; axis < source.axes + source.rank; axis++) {
-          const u64 rest = divided(position, axis->length);
-          groups[i] += u32(divided(position - rest * axis->length.value, axis->tile) * axis->step);
-          position = rest;
-        }
+        groups[i] = items.index + N <= next ? passed : tile_at(first + items.index + i);
       }
     }
   }

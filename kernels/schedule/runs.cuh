@@ -5,6 +5,7 @@
 
 #include "kernels/common/batch.h"
 #include "kernels/lib/block.cuh"
+#include "kernels/lib/sort.cuh"
 
 // For each tile of a warp, all its lanes call enter(first, end, is_near), visit(items) a few times,
 // and leave(). If enter gives false, visit_rarely(items) stands in, which is not unrolled. A tile
@@ -49,24 +50,21 @@ DEVICE void for_each_run(const Loader &loader, const Batch &batch, Enter enter, 
     bool is_near = false;
 #pragma unroll 1
     for (u32 tile = begin; tile < end; tile += TILE, is_near = true) {
-      const auto load = [&](u32 i) {
-        return loader.template load_vector<false>(head, u64(tile + lane) + i * WARP);
-      };
       const auto index_of = [&](u32 i) { return head + (tile + lane + i * WARP) * Loader::WIDTH; };
-      if (enter(head + tile * Loader::WIDTH, head + (tile + TILE) * Loader::WIDTH, is_near)) {
-        typename Loader::Vector loaded[ITEMS_PER_THREAD];
+      typename Loader::Vector loaded[ITEMS_PER_THREAD];
 #pragma unroll
-        for (u32 i = 0; i < ITEMS_PER_THREAD; i++)
-          loaded[i] = load(i);
+      for (u32 i = 0; i < ITEMS_PER_THREAD; i++)
+        loaded[i] = loader.template load_vector<false>(head, u64(tile + lane) + i * WARP);
+      if (enter(head + tile * Loader::WIDTH, head + (tile + TILE) * Loader::WIDTH, is_near)) {
 #pragma unroll
         for (u32 i = 0; i < ITEMS_PER_THREAD; i++)
           visit(loader.decode(loaded[i], index_of(i)));
       } else {
-        for (u32 i = 1; i < (tile + TILE < end ? 2 : 1) * ITEMS_PER_THREAD; i++)
-          loader.prefetch(index_of(i));
+        for (u32 i = 0; tile + TILE < end && i < ITEMS_PER_THREAD; i++)
+          loader.prefetch(index_of(ITEMS_PER_THREAD + i));
 #pragma unroll 1
         for (u32 i = 0; i < ITEMS_PER_THREAD; i++)
-          visit_rarely(loader.decode(load(i), index_of(i)));
+          visit_rarely(loader.decode(take_first(loaded), index_of(i)));
       }
       leave();
     }

@@ -89,6 +89,38 @@ TEST(a_compute_call_writes_fields_of_the_described_size) {
 // The means of the keys 0 and 1 are 3 and 20.
 static const float SPREAD[] = {1, 10, 2, 30, 6};
 static const int64_t SPREAD_KEYS[] = {0, 1, 0, 1, 0};
+// On any GPU, the first of these fit in shared memory, some take several launches, and the last
+// are cached. A third of the elements have one key, and some have none.
+TEST(any_number_of_keys_with_a_common_one) {
+  enum { COUNT = 9000 };
+  static const int64_t sizes[] = {900, 5000, 14000, 40000, 60000};
+  float *x = allocate(COUNT * sizeof *x);
+  int64_t *keys = allocate(COUNT * sizeof *keys);
+  EACH(groups, sizes) {
+    double *sums = allocate(*groups * sizeof *sums), *greatest = allocate(*groups * sizeof *sums);
+    uint64_t *counts = allocate(*groups * sizeof *counts), outside = 0;
+    for (size_t i = 0; i < COUNT; i++) {
+      x[i] = (float)(random_bits() % 4096) / 8 - 400;
+      int64_t key = keys[i] = i % 3 ? (int64_t)(random_bits() % (*groups * 9 / 8)) : *groups - 2;
+      outside += key >= *groups;
+      if (key >= *groups)
+        continue;
+      greatest[key] = counts[key]++ && greatest[key] > x[i] ? greatest[key] : x[i];
+      sums[key] += x[i];
+    }
+    gpuprim_plan *plan =
+        plan_of_pair(format("reduce.by=y;reduce.groups=%d;reduce.ops=sum count max", (int)*groups));
+    assert_ok(gpuprim_plan_update_inputs(plan, pair_of(x, COUNT, keys, COUNT), NULL));
+    const gpuprim_result *result = finish(plan);
+    assert_memory_equal(field_of(result, "sum").values, sums, *groups * sizeof *sums);
+    assert_memory_equal(field_of(result, "count").values, counts, *groups * sizeof *counts);
+    assert_string_equal(text_of(result, "outside"), format("%d", (int)outside));
+    const double *found = field_of(result, "max").values;
+    for (int64_t key = 0; key < *groups; key++)
+      assert_true(!counts[key] || found[key] == greatest[key]);
+  }
+}
+
 #define BELOW_THE_MEAN "reduce.by=y;reduce.groups=2;fields.low=sum(x * (x < mean(x)))"
 
 TEST(an_aggregate_inside_another_takes_a_further_pass) {
