@@ -10,6 +10,7 @@ constexpr bool EXACT = Operators::is_wanted(EXACT_SUM);
 
 struct NoAdder {
   static constexpr u32 FIRST_LIMB = 0, LIMBS = 0;
+  static constexpr bool HAS_REGISTER = false;
   DEVICE explicit NoAdder(void *) {}
   DEVICE void add(Values) const {}
   DEVICE void drain(ExactSum *) const {}
@@ -17,8 +18,8 @@ struct NoAdder {
 using Adder = Either<BUCKETED, BucketAdder<!Operators::is_wanted(MOMENTS)>,
                      Either<EXACT, DigitAdder, NoAdder>>;
 
-// A 1 stops the compiler from saving registers, and loads in flight, for more blocks.
-extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, EXACT)
+// An exact sum runs 1,024 threads a multiprocessor, and need save no registers for more.
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, EXACT ? 1 + (BLOCK_THREADS == 512) : 0)
     reduce(Batch batch, MergeLevel level, Numbers numbers) {
   extern __shared__ u64 shared[];
   __shared__ ExactSum exact;

@@ -1,5 +1,6 @@
-// Two ways for a block to add reals without rounding, each at one speed on any data. Every thread
-// makes an adder on the block's shared memory, adds its values, and drains it into an ExactSum.
+// Two ways for a block to add reals without rounding, each at nearly one speed on any data. Every
+// thread makes an adder on the block's shared memory, adds its values, and drains it into an
+// ExactSum.
 #ifndef GPUPRIM_KERNELS_OPS_EXACT_SUM_CUH
 #define GPUPRIM_KERNELS_OPS_EXACT_SUM_CUH
 
@@ -25,10 +26,12 @@ DEVICE void note_if_not_finite(ExactSum *sum, f64 rough) {
 template <bool SKIPS_UNUSED> struct BucketAdder {
   static constexpr i32 LEAST_BIT = -150, BUCKET_BITS = 16;
   static constexpr u32 FIRST_LIMB = (LEAST_BIT + EXACT_BIAS) / 32, LIMBS = BUCKETS / 2 + 3;
+  static constexpr bool HAS_REGISTER = !SLOW_F64;
   using Bucket = Either<SLOW_F64, i64, f64>;
   Bucket *buckets;
   f32 own_rough = 0;                 // integers cannot tell of an infinity
   u32 used = SKIPS_UNUSED ? 0 : ~0U; // a bit for each bucket
+  f64 in_register = 0;
 
   DEVICE explicit BucketAdder(void *shared) : buckets(static_cast<Bucket *>(shared)) {
 #pragma unroll
@@ -50,9 +53,30 @@ template <bool SKIPS_UNUSED> struct BucketAdder {
     used |= 1U << bucket;
   }
 
+  // On most data one double has room for all the bits, and needs no shared memory. Additions that
+  // round up and down agree only if they were exact.
+  template <u32 N> DEVICE bool takes_in_register(const f32 (&values)[N]) {
+    f64 down = in_register, up = in_register;
+#pragma unroll
+    for (const f32 value : values) {
+      down = __dadd_rd(down, value);
+      up = __dadd_ru(up, value);
+    }
+    const bool is_exact = (down == up) & (fabs(up) < 0x1p127);
+    in_register = is_exact ? up : in_register;
+    return is_exact;
+  }
+
+  DEVICE void empty_register() {
+#pragma unroll 1
+    for (f32 piece; in_register != 0; in_register -= piece)
+      add(piece = f32(in_register));
+  }
+
   // A warp takes one bucket of all threads. In units of its least bit, they add up inside 63 bits.
-  DEVICE void drain(ExactSum *sum) const {
+  DEVICE void drain(ExactSum *sum) {
     __shared__ u32 used_by_warp[WARPS];
+    empty_register();
     const u32 lane = threadIdx.x % WARP,
               used_here = warp_reduce(used, [](u32 a, u32 b) { return a | b; });
     if (lane == 0)
@@ -90,6 +114,7 @@ template <bool SKIPS_UNUSED> struct BucketAdder {
 // since only those have a native shared atomic. A lane's digits all lie in its own bank.
 struct DigitAdder {
   static constexpr u32 FIRST_LIMB = 0, LIMBS = EXACT_LIMBS;
+  static constexpr bool HAS_REGISTER = false;
   static constexpr u32 NEGATIVES = EXACT_LIMBS * WARP, CARRIES = 2 * NEGATIVES;
   u32 *digits;
   f64 rough = 0;

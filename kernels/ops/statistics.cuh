@@ -62,6 +62,8 @@ template <class Value, u32 MEMBERS, bool PINPOINTS> struct Statistics {
   Bounding<Value, LARGEST> largest = {};
   BracketedSum<Value, (MEMBERS >> SHORT_VALUES & 1)> bracketed_sum = {};
 
+  static constexpr u32 PLAIN_SUM = 1 << EXACT_SUM | 1 << COUNTS | 1 << MAGNITUDE;
+
   // If a result rounds on the way, a thread must get the same elements in every run.
   static constexpr bool ROUNDS =
       MEMBERS & (1 << MOMENTS | 1 << FAST_SUM | 1 << SQUARES) || is_real<UserCombine::Type>;
@@ -110,6 +112,13 @@ template <class Value, u32 MEMBERS, bool PINPOINTS> struct Statistics {
     } else if (const ShortSum of_all(samples); of_all.IS_SINGLE && of_all.is_exact) {
       adder.add(of_all.value);
     } else {
+      // A plain sum has the time for the buckets, which take any data alike.
+      if constexpr (Adder::HAS_REGISTER && !IS_NARROW && (HAS_MAP || MEMBERS & ~PLAIN_SUM)) {
+        Value values[N];
+        samples.each([&](u32 i) { values[i] = samples.kept_or(i, 0); });
+        if (adder.takes_in_register(values))
+          return;
+      }
       samples.each([&](u32 i) { adder.add(samples.again(i)); });
     }
   }

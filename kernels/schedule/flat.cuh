@@ -53,11 +53,11 @@ DEVICE u32 for_each_tile(u32 tiles, Reader reader, Visit visit) {
   __builtin_assume(reader.count > 0);
   if (tiles < reader.count)
     return 0;
-  const u32 rounds = tiles / reader.count, pooled = SHARING == ON_DEMAND ? rounds / 4 : 0;
+  const u32 rounds = tiles / reader.count, pooled = SHARING == ON_DEMAND ? rounds / 8 : 0;
   const u32 dealt = (rounds - pooled) * reader.count, end = pooled ? tiles : dealt;
   // The allowance keeps a thread within one and a half times the average.
   TilePool pool{pooled ? reader.sync->draws[threadIdx.x / WARP] : nullptr, end - dealt,
-                reader.count, 3 * pooled};
+                reader.count, 5 * pooled};
 #pragma unroll 1
   for (u32 tile = reader.index; tile < end;) {
     const bool draws = pooled && tile + reader.count >= dealt,

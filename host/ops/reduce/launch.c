@@ -14,7 +14,7 @@ static Tuning default_tuning(const Job *job, bool is_bucketed, const Device *dev
   const Reduce *reduce = job->options;
   bool is_exact = reduce_has(reduce, EXACT_SUM);
   bool only_sum = !(reduce->values->ops & ~NEEDS_SUM) && !reduce->loader.map.steps;
-  int threads = only_sum && (is_bucketed || !is_exact) ? 512 : 1024;
+  int threads = only_sum && !is_exact ? 512 : 1024;
   if (is_bucketed)
     threads = MIN(threads, threads_with_buckets(device));
   // Four loads of narrow elements would spill beside the moments, and before Hopper so would three.
