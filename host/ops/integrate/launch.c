@@ -57,9 +57,11 @@ Status integral_specialise(const Job *job, Launcher *launcher) {
   kernel_define(kernel, "WORDS_IN_SHARED", "%d", word_bytes > 0);
   kernel_define(kernel, "POINT_IN_SCRATCH", "%d", point_scratch_bytes(job) > 0);
   // In f64, the compiler would spill to fit more blocks unless told how many are enough.
+  // For sm_120 it is the other way round.
+  bool needs_bound =
+      (job->type == F64 || integral->count > 1) && launcher->device->architecture < 120;
   kernel_define(kernel, "ENOUGH_BLOCKS", "%u",
-                word_bytes ? blocks_to_be_busy(kernel->block_threads)
-                           : job->type == F64 || integral->count > 1);
+                word_bytes ? blocks_to_be_busy(kernel->block_threads) : needs_bound);
   if (!integral->f.steps) {
     text_printf(&kernel->macros, "%s", integral->source.text.data);
     kernel->user = (UserSource){integral->source.path, .options = "--fmad=false"};
