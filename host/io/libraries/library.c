@@ -23,15 +23,27 @@ static bool find_fetched(const Library *library, char path[PATH_MAX]) {
   return false;
 }
 
-static void *load(const Library *library) {
+typedef struct {
+  char text[512];
+} Cause;
+
+// It keeps the first cause of failure, since a fetched copy may lack only a library of its own.
+static void *open_file(const char *path, Cause *cause) {
+  void *loaded = dlopen(path, FLAGS);
+  if (!loaded && !*cause->text)
+    snprintf(cause->text, sizeof cause->text, "%s", dlerror());
+  return loaded;
+}
+
+static void *load(const Library *library, Cause *cause) {
   char path[PATH_MAX];
   const char *chosen = getenv(library->variable);
   if (chosen && *chosen)
-    return dlopen(chosen, FLAGS);
-  void *loaded = find_fetched(library, path) ? dlopen(path, FLAGS) : NULL;
+    return open_file(chosen, cause);
+  void *loaded = find_fetched(library, path) ? open_file(path, cause) : NULL;
   for (const char *file = library->files; !loaded && *file; file += strspn(file, " ")) {
     file += snprintf(path, sizeof path, "%.*s", (int)strcspn(file, " "), file);
-    loaded = dlopen(path, FLAGS);
+    loaded = open_file(path, cause);
   }
   return loaded;
 }
@@ -55,12 +67,14 @@ static bool resolve(void *loaded, const Library *library) {
 Status library_open(Library *library, const char *file) {
   static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
   pthread_mutex_lock(&lock);
-  void *loaded = library->is_open ? NULL : load(library);
+  Cause cause = {""};
+  void *loaded = library->is_open ? NULL : load(library, &cause);
   bool is_open = library->is_open |= loaded && resolve(loaded, library);
   pthread_mutex_unlock(&lock);
   return is_open ? OK
                  : FAIL(FAILED,
                         "%s: it needs %s: install the package %s, or set %s to the library's file "
                         "(%s)",
-                        file, library->name, library->package, library->variable, dlerror());
+                        file, library->name, library->package, library->variable,
+                        loaded ? dlerror() : cause.text);
 }
