@@ -128,12 +128,12 @@ check: $(FOR_ANY_RUN)
 	} | tests/run.sh
 
 # These measure the GPU's time or its free memory, or take half of it, so nothing else may use it meanwhile.
-ALONE_TESTS := device-embedding device-tune
+ALONE_TESTS := device-embedding device-tune package-extend
 ALONE_IN_PYTHON := past_2_to_the_32
 PYTHON_ON_GPU := GPUPRIM_TEST_BIG=1 PYTHONPATH=$(SITE) python3 $(PYTEST) tests/python
 test-gpu: formats test-programs site
 	@{ echo '$(PYTHON_ON_GPU) -n 8 --deselect tests/python/test_scan.py::test_$(ALONE_IN_PYTHON)'; \
 	   printf 'GPUPRIM_TEST_BIG=1 $(BUILD)/tests/%s\n' $(filter-out $(ALONE_TESTS),$(DEVICE_TESTS)); \
-	   printf 'GPUPRIM_TEST_BIG=1 $(BUILD)/tests/%s\n' package-extend 'package-install the_installed_copy_stands_alone'; \
+	   printf 'GPUPRIM_TEST_BIG=1 $(BUILD)/tests/%s\n' 'package-install the_installed_copy_stands_alone'; \
 	} | tests/run.sh
 	@{ printf '$(BUILD)/tests/%s\n' $(ALONE_TESTS); echo '$(PYTHON_ON_GPU) -k $(ALONE_IN_PYTHON)'; } | tests/run.sh 1
