@@ -316,6 +316,8 @@ int cli_main(const Program *program, int argc, char **argv, CommandBody *body) {
   // should not have to fault their pages in again.
   mallopt(M_MMAP_THRESHOLD, 16 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
+  // The driver sets up eight queues, unless it is told that two streams are all we use.
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", false);
   own_program = program;
   argv[0] = (char *)program->name; // for getopt's messages
   // A file size limit and a closed pipe are then errors that we can report.
