@@ -50,14 +50,16 @@ struct TilePool {
 // Shares out the first of so many tiles, and gives how many. A round gives each reader one.
 template <Sharing SHARING, class Visit>
 DEVICE u32 for_each_tile(u32 tiles, Reader reader, Visit visit) {
+  // Draws slow the loads beside them, so of small tiles a smaller share is drawn.
+  constexpr u32 ONE_IN = BLOCK_THREADS * ITEMS_PER_THREAD < 4096 ? 16 : 8;
   __builtin_assume(reader.count > 0);
   if (tiles < reader.count)
     return 0;
-  const u32 rounds = tiles / reader.count, pooled = SHARING == ON_DEMAND ? rounds / 8 : 0;
+  const u32 rounds = tiles / reader.count, pooled = SHARING == ON_DEMAND ? rounds / ONE_IN : 0;
   const u32 dealt = (rounds - pooled) * reader.count, end = pooled ? tiles : dealt;
   // The allowance keeps a thread within one and a half times the average.
   TilePool pool{pooled ? reader.sync->draws[threadIdx.x / WARP] : nullptr, end - dealt,
-                reader.count, 5 * pooled};
+                reader.count, (ONE_IN / 2 + 1) * pooled};
 #pragma unroll 1
   for (u32 tile = reader.index; tile < end;) {
     const bool draws = pooled && tile + reader.count >= dealt,

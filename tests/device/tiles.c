@@ -4,10 +4,10 @@
 TEST(every_element_is_read_once_for_any_number_of_rounds) {
   static const char *const works[] = {"reduce.ops=sum argmin argmax", "count.where=x > 0",
                                       "histogram.bins=64;histogram.range=auto"};
-  enum { BLOCKS = 7, TILE = 96 * 4, ROUND = BLOCKS * TILE, MOST = 33 * ROUND };
-  static const size_t counts[] = {ROUND - 1,     8 * ROUND - 1,         8 * ROUND,
-                                  MOST,          9 * ROUND - TILE + 33, 16 * ROUND + TILE,
-                                  13 * ROUND - 1};
+  enum { BLOCKS = 7, TILE = 96 * 4, ROUND = BLOCKS * TILE, MOST = 70 * ROUND };
+  static const size_t counts[] = {ROUND - 1,     16 * ROUND - 1,         16 * ROUND,
+                                  MOST,          17 * ROUND - TILE + 33, 32 * ROUND + TILE,
+                                  49 * ROUND - 1};
   const void *data = random_elements(I32, MOST);
   EACH(work, works) {
     for (int cooperative = 0; cooperative < 2; cooperative++) {

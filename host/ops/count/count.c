@@ -25,7 +25,7 @@ static Status specialise(const Job *job, Launcher *launcher) {
   // queue.
   Kernel *kernel =
       launcher_add(launcher, job, "count",
-                   (Tuning){.block_threads = 1024, .items_per_thread = job_loads(job, 4)});
+                   (Tuning){.block_threads = 1024, .items_per_thread = job_loads(job, 2)});
   kernel_define(kernel, "ALGORITHM", "%d", MAX(job->tuning.algorithm, COUNT_TREE));
   return launcher_build(launcher, job);
 }
