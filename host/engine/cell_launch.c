@@ -52,9 +52,9 @@ static Variant variant_for(const Keyed *keyed, int phase) {
   const Job *job = keyed->job;
   const Tuning *tuning = &job->tuning;
   unsigned words = least_words(&job->totals);
-  // Many totals need the registers, and make long code.
+  // Many totals need the registers, and make long code. So does the search for segments.
   int threads = tuning->block_threads != AUTO ? tuning->block_threads
-                : words <= 6                  ? 768
+                : words <= 6                  ? (job->grouping.kind == BY_OFFSETS ? 640 : 768)
                 : words <= 20                 ? 512
                                               : 256;
   int loads = tuning->items_per_thread != AUTO ? tuning->items_per_thread
