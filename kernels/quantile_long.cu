@@ -4,9 +4,9 @@
 #include "kernels/lib/sort.cuh"
 #include "kernels/ops/group_keys.cuh"
 
-constexpr u32 PASSES = (KEY_BITS + 11) / 12, DIGIT = (KEY_BITS + PASSES - 1) / PASSES;
+constexpr u32 READS = (KEY_BITS + 11) / 12, DIGIT = (KEY_BITS + READS - 1) / READS;
 // The last is for keys that begin as no target does.
-constexpr u32 BINS = 1 << DIGIT, SPARE_BIN = (PASSES > 1 ? QUANTILES : 1) * BINS;
+constexpr u32 DIGIT_BINS = 1 << DIGIT, SPARE_BIN = (READS > 1 ? QUANTILES : 1) * DIGIT_BINS;
 
 // The lower neighbour of a quantile.
 struct Target {
@@ -50,7 +50,7 @@ struct LongGroup {
     const Key known = ~Key{0} << top;
 #pragma unroll
     for (u32 t = 0; t < QUANTILES; t++) {
-      targets[t].first_bin = t * BINS;
+      targets[t].first_bin = t * DIGIT_BINS;
 #pragma unroll
       for (u32 earlier = 0; earlier < t; earlier++)
         if (targets[earlier].key == targets[t].key)
@@ -69,19 +69,19 @@ struct LongGroup {
     });
   }
 
-  // BINS if the rank is past all keys with the target's digits.
+  // DIGIT_BINS if the rank is past all keys with the target's digits.
   DEVICE u32 digit_at(const Target &target, u32 rank) const {
     const u32 *own = bins + target.first_bin;
     u32 digit = 0;
 #pragma unroll
-    for (u32 step = BINS / 2; step; step /= 2)
+    for (u32 step = DIGIT_BINS / 2; step; step /= 2)
       digit += own[digit + step] - *own <= rank ? step : 0;
-    return own[BINS] - *own <= rank ? BINS : digit;
+    return own[DIGIT_BINS] - *own <= rank ? DIGIT_BINS : digit;
   }
 
   // It stays within the bins even if the input has changed since the last pass.
   DEVICE void move(Target &target, u32 shift) const {
-    const u32 digit = min(digit_at(target, target.rank), BINS - 1);
+    const u32 digit = min(digit_at(target, target.rank), DIGIT_BINS - 1);
     target.key |= Key(digit) << shift;
     target.rank -= bins[target.first_bin + digit] - bins[target.first_bin];
   }
@@ -126,7 +126,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, LEAST_BLOCKS)
       const auto find = [&](Neighbours both, Key &first, Key &second) {
         const u32 next = group.digit_at(target, target.rank + u32(both.second - both.first));
         first = target.key | Key(group.digit_at(target, target.rank)) << KEY_PADDING;
-        second = next < BINS ? target.key | Key(next) << KEY_PADDING : group.least_above(first);
+        second =
+            next < DIGIT_BINS ? target.key | Key(next) << KEY_PADDING : group.least_above(first);
       };
       const ValueBits value = find_quantile(wanted, wanted.items[t], census, find);
       if (threadIdx.x == 0)

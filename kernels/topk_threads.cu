@@ -1,5 +1,5 @@
-// Short lists of columns, or of many short rows. A thread keeps the best LENGTH of its piece of a
-// group in its registers, and neighbouring threads have neighbouring groups.
+// Short lists of columns, or of many short rows. A thread keeps the best LIST_LENGTH of its piece
+// of a group in its registers, and neighbouring threads have neighbouring groups.
 //   FROM_LISTS  it reads the best of each piece, which an earlier launch has left
 #include "kernels/lib/sort.cuh"
 #include "kernels/ops/top_entry.cuh"
@@ -7,7 +7,7 @@
 constexpr u32 WIDTH = FROM_LISTS ? 1 : VECTOR, TILE_ITEMS = LOADS * WIDTH;
 
 struct ThreadList {
-  Entry best[LENGTH];
+  Entry best[LIST_LENGTH];
 
   DEVICE ThreadList() {
 #pragma unroll
@@ -16,9 +16,9 @@ struct ThreadList {
   }
 
   DEVICE void insert(Entry entry) {
-    bool is_placed = !precedes(entry, best[LENGTH - 1]);
+    bool is_placed = !precedes(entry, best[LIST_LENGTH - 1]);
 #pragma unroll
-    for (u32 i = LENGTH; i--;) {
+    for (u32 i = LIST_LENGTH; i--;) {
       const bool goes_further = i && precedes(entry, best[i - 1]);
       best[i] = goes_further ? best[i - 1] : is_placed ? best[i] : entry;
       is_placed = !goes_further;
@@ -29,11 +29,11 @@ struct ThreadList {
   // one want all, so each inserts its own in a loop.
   template <class IndexOf>
   DEVICE void offer(const Key (&keys)[TILE_ITEMS], u32 real, IndexOf index_of) {
-    u32 left = best[LENGTH - 1].index == NO_INDEX ? real : 0;
+    u32 left = best[LIST_LENGTH - 1].index == NO_INDEX ? real : 0;
 #pragma unroll
     for (u32 i = 0; i < TILE_ITEMS; i++)
-      left |= keys[i] < best[LENGTH - 1].key ? 1U << i : 0;
-    if (LENGTH <= 8 && __popc(left) > TILE_ITEMS * 3 / 4) {
+      left |= keys[i] < best[LIST_LENGTH - 1].key ? 1U << i : 0;
+    if (LIST_LENGTH <= 8 && __popc(left) > TILE_ITEMS * 3 / 4) {
 #pragma unroll
       for (u32 i = 0; i < TILE_ITEMS; i++)
         insert(real >> i & 1 ? Entry{keys[i], index_of(i)} : no_entry());

@@ -81,12 +81,11 @@ template <class T> DEVICE T whole_power(T base, T exponent) {
   const auto take_bit = [&] {
     power = left % 2 ? power * square : power;
     square *= square;
-    left /= 2;
   };
 #pragma unroll
-  for (u32 bit = 0; bit < 7; bit++)
+  for (u32 bit = 0; bit < 7; bit++, left /= 2)
     take_bit();
-  while (left)
+  for (; left; left /= 2)
     take_bit();
   if constexpr (is_real<T>)
     return T(exponent < 0 ? 1 / power : power);

@@ -126,7 +126,7 @@ static Variant thread_variant(const Listing *listing, bool reads_lists) {
   Variant variant = ordering_variant("topk_threads", threads, 0, listing->format);
   group_reads_define(&variant, listing->reads, reads_lists ? LIST_LOADS : loads);
   variant_define(&variant, "FROM_LISTS", reads_lists);
-  variant_define(&variant, "LENGTH", (int)power_of_two_up(listing->pass.k));
+  variant_define(&variant, "LIST_LENGTH", (int)power_of_two_up(listing->pass.k));
   variant_define(&variant, "LEAST_BLOCKS", (int)MIN(listing_threads(listing) / threads, 16));
   return variant;
 }
