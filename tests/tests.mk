@@ -129,11 +129,11 @@ check: $(FOR_ANY_RUN)
 
 # These measure the GPU's time or its free memory, or take half of it, so nothing else may use it meanwhile.
 ALONE_TESTS := device-embedding device-tune package-extend
-ALONE_IN_PYTHON := past_2_to_the_32
-PYTHON_ON_GPU := GPUPRIM_TEST_BIG=1 PYTHONPATH=$(SITE) python3 $(PYTEST) tests/python
+LARGEST_IN_PYTHON := tests/python/test_scan.py::test_past_2_to_the_32
+PYTHON_ON_GPU := GPUPRIM_TEST_BIG=1 PYTHONPATH=$(SITE) python3 $(PYTEST)
 test-gpu: formats test-programs site
-	@{ echo '$(PYTHON_ON_GPU) -n 8 --deselect tests/python/test_scan.py::test_$(ALONE_IN_PYTHON)'; \
+	@{ echo '$(PYTHON_ON_GPU) tests/python -n 8 --ignore tests/python/test_gpu.py --deselect $(LARGEST_IN_PYTHON)'; \
 	   printf 'GPUPRIM_TEST_BIG=1 $(BUILD)/tests/%s\n' $(filter-out $(ALONE_TESTS),$(DEVICE_TESTS)); \
 	   printf 'GPUPRIM_TEST_BIG=1 $(BUILD)/tests/%s\n' 'package-install the_installed_copy_stands_alone'; \
 	} | tests/run.sh
-	@{ printf '$(BUILD)/tests/%s\n' $(ALONE_TESTS); echo '$(PYTHON_ON_GPU) -k $(ALONE_IN_PYTHON)'; } | tests/run.sh 1
+	@{ printf '$(BUILD)/tests/%s\n' $(ALONE_TESTS); echo '$(PYTHON_ON_GPU) tests/python/test_gpu.py $(LARGEST_IN_PYTHON)'; } | tests/run.sh 1
