@@ -137,6 +137,7 @@ TEST(errors_point_at_the_column) {
   static const char *const cases[][2] = {
       {"x = 3", "column 3: a lone = is no operator: to compare, write =="},
       {"1 + sinn(x)", "column 5: unknown function 'sinn': did you mean 'sin'?"},
+      {"cuberoot(x)", "xor, sqrt, pow, exp, log,"},
       {"X > 1", "column 1: unknown name 'X': did you mean 'x'?"},
       {"two", "did you mean 'Two'?"},
       {"(x > 1", "column 7: expected an operator or ), but the expression ends"},
