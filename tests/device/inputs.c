@@ -86,9 +86,6 @@ TEST(a_compute_call_writes_fields_of_the_described_size) {
   }
 }
 
-// The means of the keys 0 and 1 are 3 and 20.
-static const float SPREAD[] = {1, 10, 2, 30, 6};
-static const int64_t SPREAD_KEYS[] = {0, 1, 0, 1, 0};
 // On any GPU, the first of these fit in shared memory, some take several launches, and the last
 // are cached. A third of the elements have one key, and some have none.
 TEST(any_number_of_keys_with_a_common_one) {
@@ -121,6 +118,9 @@ TEST(any_number_of_keys_with_a_common_one) {
   }
 }
 
+// The means of the keys 0 and 1 are 3 and 20.
+static const float SPREAD[] = {1, 10, 2, 30, 6};
+static const int64_t SPREAD_KEYS[] = {0, 1, 0, 1, 0};
 #define BELOW_THE_MEAN "reduce.by=y;reduce.groups=2;fields.low=sum(x * (x < mean(x)))"
 
 TEST(an_aggregate_inside_another_takes_a_further_pass) {
