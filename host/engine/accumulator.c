@@ -209,7 +209,7 @@ Status accumulator_prepare(Accumulator *accumulator, const void *data, uint64_t 
   Launcher *launcher = accumulator->launcher;
   TRY(search_prepare(&accumulator->search, count));
   if (job_has_cells(accumulator->job))
-    return keyed_prepare(&accumulator->keyed, launcher->stream);
+    return keyed_prepare(&accumulator->keyed, count, launcher->stream);
   if (!accumulator_has_groups(accumulator)) {
     if (launcher->own_count)
       TRY(launcher_reader(launcher, accumulator->job, 0, &(Kernel *){NULL}));

@@ -11,6 +11,12 @@ enum {
   STATIC_BYTES = 2 << 10,       // of a block's other shared memory
   LEAST_LOADS_A_THREAD = 2,
   MOST_SLICES = 4, // each reads all the data; past this, atomics on device memory are quicker
+  // Of a sparse batch.
+  LEAST_SPARSE_CELLS = 2048,
+  MOST_SPARSE_ELEMENTS = 1 << 21,
+  MOST_ELEMENTS_A_CELL = 64,
+  SPARSE_THREADS = 256,
+  SPARSE_SLOTS = 64, // of a warp
 };
 
 _Static_assert(sizeof(Batch) + sizeof(Cells) + sizeof(GroupSource) + sizeof(Operands) +
@@ -38,6 +44,14 @@ static unsigned table_room(const Keyed *keyed) {
          8 * 2;
 }
 
+// A table of all cells would take longer to clear and to drain than to fill. Many small blocks with
+// small caches take such a batch.
+static bool is_sparse(const Keyed *keyed) {
+  uint64_t cells = keyed->cells.cells;
+  return keyed->job->tuning.block_threads == AUTO && cells >= LEAST_SPARSE_CELLS &&
+         keyed->largest_batch <= MIN(MOST_ELEMENTS_A_CELL * cells, MOST_SPARSE_ELEMENTS);
+}
+
 // 0 if the cells are cached. Segments and tiles come in runs, which suits a cache.
 static unsigned slice_count(const Keyed *keyed) {
   const Job *job = keyed->job;
@@ -45,34 +59,40 @@ static unsigned slice_count(const Keyed *keyed) {
            fitting = places - MIN(places, WARP + 1);
   uint64_t slices = fitting ? quotient_up(MAX(keyed->cells.cells, 1), fitting) : UINT64_MAX;
   bool has_runs = job->grouping.kind == BY_OFFSETS || job_has_axes(job);
-  return slices <= (has_runs ? 1 : MOST_SLICES) ? (unsigned)slices : 0;
+  return slices <= (has_runs ? 1 : MOST_SLICES) && !is_sparse(keyed) ? (unsigned)slices : 0;
 }
 
-static Variant variant_for(const Keyed *keyed, int phase) {
+// Of each warp's cache; 0 for as many as there is room for.
+static unsigned cache_slots(const Keyed *keyed) {
+  const Job *job = keyed->job;
+  bool has_segments = job->grouping.kind == BY_OFFSETS && job->totals.group_cells == 1;
+  return has_segments ? SLOTS_FOR_SEGMENTS : is_sparse(keyed) ? SPARSE_SLOTS : 0;
+}
+
+static Variant variant_for(const Keyed *keyed, int phase, unsigned slices) {
   const Job *job = keyed->job;
   const Tuning *tuning = &job->tuning;
   unsigned words = least_words(&job->totals);
+  bool spreads = phase == PHASE_ADD && is_sparse(keyed);
   // Many totals need the registers, and make long code. So does the search for segments.
   int threads = tuning->block_threads != AUTO ? tuning->block_threads
+                : spreads                     ? SPARSE_THREADS
                 : words <= 6                  ? (job->grouping.kind == BY_OFFSETS ? 640 : 768)
                 : words <= 20                 ? 512
                                               : 256;
   int loads = tuning->items_per_thread != AUTO ? tuning->items_per_thread
-              : type_size(job->type) == 1 || words > 20
+              : type_size(job->type) == 1 || words > 20 || spreads
                   ? 1
                   : job_loads(job, type_size(job->type) == 2 || words > 6 ? 2 : 4);
-  unsigned table_words = table_room(keyed), slices = phase == PHASE_ADD ? slice_count(keyed) : 1;
-  bool is_cached = !slices;
-  if (phase != PHASE_ADD)
-    table_words = 0;
-  else if (is_cached && job->grouping.kind == BY_OFFSETS && job->totals.group_cells == 1)
-    table_words = MIN(table_words, (unsigned)threads / WARP * SLOTS_FOR_SEGMENTS * (words + 2));
+  unsigned table_words = phase == PHASE_ADD ? table_room(keyed) : 0;
+  if (!slices && cache_slots(keyed))
+    table_words = MIN(table_words, (unsigned)threads / WARP * cache_slots(keyed) * (words + 2));
   return (Variant){job->op->cells->kernel,
                    (unsigned)threads,
                    (unsigned)loads,
                    table_words * (unsigned)sizeof(uint32_t),
                    {{"PHASE", phase},
-                    {"CACHED", is_cached},
+                    {"CACHED", !slices},
                     {"SLICED", slices > 1},
                     {"TABLE_WORDS", (int)table_words},
                     {"ITEMS_PER_THREAD", loads}},
@@ -82,7 +102,8 @@ static Variant variant_for(const Keyed *keyed, int phase) {
 Status cells_launch(Keyed *keyed, int phase, Batch batch, CUstream stream) {
   const Job *job = keyed->job;
   Launcher *launcher = keyed->launcher;
-  Variant wanted = variant_for(keyed, phase);
+  unsigned slices = phase == PHASE_ADD ? slice_count(keyed) : 1;
+  Variant wanted = variant_for(keyed, phase, slices);
   Kernel *kernel;
   if (phase == PHASE_ADD && (least_words(&job->totals) + 1) * 2 * (wanted.block_threads / WARP) >
                                 wanted.shared_bytes / sizeof(uint32_t))
@@ -99,12 +120,13 @@ Status cells_launch(Keyed *keyed, int phase, Batch batch, CUstream stream) {
     job->op->cells->write_argument(job, launcher, argument);
   batch.sync = launcher->sync;
   Cells cells = keyed->cells;
-  uint64_t slices = phase == PHASE_ADD ? MAX(slice_count(keyed), 1) : 1;
-  for (uint64_t i = 0; i < slices; i++) {
-    cells.slice.first = (unsigned)(cells.cells * i / slices);
-    cells.slice.count = (unsigned)(cells.cells * (i + 1) / slices) - cells.slice.first;
+  uint64_t blocks =
+      launcher_blocks(kernel, job, batch.count, is_sparse(keyed) ? 1 : LEAST_LOADS_A_THREAD);
+  for (uint64_t i = 0, launches = MAX(slices, 1); i < launches; i++) {
+    cells.slice.first = (unsigned)(cells.cells * i / launches);
+    cells.slice.count = (unsigned)(cells.cells * (i + 1) / launches) - cells.slice.first;
     TRY(kernel_launch(
-        kernel, launcher_blocks(kernel, job, batch.count, LEAST_LOADS_A_THREAD), stream,
+        kernel, blocks, stream,
         (void *[]){&batch, &cells, &keyed->source, launcher_numbers(launcher, job), argument}));
   }
   return OK;

@@ -224,8 +224,14 @@ static Status add_batch(Keyed *keyed, Batch batch, CUstream stream) {
   return locates(keyed->job) ? cells_launch(keyed, PHASE_LOCATE, batch, stream) : OK;
 }
 
-Status keyed_prepare(Keyed *keyed, CUstream stream) {
+static void expect_batch(Keyed *keyed, uint64_t count) {
+  keyed->largest_batch =
+      MAX(keyed->is_begun && keyed->has_elements ? keyed->largest_batch : 0, count);
+}
+
+Status keyed_prepare(Keyed *keyed, uint64_t count, CUstream stream) {
   const Job *job = keyed->job;
+  expect_batch(keyed, count);
   if (!keyed->launcher->device->context)
     return cells_launch(keyed, PHASE_ADD, (Batch){0}, stream);
   if (!keyed->is_begun)
@@ -241,6 +247,7 @@ Status keyed_add(Keyed *keyed, Batch batch, uint64_t count, CUstream stream) {
   const Job *job = keyed->job;
   batch.fresh = !keyed->is_begun;
   batch.state = keyed->state;
+  expect_batch(keyed, count);
   TRY(keyed_begin(keyed, stream));
   if (job_has_axes(job) && count > keyed->shape->elements - batch.first)
     return FAIL(INVALID, "the input has more than the %" PRIu64 " elements of input.shape",

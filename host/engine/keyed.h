@@ -18,7 +18,8 @@ typedef struct {
   bool finds_limbs; // by surveys
   Cells cells;
   Loan memory, store;
-  uint64_t uncarried; // elements
+  uint64_t uncarried;     // elements
+  uint64_t largest_batch; // it picks the kernel, so that the short end of a file compiles no other
 
   GroupSource source;
   uint64_t offset_count; // 0 until they are given
@@ -38,7 +39,7 @@ Status keyed_begin(Keyed *keyed, CUstream stream);
 // Makes the cells hold what a survey has found.
 Status keyed_grow(Keyed *keyed, const uint64_t *survey, CUstream stream);
 // Builds the kernels and gets the memory that keyed_add would.
-Status keyed_prepare(Keyed *keyed, CUstream stream);
+Status keyed_prepare(Keyed *keyed, uint64_t count, CUstream stream);
 // The batch has its data, its operands and its position; `count` may be more than it can say.
 Status keyed_add(Keyed *keyed, Batch batch, uint64_t count, CUstream stream);
 Status keyed_destroy(Keyed *keyed, Status so_far);

@@ -86,11 +86,13 @@ TEST(a_compute_call_writes_fields_of_the_described_size) {
   }
 }
 
-// On any GPU, the first of these fit in shared memory, some take several launches, and the last
-// are cached. A third of the elements have one key, and some have none.
+// With a given block size, the first of these fit in shared memory, some take several launches, and
+// the last are cached. Without one, most are sparse. A third of the elements have one key, and some
+// have none.
 TEST(any_number_of_keys_with_a_common_one) {
   enum { COUNT = 9000 };
   static const int64_t sizes[] = {900, 5000, 14000, 40000, 60000};
+  static const char *const block_sizes[] = {"768", "auto"};
   float *x = allocate(COUNT * sizeof *x);
   int64_t *keys = allocate(COUNT * sizeof *keys);
   EACH(groups, sizes) {
@@ -105,16 +107,19 @@ TEST(any_number_of_keys_with_a_common_one) {
       greatest[key] = counts[key]++ && greatest[key] > x[i] ? greatest[key] : x[i];
       sums[key] += x[i];
     }
-    gpuprim_plan *plan =
-        plan_of_pair(format("reduce.by=y;reduce.groups=%d;reduce.ops=sum count max", (int)*groups));
-    assert_ok(gpuprim_plan_update_inputs(plan, pair_of(x, COUNT, keys, COUNT), NULL));
-    const gpuprim_result *result = finish(plan);
-    assert_memory_equal(field_of(result, "sum").values, sums, *groups * sizeof *sums);
-    assert_memory_equal(field_of(result, "count").values, counts, *groups * sizeof *counts);
-    assert_string_equal(text_of(result, "outside"), format("%d", (int)outside));
-    const double *found = field_of(result, "max").values;
-    for (int64_t key = 0; key < *groups; key++)
-      assert_true(!counts[key] || found[key] == greatest[key]);
+    EACH(threads, block_sizes) {
+      gpuprim_plan *plan = plan_of_pair(
+          format("reduce.by=y;reduce.groups=%d;reduce.ops=sum count max;kernel.block_threads=%s",
+                 (int)*groups, *threads));
+      assert_ok(gpuprim_plan_update_inputs(plan, pair_of(x, COUNT, keys, COUNT), NULL));
+      const gpuprim_result *result = finish(plan);
+      assert_memory_equal(field_of(result, "sum").values, sums, *groups * sizeof *sums);
+      assert_memory_equal(field_of(result, "count").values, counts, *groups * sizeof *counts);
+      assert_string_equal(text_of(result, "outside"), format("%d", (int)outside));
+      const double *found = field_of(result, "max").values;
+      for (int64_t key = 0; key < *groups; key++)
+        assert_true(!counts[key] || found[key] == greatest[key]);
+    }
   }
 }
 
