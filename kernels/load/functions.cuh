@@ -1,9 +1,9 @@
 // The transcendental functions of an f32. Each is that of the f64 library, rounded to f32.
 //
 // The library spends half its work on digits that the rounding drops. So the common functions are
-// first estimated to 2^-38, without a branch. The library is asked only if that is too near the
-// middle between two f32s, which is once in 2^13 values. The coefficients are whole numbers, since
-// those fit into an instruction.
+// first estimated to about 2^-38, without a branch. The library is asked only if that is too near
+// the middle between two f32s, which is once in some thousand values. The coefficients are whole
+// numbers, since those fit into an instruction.
 #ifndef GPUPRIM_KERNELS_LOAD_FUNCTIONS_CUH
 #define GPUPRIM_KERNELS_LOAD_FUNCTIONS_CUH
 

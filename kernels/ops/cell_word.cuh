@@ -91,6 +91,8 @@ template <class Value, int KIND_OF_TOTAL> struct CellWord {
       const Word word = takes[i] ? word_of(values[i]) : 0;
       if (CACHED && places[i] == NO_CELL)
         add_word(cells, total, of_item[i], word);
+      else if (IS_SINGLE && !CACHED) // some lane would pass a test nearly every time
+        atomicMax(in_table(table, places[i]), word);
       else if (word)
         merge_into(in_table(table, places[i]), Word(COUNTS ? 1 : word));
     }

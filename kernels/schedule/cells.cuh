@@ -75,6 +75,7 @@ DEVICE void take_cells(const Batch &batch, const Cells &cells, const GroupSource
   } else {
     // A multiplier near the golden section keeps the sample out of step with any period.
     const auto sample = of_any_group.item(u32(u64(threadIdx.x * 0x9e3779b9U) * batch.count >> 32));
+    prefetch_first_run(of_any_group, batch);
     totals.look_at(sample);
     CommonCell commonest;
     if constexpr (CellTable::COMMON_COPIES)

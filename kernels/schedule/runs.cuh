@@ -7,25 +7,54 @@
 #include "kernels/lib/block.cuh"
 #include "kernels/lib/sort.cuh"
 
+// How a batch is cut into runs. All but `head` count vectors.
+template <class Loader> struct Runs {
+  static constexpr u32 TILE = WARP * ITEMS_PER_THREAD, LONGEST = 2048, EACH_WARP = 4;
+  u32 head, vectors, length, short_length, long_count, count;
+
+  static DEVICE u32 warps() { return gridDim.x * WARPS; }
+  static DEVICE u32 warp() { return threadIdx.x / WARP * gridDim.x + blockIdx.x; }
+
+  // The last runs are short, so that the warps end together.
+  DEVICE Runs(const Loader &loader, u32 elements)
+      : head(min(elements, loader.head())),
+        vectors((elements - head) / Loader::WIDTH / TILE * TILE),
+        length((min(vectors / warps() / EACH_WARP, LONGEST - 1) / TILE + 1) * TILE),
+        short_length((length / TILE + 3) / 4 * TILE),
+        long_count(max(vectors / length, warps()) - warps()),
+        count(long_count + (vectors - long_count * length + short_length - 1) / short_length) {}
+
+  DEVICE u32 begin(u32 number) const {
+    return number * short_length + min(number, long_count) * (length - short_length);
+  }
+  DEVICE u32 end(u32 number) const {
+    return min(begin(number) + (number < long_count ? length : short_length), vectors);
+  }
+  // Of the first element of this lane's load i in a tile.
+  DEVICE u32 index(u32 tile, u32 i) const {
+    return head + (tile + threadIdx.x % WARP + i * WARP) * Loader::WIDTH;
+  }
+};
+
+// Sends for a warp's first tile, so that it travels while the kernel sets itself up.
+template <class Loader> DEVICE void prefetch_first_run(const Loader &loader, const Batch &batch) {
+  const Runs runs(loader, batch.count);
+  for (u32 i = 0; runs.warp() < runs.count && i < ITEMS_PER_THREAD; i++)
+    loader.prefetch(runs.index(runs.begin(runs.warp()), i));
+}
+
 // For each tile of a warp, all its lanes call enter(first, end, is_near), visit(items) a few times,
 // and leave(). If enter gives false, visit_rarely(items) stands in, which is not unrolled. A tile
 // that is near begins where the last ended. Items past the end are not selected.
 template <class Loader, class Enter, class Visit, class VisitRarely, class Leave>
 DEVICE void for_each_run(const Loader &loader, const Batch &batch, Enter enter, Visit visit,
                          VisitRarely visit_rarely, Leave leave) {
-  constexpr u32 TILE = WARP * ITEMS_PER_THREAD, LONGEST_RUN = 2048,
-                RUNS_A_WARP = 4; // in vectors
-  const u32 lane = threadIdx.x % WARP, warps = gridDim.x * WARPS;
-  const u32 warp = threadIdx.x / WARP * gridDim.x + blockIdx.x;
-  const u32 head = min(batch.count, loader.head());
-  const u32 vectors = (batch.count - head) / Loader::WIDTH / TILE * TILE;
-  const u32 run = (min(vectors / warps / RUNS_A_WARP, LONGEST_RUN - 1) / TILE + 1) * TILE;
-  // The last runs are short, so that the warps end together.
-  const u32 short_run = (run / TILE + 3) / 4 * TILE, long_runs = max(vectors / run, warps) - warps;
-  const u32 runs = long_runs + (vectors - long_runs * run + short_run - 1) / short_run;
+  constexpr u32 TILE = Runs<Loader>::TILE;
+  const Runs runs(loader, batch.count);
+  const u32 lane = threadIdx.x % WARP, warps = runs.warps(), warp = runs.warp(), head = runs.head;
 
   // The elements before the first tile, and those after the last.
-  const u32 tail = head + vectors * Loader::WIDTH;
+  const u32 tail = head + runs.vectors * Loader::WIDTH;
 #pragma unroll 1
   for (u32 piece = warps - 1 - warp;; piece += warps) {
     const u32 first = piece ? tail + (piece - 1) * WARP : 0,
@@ -42,15 +71,13 @@ DEVICE void for_each_run(const Loader &loader, const Batch &batch, Enter enter, 
   }
 
 #pragma unroll 1
-  for (u32 number = warp; number < runs;) {
+  for (u32 number = warp; number < runs.count;) {
     // Each run draws once, so the last draw leaves the counter at 0.
-    const u32 drawn = lane == 0 ? atomicInc(&batch.sync->arrivals, runs - 1) : 0;
-    const u32 begin = number * short_run + min(number, long_runs) * (run - short_run);
-    const u32 end = min(begin + (number < long_runs ? run : short_run), vectors);
+    const u32 drawn = lane == 0 ? atomicInc(&batch.sync->arrivals, runs.count - 1) : 0;
+    const u32 begin = runs.begin(number), end = runs.end(number);
     bool is_near = false;
 #pragma unroll 1
     for (u32 tile = begin; tile < end; tile += TILE, is_near = true) {
-      const auto index_of = [&](u32 i) { return head + (tile + lane + i * WARP) * Loader::WIDTH; };
       typename Loader::Vector loaded[ITEMS_PER_THREAD];
 #pragma unroll
       for (u32 i = 0; i < ITEMS_PER_THREAD; i++)
@@ -58,13 +85,13 @@ DEVICE void for_each_run(const Loader &loader, const Batch &batch, Enter enter, 
       if (enter(head + tile * Loader::WIDTH, head + (tile + TILE) * Loader::WIDTH, is_near)) {
 #pragma unroll
         for (u32 i = 0; i < ITEMS_PER_THREAD; i++)
-          visit(loader.decode(loaded[i], index_of(i)));
+          visit(loader.decode(loaded[i], runs.index(tile, i)));
       } else {
         for (u32 i = 0; tile + TILE < end && i < ITEMS_PER_THREAD; i++)
-          loader.prefetch(index_of(ITEMS_PER_THREAD + i));
+          loader.prefetch(runs.index(tile + TILE, i));
 #pragma unroll 1
         for (u32 i = 0; i < ITEMS_PER_THREAD; i++)
-          visit_rarely(loader.decode(take_first(loaded), index_of(i)));
+          visit_rarely(loader.decode(take_first(loaded), runs.index(tile, i)));
       }
       leave();
     }
