@@ -133,6 +133,9 @@ TEST(every_value_of_16_bits_finds_its_key_in_a_table) {
                    BF16, data, COUNT, 1);
   compute_verified("kernel.max_blocks=1;histogram.edges=-30000 -2.5 0 1 7 32767", I16, data, COUNT,
                    3);
+  compute_verified("kernel.max_blocks=1;histogram.bins=1000;histogram.range=0,5000;"
+                   "histogram.map=x / 3 + 1;histogram.where=x % 7 != 0",
+                   U16, data, COUNT, 0);
 }
 
 // Each dimension's tables follow those of the one before, on the device and in shared memory.

@@ -56,12 +56,16 @@ static Status check_fit(const Kernel *kernel, const Config *config, const Device
   return OK;
 }
 
-// A table of every 16-bit value's key is quicker than a search or a transcendental function.
+// A table of every 16-bit value's key is quicker than a search, a condition, a transcendental
+// function, or arithmetic in 64 bits.
 static bool gains_by_looking_up(const Job *job) {
   const Histogram *histogram = job->options;
+  const Loader *loader = &histogram->loader;
+  bool has_slow_map =
+      type_is_real(job->type) ? loader_noise(loader, 0) > 0 : !loader_is_plain(loader);
   return type_size(job->type) == 2 && !job_has_operands(job) && histogram->binnings.rank == 1 &&
          histogram->binnings.channels == 1 && key_count(job) < UINT16_MAX &&
-         (histogram_guide_bytes(histogram->dimensions) || loader_noise(&histogram->loader, 0) > 0);
+         (histogram_guide_bytes(histogram->dimensions) || loader->where.steps || has_slow_map);
 }
 
 // Its guide; or where f64 is slow, its even edges as f32.
