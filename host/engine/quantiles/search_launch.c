@@ -14,6 +14,7 @@ enum {
   SMALL_THREADS = 256,
   MOST_BINS_FOR_A_WARP = 128,
   LEAST_STRIDE = 16,
+  DENSE_STRIDE = 96,              // such a sample takes 4% of the bytes of 16-bit elements
   LEAST_SAMPLED_BYTES = 48 << 20, // a smaller array stays in L2 for all its rounds
   LEAST_SAMPLED_BITS = 13,        // narrower keys take a round or two anyway
 };
@@ -160,10 +161,17 @@ bool search_samples(const QuantileSearch *search, const OrderedValue *value, uin
          (job->tuning.algorithm == AUTO ? is_worth_it : job->tuning.algorithm == SINGLE_PASS);
 }
 
+// The keys of narrow values take twice their bytes, so many brackets must be half as wide.
+static unsigned sample_stride(const Quantiles *wanted, uint64_t count) {
+  unsigned stride = MAX(quotient_up(count, USUAL_SAMPLE), LEAST_STRIDE);
+  return wanted->format.bits < 32 && wanted->count > 2 ? MAX(stride / 4, MIN(stride, DENSE_STRIDE))
+                                                       : stride;
+}
+
 size_t search_place_sampling(const OrderedValue *value, uint64_t count, char *memory,
                              Sampling *sampling) {
   size_t size = key_bytes(value->wanted.format);
-  unsigned stride = MAX(quotient_up(count, USUAL_SAMPLE), LEAST_STRIDE);
+  unsigned stride = sample_stride(&value->wanted, count);
   uint64_t samples = count / stride;
   // A bracket is widest around the median.
   double inside = LIST_SPARE * SAMPLE_MARGIN * (sqrt((double)samples) + 8) * stride;
