@@ -455,7 +455,8 @@ typedef struct gpuprim_run_options {
   gpuprim_output *output; /* receives the result, or the arrays of [sobol], [select] and [scan] */
   const gpuprim_team *team;
   /* Called on this thread after each chunk, or more often. Where the elements are not counted
-   * ahead, as in text, the bytes are those of the files. `total` is 0 if it is not known. */
+   * ahead, as in text, the bytes are those of the files. `total` is 0 if it is not known. If a job
+   * must count them first, `bytes` starts again after that. */
   void (*progress)(void *context, uint64_t bytes, uint64_t total);
   void *progress_context;
   /* Without an output, the result has the arrays of [select] and [scan], and over 2^24 values are

@@ -110,7 +110,7 @@ Status input_feed_measure(const Job *job, Input *input, const gpuprim_run_option
                 "to a file): %s",
                 input_pipe(input), numeral_of_whole(chunk_bytes).text, reason);
   bool sizes_lists = job->lists.most > SHORT_LIST && !input_pipe(input);
-  return options->team || length_reason || sizes_lists ? input_measure(input) : OK;
+  return options->team || length_reason || sizes_lists ? input_measure(input, options) : OK;
 }
 
 // Only the boxes of one input can take elements in Fortran order, where the order matters. Gives

@@ -1,5 +1,6 @@
 #include "host/io/input.h"
 
+#include "host/base/interrupt.h"
 #include "host/io/formats/format.h"
 #include "host/io/reader.h"
 
@@ -211,34 +212,37 @@ Status input_describe(const Input *input, Strings *files, Warnings *warnings) {
   return warnings_check(warnings);
 }
 
-// Gives the bytes to `content`, unless that is NULL.
-static Status read_span(Span span, Text *content, uint64_t *total) {
+typedef struct {
+  Text *content;                      // gets the bytes, unless it is NULL
+  const gpuprim_run_options *options; // of a run that may want to hear of the progress
+  uint64_t bytes, file_bytes;         // the latter of earlier spans too
+} Reading;
+
+static Status read_span(Span span, Reading *reading) {
   Reader *reader;
-  *total = 0;
+  const gpuprim_run_options *options = reading->options;
+  uint64_t earlier = reading->file_bytes;
+  reading->bytes = 0;
   Status status = reader_start(&reader, span, ring_for(span));
   for (const char *bytes = ""; status == OK && bytes; reader_release(reader)) {
     size_t size;
     status = reader_take(reader, &bytes, &size);
-    *total += size;
-    if (status == OK && content) {
-      text_append(content, bytes, size);
-      status = text_check(content);
+    reading->bytes += size;
+    reading->file_bytes = earlier + reader_file_bytes(reader);
+    if (status == OK && reading->content) {
+      text_append(reading->content, bytes, size);
+      status = text_check(reading->content);
     }
+    if (options && options->progress)
+      options->progress(options->progress_context, reading->file_bytes, 0);
+    status = status == OK ? interrupt_check() : status;
   }
   reader_stop(reader);
   return status;
 }
 
-static Status measure(Part *part) {
-  uint64_t total;
-  TRY(read_span((Span){part, 1, .count = UNKNOWN_COUNT}, NULL, &total));
-  part->count = total / type_size(part->type);
-  return OK;
-}
-
 Status input_load(const Input *input, uint64_t most, Text *elements) {
   Span span = input->chosen;
-  uint64_t total;
   if (span.count != UNKNOWN_COUNT) {
     span.count = MIN(span.count, most);
     // What cannot fit is refused now, not once it has filled the memory.
@@ -247,7 +251,7 @@ Status input_load(const Input *input, uint64_t most, Text *elements) {
       return FAIL(FAILED, "out of host memory for %zu bytes", bytes);
     elements->size -= bytes;
   }
-  return read_span(span, elements, &total);
+  return read_span(span, &(Reading){.content = elements});
 }
 
 void input_recount(Input *input) {
@@ -256,10 +260,13 @@ void input_recount(Input *input) {
     choose(own, own->chosen.parts, own->chosen.part_count);
 }
 
-Status input_measure(Input *input) {
+Status input_measure(Input *input, const gpuprim_run_options *options) {
+  Reading reading = {.options = options};
   EACH_CHOSEN_OF_ALL(part, input) {
-    if (part->count == UNKNOWN_COUNT)
-      TRY(measure(part));
+    if (part->count != UNKNOWN_COUNT)
+      continue;
+    TRY(read_span((Span){part, 1, 0, UNKNOWN_COUNT, input->chunk_bytes}, &reading));
+    part->count = reading.bytes / type_size(part->type);
   }
   input_recount(input);
   return OK;

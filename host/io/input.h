@@ -101,8 +101,8 @@ Status input_check_spared(const Input *input, const char *path);
 Status input_describe(const Input *input, Strings *files, Warnings *warnings);
 // After the counts of parts have changed.
 void input_recount(Input *input);
-// Counts the elements of those that do not state them, by reading them.
-Status input_measure(Input *input);
+// Counts the elements of those that do not state them, by reading them. `options` may be NULL.
+Status input_measure(Input *input, const gpuprim_run_options *options);
 // Appends the values of one stream: the first `most`, if their count is known.
 Status input_load(const Input *input, uint64_t most, Text *elements);
 

@@ -11,6 +11,7 @@
 enum {
   LEAST_SLOT_BYTES = 1 << 12,
   MOST_SLOT_BYTES = 512 << 10, // a larger ring takes longer to pin
+  SMALL_SLOT_BYTES = 32 << 10, // however small the chunk is
   LEAST_THREADS = 4,           // they also wait for the disk
   MOST_THREADS = 14,
   LEAST_PIECES = 8, // in a ring
@@ -55,20 +56,21 @@ struct Reader {
 // The memory that decoding may take.
 static uint64_t room_of(Span span) {
   return MAX(span.chunk_bytes ? span.chunk_bytes : FILE_CHUNK_BYTES,
-             (uint64_t)MOST_SLOTS * MOST_SLOT_BYTES);
+             (uint64_t)MOST_SLOTS * SMALL_SLOT_BYTES);
 }
 
 Ring ring_for(Span span) {
-  uint64_t largest = 0, pieces = 0;
+  uint64_t largest = 0, pieces = 0, most = MOST_SLOT_BYTES;
+  while (most > SMALL_SLOT_BYTES && (MOST_SLOTS + MOST_THREADS * SPARES) * most > room_of(span))
+    most /= 2;
   for (size_t i = 0; i < span.part_count; i++) {
-    uint64_t bytes = MIN(span.parts[i].count, (uint64_t)MOST_SLOTS * MOST_SLOT_BYTES) *
-                     type_size(span.parts[i].type);
+    uint64_t bytes = MIN(span.parts[i].count, MOST_SLOTS * most) * type_size(span.parts[i].type);
     // Small parts may share a slot.
     largest = MAX(largest, bytes) + (span.parts[i].seeks && i ? bytes / MOST_SLOTS : 0);
-    pieces += bytes / MOST_SLOT_BYTES + 1;
+    pieces += bytes / most + 1;
   }
   Ring ring = {.slot_bytes = LEAST_SLOT_BYTES, .slot_count = 2};
-  while (ring.slot_bytes < MIN(largest, MOST_SLOT_BYTES))
+  while (ring.slot_bytes < MIN(largest, most))
     ring.slot_bytes *= 2;
   while (ring.slot_count < MIN(pieces, MOST_SLOTS))
     ring.slot_count *= 2;

@@ -89,6 +89,23 @@ static void cut_file(void *context, uint64_t bytes, uint64_t total) {
   assert_int_equal(truncate("x.bin", 1000), 0);
 }
 
+static void note_uncounted(void *context, uint64_t bytes, uint64_t total) {
+  *(uint64_t *)context = total ? *(uint64_t *)context : bytes;
+}
+
+TEST(progress_is_reported_while_text_is_counted) {
+  const char *settings = "input.file=x.csv;input.shape=-1,2;reduce.axis=1";
+  gpuprim_result *result;
+  uint64_t counted = 0;
+  write_text("x.csv", "1\n2\n3\n4\n");
+  gpuprim_run_options options = {sizeof options, .progress = note_uncounted, &counted};
+  gpuprim_plan *plan = plan_of(format("input.type=f64;%s", settings));
+  assert_ok(gpuprim_plan_run(plan, opened(settings), &options, &result));
+  assert_string_equal(text_of(result, "sum"), "3.0 7.0");
+  assert_int_equal(counted, 8);
+  gpuprim_result_destroy(result);
+}
+
 TEST(a_file_cut_while_it_is_read_is_an_error_and_the_plan_lives_on) {
   const char *settings = "input.type=u64;input.file=x.bin;input.chunk=100K;count.where=x == 0";
   gpuprim_plan *plan = plan_of(settings);

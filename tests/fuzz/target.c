@@ -26,7 +26,7 @@ static void read_part(Input *input) {
   bool is_small = span->count < 1 << 20 || span->count == UNKNOWN_COUNT;
   if (!span->parts->unread && is_small && accepted(input_load(input, UNKNOWN_COUNT, &whole))) {
     size_t size = type_size(span->parts->type), count = whole.size / size;
-    INSIST(accepted(input_measure(input)) && span->count * size == whole.size);
+    INSIST(accepted(input_measure(input, NULL)) && span->count * size == whole.size);
     span->first = count / 2;
     span->count = count - span->first;
     INSIST(accepted(input_load(input, UNKNOWN_COUNT, &half)) && half.size == span->count * size);

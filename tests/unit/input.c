@@ -1,3 +1,4 @@
+#include "host/io/reader.h"
 #include "tests/support/reading.h"
 
 #include <sys/resource.h>
@@ -103,6 +104,15 @@ TEST(any_share_of_several_large_files_comes_in_order) {
     for (uint64_t i = 0; i < (*share)[1]; i++)
       if (bits_at(U32, bytes.data, i) != (*share)[0] + i)
         FAIL_TEST("element %zu is out of place", (size_t)i);
+  }
+}
+
+TEST(the_chunk_bounds_the_ring_down_to_3_mib) {
+  Part part = {.type = F32, .count = 1ULL << 32};
+  static const uint64_t chunks[] = {1, 3 << 20, 10 << 20, 45 << 20, 1 << 30};
+  EACH(chunk, chunks) {
+    assert_true(ring_bytes(ring_for((Span){&part, 1, 0, part.count, *chunk})) <=
+                MAX(*chunk, 3 << 20));
   }
 }
 
