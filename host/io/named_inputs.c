@@ -312,6 +312,14 @@ static Status open_keys(Opening *opening) {
   return OK;
 }
 
+// Reports give the first input's type, which should not be that of the numbers for text or times.
+static unsigned first_of_numbers(const NamedInputs *all) {
+  for (unsigned i = 0; i < all->count; i++)
+    if (text_meaning(all->items[i].stream->parts.items, all->items[i].column) == MEANS_NUMBER)
+      return i;
+  return 0;
+}
+
 // x is opened last, since the others show whether the main input is a set of named members.
 static Status open_all(Opening *opening) {
   NamedInputs *all = opening->named;
@@ -325,6 +333,8 @@ static Status open_all(Opening *opening) {
   if (uses_x || !all->count) {
     TRY(open_variable(opening, "x", NULL, uses_x));
     swap_to_front(all, all->count - 1);
+  } else {
+    swap_to_front(all, first_of_numbers(all));
   }
   TRY(open_keys(opening));
   if (opening->offsets) {

@@ -64,6 +64,8 @@ def _typed(field: Field) -> Any:
     values = _values(field)
     if field.meaning != MEANS_TIME:
         return values
+    if field.type == FIELD_F64:  # good to 256 ns today
+        values = numpy.rint(values / 1000).astype("datetime64[us]")
     times = values.astype("datetime64[ns]")
     if field.nulls:
         times[numpy.frombuffer(ctypes.string_at(field.nulls, field.length), bool)] = (

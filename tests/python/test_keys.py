@@ -1,6 +1,7 @@
 """Columns of text and of times, against Python's own grouping."""
 
 import csv
+import re
 from collections import Counter
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
@@ -203,6 +204,29 @@ def test_times_are_compared_and_shown(run):
         ).tolist()
     )
     assert np.isnat(found.last).tolist() == [True, True, False]
+
+
+def test_means_and_quantiles_of_times_are_times(run):
+    Path("t.csv").write_text(
+        "t\n2026-03-01 14:00\n2026-03-01 14:01\n2026-03-01 15:00:00.3\n"
+    )
+    config = "[reduce]\nmap = t\nops = mean, median\nquantiles = 0.25\n[fields]\nlate = quantile(t, 0.75)\n"
+    wanted = {
+        "mean": "14:20:20.1",
+        "median": "14:01:00",
+        "quantiles": "14:00:30",
+        "late": "14:30:30.15",
+    }
+    shown, found = run(config, "t.csv", as_json=False), gpuprim.run(config, "t.csv")
+    for name, time in wanted.items():
+        assert re.search(f"^{name} .* 2026-03-01T{time}0*Z$", shown, re.MULTILINE)
+        assert found[name] == np.datetime64(f"2026-03-01T{time}")
+
+
+def test_the_reported_type_is_not_that_of_the_keys(run):
+    Path("t.csv").write_text("k,v\na,1.5\nb,2\na,4\n")
+    (report,) = run("[reduce]\nby = k\n[fields]\ntotal = sum(v)\n", "t.csv")
+    assert (report["type"], report["result"]["total"]) == ("f64", [5.5, 2])
 
 
 def test_times_as_spreadsheets_write_them(run):

@@ -79,11 +79,19 @@ long double field_rank(const gpuprim_field *field, uint64_t first, uint64_t coun
   return rank;
 }
 
+// An f64 of today's times is good to 256 ns, so it is shown to the microsecond.
+static int64_t time_in(const gpuprim_field *field, uint64_t index) {
+  long double time = field_value(field, index);
+  if (field->type == GPUPRIM_FIELD_F64)
+    time = fminl(fmaxl(1000 * roundl(time / 1000), INT64_MIN), INT64_MAX);
+  return (int64_t)time;
+}
+
 // Neither call can fail for an index within the field.
 CliText field_text(const gpuprim_field *field, uint64_t index) {
   CliText shown = {"?"};
   if (field->meaning == GPUPRIM_MEANS_TIME && !field_is_empty(field, index))
-    (void)gpuprim_time_format((int64_t)field_value(field, index), shown.text);
+    (void)gpuprim_time_format(time_in(field, index), shown.text);
   else
     (void)gpuprim_field_format(field, index, shown.text);
   return shown;
@@ -91,7 +99,7 @@ CliText field_text(const gpuprim_field *field, uint64_t index) {
 
 CliText field_short_text(const gpuprim_field *field, uint64_t index, int digits) {
   CliText shown;
-  if (!field_is_finite_real(field, index))
+  if (!field_is_finite_real(field, index) || field->meaning == GPUPRIM_MEANS_TIME)
     return field_text(field, index);
   snprintf(shown.text, sizeof shown.text, "%.*Lg", digits, field_value(field, index));
   return shown;

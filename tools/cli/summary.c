@@ -88,13 +88,10 @@ static gpuprim_status print_values(FILE *out, const Report *report, const gpupri
   return GPUPRIM_OK;
 }
 
-static gpuprim_status print_quantiles(FILE *out, const gpuprim_field *field) {
-  for (uint64_t i = 0; i < field->length; i++) {
-    char text[GPUPRIM_NUMBER_BYTES];
-    CHECK(gpuprim_field_format(field, i, text));
-    fprintf(out, LABEL "%-9.15g %s\n", i ? "" : field->name, field->labels[i], text);
-  }
-  return GPUPRIM_OK;
+static void print_quantiles(FILE *out, const gpuprim_field *field) {
+  for (uint64_t i = 0; i < field->length; i++)
+    fprintf(out, LABEL "%-9.15g %s\n", i ? "" : field->name, field->labels[i],
+            field_text(field, i).text);
 }
 
 static gpuprim_status print_ranking(FILE *out, const Report *report) {
@@ -151,7 +148,7 @@ gpuprim_status summary_fields(FILE *out, const Report *report) {
     } else if (field.group_rank) {
       groups_print(out, &field, &keys);
     } else if (field.labels) {
-      CLI_TRY(print_quantiles(out, &field));
+      print_quantiles(out, &field);
     } else if (!is_histogram || !histogram_shows(field.name)) {
       CLI_TRY(print_values(out, report, &field));
     }

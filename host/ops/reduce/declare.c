@@ -129,7 +129,7 @@ static bool is_truth(const Loader *loader, unsigned number) {
          operators[loader->map.steps[loader->steps[number]].op].typing >= REAL_TO_TRUTH;
 }
 
-static int meaning_of(const Job *job, const ReducedValue *value, int field) {
+int reduce_meaning(const Job *job, const ReducedValue *value, int field) {
   const Reduce *reduce = job->options;
   const Loader *loader = &reduce->loader;
   unsigned number = (unsigned)(value - reduce->declared);
@@ -141,8 +141,9 @@ static int meaning_of(const Job *job, const ReducedValue *value, int field) {
   if (field == FIELD_COUNT || field == FIELD_NAN_COUNT ||
       (field == FIELD_SUM && is_truth(loader, number)))
     return GPUPRIM_MEANS_COUNT;
-  return (field == FIELD_MIN || field == FIELD_MAX) && step->op == VARIABLE &&
-                 *step->operands < MOST_INPUTS &&
+  bool lies_among_values = field == FIELD_MIN || field == FIELD_MAX || field == FIELD_MEAN ||
+                           field == FIELD_MEDIAN || field == FIELD_QUANTILES;
+  return lies_among_values && step->op == VARIABLE && *step->operands < MOST_INPUTS &&
                  loader->inputs.meanings[*step->operands] == MEANS_TIME
              ? GPUPRIM_MEANS_TIME
              : GPUPRIM_MEANS_NUMBER;
@@ -167,7 +168,7 @@ static Status declare_fields(Job *job, ReducedValue *value) {
     job->fields[*slot].type =
         counts_infinities ? GPUPRIM_FIELD_U64 : field_type(job, value->type, field);
     job->fields[*slot].is_inherited = value->stage < job->stage;
-    job->fields[*slot].meaning = meaning_of(job, value, field);
+    job->fields[*slot].meaning = reduce_meaning(job, value, field);
     reduction->long_fields |= (job->fields[*slot].type == GPUPRIM_FIELD_I128) << field;
     reduction->slots[field / 8] |= (uint64_t)*slot << field % 8 * 8;
   }

@@ -92,14 +92,17 @@ static Status read_field(Job *job, const Setting *setting, Aggregates *aggregate
   TRY(reduce_take_slot(job, setting, &slot));
   job->fields[slot] = (Field){setting->key, .type = GPUPRIM_FIELD_F64};
   const Step *last = &formulas->expression.steps[step];
-  int field = last->op == VARIABLE ? formulas->aggregates[*last->operands].field : FIELD_QUANTILES;
-  int *own = field == FIELD_QUANTILES
-                 ? NULL
-                 : &reduce->declared[formulas->aggregates[*last->operands].value].slots[field];
-  if (own && *own == NO_SLOT)
-    *own = slot;
-  else
-    add_formula(formulas, step, slot);
+  if (last->op == VARIABLE) {
+    int field = formulas->aggregates[*last->operands].field;
+    ReducedValue *value = &reduce->declared[formulas->aggregates[*last->operands].value];
+    if (field != FIELD_QUANTILES && value->slots[field] == NO_SLOT) {
+      value->slots[field] = slot;
+      return OK;
+    }
+    if (reduce_meaning(job, value, field) == GPUPRIM_MEANS_TIME)
+      job->fields[slot].meaning = GPUPRIM_MEANS_TIME;
+  }
+  add_formula(formulas, step, slot);
   return OK;
 }
 

@@ -95,6 +95,8 @@ extern const char *const reduce_field_names[]; // of the aggregates
 void reduce_add_value(Job *job, unsigned ops);
 // The next slot of the job that is free.
 Status reduce_take_slot(Job *job, const Setting *setting, int *slot);
+// Of a value's field, as GPUPRIM_MEANS_TIME.
+int reduce_meaning(const Job *job, const ReducedValue *value, int field);
 // Once all values are there: declares the state, the rest of the fields and the macros.
 Status reduce_declare(Job *job);
 
