@@ -55,7 +55,7 @@ def topk(
     )
     grouping = WHOLE if is_whole or axis is None else grouping_of(operator.index(axis))
     lists = Call(settings, {"x": a}, named).fields(("values", "positions"), grouping)
-    if not count:
+    if not count or (axis is not None and not is_whole and not view.array.shape[axis]):
         lists = [each[..., :0] for each in lists]
     if not is_whole and axis != -1:
         lists = [view.place.module.moveaxis(each, -1, axis) for each in lists]

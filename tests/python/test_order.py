@@ -143,6 +143,7 @@ def test_lists_stand_where_their_axis_stood(put):
     same(gpuprim.topk(put(X), 10**6, 0).indices, np.argsort(-X, 0))
     same(gpuprim.topk(put(X), 0).values, np.zeros((7, 40, 0)))
     same(gpuprim.topk(put(X[:, :0]), 3, 1).values, np.zeros((7, 0, 33)))
+    same(gpuprim.topk(put(X[:0, :0]), 3, 1).values, np.zeros((0, 0, 33)))
     same(gpuprim.topk(put([1.0, 5, 3]), 3, where="x < t", t=4).indices, [2, 0, -1])
 
 
