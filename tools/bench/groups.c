@@ -85,8 +85,11 @@ static void compute(const Data *data, const void *slice, void *context) {
   Call *call = context;
   for (size_t i = 0; i < call->array_count; i++)
     call->arrays[i].data = (const char *)slice + call->starts[i];
-  require(gpuprim_plan_compute_each(call->plan, call->arrays, call->array_count, call->fields,
-                                    call->outs, call->field_count, NULL));
+  require(call->array_count == 1
+              ? gpuprim_plan_compute_array(call->plan, call->arrays, call->fields, call->outs,
+                                           call->field_count, NULL)
+              : gpuprim_plan_compute_each(call->plan, call->arrays, call->array_count, call->fields,
+                                          call->outs, call->field_count, NULL));
 }
 
 static void refer_to_cpu(Call *reference, const Row *row, const void *on_host) {
