@@ -99,7 +99,7 @@ static Status list_tensors(Opening *opening, const Config *config, Paths paths, 
   return strings_check(names);
 }
 
-// Gives the key that picks among them, or NULL if the files have neither columns nor tensors.
+// Gives the key that picks among them, or NULL if the files are no tables and have no tensors.
 static Status list_members(Opening *opening, const Config *config, Paths paths, bool with_tensors,
                            Strings *names, const char **key) {
   Source *own = NULL, *source = NULL;
@@ -112,14 +112,16 @@ static Status list_members(Opening *opening, const Config *config, Paths paths, 
     status = layout_list_columns(source, config, names);
   input_close_sources(&own);
   TRY(status);
-  if (format_has_tensors(format) && with_tensors)
+  if (format_may_have_tensors(format) && with_tensors)
     TRY(list_tensors(opening, config, paths, names));
-  *key = !names->count ? NULL : format == FORMAT_TEXT ? "column" : "tensor";
+  *key = format == FORMAT_TEXT ? "column" : names->count ? "tensor" : NULL;
   return OK;
 }
 
 static Status refuse_unknown(const Opening *opening, NameSearch *search, const Setting *user,
-                             const char *key) {
+                             const char *key, bool has_members) {
+  if (!has_members)
+    name_offer(search, "x");
   for (const Setting *each = NULL;
        (each = config_next_heading(opening->config, &named_input_section, each));)
     name_offer(search, title_name(each->title));
@@ -127,8 +129,10 @@ static Status refuse_unknown(const Opening *opening, NameSearch *search, const S
        (each = config_next_key(opening->config, &define_section, each));)
     name_offer(search, each->key);
   name_unknown(search, "name");
-  return REFUSE(user, "%s; a name is a %s of %s, or has a file of its own, as in %.*s=FILE",
-                error_message(), key, *opening->main.items, (int)search->length, search->typed);
+  return REFUSE(user, "%s; a name is a %s of %s%s, or has a file of its own, as in %.*s=FILE",
+                error_message(), key, *opening->main.items,
+                has_members ? "" : " (which is empty or has no header)", (int)search->length,
+                search->typed);
 }
 
 // Tensors, unlike columns, differ by letter case.
@@ -159,7 +163,7 @@ static Status find_by_words(const Opening *opening, const char *name, const Sett
     *found = members->items[i];
   }
   if (status == OK && !*found)
-    status = refuse_unknown(opening, &search, user, key);
+    status = refuse_unknown(opening, &search, user, key, members->count);
   strings_free(&names);
   return status;
 }

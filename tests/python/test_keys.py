@@ -221,12 +221,23 @@ def test_means_and_quantiles_of_times_are_times(run):
     for name, time in wanted.items():
         assert re.search(f"^{name} .* 2026-03-01T{time}0*Z$", shown, re.MULTILINE)
         assert found[name] == np.datetime64(f"2026-03-01T{time}")
+    in_table = run(
+        config, "t.csv", "--set=reduce.by=t", "--set=reduce.every=1h", as_json=False
+    )
+    assert "T14:00:15Z" in in_table
 
 
 def test_the_reported_type_is_not_that_of_the_keys(run):
     Path("t.csv").write_text("k,v\na,1.5\nb,2\na,4\n")
     (report,) = run("[reduce]\nby = k\n[fields]\ntotal = sum(v)\n", "t.csv")
     assert (report["type"], report["result"]["total"]) == ("f64", [5.5, 2])
+
+
+@pytest.mark.parametrize("content", ["", "1\n2\n"])
+def test_a_table_that_names_no_columns_says_so(run, content):
+    Path("t.csv").write_text(content)
+    message = run("[count]\nwhere = v > 0\n", "t.csv", refused=True)
+    assert "t.csv (which is empty or has no header)" in message
 
 
 def test_times_as_spreadsheets_write_them(run):

@@ -154,6 +154,8 @@ def test_pages_of_different_sizes_are_never_blended(run, tifffile):
     assert "15 x 10 pixels" in check_elements(run, "marked.tif", x)
     assert "series1 is (2, 20, 30)" in refusal(run, "plain.tif")
     assert not check_elements(run, "plain.tif", x, tensor="series1")
+    (named,) = run("[reduce]\n[fields]\ntop = max(series1)\n", "plain.tif")
+    assert named["result"]["top"] == x.max()
     assert by_tensor(run(SUMS, "plain.tif", "--each")) == {
         "series0": sums_of(x[:, ::2, ::2]),
         "series1": sums_of(x),

@@ -45,9 +45,9 @@ bool field_is_empty(const gpuprim_field *field, uint64_t index) {
   return field->type == GPUPRIM_FIELD_NULL || (field->nulls && field->nulls[index]);
 }
 
-bool field_is_finite_real(const gpuprim_field *field, uint64_t index) {
-  return field->type == GPUPRIM_FIELD_F64 && !field_is_empty(field, index) &&
-         isfinite(field_value(field, index));
+bool field_is_roundable(const gpuprim_field *field, uint64_t index) {
+  return field->type == GPUPRIM_FIELD_F64 && field->meaning != GPUPRIM_MEANS_TIME &&
+         !field_is_empty(field, index) && isfinite(field_value(field, index));
 }
 
 long double field_value(const gpuprim_field *field, uint64_t index) {
@@ -99,7 +99,7 @@ CliText field_text(const gpuprim_field *field, uint64_t index) {
 
 CliText field_short_text(const gpuprim_field *field, uint64_t index, int digits) {
   CliText shown;
-  if (!field_is_finite_real(field, index) || field->meaning == GPUPRIM_MEANS_TIME)
+  if (!field_is_roundable(field, index))
     return field_text(field, index);
   snprintf(shown.text, sizeof shown.text, "%.*Lg", digits, field_value(field, index));
   return shown;

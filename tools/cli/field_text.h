@@ -14,7 +14,7 @@ gpuprim_status field_for_flag(const gpuprim_result *result, const gpuprim_result
                               const char *flag, const char *name, gpuprim_field *field);
 
 bool field_is_empty(const gpuprim_field *field, uint64_t index);
-bool field_is_finite_real(const gpuprim_field *field, uint64_t index);
+bool field_is_roundable(const gpuprim_field *field, uint64_t index);
 // It holds any 64-bit integer.
 long double field_value(const gpuprim_field *field, uint64_t index);
 uint64_t field_values_in_group(const gpuprim_field *field);

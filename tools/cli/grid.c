@@ -49,7 +49,7 @@ gpuprim_status grid_add_text(Grid *grid, const char *heading, const char *text) 
 
 gpuprim_status grid_add_value(Grid *grid, const char *heading, const gpuprim_field *field,
                               uint64_t index) {
-  return field_is_finite_real(field, index)
+  return field_is_roundable(field, index)
              ? add_cell(grid, heading, NULL, (double)field_value(field, index))
              : add_cell(grid, heading, field_text(field, index).text, 0);
 }

@@ -55,7 +55,7 @@ static double error_of(const Report *report, const char *name) {
       continue;
     snprintf(own, sizeof own, "%.*s%sstd_error", (int)stem, name, *endings[i] ? "" : "_");
     gpuprim_field error = field_named(report->result, own);
-    if (error.name && field_is_finite_real(&error, 0))
+    if (error.name && field_is_roundable(&error, 0))
       return (double)field_value(&error, 0);
   }
   return NAN;
@@ -64,7 +64,7 @@ static double error_of(const Report *report, const char *name) {
 // An estimate ends with the second digit of its error.
 static CliText text_within(const gpuprim_field *field, uint64_t index, double error) {
   CliText shown;
-  if (!(error > 0) || !field_is_finite_real(field, index))
+  if (!(error > 0) || !field_is_roundable(field, index))
     return field_text(field, index);
   double value = (double)field_value(field, index),
          digits = floor(log10(fmax(fabs(value), error))) - floor(log10(error)) + 2;

@@ -25,8 +25,9 @@ extern const char *const format_words[], *const compression_words[], *const sepa
 // The format that reads this key of [input], which for tensors stands for all that have them;
 // FORMAT_COUNT if there is no such one.
 Format format_of_key(const char *key);
-static inline bool format_has_tensors(Format format) {
-  return format == FORMAT_SAFETENSORS || format == FORMAT_NPZ || format == FORMAT_HDF5;
+static inline bool format_may_have_tensors(Format format) {
+  return format == FORMAT_SAFETENSORS || format == FORMAT_NPZ || format == FORMAT_HDF5 ||
+         format == FORMAT_TIFF;
 }
 
 typedef Status FormatOpen(PartList *parts, Source *source, const Config *config);
