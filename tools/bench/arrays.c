@@ -70,7 +70,7 @@ bool measure_arrays(const Row *row, char *const *variants, gpuprim_device *devic
   compute(&row->data, on_host, &reference);
   size_t bytes = size * (reference.field_count > 1 ? *(uint64_t *)reference.outs[1] : field.length);
   double ceiling = time_ceiling_with_results(&row->data, bytes);
-  double peer = row->peer ? time_work(row->peer, &row->data, (void *)&row->threshold) : NAN;
+  double peer = time_peer(row, (void *)&row->threshold);
   bool met = true;
   for (; *variants; variants++) {
     describe(&call, row, *variants, device);

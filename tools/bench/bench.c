@@ -65,6 +65,10 @@ gpuprim_plan *plan_for(const Row *row, const char *variant, gpuprim_device *on) 
   return plan;
 }
 
+double time_peer(const Row *row, void *context) {
+  return row->peer ? time_work(row->peer, &row->data, context) : NAN;
+}
+
 bool print_row(const Row *row, const char *variant, double own, double ceiling, double peer) {
   static double uniform = INFINITY;
   uniform = row->data.shape == UNIFORM ? own : uniform;

@@ -8,6 +8,8 @@
 _Noreturn void give_up(int status, const char *cause);
 void require(gpuprim_status status);
 gpuprim_plan *plan_for(const Row *row, const char *variant, gpuprim_device *on);
+// Gives NaN for a row without a peer.
+double time_peer(const Row *row, void *context);
 // Gives whether the row's targets are met.
 bool print_row(const Row *row, const char *variant, double own, double ceiling, double peer);
 // For a matrix or a model. `variants` ends with NULL.

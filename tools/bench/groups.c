@@ -129,7 +129,7 @@ bool measure_groups(const Row *row, char *const *variants, gpuprim_device *devic
   const void *on_device, *on_host;
   pool_fill(&row->data, &on_device, &on_host);
   refer_to_cpu(&reference, row, on_host);
-  double peer = row->peer ? time_work(row->peer, &row->data, (void *)&row->k) : NAN, ceiling = 0;
+  double peer = time_peer(row, (void *)&row->k), ceiling = 0;
   bool met = true;
   for (; *variants; variants++) {
     describe(&call, row);

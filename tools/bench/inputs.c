@@ -100,7 +100,7 @@ bool measure_inputs(const Row *row, char *const *variants, gpuprim_device *devic
   uint64_t *room = results_room(bytes);
   Segments placed = {(int64_t *)room + reference.all_words, segments.count};
   results_put((void *)placed.offsets, segments.offsets, offset_words * sizeof(int64_t));
-  double peer = row->peer ? time_work(row->peer, &row->data, &placed) : NAN;
+  double peer = time_peer(row, &placed);
   bool met = true;
   for (; *variants; variants++) {
     describe(&call, row, *variants, device, segments);

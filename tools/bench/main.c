@@ -6,7 +6,6 @@
 #include "tools/bench/launch.h"
 #include "tools/bench/startup.h"
 
-#include <math.h>
 #include <regex.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,7 +33,7 @@ static bool measure(const Row *row, char *const *variants) {
   gpuprim_plan *on_cpu = plan_for(row, "", NULL);
   gpuprim_result *reference = result_of(on_cpu, &row->data, on_host);
   double ceiling = time_ceiling(&row->data, false);
-  double peer = row->peer ? time_work(row->peer, &row->data, NULL) : NAN;
+  double peer = time_peer(row, NULL);
   bool met = true;
   for (; *variants; variants++) {
     gpuprim_plan *plan = plan_for(row, *variants, device);
@@ -63,7 +62,7 @@ static bool measure_points(const Row *row, char *const *variants) {
   const void *on_device, *on_host;
   pool_fill(&row->data, &on_device, &on_host);
   double ceiling = row->kind == WRITES ? time_ceiling(&row->data, true) : 0;
-  double peer = time_work(row->peer, &row->data, NULL);
+  double peer = time_peer(row, NULL);
   bool met = true;
   for (; *variants; variants++) {
     gpuprim_plan *plan = plan_for(row, *variants, device);
