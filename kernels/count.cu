@@ -9,7 +9,11 @@
 DEVICE u32 count_in_block(const Loader &loader, const Batch &batch) {
   if (ALGORITHM == COUNT_TREE) {
     u32 own = 0;
-    for_each(loader, batch, [&](Values) { own++; });
+    for_each_items<ON_DEMAND>(loader, batch.count, {batch.sync}, [&](const auto &items) {
+#pragma unroll
+      for (const bool is_selected : items.selected)
+        count_if(is_selected, own);
+    });
     return block_reduce(own, Plus());
   }
   __shared__ u32 common;

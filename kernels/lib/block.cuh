@@ -8,6 +8,23 @@
 
 constexpr u32 WARPS = BLOCK_THREADS / WARP;
 
+// The block's threads share the numbers, without a loop.
+template <u32 END, class Use> DEVICE void for_each_below(Use use) {
+#pragma unroll
+  for (u32 first = 0; first < END; first += BLOCK_THREADS)
+    if (first + BLOCK_THREADS <= END || first + threadIdx.x < END)
+      use(first + threadIdx.x);
+}
+
+// Shares the numbers below `count` among THREADS neighbours, for a table that every block adds to
+// the same totals. Each block begins elsewhere, or all would queue for the same part of L2.
+template <u32 THREADS, class Use> DEVICE void for_each_in_turn(u32 count, Use use) {
+  const u32 start = __umulhi(blockIdx.x * 0x9e3779b9U, count / WARP) * WARP;
+#pragma unroll 1
+  for (u32 at = start + threadIdx.x % THREADS; at < start + count; at += THREADS)
+    use(at < count ? at : at - count);
+}
+
 struct Plus {
   template <class T> DEVICE T operator()(T a, T b) const { return a + b; }
 };

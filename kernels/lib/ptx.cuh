@@ -61,17 +61,6 @@ template <unsigned WIDTH> __device__ __forceinline__ unsigned lanes_with_same(un
   return lanes;
 }
 
-// Adds 1 to counters[index * STRIDE] in shared memory. Adding 1 without a result is an instruction
-// of its own, which equal addresses do not slow. The address takes one more here; the compiler,
-// left to itself, spends three.
-template <unsigned STRIDE>
-__device__ __forceinline__ void shared_increment(unsigned *counters, unsigned index) {
-  asm volatile("{ .reg .u32 at; mad.lo.u32 at, %1, %2, %0; red.shared.add.u32 [at], 1; }"
-               :
-               : "r"(unsigned(__cvta_generic_to_shared(counters))), "r"(index), "n"(4 * STRIDE)
-               : "memory");
-}
-
 // The compiler, left to itself, adds and then selects.
 __device__ __forceinline__ void count_if(bool condition, unsigned &count) {
   asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p add.u32 %0, %0, 1; }"
@@ -90,12 +79,34 @@ __device__ __forceinline__ float one_if_less(float a, float b) {
 template <class T> struct SharedPlace {
   unsigned address;
 
-  __device__ __forceinline__ explicit SharedPlace(T *place)
+  __device__ __forceinline__ explicit SharedPlace(T *place, bool stays = true)
       : address(unsigned(__cvta_generic_to_shared(place))) {
-    asm volatile("" : "+r"(address));
+    if (stays)
+      asm volatile("" : "+r"(address));
   }
   __device__ __forceinline__ unsigned bytes_after(SharedPlace other) const {
     return address - other.address;
+  }
+
+  // Adds 1 to the word that is index * STRIDE further on. Adding 1 without a result is an
+  // instruction of its own, which equal addresses do not slow. The address takes one more here; the
+  // compiler, left to itself, spends three.
+  template <unsigned STRIDE> __device__ __forceinline__ void increment(unsigned index) const {
+    asm volatile("{ .reg .u32 at; mad.lo.u32 at, %1, %2, %0; red.shared.add.u32 [at], 1; }"
+                 :
+                 : "r"(address), "r"(index), "n"(4 * STRIDE)
+                 : "memory");
+  }
+
+  // Gives that word's value before.
+  template <unsigned STRIDE>
+  __device__ __forceinline__ unsigned add(unsigned index, unsigned amount) const {
+    unsigned before;
+    asm volatile("{ .reg .u32 at; mad.lo.u32 at, %2, %3, %1; atom.shared.add.u32 %0, [at], %4; }"
+                 : "=r"(before)
+                 : "r"(address), "r"(index), "n"(4 * STRIDE), "r"(amount)
+                 : "memory");
+    return before;
   }
 
   // Stores, and moves on by STEP.
@@ -126,6 +137,11 @@ template <class T> struct SharedPlace {
                    : "memory");
   }
 };
+
+template <unsigned STRIDE>
+__device__ __forceinline__ void shared_increment(unsigned *counters, unsigned index) {
+  SharedPlace<unsigned>(counters, false).increment<STRIDE>(index);
+}
 
 // Where the compiler has lost sight of the address's origin, an atomicAdd also tries shared memory.
 __device__ __forceinline__ void add_to_global(unsigned long long *address,

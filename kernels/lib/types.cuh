@@ -62,6 +62,12 @@ template <class T> DEVICE T infinity() { return T(bit_cast<f32>(0x7f800000)); }
 DEVICE f64 not_a_number() { return bit_cast<f64>(0x7ff8ULL << 48); }
 template <class T> DEVICE bool is_finite(T value) { return fabs(value) < infinity<T>(); }
 
+// What rounding takes from a + b, exactly: Knuth's TwoSum. It is NaN if the sum is not finite.
+template <class T> DEVICE T error_of_sum(T a, T b) {
+  const T sum = a + b, from_b = sum - a;
+  return (a - (sum - from_b)) + (b - from_b);
+}
+
 // On GeForce cards an f64 instruction, or a conversion, takes as long as 64 of f32.
 #ifndef SLOW_F64
 #define SLOW_F64 0

@@ -93,24 +93,29 @@ struct Expressions {
   DEVICE u32 known_groups() const { return u32(numbers.at[GROUP_VALUE_COUNT]); }
   DEVICE void enter([[maybe_unused]] u64 group) { GROUP_VALUES(LOAD_GROUP_VALUE); }
 
-  // The estimates of all N overlap, since no branch stands between them.
+  // The estimates of a few overlap, since no branch stands between them. For more, their doubts
+  // would not fit in the predicates.
   template <u32 N> DEVICE auto items_of(const Inputs::Element (&elements)[N]) const {
     Items<Values, N> items;
     const auto work_out = [&](u32 i, auto precise) {
       items.values[i] = mapped(elements[i], numbers, own, precise);
       items.selected[i] = condition(elements[i], numbers, precise) != 0;
     };
-    bool is_in_doubt[N] = {}, any_in_doubt = false;
+    constexpr u32 FEW = N % 4 ? N : 4;
 #pragma unroll
-    for (u32 i = 0; i < N; i++) {
-      work_out(i, Estimating{is_in_doubt[i]});
-      any_in_doubt |= is_in_doubt[i];
-    }
-    if (any_in_doubt) {
+    for (u32 first = 0; first < N; first += FEW) {
+      bool is_in_doubt[FEW] = {}, any_in_doubt = false;
 #pragma unroll
-      for (u32 i = 0; i < N; i++)
-        if (is_in_doubt[i])
-          work_out(i, FromLibrary());
+      for (u32 i = 0; i < FEW; i++) {
+        work_out(first + i, Estimating{is_in_doubt[i]});
+        any_in_doubt |= is_in_doubt[i];
+      }
+      if (any_in_doubt) {
+#pragma unroll
+        for (u32 i = 0; i < FEW; i++)
+          if (is_in_doubt[i])
+            work_out(first + i, FromLibrary());
+      }
     }
     return items;
   }

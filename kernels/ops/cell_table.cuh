@@ -6,7 +6,7 @@
 #define GPUPRIM_KERNELS_OPS_CELL_TABLE_CUH
 
 #include "kernels/common/cells.h"
-#include "kernels/lib/types.cuh"
+#include "kernels/lib/block.cuh"
 
 constexpr u32 NO_CELL = ~0U;
 
@@ -90,15 +90,14 @@ struct CellTable {
   // Calls use(cell, slot) for each slot that may hold anything, and frees it.
   template <class Use> DEVICE void empty(Use use) {
     meet();
-#pragma unroll 1
-    for (u32 slot = thread(); slot < slots; slot += THREADS) {
+    for_each_in_turn<THREADS>(slots, [&](u32 slot) {
       const u32 cell = CACHED ? words[slot] : first + slot;
       if (cell == NO_CELL)
-        continue;
+        return;
       use(cell, slot);
       if (CACHED)
         words[slot] = NO_CELL;
-    }
+    });
     if (CACHED)
       meet();
     misses = 0;

@@ -48,7 +48,8 @@ struct TilePool {
 };
 
 // Shares out the first of so many tiles, and gives how many. A round gives each reader one.
-template <Sharing SHARING, class Visit>
+// With SKIPS_FIRST the first round is left to the caller: tile reader.index, if this gives any.
+template <Sharing SHARING, bool SKIPS_FIRST = false, class Visit>
 DEVICE u32 for_each_tile(u32 tiles, Reader reader, Visit visit) {
   // Draws slow the loads beside them, so of small tiles a smaller share is drawn.
   constexpr u32 ONE_IN = BLOCK_THREADS * ITEMS_PER_THREAD < 4096 ? 16 : 8;
@@ -61,7 +62,7 @@ DEVICE u32 for_each_tile(u32 tiles, Reader reader, Visit visit) {
   TilePool pool{pooled ? reader.sync->draws[threadIdx.x / WARP] : nullptr, end - dealt,
                 reader.count, (ONE_IN / 2 + 1) * pooled};
 #pragma unroll 1
-  for (u32 tile = reader.index; tile < end;) {
+  for (u32 tile = reader.index + SKIPS_FIRST * reader.count; tile < end;) {
     const bool draws = pooled && tile + reader.count >= dealt,
                asks = draws && threadIdx.x % WARP == 0;
     const u64 reply = asks ? pool.ask() : 0;
@@ -73,8 +74,9 @@ DEVICE u32 for_each_tile(u32 tiles, Reader reader, Visit visit) {
 }
 
 // Shares the elements among the readers. Each thread gets its own in increasing order, through
-// visit(items), one or a vector at a time.
-template <Sharing SHARING, class Loader, class Visit>
+// visit(items), one or a vector at a time. With REFILLS, each vector is replaced by the next tile's
+// as soon as it is used. That keeps loads in flight all the time, but leaves fewer registers.
+template <Sharing SHARING, bool REFILLS = false, class Loader, class Visit>
 DEVICE void for_each_items(const Loader &loader, u32 count, Reader reader, Visit visit) {
   constexpr u32 TILE_VECTORS = BLOCK_THREADS * ITEMS_PER_THREAD;
   const u32 thread = reader.index * BLOCK_THREADS + threadIdx.x;
@@ -92,31 +94,57 @@ DEVICE void for_each_items(const Loader &loader, u32 count, Reader reader, Visit
   auto visit_vector = [&](const typename Loader::Vector &vector, u32 at) {
     visit(loader.decode(vector, head + at * Loader::WIDTH));
   };
-  // All of a thread's loads are in flight before it uses the first.
+  // All of a thread's loads of a tile are in flight before it uses the first.
+  typename Loader::Vector held[ITEMS_PER_THREAD];
+  u32 held_tile = reader.index;
+  auto place_in = [](u32 tile) { return tile * TILE_VECTORS + threadIdx.x; };
+  auto fill = [&](u32 tile, u32 i) { held[i] = load(u64(place_in(tile)) + i * BLOCK_THREADS); };
+  auto use = [&](u32 tile, u32 i) { visit_vector(held[i], place_in(tile) + i * BLOCK_THREADS); };
+  auto each_held = [](u32 tile, auto step) {
+#pragma unroll
+    for (u32 i = 0; i < ITEMS_PER_THREAD; i++)
+      step(tile, i);
+  };
   auto visit_tile = [&](u32 tile) {
-    const u32 at = tile * TILE_VECTORS + threadIdx.x;
-    typename Loader::Vector loaded[ITEMS_PER_THREAD];
-#pragma unroll
-    for (u32 i = 0; i < ITEMS_PER_THREAD; i++)
-      loaded[i] = load(u64(at) + i * BLOCK_THREADS);
-#pragma unroll
-    for (u32 i = 0; i < ITEMS_PER_THREAD; i++)
-      visit_vector(loaded[i], at + i * BLOCK_THREADS);
+    if constexpr (REFILLS) {
+      each_held(held_tile, [&](u32 earlier, u32 i) {
+        use(earlier, i);
+        fill(tile, i);
+      });
+      held_tile = tile;
+    } else {
+      each_held(tile, fill);
+      each_held(tile, use);
+    }
+  };
+  auto visit_vectors = [&] {
+    const u32 tiles = vectors / TILE_VECTORS;
+    if (REFILLS && tiles >= reader.count)
+      each_held(held_tile, fill);
+    const u32 done = TILE_VECTORS * for_each_tile<SHARING, REFILLS>(tiles, reader, visit_tile);
+    if (REFILLS && tiles >= reader.count)
+      each_held(held_tile, use);
+      // Less than a round is left. It is dealt out evenly, so that no block finishes late.
+#pragma unroll 1
+    for (u32 at = done + thread; at < vectors; at += 2 * threads) {
+      const u32 next = at + threads < vectors ? at + threads : at;
+      const typename Loader::Vector loaded[] = {load(at), load(next)};
+      visit_vector(loaded[0], at);
+      if (next != at)
+        visit_vector(loaded[1], next);
+    }
   };
 
-  visit_singly(0, head);
-  const u32 done =
-      TILE_VECTORS * for_each_tile<SHARING>(vectors / TILE_VECTORS, reader, visit_tile);
-  // Less than a round is left. It is dealt out evenly, so that no block finishes late.
+  // The ends share their code, which is then compiled once.
 #pragma unroll 1
-  for (u32 at = done + thread; at < vectors; at += 2 * threads) {
-    const u32 next = at + threads < vectors ? at + threads : at;
-    const typename Loader::Vector loaded[] = {load(at), load(next)};
-    visit_vector(loaded[0], at);
-    if (next != at)
-      visit_vector(loaded[1], next);
+  for (u32 begin = 0, end = head, turn = 0;; turn++) {
+    visit_singly(begin, end);
+    if (turn)
+      break;
+    visit_vectors();
+    begin = head + vectors * Loader::WIDTH;
+    end = count;
   }
-  visit_singly(head + vectors * Loader::WIDTH, count);
 }
 
 // A batch on demand, a selected value at a time: visit(value).

@@ -117,6 +117,11 @@ template <class T> T sum_rounded_up(T a, T b) {
 }
 inline float __fadd_ru(float a, float b) { return sum_rounded_up(a, b); }
 inline float __fadd_rd(float a, float b) { return -sum_rounded_up(-a, -b); }
+// The product of two f32s is exact in f64.
+inline float __fmaf_rd(float a, float b, float c) {
+  const double sum = -sum_rounded_up(-double(a) * b, -double(c));
+  return float(sum) > sum ? -next_up(-float(sum)) : float(sum);
+}
 inline double __dadd_ru(double a, double b) { return sum_rounded_up(a, b); }
 inline double __dadd_rd(double a, double b) { return -__dadd_ru(-a, -b); }
 
@@ -126,6 +131,7 @@ template <class T> T __ldcs(const T *address) {
   return *address;
 }
 template <class T> T __ldg(const T *address) { return *address; }
+inline unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }
 inline int __clz(int bits) { return __builtin_clz(bits); }
 inline double ldexp(double x, int power) { return __builtin_ldexp(x, power); }
 inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
@@ -203,6 +209,7 @@ inline void __syncwarp(unsigned mask = ~0U) { standin::machine->exchange(mask, 0
 
 template <class T> T atomicAdd(T *at, T value) { return standin::replace(at, T(*at + value)); }
 template <class T> T atomicOr(T *at, T value) { return standin::replace(at, T(*at | value)); }
+template <class T> T atomicAnd(T *at, T value) { return standin::replace(at, T(*at & value)); }
 template <class T> T atomicMax(T *at, T value) { return standin::replace(at, max(*at, value)); }
 template <class T> T atomicCAS(T *at, T expected, T value) {
   return standin::replace(at, *at == expected ? value : *at);
@@ -253,6 +260,10 @@ template <class T> struct SharedPlace {
 
   explicit SharedPlace(T *place) : address(place) {}
   unsigned bytes_after(SharedPlace other) const { return (address - other.address) * sizeof(T); }
+  template <unsigned STRIDE> void increment(unsigned index) const { address[index * STRIDE]++; }
+  template <unsigned STRIDE> unsigned add(unsigned index, unsigned amount) const {
+    return atomicAdd(address + index * STRIDE, amount);
+  }
   template <unsigned STEP> void push_if(bool condition, T value) {
     if (condition)
       *standin::replace(&address, address + STEP) = value;
