@@ -12,10 +12,13 @@ using SliceCounters = Counters<SLICE_KEYS, COPIES>;
 DEVICE void count_slice(const KeyLoader &loader, u32 count, const Binner &binner,
                         SliceCounters counters, u32 first_key, Reader reader) {
   binner.with_search([&](auto search) {
-    for_each_items<SLICES == 1 ? ON_DEMAND : EVENLY_AND_KEPT>(
+    constexpr bool REFILLS =
+        SLICES == 1 && Binner::is_guided(decltype(search)::VALUE) && sizeof(TYPE) >= 4;
+    for_each_items<SLICES == 1 ? ON_DEMAND : EVENLY_AND_KEPT, REFILLS>(
         loader, count, reader, [&](const auto &items) {
-          binner.for_each_key(items, search, [&](u32, u32 key) {
-            counters.increment(SLICES == 1 ? key : min(key - first_key, SLICE_KEYS));
+          binner.for_each_key<1, true>(items, search, [&](u32 i, u32 key) {
+            const u32 own = SLICES == 1 ? key : min(key - first_key, SLICE_KEYS);
+            counters.increment(items.selected[i] ? own : SLICE_KEYS);
           });
         });
   });
@@ -28,11 +31,15 @@ DEVICE void count_by_looking_up(const KeyLoader &loader, const Batch &batch, con
                                 SliceCounters counters, u16 *keys) {
   binner.with_search([&](auto search) {
 #pragma unroll 1
-    for (u32 bits = threadIdx.x; bits < 1 << 16; bits += BLOCK_THREADS) {
-      const TYPE element[] = {bit_cast<TYPE>(u16(bits))};
-      keys[bits] = SLICE_KEYS;
-      binner.for_each_key(loader.decode(element, 0), search,
-                          [&](u32, u32 key) { keys[bits] = key; });
+    for (u32 first = 4 * threadIdx.x; first < 1 << 16; first += 4 * BLOCK_THREADS) {
+      TYPE elements[4];
+#pragma unroll
+      for (u32 i = 0; i < 4; i++)
+        elements[i] = bit_cast<TYPE>(u16(first + i));
+      const auto items = loader.decode(elements, 0);
+      binner.for_each_key<1, true>(items, search, [&](u32 i, u32 key) {
+        keys[first + i] = items.selected[i] ? key : SLICE_KEYS;
+      });
     }
   });
   __syncthreads();
@@ -90,50 +97,51 @@ DEVICE Halves sample_halves(const KeyLoader &loader, const Batch &batch, const B
   return {block_reduce_to_all(repeats, Plus()) < PLACES * WARP / 2, common_word};
 }
 
-// A half that wraps is made up for in the totals at once, and so is its carry into the other half.
-// Only the word's value before the addition matters, so this is right in any order of threads.
-DEVICE void make_up_for_wrap(const Binner &binner, u32 key, u32 before) {
-  binner.add_to_total(key, 1 << 16);
-  if (key % 2 == 0 && key + 1 < KEYS)
-    binner.add_to_total(key + 1, before == ~0U ? 0xffff : -1);
+// Whoever finds the top bit of a half set moves it to the totals, before adding any more. So a half
+// gets past that bit by at most a vector for each thread, and never carries into the other.
+constexpr u32 TOP_BIT = 0x8000, TOP_BITS = TOP_BIT << 16 | TOP_BIT;
+
+DEVICE void move_top_bits(const Binner &binner, HalfCounters counters, u32 word, u32 even_key) {
+  const u32 before = atomicAnd(counters.words + counters.place(word), ~TOP_BITS);
+#pragma unroll 1
+  for (u32 half = 0; half < 2; half++)
+    if (before >> 16 * half & TOP_BIT)
+      binner.add_to_total(even_key + half, TOP_BIT);
 }
 
 template <class WordOf>
 DEVICE void count_in_halves(const KeyLoader &loader, const Batch &batch, const Binner &binner,
                             HalfCounters counters, WordOf word_of) {
-  constexpr u32 TOP_BITS = 0x80008000;
   const auto count_items = [&](const auto &items, auto search) {
     constexpr u32 N = sizeof items.selected;
-    u32 keys[N] = {}, before[N] = {}, any_fallen = 0;
-    // 1 in the key's half. This shift is modulo 32.
-    const auto one = [&](u32 i) { return __funnelshift_l(0, 1, 16 * keys[i]); };
-    // A half has wrapped if its top bit fell.
-    const auto fallen = [&](u32 i) { return before[i] & ~(before[i] + one(i)); };
+    u32 keys[N] = {}, before[N] = {}, all_before = 0;
     binner.for_each_key(items, search, [&](u32 i, u32 key) {
       keys[i] = key;
-      before[i] = counters.add(word_of(key), one(i));
-      any_fallen |= fallen(i);
+      // 1 in the key's half. This shift is modulo 32.
+      all_before |= before[i] = counters.add(word_of(key), __funnelshift_l(0, 1, 16 * key));
     });
-    if (!(any_fallen & TOP_BITS))
+    if (!(all_before & TOP_BITS))
       return;
 #pragma unroll
     for (u32 i = 0; i < N; i++)
-      if (fallen(i) & TOP_BITS)
-        make_up_for_wrap(binner, keys[i], before[i]);
+      if (before[i] & TOP_BITS)
+        move_top_bits(binner, counters, word_of(keys[i]), keys[i] / 2 * 2);
   };
   binner.with_search([&](auto search) {
-    for_each_items<ON_DEMAND>(loader, batch.count, {batch.sync},
-                              [&](const auto &items) { count_items(items, search); });
+    constexpr bool REFILLS =
+        Binner::is_guided(decltype(search)::VALUE) || Dimension<0>::BINNING == BY_VALUE;
+    for_each_items<ON_DEMAND, REFILLS>(loader, batch.count, {batch.sync},
+                                       [&](const auto &items) { count_items(items, search); });
   });
 }
 
 DEVICE void drain_halves(const Binner &binner, HalfCounters counters, u32 common_word) {
-  for (u32 half = threadIdx.x; half < 2 * (FIRST_COPY + WARP); half += BLOCK_THREADS) {
+  for_each_in_turn<BLOCK_THREADS>(2 * (FIRST_COPY + WARP), [&](u32 half) {
     const u32 count = counters.words[counters.place(half / 2)] >> half % 2 * 16 & 0xffff,
               key = half / 2 < FIRST_COPY ? half : 2 * common_word + half % 2;
     if (count && key < KEYS)
       binner.add_to_total(key, count);
-  }
+  });
 }
 #endif
 
@@ -175,8 +183,9 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 1)
     const u32 first_key = task % SLICES * SLICE_KEYS;
     counters.clear();
     __syncthreads();
+    binner.try_product(batch.count / readers);
 #if LOOKS_UP
-    if (batch.count / gridDim.x >= 2 << 16)
+    if (!binner.product.fits && batch.count / gridDim.x >= 2 << 16)
       count_by_looking_up(loader, batch, binner, counters, reinterpret_cast<u16 *>(table));
     else
 #endif

@@ -21,7 +21,7 @@ template <Search SEARCH> struct TeamCounter {
   }
 
   template <class V, u32 N> DEVICE void add(const Items<V, N> &items) const {
-    binner.for_each_key(items, Known<SEARCH>(), [&](u32 i, u32 key) {
+    binner.for_each_key<1, true>(items, Known<SEARCH>(), [&](u32 i, u32 key) {
       if (!items.selected[i])
         return;
       if constexpr (TEAM_COPIES > 0)

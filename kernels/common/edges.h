@@ -54,6 +54,7 @@ typedef struct {
   // is not below it; then the edges as f64; then, in twice that and if they are whole, as I128.
   const void *table;
   Guide guide;
+  unsigned is_even_list; // then it is a range too, whose reach is 0
 } Rule;
 
 static inline unsigned long long code_of_zero(int samples) {

@@ -3,27 +3,29 @@
 #ifndef GPUPRIM_KERNELS_COMMON_GUIDE_H
 #define GPUPRIM_KERNELS_COMMON_GUIDE_H
 
-// A cell is GUIDE_STEP times the edges in earlier cells, plus these flags. It has 32 bits, or 16 if
-// there are few bins.
-enum { HAS_MORE_EDGES = 1, HAS_EDGE = 2, GUIDE_STEP = 4, MOST_BINS_OF_NARROW_GUIDE = 14000 };
+// A cell is GUIDE_STEP times the edges in earlier cells, plus one of these flags or none. It has 32
+// bits, or 16 if there are few bins.
+enum { HAS_MORE_EDGES = 1, HAS_ONE_EDGE = 2, GUIDE_STEP = 4, MOST_BINS_OF_NARROW_GUIDE = 14000 };
+// So many NaNs follow the edges, at least, so that a kernel can look ahead.
+enum { SPARE_EDGES = 2 };
 
 // Edges and samples are rounded to f32 here. That keeps their order, but for ties.
 typedef struct {
-  const float *edges;     // the cells follow them, and one more follows the last
-  double origin;          // is subtracted from a sample of 64 bits before it is rounded
-  float knee;             // cells are even for sizes below it, and logarithmic above
-  float least_number;     // a real below it counts as NaN
-  float per_span, offset; // turn a position into a share of the line
-  float last;             // count - 1
-  unsigned count;
+  const float *edges;      // the cells follow them, and one more follows the last
+  double origin;           // is subtracted from a sample of 64 bits before it is rounded
+  float knee;              // cells are even for sizes below it, and logarithmic above
+  float per_span, offset;  // turn a position into a share of the line
+  unsigned last;           // the number of the last cell; 0 if there is no guide
   unsigned ties_are_exact; // a sample that rounds to an edge is not below it
 } Guide;
 
 // Both parts of a table are whole vectors of 16 bytes.
-static inline unsigned guide_edge_bytes(unsigned bins) { return (bins / 4 + 1) * 16; }
+static inline unsigned guide_edge_bytes(unsigned bins) {
+  return ((bins + SPARE_EDGES) / 4 + 1) * 16;
+}
 static inline unsigned guide_bytes(const Guide *guide, unsigned bins) {
   return guide_edge_bytes(bins) +
-         (guide->count / (bins <= MOST_BINS_OF_NARROW_GUIDE ? 8 : 4) + 1) * 16;
+         ((guide->last + 1) / (bins <= MOST_BINS_OF_NARROW_GUIDE ? 8 : 4) + 1) * 16;
 }
 
 // The bits of an f32 are close to its logarithm. The position never falls as the value rises.
@@ -37,15 +39,20 @@ static inline float guide_position(float value, float knee) {
 
 static inline unsigned guide_cell(const Guide *guide, float value) {
   const float share = fmaf(guide_position(value, guide->knee), guide->per_span, guide->offset);
-  // The last digits of a sum with 2^23 are a whole number.
-#ifdef __cplusplus
-  const float raised = fmaf(__saturatef(share), guide->last, 0x1p23F);
-#else
-  const float raised = fmaf(share < 0 ? 0 : share > 1 ? 1 : share, guide->last, 0x1p23F);
-#endif
   unsigned bits;
+#ifdef __cplusplus
+  // The bits of a subnormal number are a whole number, and on a GPU it costs no more than another.
+  float last;
+  memcpy(&last, &guide->last, sizeof last);
+  const float cell = __saturatef(share) * last;
+  memcpy(&bits, &cell, sizeof bits);
+  return bits;
+#else
+  // So are the last digits of a sum with 2^23, which round alike.
+  const float raised = fmaf(share < 0 ? 0 : share > 1 ? 1 : share, (float)guide->last, 0x1p23F);
   memcpy(&bits, &raised, sizeof bits);
   return bits - 0x4b000000;
+#endif
 }
 
 #endif

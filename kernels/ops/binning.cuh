@@ -5,11 +5,10 @@
 
 #include "kernels/common/batch.h"
 #include "kernels/common/histogram.h"
-#include "kernels/ops/bins.cuh"
+#include "kernels/ops/product_bins.cuh"
 
 // With COUNTS_BYTES, bytes are counted as they are, and only their 256 values are selected, mapped
 // and binned.
-constexpr u32 RANK = sizeof DECLARED_BINNINGS / sizeof(DeclaredBinning);
 constexpr u32 SLOTS = BINS + EXTRA_SLOTS, STATE_WORDS = COUNTERS + RANK * sizeof(Extent) / 8;
 constexpr u32 KEYS_PER_CHANNEL = COUNTS_BYTES ? 256 : SLOTS, KEYS = CHANNELS * KEYS_PER_CHANNEL;
 
@@ -20,6 +19,7 @@ struct Binner {
   Expressions expressions; // for bytes
   u64 *totals;
   u32 first_channel;
+  ProductBins product = {};
 
   DEVICE Binner(const Batch &batch, const Rules &given, const Numbers &numbers)
       : expressions(numbers), totals(static_cast<u64 *>(batch.state)),
@@ -37,12 +37,21 @@ struct Binner {
     });
   }
 
+  // The whole block calls it, once its tables are in place, if it has so many elements to count.
+  DEVICE void try_product(u64 elements) {
+    if constexpr (MAY_USE_PRODUCT)
+      product.fit(rules[0], elements);
+  }
+
   // Calls use(search) with what for_each_key needs. A loop inside `use` has no choice left to make,
   // unless several dimensions need different searches.
   template <class Use> DEVICE void with_search(Use use) const {
     if constexpr (COUNTS_BYTES) {
       use(Known<GENERAL>());
     } else if constexpr (RANK == 1) {
+      if constexpr (MAY_USE_PRODUCT)
+        if (product.fits)
+          return use(Known<PRODUCT>());
       Dimension<0>::choose_search(rules[0], use);
     } else {
       bool are_usual = true;
@@ -58,8 +67,14 @@ struct Binner {
     }
   }
 
+  static DEVICE constexpr bool is_guided(Search search) {
+    return !COUNTS_BYTES && RANK == 1 && Dimension<0>::BINNING == BY_TABLE && search == GENERAL;
+  }
+
   template <Search SEARCH, class V> DEVICE u32 slot_of(const V &values) const {
-    if constexpr (RANK == 1) {
+    if constexpr (SEARCH == PRODUCT) {
+      return product.slot_of(get<0>(values));
+    } else if constexpr (RANK == 1) {
       return 1 + Dimension<0>::bin_of<SEARCH>(rules[0], get<0>(values));
     } else {
       u32 number = 0;
@@ -86,11 +101,11 @@ struct Binner {
   }
 
   // Calls use(i, key) for each of a KeyLoader's items that is taken. Item i stands at index + i *
-  // STRIDE.
-  template <u32 STRIDE = 1, class V, u32 N, Search SEARCH, class Use>
+  // STRIDE. With ALL it calls for the others too, which is quicker than a branch around each.
+  template <u32 STRIDE = 1, bool ALL = false, class V, u32 N, Search SEARCH, class Use>
   DEVICE void for_each_key(const Items<V, N> &items, Known<SEARCH>, Use use) const {
     const u32 channel = (first_channel + items.index) % CHANNELS;
-    constexpr bool IS_GUIDED = !COUNTS_BYTES && RANK == 1 && Dimension<0>::BINNING == BY_TABLE;
+    constexpr bool IS_GUIDED = is_guided(SEARCH);
     i32 bins[N];
     if constexpr (IS_GUIDED)
       Dimension<0>::bins_by_guide(rules[0], items_at<0>(items).values, bins);
@@ -99,7 +114,7 @@ struct Binner {
       const u32 base = (channel + i * STRIDE % CHANNELS) % CHANNELS * KEYS_PER_CHANNEL;
       if constexpr (COUNTS_BYTES)
         use(i, base + items.values[i]);
-      else if (items.selected[i])
+      else if (ALL || items.selected[i])
         use(i, base + (IS_GUIDED ? 1 + bins[i] : slot_of<SEARCH>(items.values[i])));
     }
   }
@@ -116,7 +131,6 @@ struct Binner {
 #endif
   }
 
-  // `count` may have wrapped below zero.
   DEVICE void add_to_total(u32 key, u64 count) const {
     with_slot(key, [&](u32 slot) { atomicAdd(totals + slot, count); });
   }

@@ -28,16 +28,18 @@ template <int STEPS, int EDGES> DEVICE auto near_edge(const Rule &rule, u32 i) {
 }
 
 // How a value's bin is found. That depends on the edges, which are an argument.
-enum Search { NEAREST, NEAREST_IN_F64, THREE_NEAREST, WHOLE, GENERAL };
+enum Search { NEAREST, NEAREST_IN_F64, THREE_NEAREST, WHOLE, GENERAL, PRODUCT };
 template <Search SEARCH> struct Known { static constexpr Search VALUE = SEARCH; };
 
 struct DeclaredBinning {
   i32 bins;
   int method, step_digits, edge_digits;
   bool is_stated;
+  bool is_moved; // its edges are those of a logarithm, moved back to the argument
 };
 
 constexpr DeclaredBinning DECLARED_BINNINGS[] = BINNINGS;
+constexpr u32 RANK = sizeof DECLARED_BINNINGS / sizeof(DeclaredBinning);
 
 // A kernel with room for them has each dimension's table in shared memory.
 #if TABLE_BYTES && !LOOKS_UP
@@ -53,7 +55,8 @@ template <u32 D> struct Dimension {
   static constexpr int BINNING = DECLARED_BINNINGS[D].method;
   static constexpr int STEP_DIGITS = DECLARED_BINNINGS[D].step_digits,
                        EDGE_DIGITS = DECLARED_BINNINGS[D].edge_digits;
-  static constexpr bool STATED = DECLARED_BINNINGS[D].is_stated;
+  static constexpr bool STATED = DECLARED_BINNINGS[D].is_stated,
+                        IS_MOVED = DECLARED_BINNINGS[D].is_moved;
 
   using Sample = Either<is_same<Value, f32>, f32, f64>;
   static constexpr int SAMPLES = is_real<Value> ? (is_same<Value, f32> ? F32_SAMPLES : F64_SAMPLES)
@@ -185,36 +188,52 @@ template <u32 D> struct Dimension {
                : COUNT;
   }
 
+  // Few cells have more than two edges, so few values come to a search.
+  static DEVICE u32 edges_passed(const Rule &rule, Value value, f32 rounded,
+                                 const GuideCell *cell) {
+    const u32 first = *cell / GUIDE_STEP;
+    const f32 *next = rule.guide.edges + first;
+    const bool is_tied = SAMPLES != F32_SAMPLES && !rule.guide.ties_are_exact &&
+                         (rounded == next[0] || rounded == next[1]);
+    return is_tied || rounded >= next[2] ? bin_within_cell(rule, value, cell) + 1
+                                         : first + (rounded >= next[0]) + (rounded >= next[1]);
+  }
+
   // The loads of all N overlap, since no branch stands between them.
   template <u32 N>
   static DEVICE void bins_by_guide(const Rule &rule, const Value (&values)[N], i32 (&bins)[N]) {
     const Guide &guide = rule.guide;
-    const GuideCell *cells =
-        reinterpret_cast<const GuideCell *>(guide.edges + guide_edge_bytes(COUNT) / sizeof(f32));
+    const char *edges = reinterpret_cast<const char *>(guide.edges);
+    const GuideCell *cells = reinterpret_cast<const GuideCell *>(edges + guide_edge_bytes(COUNT));
     f32 rounded[N];
     u32 passed[N], found[N], all_found = 0;
+    bool any_tied = false, any_nan = false;
 #pragma unroll
     for (u32 i = 0; i < N; i++) {
       rounded[i] = sizeof(Value) == 8 ? f32(f64(values[i]) - guide.origin) : f32(values[i]);
-      found[i] = cells[guide_cell(&guide, rounded[i])];
+      all_found |= found[i] = cells[guide_cell(&guide, rounded[i])];
       passed[i] = found[i] / GUIDE_STEP;
       // Few lanes load an edge, so they seldom meet in a bank.
-      const f32 edge = found[i] & HAS_EDGE ? guide.edges[passed[i]] : f32(not_a_number());
+      const f32 edge = found[i] & HAS_ONE_EDGE
+                           ? *reinterpret_cast<const f32 *>(edges - HAS_ONE_EDGE + found[i])
+                           : f32(not_a_number());
       count_if(rounded[i] >= edge, passed[i]);
-      if (SAMPLES != F32_SAMPLES && !guide.ties_are_exact && rounded[i] == edge)
-        found[i] |= HAS_MORE_EDGES;
-      all_found |= found[i];
+      any_tied |= SAMPLES != F32_SAMPLES && rounded[i] == edge;
+      any_nan |= !IS_MOVED && is_nan(values[i]);
     }
-    if (all_found & HAS_MORE_EDGES) {
+    const u32 in_doubt = HAS_MORE_EDGES | (any_tied && !guide.ties_are_exact ? HAS_ONE_EDGE : 0);
+    if (any_nan | bool(all_found & in_doubt)) {
 #pragma unroll
-      for (u32 i = 0; i < N; i++)
-        if (found[i] & HAS_MORE_EDGES && passed[i] > found[i] / GUIDE_STEP)
-          passed[i] = bin_within_cell(rule, values[i], cells + guide_cell(&guide, rounded[i])) + 1;
+      for (u32 i = 0; i < N; i++) {
+        if (found[i] & in_doubt)
+          passed[i] =
+              edges_passed(rule, values[i], rounded[i], cells + guide_cell(&guide, rounded[i]));
+        passed[i] = is_nan(values[i]) ? COUNT + 2 : passed[i];
+      }
     }
 #pragma unroll
     for (u32 i = 0; i < N; i++)
-      bins[i] =
-          i32(!is_real<Value> || rounded[i] >= guide.least_number ? passed[i] : COUNT + 2) - 1;
+      bins[i] = i32(!IS_MOVED || rounded[i] >= 0 ? passed[i] : COUNT + 2) - 1;
   }
 
   static DEVICE Rule rule_for(const Rule &given, const Extent *extent) {
@@ -259,6 +278,9 @@ template <u32 D> struct Dimension {
     if constexpr (IS_EVEN)
       if (rule.reach == 0 && is_as_compiled)
         return use(Known<NEAREST>());
+    if constexpr (BINNING == BY_TABLE && RANK == 1 && !IS_MOVED && !SLOW_F64)
+      if (rule.is_even_list)
+        return use(Known<NEAREST>());
     if constexpr (IS_EVEN && EDGE_DIGITS == F16_DIGITS) {
       if (rule.reach == 0 && rule.rounding.edges == F64_DIGITS)
         return use(Known<NEAREST_IN_F64>());
@@ -272,7 +294,7 @@ template <u32 D> struct Dimension {
   template <Search SEARCH> static DEVICE i32 bin_of(const Rule &rule, Value value) {
     if (BINNING == BY_VALUE)
       return bin_by_value(value);
-    if (i32 bins[1]; BINNING == BY_TABLE) {
+    if (i32 bins[1]; BINNING == BY_TABLE && SEARCH == GENERAL) {
       bins_by_guide(rule, {value}, bins);
       return *bins;
     }

@@ -5,11 +5,12 @@
 #define GPUPRIM_KERNELS_OPS_COUNTERS_CUH
 
 #include "kernels/common/histogram.h"
+#include "kernels/lib/block.cuh"
 #include "kernels/lib/ptx.cuh"
-#include "kernels/lib/types.cuh"
 
 template <u32 N, u32 N_COPIES> struct Counters {
   u32 *words;
+  SharedPlace<u32> own{words + threadIdx.x % N_COPIES};
 
   static DEVICE u32 place(u32 i) { return N_COPIES < STAGGER_BELOW_COPIES ? STAGGERED(i) : i; }
 
@@ -19,25 +20,20 @@ template <u32 N, u32 N_COPIES> struct Counters {
   }
 
   // Sending what is not wanted to the spare, number N, is faster than branching around it.
-  DEVICE void increment(u32 i) const {
-    shared_increment<N_COPIES>(words + threadIdx.x % N_COPIES, place(i));
-  }
+  DEVICE void increment(u32 i) const { own.increment<N_COPIES>(place(i)); }
 
   // Gives the value before. Equal addresses queue for this one.
-  DEVICE u32 add(u32 i, u32 amount) const {
-    return atomicAdd(words + place(i) * N_COPIES + threadIdx.x % N_COPIES, amount);
-  }
+  DEVICE u32 add(u32 i, u32 amount) const { return own.add<N_COPIES>(place(i), amount); }
 
   // Calls use(i, count) for each that is not 0. Threads start at different copies, and so banks.
   template <class Use> DEVICE void drain(Use use) const {
-#pragma unroll 1
-    for (u32 i = threadIdx.x; i < N; i += BLOCK_THREADS) {
+    for_each_in_turn<BLOCK_THREADS>(N, [&](u32 i) {
       u32 count = 0;
       for (u32 copy = 0; copy < N_COPIES; copy++)
         count += words[place(i) * N_COPIES + (copy + i * N_COPIES / WARP) % N_COPIES];
       if (count)
         use(i, count);
-    }
+    });
   }
 };
 

@@ -131,28 +131,29 @@ TEST(many_bins_on_any_data_and_tuning) {
   }
 }
 
-// One word takes so many of 96 keys that its 16-bit halves wrap: too few to get a copy for each
-// lane, or enough. The upper half is full, or has just wrapped, when the lower carries into it.
-static void check_wrapping(gpuprim_plan *plan, size_t share) {
+// The two halves of one word take so many of 96 keys: too few to get a copy for each lane,
+// or enough. The upper half is full, or just short of it, when the lower begins to fill.
+static void check_full_halves(gpuprim_plan *plan, size_t share) {
+  static const size_t upper_counts[] = {32767, 32768, 65535, 65536};
   size_t count = 96 / share * (2 * 65536 + 9);
   uint16_t *data = allocate(count * sizeof *data);
-  for (size_t high_first = 65535; high_first <= 65536; high_first++) {
+  EACH(upper, upper_counts) {
     for (size_t i = 0, hot = 0; i < count; i++)
-      data[i] = (uint16_t)(i % 96 >= share ? 9 + random_bits() % 19000 : 3 + (hot++ < high_first));
+      data[i] = (uint16_t)(i % 96 >= share ? 9 + random_bits() % 19000 : 3 + (hot++ < *upper));
     check(compute(plan, U16, data, count, 0), U16, data, count);
   }
 }
 
-TEST(counters_of_16_bits_wrap_correctly) {
+TEST(counters_of_16_bits_never_overflow) {
   static const unsigned bin_counts[] = {20000, 65536};
   EACH(bins, bin_counts) {
     gpuprim_plan *plan =
         histogram(U16, *bins, "kernel.max_blocks=1;kernel.block_threads=32;kernel.cooperative=yes");
-    check_wrapping(plan, 8);
-    check_wrapping(plan, 32);
-    enum { WRAPS_EACH_COPY = 33 << 16 };
-    const uint16_t *zeros = allocate(WRAPS_EACH_COPY * sizeof *zeros);
-    check(compute(plan, U16, zeros, WRAPS_EACH_COPY, 0), U16, zeros, WRAPS_EACH_COPY);
+    check_full_halves(plan, 8);
+    check_full_halves(plan, 32);
+    enum { FILLS_EACH_COPY = 33 << 16 };
+    const uint16_t *zeros = allocate(FILLS_EACH_COPY * sizeof *zeros);
+    check(compute(plan, U16, zeros, FILLS_EACH_COPY, 0), U16, zeros, FILLS_EACH_COPY);
   }
 }
 

@@ -1,4 +1,4 @@
-// The kernels' shortcuts among listed edges: the guide table, moved edges, and the table of keys.
+// The kernels' shortcuts among listed edges: the guide table, even lists, and moved edges.
 #include "host/base/number.h"
 #include "tests/support/backend.h"
 
@@ -46,12 +46,7 @@ static uint64_t bits_near(Type type, double value, int step) {
   return real_to_bits(type, step && isfinite(value) ? real_next(type, value, step > 0) : value);
 }
 
-static void check_family(Type type, int family, unsigned count) {
-  double size = type == F64 ? 1e300 : type == F32 ? 1e38 : (double)integer_greatest(type);
-  double *edges = allocate(count * sizeof *edges);
-  for (unsigned i = 0; i < count; i++)
-    edges[i] = edge_of_family(family, i, count, size);
-  qsort(edges, count, sizeof *edges, by_value);
+static void check_edges(Type type, const double *edges, unsigned count, const char *more) {
   size_t length = 4 * count + 3;
   void *data = random_elements(type, length);
   Text list = {0};
@@ -63,9 +58,19 @@ static void check_family(Type type, int family, unsigned count) {
   set_bits_at(type, data, length - 3, bits_near(type, -INFINITY, 0));
   set_bits_at(type, data, length - 2, bits_near(type, INFINITY, 0));
   set_bits_at(type, data, length - 1, bits_near(type, type_is_real(type) ? NAN : 0, 0));
-  const char *settings = format("kernel.items_per_thread=1;histogram.edges=%s", text_string(&list));
+  const char *settings =
+      format("kernel.items_per_thread=1;histogram.edges=%s%s", text_string(&list), more);
   text_free(&list);
   compute_verified(settings, type, data, length, 0);
+}
+
+static void check_family(Type type, int family, unsigned count) {
+  double size = type == F64 ? 1e300 : type == F32 ? 1e38 : (double)integer_greatest(type);
+  double *edges = allocate(count * sizeof *edges);
+  for (unsigned i = 0; i < count; i++)
+    edges[i] = edge_of_family(family, i, count, size);
+  qsort(edges, count, sizeof *edges, by_value);
+  check_edges(type, edges, count, "");
 }
 
 TEST(samples_on_and_beside_edges_of_every_spacing) {
@@ -122,20 +127,28 @@ TEST(the_edges_of_a_logarithm_are_moved_exactly) {
   check_logarithm("log(x)", M_E, "edges=-50 -3 0 1 2 7 80", -51, 81);
 }
 
-TEST(every_value_of_16_bits_finds_its_key_in_a_table) {
+// A list that is even but for one edge must not be taken for a range.
+static void check_even_list(Type type, const char *more, double low, double high, int moved) {
+  double edges[FEW_EDGES];
+  for (int i = 0; i < FEW_EDGES; i++)
+    edges[i] = i + 1 == FEW_EDGES ? high : low + i * ((high - low) / (FEW_EDGES - 1));
+  if (moved >= 0)
+    edges[moved] = type_is_real(type) ? real_next(type, (float)edges[moved], true)
+                                      : nextafter(edges[moved], INFINITY);
+  check_edges(type, edges, FEW_EDGES, more);
+}
+
+TEST(an_even_list_and_one_that_is_nearly_even) {
   need_kernels();
-  enum { COUNT = (3 << 16) + 5 };
-  uint16_t *data = allocate(COUNT * sizeof *data);
-  for (size_t i = 0; i < COUNT; i++)
-    data[i] = (uint16_t)(i * 40503);
-  compute_verified("kernel.max_blocks=1;histogram.bins=50;histogram.range=-9,9;"
-                   "histogram.map=log10(x);histogram.where=x != 0.5 and x < 1e6",
-                   BF16, data, COUNT, 1);
-  compute_verified("kernel.max_blocks=1;histogram.edges=-30000 -2.5 0 1 7 32767", I16, data, COUNT,
-                   3);
-  compute_verified("kernel.max_blocks=1;histogram.bins=1000;histogram.range=0,5000;"
-                   "histogram.map=x / 3 + 1;histogram.where=x % 7 != 0",
-                   U16, data, COUNT, 0);
+  static const Type types[] = {F32, F64, I32};
+  static const int moved[] = {-1, 1, FEW_EDGES / 2, FEW_EDGES - 2};
+  EACH(type, types) {
+    EACH(at, moved) {
+      check_even_list(*type, "", -80, 80, *at);
+      check_even_list(*type, "", 0.1, 977.3, *at);
+    }
+  }
+  EACH(at, moved) { check_even_list(F32, ";histogram.edge_type=f64", -0.7, 0.3, *at); }
 }
 
 // Each dimension's tables follow those of the one before, on the device and in shared memory.

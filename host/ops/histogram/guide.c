@@ -4,10 +4,11 @@
 #include <float.h>
 
 enum {
-  CELLS_A_BIN = 16,    // so that hardly any cell has two edges
-  FEW_CELLS = 1 << 13, // past them, a table in shared memory has fewer for each bin
-  LEAST_CELLS_A_BIN = 6,
-  SHARED_BYTES = 200 << 10,   // for it and the counters
+  CELLS_A_BIN = 64,    // so that hardly any warp meets a cell with two edges
+  FEW_CELLS = 1 << 14, // past them, a table in shared memory has fewer for each bin
+  CELLS_A_BIN_IN_L2 = 16,
+  LEAST_CELLS_A_BIN = 8,
+  SHARED_BYTES = 222 << 10,   // for it and the counters
   MOST_GUIDE_CELLS = 1 << 22, // they stay in L2
   LOOKS = 256,                // pairs of edges that a knee is judged by
   EXACT_WHOLES = 1 << 24,     // of f32
@@ -50,11 +51,10 @@ static float rounded(const Thresholds *all, const Guide *guide, unsigned i) {
 // There is a spare cell at each end, so that infinite edges crowd no other.
 static void span(Guide *guide, float low, float high, float knee) {
   double least = guide_position(low, knee), width = guide_position(high, knee) - least,
-         margin = 1.5 * width / guide->count + fabs(least) * FLT_EPSILON + 1;
+         margin = 1.5 * width / guide->last + fabs(least) * FLT_EPSILON + 1;
   guide->knee = knee;
   guide->per_span = (float)(1 / (width + 2 * margin));
   guide->offset = (float)((margin - least) * guide->per_span);
-  guide->last = (float)(guide->count - 1);
 }
 
 // The share of a cell that neighbours lack of being a cell apart is their chance to meet in one.
@@ -76,14 +76,14 @@ static bool are_small_wholes(const Thresholds *all, unsigned first, unsigned end
 
 static unsigned cells_for(unsigned bins) {
   if (bins > MOST_BINS_OF_NARROW_GUIDE)
-    return (unsigned)MIN((uint64_t)CELLS_A_BIN * bins, MOST_GUIDE_CELLS);
+    return (unsigned)MIN((uint64_t)CELLS_A_BIN_IN_L2 * bins, MOST_GUIDE_CELLS);
   unsigned room = (SHARED_BYTES - 2 * guide_edge_bytes(bins)) / (unsigned)sizeof(uint16_t);
   return MAX(MIN(CELLS_A_BIN * bins, FEW_CELLS), MIN(LEAST_CELLS_A_BIN * bins, room));
 }
 
 Guide guide_plan(const Binning *binning, const Rule *rule, bool has_long_samples) {
   Thresholds all = thresholds_of(binning, rule);
-  Guide guide = {.least_number = -INFINITY, .count = cells_for(binning->bins)};
+  Guide guide = {.last = cells_for(binning->bins) - 1};
   unsigned first = 0, end = all.count;
   while (first < end && isinf(threshold(&all, first)))
     first++;
@@ -131,8 +131,10 @@ void guide_write(const Binning *binning, const Rule *rule, float *edges) {
     for (; filled <= own; filled++)
       set_cell(cells, binning->bins, filled, i * GUIDE_STEP);
     set_cell(cells, binning->bins, own,
-             first_in_cell * GUIDE_STEP + HAS_EDGE + (first_in_cell < i ? HAS_MORE_EDGES : 0));
+             first_in_cell * GUIDE_STEP + (first_in_cell < i ? HAS_MORE_EDGES : HAS_ONE_EDGE));
   }
-  for (; filled <= guide->count; filled++)
+  for (unsigned i = 0; i < SPARE_EDGES; i++)
+    edges[all.count + i] = NAN;
+  for (; filled <= guide->last + 1; filled++)
     set_cell(cells, binning->bins, filled, all.count * GUIDE_STEP);
 }

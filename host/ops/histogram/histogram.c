@@ -117,9 +117,9 @@ static void define_binnings(const Histogram *histogram, Code *code) {
   code_define(code, "COUNTS_BYTES", "%d", histogram->counts_bytes);
   for (unsigned i = 0; i < binnings->rank; i++) {
     const Binning *each = &histogram->dimensions[i].searched.binning;
-    text_printf(&code->macros, "%s{%u, %s, %d, %d, %d}", i ? ", " : "#define BINNINGS {",
+    text_printf(&code->macros, "%s{%u, %s, %d, %d, %d, %d}", i ? ", " : "#define BINNINGS {",
                 each->bins, methods[each->method], each->rounding.steps, each->rounding.edges,
-                each->is_stated);
+                each->is_stated, histogram->loader.kernels_skip_last[i]);
   }
   text_printf(&code->macros, "}\n");
   // No kernel reads these, but a live plan must not take another function for its moved edges.

@@ -5,10 +5,14 @@
 enum {
   WORD = sizeof(uint32_t),
   WARP = 32,
-  SCAN_BYTES = WARP * WORD,  // the static shared memory of block_scan or block_reduce
-  MOST_SLICES = 4,           // each reads all the data; past this, splitting does less work
-  MOST_PART_KEYS = 40 << 10, // leaves enough L1 for loads in flight
+  SCAN_BYTES = WARP * WORD, // the static shared memory of block_scan or block_reduce
+  MOST_SLICES = 4,          // each reads all the data; past this, splitting does less work
+  // These two leave enough L1 for loads in flight.
+  MOST_PART_KEYS = 1 << 15,
+  MOST_BYTES_WITH_COPIES = 194 << 10,
   LEAST_SPLIT_ITEMS = 8,
+  FEW_PARTS = 64,
+  SMALL_SPLIT_BLOCKS = 4, // of a multiprocessor
   MOST_TILES = 1 << 15,
   MOST_SPLIT_ELEMENTS = 1 << 27,
   DIGIT_BITS = 8,
@@ -56,8 +60,32 @@ static Status check_fit(const Kernel *kernel, const Config *config, const Device
   return OK;
 }
 
-// A table of every 16-bit value's key is quicker than a search, a condition, a transcendental
-// function, or arithmetic in 64 bits.
+// What the kernel bins, past any logarithm, is the element or a real element's size.
+static bool bins_elements(const Loader *loader) {
+  if (loader_is_plain(loader))
+    return true;
+  const Step *steps = loader->map.steps, *step = &steps[*loader->steps];
+  step = *loader->kernels_skip_last ? &steps[*step->operands] : step;
+  step = step->op == ABS && type_is_real(step->type) ? &steps[*step->operands] : step;
+  return step->op == VARIABLE && loader->inputs.count == 1;
+}
+
+// It is in 64 bits, or has a function.
+static bool has_costly_condition(const Job *job) {
+  const Expression *where = &((const Histogram *)job->options)->loader.where;
+  return where->steps && (!type_is_real(job->type) || expression_noise(where, TRANSCENDENTAL) > 0);
+}
+
+// See ops/product_bins.cuh.
+static bool may_use_product(const Job *job) {
+  const Histogram *histogram = job->options;
+  return type_size(job->type) == 2 && histogram->binnings.rank == 1 &&
+         bins_elements(&histogram->loader) && histogram->binnings.of->method != BY_VALUE &&
+         !has_costly_condition(job);
+}
+
+// A table of every 16-bit value's key is quicker than a search, a transcendental function, or
+// arithmetic in 64 bits.
 static bool gains_by_looking_up(const Job *job) {
   const Histogram *histogram = job->options;
   const Loader *loader = &histogram->loader;
@@ -65,7 +93,8 @@ static bool gains_by_looking_up(const Job *job) {
       type_is_real(job->type) ? loader_noise(loader, 0) > 0 : !loader_is_plain(loader);
   return type_size(job->type) == 2 && !job_has_operands(job) && histogram->binnings.rank == 1 &&
          histogram->binnings.channels == 1 && key_count(job) < UINT16_MAX &&
-         (histogram_guide_bytes(histogram->dimensions) || loader->where.steps || has_slow_map);
+         (histogram_guide_bytes(histogram->dimensions) || has_costly_condition(job) ||
+          has_slow_map);
 }
 
 // Its guide; or where f64 is slow, its even edges as f32.
@@ -99,11 +128,12 @@ static void specialise_atomic(const Job *job, Launcher *launcher) {
   unsigned budget = (unsigned)launcher->device->shared_per_block / 1024 * kernel->block_threads;
   unsigned keys = quotient_up(key_count(job), slices), copies = WARP;
   unsigned table = add_shared_table(job, launcher, kernel, budget);
-  while (copies > 1 && table + counter_bytes(keys, copies) > budget)
+  while (copies > 1 && table + counter_bytes(keys, copies) > MIN(budget, MOST_BYTES_WITH_COPIES))
     copies /= 2;
   // As halves, each lane has one more.
   kernel->shared_bytes = table + counter_bytes(keys + (slices == 2 ? WARP : 0), copies);
   kernel_define(kernel, "SLICES", "%u", slices);
+  kernel_define(kernel, "MAY_USE_PRODUCT", "%d", slices == 1 && may_use_product(job));
   kernel_define(kernel, "COPIES", "%u", copies);
 }
 
@@ -125,8 +155,13 @@ static Status specialise_sort(const Job *job, Launcher *launcher) {
                    "lower block_threads or items_per_thread");
 }
 
+// Where there is room it is a power of two, so that a key's part takes no division.
+static unsigned part_keys(const Device *device) {
+  return MIN(counters_that_fit(device), MOST_PART_KEYS);
+}
+
 static unsigned part_count(const Job *job, const Device *device) {
-  return quotient_up(key_count(job), MIN(counters_that_fit(device), MOST_PART_KEYS));
+  return quotient_up(key_count(job), part_keys(device));
 }
 
 static unsigned cursor_copies(unsigned parts, unsigned tile) {
@@ -137,14 +172,25 @@ static unsigned cursor_copies(unsigned parts, unsigned tile) {
 }
 
 static unsigned split_bytes(unsigned parts, unsigned tile) {
-  return ((parts + 1) * cursor_copies(parts, tile) + parts) * WORD + counter_bytes(tile / 2, 1);
+  return ((parts + 1) * cursor_copies(parts, tile) + parts) * WORD +
+         (unsigned)in_lines(tile * sizeof(uint16_t));
+}
+
+// They hide each other's barriers, but have registers only for the simplest work.
+static bool splits_in_small_blocks(const Job *job, const Device *device) {
+  const Histogram *histogram = job->options;
+  return job->tuning.block_threads == AUTO && job->tuning.items_per_thread == AUTO &&
+         part_count(job, device) <= FEW_PARTS && job_element_bytes(job) <= WORD &&
+         loader_is_plain(&histogram->loader) && histogram->binnings.of->method != BY_TABLE;
 }
 
 // With many parts, a larger tile keeps each one's piece of it long. Its items are 0 if even a small
 // tile leaves no room for the parts' cursors.
 static Tuning split_tuning(const Job *job, const Device *device) {
   unsigned parts = part_count(job, device);
-  Tuning tuning = {.block_threads = parts > 64 ? 1024 : 512, .items_per_thread = 16};
+  Tuning tuning = {.block_threads = parts > FEW_PARTS ? 1024 : 512, .items_per_thread = 16};
+  if (splits_in_small_blocks(job, device))
+    tuning = (Tuning){.block_threads = 1024 / SMALL_SPLIT_BLOCKS, .items_per_thread = 32};
   while (tuning.items_per_thread &&
          split_bytes(parts, (unsigned)(tuning.block_threads * tuning.items_per_thread)) +
                  SCAN_BYTES >
@@ -168,20 +214,21 @@ static size_t lay_out(const Job *job, const Launcher *launcher, uint64_t count, 
 }
 
 static Status specialise_split(const Job *job, Launcher *launcher) {
-  unsigned parts = part_count(job, launcher->device),
-           part_keys = quotient_up(key_count(job), parts);
+  unsigned parts = part_count(job, launcher->device);
   Kernel *split =
       launcher_add(launcher, job, "histogram_split", split_tuning(job, launcher->device));
   unsigned tile = tile_of(split);
   split->shared_bytes = split_bytes(parts, tile);
   kernel_define(split, "COPIES", "%u", cursor_copies(parts, tile));
+  kernel_define(split, "LEAST_BLOCKS", "%d",
+                splits_in_small_blocks(job, launcher->device) ? SMALL_SPLIT_BLOCKS : 0);
 
   Kernel *count = add_kernel(job, launcher, "histogram_parts", 1024, 16);
-  count->shared_bytes = counter_bytes(part_keys, 1);
+  count->shared_bytes = counter_bytes(part_keys(launcher->device), 1);
   kernel_define(count, "SPLIT_TILE", "%u", tile);
   for (Kernel *kernel = split; kernel <= count; kernel++) {
     kernel_define(kernel, "PARTS", "%u", parts);
-    kernel_define(kernel, "PART_KEYS", "%u", part_keys);
+    kernel_define(kernel, "PART_KEYS", "%u", part_keys(launcher->device));
   }
   launcher->most_per_launch =
       (uint64_t)MIN(quotient_up(MOST_SPLIT_ELEMENTS, tile), MOST_TILES) * tile;

@@ -38,9 +38,30 @@ static Status move_edges(Dimension *dimension, double (*logarithm)(double)) {
   searched->rule = (Rule){0};
   Dimension moved = {&searched->binning, .rule = &searched->rule};
   Status status = histogram_set_edges(&moved, edges);
+  // For ops/product_bins.cuh, which takes logarithms to the base 2.
+  searched->rule.start = dimension->rule->start / logarithm(2);
+  searched->rule.per_step = dimension->rule->per_step * logarithm(2);
   searched->moved_bytes = status == OK ? moved.table_bytes : 0;
   free(edges);
   return status;
+}
+
+// A list from linspace has the edges of a range, among which a sample is found without a table.
+static void note_if_even(Searched *searched) {
+  const Binning *binning = &searched->binning;
+  Rule *listed = &searched->rule;
+  double low = histogram_edge(binning, listed, 0).real,
+         high = histogram_edge(binning, listed, binning->bins).real;
+  if (listed->is_whole || !(low < high && isfinite(low) && isfinite(high)))
+    return;
+  Rule even = rule_with(low, high, *binning, binning->rounding);
+  even.is_even_list = !even.reach && even.top == listed->top;
+  for (unsigned i = 0; even.is_even_list && i < binning->bins; i++)
+    even.is_even_list = sample_below(-rule_edge(&even, i, binning->bins), binning->samples) ==
+                        sample_below(-histogram_edge(binning, listed, i).real, binning->samples);
+  even.table = listed->table;
+  even.guide = listed->guide;
+  *listed = even.is_even_list ? even : *listed;
 }
 
 Status histogram_plan_search(Histogram *histogram, unsigned number) {
@@ -60,14 +81,14 @@ Status histogram_plan_search(Histogram *histogram, unsigned number) {
   bool is_long = step->op != VARIABLE || type_size(loader->element) == 8;
   searched->rule.guide =
       guide_plan(&searched->binning, &searched->rule, is_long && step->type != F32);
-  if (searched->moved_bytes)
-    searched->rule.guide.least_number = 0;
+  if (!searched->moved_bytes)
+    note_if_even(searched);
   return OK;
 }
 
 size_t histogram_guide_bytes(const Dimension *dimension) {
   const Guide *guide = &dimension->searched.rule.guide;
-  return guide->count ? guide_bytes(guide, dimension->binning->bins) : 0;
+  return guide->last ? guide_bytes(guide, dimension->binning->bins) : 0;
 }
 
 size_t histogram_table_bytes(const Dimension *dimension) {
