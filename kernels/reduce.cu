@@ -7,6 +7,9 @@
 
 using Operators = Statistics<Values, STATE_MEMBERS, false>;
 constexpr bool EXACT = Operators::is_wanted(EXACT_SUM);
+// A plain sum has the registers to spare.
+constexpr bool REFILLS = is_real<TYPE> && sizeof(TYPE) >= 4 && !HAS_MAP && !HAS_WHERE &&
+                         !(STATE_MEMBERS & ~(Operators::PLAIN_SUM | 1 << FAST_SUM));
 
 struct NoAdder {
   static constexpr u32 FIRST_LIMB = 0, LIMBS = 0;
@@ -16,7 +19,7 @@ struct NoAdder {
   DEVICE void drain(ExactSum *) const {}
 };
 using Adder = Either<BUCKETED, BucketAdder<!Operators::is_wanted(MOMENTS)>,
-                     Either<EXACT, DigitAdder, NoAdder>>;
+                     Either<EXACT, PairAdder, NoAdder>>;
 
 // An exact sum runs 1,024 threads a multiprocessor, and need save no registers for more.
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, EXACT ? 1 + (BLOCK_THREADS == 512) : 0)
@@ -37,7 +40,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, EXACT ? 1 + (BLOCK_T
     share.clear(exact);
   if (reads_data) {
     Adder adder(shared);
-    for_each_items<Operators::ROUNDS ? EVENLY : ON_DEMAND>(
+    for_each_items<Operators::ROUNDS ? EVENLY : ON_DEMAND, REFILLS>(
         loader, batch.count, {batch.sync},
         [&](const auto &items) { statistics.add(items, adder); });
     summary = statistics.summary();

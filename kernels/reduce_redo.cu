@@ -38,7 +38,7 @@ struct Redone {
       with_value(value, [&](auto result, auto k) {
         const Samples<typename decltype(result)::Value, 1> sample(
             items_at<decltype(k)::VALUE>(items));
-        own = f64(sample.kept_or(0, 0));
+        own = f64(sample.terms[0]);
         kept += sample.kept[0];
       });
       add(own);

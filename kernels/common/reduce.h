@@ -8,7 +8,8 @@ enum {
   // The host cuts launches so that an average thread has no more elements, and so none has 2^14.
   // Buckets and 32-bit sums rely on it.
   MOST_PER_THREAD = 1 << 13,
-  // The error of a thread's squares grows as this squared, if its origin is an outlier.
+  // The error of a thread's squares grows as this squared, if its origin is an outlier. Narrow
+  // values have no origin.
   MOST_PER_THREAD_FOR_MOMENTS = 1 << 11,
 };
 

@@ -296,15 +296,12 @@ template <class Value, int KIND> struct CellSum {
     }
   }
 
-  // Knuth's TwoSum gives the error of the first addition. That of the second is 0 if rounding up
-  // and down agree, which they never do on NaN.
+  // Adding the error is exact if rounding up and down agree, which they never do on NaN.
   static DEVICE bool absorbs(f64 &high, f64 &low, f64 value) {
-    const f64 sum = high + value, from_value = sum - high;
-    const f64 error = (high - (sum - from_value)) + (value - from_value),
-              up = __dadd_ru(low, error);
+    const f64 error = error_of_sum(high, value), up = __dadd_ru(low, error);
     if (IS_FAST ? !is_finite(error) : up != __dadd_rd(low, error))
       return false;
-    high = sum;
+    high += value;
     low = up;
     return true;
   }

@@ -114,7 +114,6 @@ template <bool SKIPS_UNUSED> struct BucketAdder {
 // since only those have a native shared atomic. A lane's digits all lie in its own bank.
 struct DigitAdder {
   static constexpr u32 FIRST_LIMB = 0, LIMBS = EXACT_LIMBS;
-  static constexpr bool HAS_REGISTER = false;
   static constexpr u32 NEGATIVES = EXACT_LIMBS * WARP, CARRIES = 2 * NEGATIVES;
   u32 *digits;
   f64 rough = 0;
@@ -160,6 +159,38 @@ struct DigitAdder {
     }
     note_if_not_finite(sum, rough);
     __syncthreads();
+  }
+};
+
+// A DigitAdder takes longer for a value than a narrow element takes to read. But the values that
+// such elements become nearly always add up in a pair of doubles.
+struct PairAdder : DigitAdder {
+  static constexpr bool HAS_REGISTER = !SLOW_F64 && sizeof(TYPE) < 8;
+  f64 high = 0, low = 0;
+
+  using DigitAdder::DigitAdder;
+
+  template <class Value, u32 N> DEVICE bool takes_in_register(const Value (&values)[N]) {
+    f64 sum = high, down = low, up = low;
+#pragma unroll
+    for (const f64 value : values) {
+      const f64 error = error_of_sum(sum, value);
+      sum += value;
+      down = __dadd_rd(down, error);
+      up = __dadd_ru(up, error);
+    }
+    const bool is_exact = up - down == 0;
+    high = is_exact ? sum : high;
+    low = is_exact ? up : low;
+    return is_exact;
+  }
+
+  DEVICE void drain(ExactSum *sum) {
+    if (HAS_REGISTER) {
+      add(high);
+      add(low);
+    }
+    DigitAdder::drain(sum);
   }
 };
 

@@ -4,10 +4,20 @@
 
 #include "kernels/ops/samples.cuh"
 
+// The value that beats none.
+template <class T, bool IS_LEAST> DEVICE T weakest() {
+  if constexpr (is_real<T>)
+    return IS_LEAST ? infinity<T>() : -infinity<T>();
+  else
+    return T(~Bits<T>{0} >> is_signed<T> ^ (IS_LEAST ? 0 : ~Bits<T>{0}));
+}
+
 // Unless PINPOINTS, it remembers only which items hold the extreme, and pinpoint() reads those
 // again at the very end. A thread must get its samples in order.
 template <class Value, bool IS_LEAST, bool PINPOINTS> struct ArgExtreme {
-  Value best = 0;
+  // Then the best so far is NaN until there is one, and the place means nothing before.
+  static constexpr bool STARTS_AS_NAN = OMIT_NAN && is_real<Value> && !PINPOINTS;
+  Value best = STARTS_AS_NAN ? Value(not_a_number()) : 0;
   u32 place = 0;
 
   // A NaN beats any number.
@@ -23,6 +33,13 @@ template <class Value, bool IS_LEAST, bool PINPOINTS> struct ArgExtreme {
       return IS_LEAST ? min(a, b) : max(a, b);
   }
 
+  template <class T> static DEVICE T outer_or_nan(T a, T b) {
+    if constexpr (is_same<T, f32>)
+      return IS_LEAST ? lesser_or_nan(a, b) : greater_or_nan(a, b);
+    else
+      return is_real<T> ? beats(b, a) ? b : a : outer(a, b);
+  }
+
   DEVICE void offer(bool is_kept, Value value, u32 index) {
     const bool better = is_kept & ((place == 0) | beats(value, best));
     best = better ? value : best;
@@ -34,29 +51,25 @@ template <class Value, bool IS_LEAST, bool PINPOINTS> struct ArgExtreme {
       return samples.each([&](u32 i) {
         offer(samples.kept[i], samples.values[i], samples.index + i * samples.step);
       });
-    if constexpr (OMIT_NAN && is_real<Value>) {
-      Value of_numbers = Value(not_a_number());
-      samples.each([&](u32 i) {
-        const Value value = samples.selected[i] ? samples.values[i] : Value(not_a_number());
-        of_numbers = i ? outer(of_numbers, value) : value;
-      });
-      return offer(!is_nan(of_numbers), of_numbers, samples.index);
+    if constexpr (STARTS_AS_NAN) {
+      const Value before = best;
+      samples.each(
+          [&](u32 i) { best = samples.selected[i] ? outer(best, samples.values[i]) : best; });
+      place = best != before ? samples.index + 1 : place;
+      return;
     }
-    Value of_samples = samples.values[0];
-    bool any = samples.kept[0], any_nan = any && is_nan(of_samples);
+    Value of_samples = 0;
     samples.each([&](u32 i) {
-      if (i == 0 || !samples.kept[i])
-        return;
-      const Value value = samples.values[i], so_far = any ? of_samples : value;
-      of_samples = outer(so_far, value);
-      any = true;
-      any_nan |= is_nan(value);
+      const Value value = samples.kept[i] ? samples.values[i] : weakest<Value, IS_LEAST>();
+      of_samples = i ? outer_or_nan(of_samples, value) : value;
     });
-    if constexpr (is_real<Value>)
-      of_samples = any_nan ? Value(bit_cast<f32>(0x7fc00000)) : of_samples;
+    bool any = false;
+    samples.each([&](u32 i) { any |= samples.kept[i]; });
     offer(any, of_samples, samples.index);
   }
-  DEVICE Extreme part() const { return {to_bits(best), place}; }
+  DEVICE Extreme part() const {
+    return STARTS_AS_NAN && is_nan(best) ? Extreme{} : Extreme{to_bits(best), place};
+  }
   DEVICE Extreme operator()(Extreme a, Extreme b) const {
     const auto x = from_bits<Value>(a.value), y = from_bits<Value>(b.value);
     return b.place && (!a.place || beats(y, x) || (!beats(x, y) && b.place < a.place)) ? b : a;
@@ -94,10 +107,8 @@ template <class Value, int WHICH> struct Bounding {
   static DEVICE Narrow identity() {
     if constexpr (WHICH == LARGEST || IS_CODED)
       return 0;
-    else if constexpr (is_real<Value>)
-      return WHICH == LOWEST ? infinity<Value>() : -infinity<Value>();
     else
-      return Value(~0U >> is_signed<Value> ^ (WHICH == LOWEST ? 0 : ~0U));
+      return weakest<Value, WHICH == LOWEST>();
   }
 
   template <class T> static DEVICE Narrow outer(Narrow so_far, T value) {

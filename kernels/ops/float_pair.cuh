@@ -10,11 +10,7 @@ constexpr bool ADDS_IN_PAIRS = (SLOW_F64 && is_same<Value, f32> && N >= 4);
 struct FloatPair {
   f32 high = 0, low = 0;
 
-  // Exactly, by Knuth's TwoSum. `low` is NaN if the sum is not finite.
-  static DEVICE FloatPair of_sum(f32 a, f32 b) {
-    const f32 sum = a + b, from_b = sum - a;
-    return {sum, (a - (sum - from_b)) + (b - from_b)};
-  }
+  static DEVICE FloatPair of_sum(f32 a, f32 b) { return {a + b, error_of_sum(a, b)}; }
 
   DEVICE void add(FloatPair term) {
     const FloatPair sum = of_sum(high, term.high);

@@ -110,7 +110,7 @@ template <class Value> struct FromZero {
     if constexpr (IS_REAL) {
       if (!add_squares_as_pair(samples, squares))
         samples.each([&](u32 i) {
-          const f64 value = samples.kept_or(i, 0);
+          const f64 value = samples.terms[i];
           squares = fma(value, value, squares);
         });
       count += samples.kept_count;
@@ -119,9 +119,9 @@ template <class Value> struct FromZero {
       else
         samples.each([&](u32 i) { sum += samples.converted_again(i); });
     } else {
-      samples.each([&](u32 i) { squares += u32(samples.kept_or(i, 0) * samples.kept_or(i, 0)); });
+      squares += whole_squares(samples);
       count += samples.kept_count;
-      samples.each([&](u32 i) { sum += samples.kept_or(i, 0); });
+      samples.each([&](u32 i) { sum += samples.terms[i]; });
     }
   }
   DEVICE Moments part() const {

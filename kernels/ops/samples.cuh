@@ -14,15 +14,24 @@ constexpr bool IS_NARROW = !HAS_MAP && sizeof(TYPE) <= 2;
 // Items, and whether each is kept: selected, and no NaN that is to be omitted.
 template <class Value, u32 N> struct Samples : Items<Value, N> {
   bool kept[N];
+  Value terms[N]; // 0 for one that is not kept
   u32 kept_count = 0, nan_count = 0;
 
   DEVICE explicit Samples(const Items<Value, N> &items) : Items<Value, N>(items) {
-#pragma unroll
-    for (u32 i = 0; i < N; i++) {
+    bool any_nan = false;
+    each([&](u32 i) {
       kept[i] = items.selected[i] && !(OMIT_NAN && is_nan(items.values[i]));
+      terms[i] = items.selected[i] ? items.values[i] : 0;
       kept_count += items.selected[i];
-      nan_count += items.selected[i] && is_nan(items.values[i]);
-    }
+      any_nan |= is_nan(terms[i]);
+    });
+    // One instruction looks at two values, where counting and omitting take four for each.
+    if (N < 4 || __builtin_expect(any_nan, false))
+      each([&](u32 i) {
+        const bool is_number = !is_real<Value> || terms[i] >= -infinity<Value>();
+        nan_count += !is_number;
+        terms[i] = is_number || !OMIT_NAN ? terms[i] : 0;
+      });
     kept_count -= OMIT_NAN ? nan_count : 0;
   }
   template <class Use> DEVICE void each(Use use) const {
@@ -39,18 +48,14 @@ template <class Value, u32 N> struct Samples : Items<Value, N> {
       use(words[i]);
   }
 
-  DEVICE Value kept_or(u32 i, Value otherwise) const {
-    return kept[i] ? this->values[i] : otherwise;
-  }
-
   // For a rare branch. Adding 0 stops the compiler from keeping a conversion of each in registers
   // for it.
-  DEVICE Value again(u32 i) const { return IS_NARROW ? kept_or(i, 0) + 0 : kept_or(i, 0); }
+  DEVICE Value again(u32 i) const { return IS_NARROW ? terms[i] + 0 : terms[i]; }
   DEVICE f64 converted_again(u32 i) const { return f64(again(i)); }
 
   DEVICE Value first_kept() const {
     Value first = 0;
-    each([&](u32 i) { first = kept_or(N - 1 - i, first); });
+    each([&](u32 i) { first = kept[N - 1 - i] ? terms[N - 1 - i] : first; });
     return first;
   }
 };
@@ -65,16 +70,16 @@ template <class Value, u32 N> struct ShortSum {
 
   DEVICE explicit ShortSum(const Samples<Value, N> &samples) {
     if constexpr (IS_SINGLE) {
-      f32 down = value = samples.kept_or(0, 0);
+      f32 down = value = samples.terms[0];
       samples.each([&](u32 i) {
-        down = i ? __fadd_rd(down, samples.kept_or(i, 0)) : down;
-        value = i ? __fadd_ru(value, samples.kept_or(i, 0)) : value;
+        down = i ? __fadd_rd(down, samples.terms[i]) : down;
+        value = i ? __fadd_ru(value, samples.terms[i]) : value;
       });
       is_exact = down == value;
     } else if constexpr (ADDS_IN_PAIRS<Value, N>) {
       f32 down = 0;
       samples.each([&](u32 i) {
-        const f32 term = samples.kept_or(i, 0);
+        const f32 term = samples.terms[i];
         const FloatPair sum = i ? FloatPair::of_sum(value, term) : FloatPair{term};
         value = sum.high;
         down = __fadd_rd(down, sum.low);
@@ -91,12 +96,32 @@ template <class Value, u32 N> struct ShortSum {
   }
 };
 
+// If they are packed, one instruction multiplies four pairs of them and adds up the products.
+template <u32 N>
+constexpr bool ARE_WHOLE_BYTES =
+    IS_NARROW && !HAS_WHERE && N % 4 == 0 && (is_same<TYPE, u8> || is_same<TYPE, i8>);
+
+DEVICE i32 plus_products(i32 sum, u32 bytes, u32 others) {
+  using Word = Either<is_signed<TYPE>, i32, u32>;
+  return i32(__dp4a(Word(bytes), Word(others), Word(sum)));
+}
+
+// Of narrow integers.
+template <class Value, u32 N> DEVICE auto whole_squares(const Samples<Value, N> &samples) {
+  Either<sizeof(TYPE) == 1, u32, u64> sum = 0;
+  if (ARE_WHOLE_BYTES<N> && samples.is_packed)
+    samples.each_word([&](u32 word) { sum = plus_products(i32(sum), word, word); });
+  else
+    samples.each([&](u32 i) { sum += u32(samples.terms[i] * samples.terms[i]); });
+  return sum;
+}
+
 // Adds to `squares` in one step, where that pays and is sound.
 template <class Value, u32 N>
 DEVICE bool add_squares_as_pair(const Samples<Value, N> &samples, f64 &squares) {
   if constexpr (ADDS_IN_PAIRS<Value, N>) {
     PairMoments moments;
-    samples.each([&](u32 i) { moments.add({samples.kept_or(i, 0)}); });
+    samples.each([&](u32 i) { moments.add({samples.terms[i]}); });
     if (moments.is_sound()) {
       squares += moments.squares.value();
       return true;

@@ -87,20 +87,26 @@ template <class Value, u32 MEMBERS, bool PINPOINTS> struct Statistics {
     if_wanted(bracketed_sum, use);
   }
 
-  template <u32 N> DEVICE void add(const Items<Value, N> &items) {
+  // These extremes come first, since they take the NaNs that the others want replaced.
+  template <u32 N> DEVICE Samples<Value, N> add(const Items<Value, N> &items) {
+    if_wanted(least, [&](auto &extreme) { extreme.add(Samples<Value, N>(items)); });
+    if_wanted(greatest, [&](auto &extreme) { extreme.add(Samples<Value, N>(items)); });
     const Samples<Value, N> samples(items);
-    each([&](auto &statistic) { statistic.add(samples); });
+    each([&](auto &statistic) {
+      if (statistic.MEMBER != LEAST && statistic.MEMBER != GREATEST)
+        statistic.add(samples);
+    });
+    return samples;
   }
 
   // An exact sum goes to `adder`, which lives in the block's shared memory.
   template <u32 N, class Adder> DEVICE void add(const Items<Value, N> &items, Adder &adder) {
-    const Samples<Value, N> samples(items);
-    add(items);
+    const Samples<Value, N> samples = add(items);
     if constexpr (is_f8<TYPE> && !HAS_MAP) {
       // The sum of 16 of them on one side of 1 has at most 22 bits, so an f32 holds it exactly.
       f32 small = 0, large = 0;
       samples.each([&](u32 i) {
-        const f32 value = f32(samples.kept_or(i, 0));
+        const f32 value = f32(samples.terms[i]);
         if (is_same<TYPE, f8e5m2> && fabs(value) < 1)
           small += value;
         else
@@ -113,12 +119,9 @@ template <class Value, u32 MEMBERS, bool PINPOINTS> struct Statistics {
       adder.add(of_all.value);
     } else {
       // A plain sum has the time for the buckets, which take any data alike.
-      if constexpr (Adder::HAS_REGISTER && !IS_NARROW && (HAS_MAP || MEMBERS & ~PLAIN_SUM)) {
-        Value values[N];
-        samples.each([&](u32 i) { values[i] = samples.kept_or(i, 0); });
-        if (adder.takes_in_register(values))
+      if constexpr (Adder::HAS_REGISTER && !IS_NARROW && (HAS_MAP || MEMBERS & ~PLAIN_SUM))
+        if (adder.takes_in_register(samples.terms))
           return;
-      }
       samples.each([&](u32 i) { adder.add(samples.again(i)); });
     }
   }

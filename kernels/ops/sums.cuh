@@ -12,15 +12,10 @@ template <class Value, bool ARE_TRUTHS> struct IntegerAdder {
   i64 high = 0;
 
   template <u32 N> DEVICE void add(const Samples<Value, N> &samples) {
-    if constexpr (IS_NARROW && !HAS_WHERE && N % 4 == 0 &&
-                  (is_same<TYPE, u8> || is_same<TYPE, i8>)) {
-      using Word = Either<is_signed<TYPE>, i32, u32>;
-      if (samples.is_packed)
-        return samples.each_word(
-            [&](u32 word) { low = i32(__dp4a(Word(word), Word(0x01010101), Word(low))); });
-    }
+    if (ARE_WHOLE_BYTES<N> && samples.is_packed)
+      return samples.each_word([&](u32 word) { low = plus_products(i32(low), word, 0x01010101); });
     samples.each([&](u32 i) {
-      const Stored<T> value = samples.kept_or(i, 0);
+      const Stored<T> value = samples.terms[i];
       low += HALVES ? u32(value) : value;
       high += HALVES ? value >> 32 : 0;
     });
@@ -41,8 +36,8 @@ template <class Value> struct FastSum {
   template <u32 N> DEVICE void add(const Samples<Value, N> &samples) {
     if (const ShortSum of_all(samples); SLOW_F64 && of_all.is_exact)
       return of_all.each_part([&](f32 part) { sum += part; });
-    f64 of_samples = samples.kept_or(0, 0);
-    samples.each([&](u32 i) { of_samples = i ? of_samples + samples.kept_or(i, 0) : of_samples; });
+    f64 of_samples = samples.terms[0];
+    samples.each([&](u32 i) { of_samples = i ? of_samples + samples.terms[i] : of_samples; });
     sum += of_samples;
   }
   DEVICE f64 part() const { return sum; }
@@ -58,11 +53,9 @@ template <class Value, bool IS_SHORT> struct BracketedSum {
   static constexpr bool MAY_OVERFLOW = is_same<Value, f64> && !IS_SHORT;
   Bracket bracket = {};
 
-  // Knuth's TwoSum gives the error of the addition.
   static DEVICE void widen(Bracket &to, f64 value) {
-    const f64 sum = to.high + value, from_value = sum - to.high;
-    const f64 error = (to.high - (sum - from_value)) + (value - from_value);
-    to = {sum, __dadd_rd(to.below, error), __dadd_ru(to.above, error), to.rough};
+    const f64 error = error_of_sum(to.high, value);
+    to = {to.high + value, __dadd_rd(to.below, error), __dadd_ru(to.above, error), to.rough};
   }
 
   template <u32 N> DEVICE void add(const Samples<Value, N> &samples) {
@@ -102,10 +95,14 @@ template <class Value> struct SquareSum {
   f64 tiny = 0, plain = 0, huge = 0;
 
   template <u32 N> DEVICE void add(const Samples<Value, N> &samples) {
+    if constexpr (IS_NARROW && !is_real<Value>) {
+      plain += f64(whole_squares(samples));
+      return;
+    }
     if (add_squares_as_pair(samples, plain))
       return;
     samples.each([&](u32 i) {
-      const f64 value = f64(samples.kept_or(i, 0));
+      const f64 value = f64(samples.terms[i]);
       const int unit = is_same<Value, f64> ? unit_for(fabs(value)) : PLAIN_UNIT;
       const f64 scaled = value * per_unit(unit);
       tiny = unit == TINY_UNIT ? fma(scaled, scaled, tiny) : tiny;

@@ -76,6 +76,30 @@ TEST(the_same_bits_under_any_tuning) {
   }
 }
 
+// The cube of an f32 is an f64 with all its digits. Values of few exponents fit in a thread's
+// registers; those of many do not, and nor do those whose sum overflows on the way.
+TEST(narrow_elements_that_become_f64) {
+  enum { COUNT = 30001 };
+  static const int spreads[] = {1, 20, 250};
+  float *values = allocate(COUNT * sizeof *values);
+  const char *settings = "reduce.map=f64(x) * x * x * 1.5e194;kernel.block_threads=32;"
+                         "kernel.max_blocks=2;kernel.items_per_thread=1";
+  EACH(spread, spreads) {
+    for (int top = 0; top <= 126; top += 126) {
+      for (size_t i = 0; i < COUNT / 2; i++) {
+        values[i] = ldexpf(1 + (float)random_share() / 8, top - (int)(random_bits() % *spread));
+        values[COUNT - 1 - i] = -values[i];
+      }
+      values[COUNT / 2] = 0x1p-100F;
+      assert_same_real(real_of(compute_verified(settings, F32, values, COUNT, 0), "sum"),
+                       0x1p-300 * 1.5e194);
+    }
+  }
+  values[COUNT / 3] = INFINITY;
+  assert_same_real(real_of(compute_verified(settings, F32, values, COUNT, 0), "sum"), INFINITY);
+  compute_verified("reduce.map=x / 255", U8, random_elements(U8, COUNT), COUNT, 1);
+}
+
 // All ones in the mantissa at a bucket's top, and a last bit at its bottom: the most that one
 // thread's buckets can be asked to hold, and a carry in every digit.
 TEST(a_long_run_in_one_thread_does_not_round) {

@@ -121,6 +121,43 @@ TEST(any_length_alignment_and_place_of_the_extreme) {
   }
 }
 
+// What stands in for an element that is left out must not take the place of an equal one.
+TEST(extremes_among_elements_that_are_left_out) {
+  enum { COUNT = 3000 };
+  static const Type types[] = {BF16, F32, F64};
+  static const char *const ways[] = {"reduce.nan=omit", "reduce.where=x == x"};
+  static const double lone_values[] = {INFINITY, -INFINITY, -0.0};
+  double *values = allocate(COUNT * sizeof *values);
+  EACH(type, types) {
+    EACH(way, ways) {
+      EACH(lone, lone_values) {
+        for (size_t i = 0; i < COUNT; i++)
+          values[i] = i == 1301 ? *lone : i == 1302 || i == 2900 ? *lone + 0 : NAN;
+        const gpuprim_result *result = compute_verified(
+            format("reduce.ops=min argmin argmax;kernel.block_threads=32;kernel.max_blocks=1;%s",
+                   *way),
+            *type, elements_of(*type, values, COUNT), COUNT, 0);
+        assert_string_equal(text_of(result, "argmin"), "1301");
+        assert_string_equal(text_of(result, "argmax"), "1301");
+      }
+    }
+  }
+}
+
+// Each thread has as many as a launch allows, and all but one of its values are the same.
+TEST(variance_of_narrow_reals_after_an_outlier) {
+  enum { THREADS = 32, COUNT = THREADS << 13, STEP = 8 };
+  const double usual = 0x1.ffcp9, outlier = 0x1.ffcp-14, share = (double)THREADS / COUNT;
+  double *values = allocate(COUNT * sizeof *values);
+  for (size_t i = 0; i < COUNT; i++)
+    values[i] = i % STEP == 0 && i / STEP < THREADS ? outlier : usual;
+  const gpuprim_result *result =
+      compute_verified("reduce.ops=var;kernel.block_threads=32;kernel.max_blocks=1", F16,
+                       elements_of(F16, values, COUNT), COUNT, 0);
+  double var = (usual - outlier) * (usual - outlier) * share * (1 - share);
+  assert_true(fabs(*(const double *)field_of(result, "var").values / var - 1) < 1e-9);
+}
+
 TEST(variance_beside_a_large_mean_or_after_an_outlier) {
   enum { COUNT = 400000 };
   int64_t *wholes = allocate(COUNT * sizeof *wholes);

@@ -14,14 +14,18 @@ static Tuning default_tuning(const Job *job, bool is_bucketed, const Device *dev
   const Reduce *reduce = job->options;
   bool is_exact = reduce_has(reduce, EXACT_SUM);
   bool only_sum = !(reduce->values->ops & ~NEEDS_SUM) && !reduce->loader.map.steps;
-  int threads = only_sum && !is_exact ? 512 : 1024;
+  // A load of narrow elements that become f64s is much work, and long code.
+  bool widens = reduce->values->type == F64 && type_size(job->type) <= 2;
+  int threads = only_sum && !is_exact ? 512 : widens ? 768 : 1024;
   if (is_bucketed)
     threads = MIN(threads, threads_with_buckets(device));
-  // Four loads of narrow elements would spill beside the moments, and before Hopper so would three.
-  bool is_tight = reduce_has(reduce, MOMENTS) && type_size(job->type) == 2;
-  int loads = only_sum && reduce_has(reduce, FAST_SUM) ? 2
-              : is_tight                               ? 2 + (device->architecture >= 90)
-                                                       : 4;
+  // Beside the moments and an expression, four loads of narrow elements would spill; before Hopper,
+  // so would three.
+  bool is_tight = reduce_has(reduce, MOMENTS) && type_size(job->type) == 2 &&
+                  (reduce->loader.map.steps || reduce->loader.where.steps);
+  int loads = widens || (only_sum && reduce_has(reduce, FAST_SUM)) ? 2
+              : is_tight ? 2 + (device->architecture >= 90)
+                         : 4;
   Tuning tuning = {.block_threads = threads, .items_per_thread = job_loads(job, loads)};
   // More blocks than keep the memory busy would only be more to drain.
   if (only_sum && is_exact && job->tuning.block_threads == AUTO)
@@ -58,9 +62,10 @@ Status reduce_specialise(const Job *job, Launcher *launcher) {
     summaries += blocks = blocks_for(blocks, kernel);
   launcher->mailbox_bytes =
       RACKS_OFFSET + (summaries + RACK_SUMMARIES - 1) / RACK_SUMMARIES * sizeof(SummaryRack);
-  launcher->most_per_launch =
-      (uint64_t)kernel->grid_limit * kernel->block_threads *
-      (reduce_has(reduce, MOMENTS) ? MOST_PER_THREAD_FOR_MOMENTS : MOST_PER_THREAD);
+  bool has_origins =
+      reduce_has(reduce, MOMENTS) && (type_size(job->type) > 2 || reduce->loader.map.steps);
+  launcher->most_per_launch = (uint64_t)kernel->grid_limit * kernel->block_threads *
+                              (has_origins ? MOST_PER_THREAD_FOR_MOMENTS : MOST_PER_THREAD);
   return OK;
 }
 
