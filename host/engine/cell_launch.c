@@ -10,7 +10,10 @@ enum {
   SLOTS_FOR_SEGMENTS = 256,     // of a warp
   STATIC_BYTES = 2 << 10,       // of a block's other shared memory
   LEAST_LOADS_A_THREAD = 2,
-  MOST_SLICES = 4, // each reads all the data; past this, atomics on device memory are quicker
+  // Each slice reads all the data. Past these, atomics on device memory are quicker: one for each
+  // element, or several.
+  MOST_SLICES = 4,
+  MOST_SLICES_OF_SUMS = 7,
   // Of a sparse batch.
   LEAST_SPARSE_CELLS = 2048,
   MOST_SPARSE_ELEMENTS = 1 << 21,
@@ -52,41 +55,52 @@ static bool is_sparse(const Keyed *keyed) {
          keyed->largest_batch <= MIN(MOST_ELEMENTS_A_CELL * cells, MOST_SPARSE_ELEMENTS);
 }
 
-// 0 if the cells are cached. Segments and tiles come in runs, which suits a cache.
-static unsigned slice_count(const Keyed *keyed) {
+// How a launch keeps its cells in shared memory.
+typedef struct {
+  unsigned words; // of a cell
+  bool is_sparse;
+  unsigned slices; // 0 if the cells are cached
+  unsigned slots;  // of each warp's cache; 0 for as many as there is room for
+} Keeping;
+
+// Segments and tiles come in runs, which suits a cache.
+static Keeping keeping_for(const Keyed *keyed, int phase) {
   const Job *job = keyed->job;
-  unsigned places = table_room(keyed) / MAX(least_words(&job->totals), 1),
+  Keeping keeping = {least_words(&job->totals), .slices = 1};
+  if (phase != PHASE_ADD)
+    return keeping;
+  unsigned places = table_room(keyed) / MAX(keeping.words, 1),
            fitting = places - MIN(places, WARP + 1);
   uint64_t slices = fitting ? quotient_up(MAX(keyed->cells.cells, 1), fitting) : UINT64_MAX;
-  bool has_runs = job->grouping.kind == BY_OFFSETS || job_has_axes(job);
-  return slices <= (has_runs ? 1 : MOST_SLICES) && !is_sparse(keyed) ? (unsigned)slices : 0;
+  bool has_segments = job->grouping.kind == BY_OFFSETS;
+  unsigned most = has_segments || job_has_axes(job) ? 1
+                  : keeping.words > 1               ? MOST_SLICES_OF_SUMS
+                                                    : MOST_SLICES;
+  keeping.is_sparse = is_sparse(keyed);
+  keeping.slices = slices <= most && !keeping.is_sparse ? (unsigned)slices : 0;
+  keeping.slots = has_segments && job->totals.group_cells == 1 ? SLOTS_FOR_SEGMENTS
+                  : keeping.is_sparse                          ? SPARSE_SLOTS
+                                                               : 0;
+  return keeping;
 }
 
-// Of each warp's cache; 0 for as many as there is room for.
-static unsigned cache_slots(const Keyed *keyed) {
-  const Job *job = keyed->job;
-  bool has_segments = job->grouping.kind == BY_OFFSETS && job->totals.group_cells == 1;
-  return has_segments ? SLOTS_FOR_SEGMENTS : is_sparse(keyed) ? SPARSE_SLOTS : 0;
-}
-
-static Variant variant_for(const Keyed *keyed, int phase, unsigned slices) {
+static Variant variant_for(const Keyed *keyed, int phase, Keeping keeping) {
   const Job *job = keyed->job;
   const Tuning *tuning = &job->tuning;
-  unsigned words = least_words(&job->totals);
-  bool spreads = phase == PHASE_ADD && is_sparse(keyed);
+  unsigned words = keeping.words, slices = keeping.slices;
   // Many totals need the registers, and make long code. So does the search for segments.
   int threads = tuning->block_threads != AUTO ? tuning->block_threads
-                : spreads                     ? SPARSE_THREADS
+                : keeping.is_sparse           ? SPARSE_THREADS
                 : words <= 6                  ? (job->grouping.kind == BY_OFFSETS ? 640 : 768)
                 : words <= 20                 ? 512
                                               : 256;
   int loads = tuning->items_per_thread != AUTO ? tuning->items_per_thread
-              : type_size(job->type) == 1 || words > 20 || spreads
+              : type_size(job->type) == 1 || words > 20 || keeping.is_sparse
                   ? 1
                   : job_loads(job, type_size(job->type) == 2 || words > 6 ? 2 : 4);
   unsigned table_words = phase == PHASE_ADD ? table_room(keyed) : 0;
-  if (!slices && cache_slots(keyed))
-    table_words = MIN(table_words, (unsigned)threads / WARP * cache_slots(keyed) * (words + 2));
+  if (!slices && keeping.slots)
+    table_words = MIN(table_words, (unsigned)threads / WARP * keeping.slots * (words + 2));
   return (Variant){job->op->cells->kernel,
                    (unsigned)threads,
                    (unsigned)loads,
@@ -102,10 +116,10 @@ static Variant variant_for(const Keyed *keyed, int phase, unsigned slices) {
 Status cells_launch(Keyed *keyed, int phase, Batch batch, CUstream stream) {
   const Job *job = keyed->job;
   Launcher *launcher = keyed->launcher;
-  unsigned slices = phase == PHASE_ADD ? slice_count(keyed) : 1;
-  Variant wanted = variant_for(keyed, phase, slices);
+  Keeping keeping = keeping_for(keyed, phase);
+  Variant wanted = variant_for(keyed, phase, keeping);
   Kernel *kernel;
-  if (phase == PHASE_ADD && (least_words(&job->totals) + 1) * 2 * (wanted.block_threads / WARP) >
+  if (phase == PHASE_ADD && (keeping.words + 1) * 2 * (wanted.block_threads / WARP) >
                                 wanted.shared_bytes / sizeof(uint32_t))
     return REFUSE_SECTION(
         job->config, "kernel",
@@ -121,8 +135,8 @@ Status cells_launch(Keyed *keyed, int phase, Batch batch, CUstream stream) {
   batch.sync = launcher->sync;
   Cells cells = keyed->cells;
   uint64_t blocks =
-      launcher_blocks(kernel, job, batch.count, is_sparse(keyed) ? 1 : LEAST_LOADS_A_THREAD);
-  for (uint64_t i = 0, launches = MAX(slices, 1); i < launches; i++) {
+      launcher_blocks(kernel, job, batch.count, keeping.is_sparse ? 1 : LEAST_LOADS_A_THREAD);
+  for (uint64_t i = 0, launches = MAX(keeping.slices, 1); i < launches; i++) {
     cells.slice.first = (unsigned)(cells.cells * i / launches);
     cells.slice.count = (unsigned)(cells.cells * (i + 1) / launches) - cells.slice.first;
     TRY(kernel_launch(
