@@ -17,6 +17,9 @@ typedef struct {
   float per_span, offset;  // turn a position into a share of the line
   unsigned last;           // the number of the last cell; 0 if there is no guide
   unsigned ties_are_exact; // a sample that rounds to an edge is not below it
+  // Always 0, below which a logarithm is NaN. It must not be a constant: ptxas 12 and 13 take
+  // fabsf(x) >= 0 for true even if x is NaN.
+  float least_argument;
 } Guide;
 
 // Both parts of a table are whole vectors of 16 bytes.

@@ -233,7 +233,7 @@ template <u32 D> struct Dimension {
     }
 #pragma unroll
     for (u32 i = 0; i < N; i++)
-      bins[i] = i32(!IS_MOVED || rounded[i] >= 0 ? passed[i] : COUNT + 2) - 1;
+      bins[i] = i32(!IS_MOVED || rounded[i] >= guide.least_argument ? passed[i] : COUNT + 2) - 1;
   }
 
   static DEVICE Rule rule_for(const Rule &given, const Extent *extent) {

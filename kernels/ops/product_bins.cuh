@@ -15,14 +15,14 @@ struct ProductBins {
   static constexpr f32 SLOT_ZERO = 0x1p23F; // the last digits of a sum with it are a whole number
 
   bool fits;
-  f32 start, per_step, top;
+  f32 start, per_step, top, least_argument;
 
   // It never falls as the value rises. Rounding down keeps a tiny value on its side of 0.
   template <class Value> DEVICE u32 slot_of(Value value) const {
     const f32 sample = f32(value), place = Bins::IS_MOVED ? approximate_log2(sample) : sample;
     const f32 raised = __fmaf_rd(__fadd_rd(place, -start), per_step, SLOT_ZERO + 1);
     const f32 slot = fmin(fmax(raised, SLOT_ZERO), SLOT_ZERO + COUNT);
-    const bool is_number = Bins::IS_MOVED ? sample >= 0 : !is_nan(value);
+    const bool is_number = Bins::IS_MOVED ? sample >= least_argument : !is_nan(value);
     const f32 outside = SLOT_ZERO + COUNT + (is_number ? 1 : 2);
     return bit_cast<u32>(is_number & (sample <= top) ? slot : outside) - bit_cast<u32>(SLOT_ZERO);
   }
@@ -64,6 +64,7 @@ struct ProductBins {
     constexpr u32 TRIES = Bins::IS_MOVED ? 7 : 1, ELEMENTS_A_BIN = 96, LEAST_ELEMENTS = 1 << 14;
     if (elements < LEAST_ELEMENTS + ELEMENTS_A_BIN * COUNT || !(rule.per_step > 0) || rule.is_whole)
       return;
+    least_argument = rule.guide.least_argument;
     top = f32(sample_below(rule.top, F32_SAMPLES));
     per_step = -f32(sample_below(-rule.per_step, F32_SAMPLES));
     if (!is_finite(per_step))

@@ -28,7 +28,8 @@ template <class Value, u32 N> struct Samples : Items<Value, N> {
     // One instruction looks at two values, where counting and omitting take four for each.
     if (N < 4 || __builtin_expect(any_nan, false))
       each([&](u32 i) {
-        const bool is_number = !is_real<Value> || terms[i] >= -infinity<Value>();
+        // Asked as above, the answers would be kept in registers all along.
+        const bool is_number = !is_real<Value> || terms[i] <= infinity<Value>();
         nan_count += !is_number;
         terms[i] = is_number || !OMIT_NAN ? terms[i] : 0;
       });

@@ -124,6 +124,7 @@ TEST(the_edges_of_a_logarithm_are_moved_exactly) {
   check_logarithm("log10(x)", 10, "bins=60;histogram.range=-60,60", -40, 38);
   check_logarithm("log10(x)", 10, "bins=60;histogram.range=100,160", 30, 38);
   check_logarithm("log2(abs(x))", 2, "edges=-inf -140 -3 0 0 7 inf", -140, 8);
+  check_logarithm("log2(abs(x))", 2, "bins=40;histogram.range=-20,20", -21, 21);
   check_logarithm("log(x)", M_E, "edges=-50 -3 0 1 2 7 80", -51, 81);
 }
 

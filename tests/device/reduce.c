@@ -144,6 +144,24 @@ TEST(extremes_among_elements_that_are_left_out) {
   }
 }
 
+// A compiler may take the size of a NaN for a number.
+TEST(the_size_of_a_nan_is_one) {
+  enum { COUNT = 4000 };
+  float *values = allocate(COUNT * sizeof *values);
+  for (size_t i = 0; i < COUNT; i++)
+    values[i] = i % 100 ? -2 : NAN;
+  const gpuprim_result *result = compute_verified(
+      "reduce.map=abs(x);reduce.ops=sum nan_count;reduce.nan=omit", F32, values, COUNT, 0);
+  assert_string_equal(text_of(result, "sum"), "7920.0");
+  assert_string_equal(text_of(result, "nan_count"), "40");
+  result =
+      compute_verified("reduce.map=abs(x);reduce.ops=argmin argmax", F32, values + 1, COUNT - 1, 0);
+  assert_string_equal(text_of(result, "argmin"), "99");
+  assert_string_equal(text_of(result, "argmax"), "99");
+  assert_string_equal(
+      text_of(compute_verified("count.where=abs(x) >= 0", F32, values, COUNT, 0), "count"), "3960");
+}
+
 // Each thread has as many as a launch allows, and all but one of its values are the same.
 TEST(variance_of_narrow_reals_after_an_outlier) {
   enum { THREADS = 32, COUNT = THREADS << 13, STEP = 8 };
