@@ -23,7 +23,6 @@ JOBS = [
         "reduce.ops=norm",
         CHECKPOINT,
         RANGE,
-        "histogram.edges=-3,-1,0,0.5,2",
         f"{RANGE};histogram.map=log10(x)",
         "reduce.map=tanh(x)",
         "reduce.map=x^2.5",
