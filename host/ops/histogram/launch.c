@@ -176,12 +176,14 @@ static unsigned split_bytes(unsigned parts, unsigned tile) {
          (unsigned)in_lines(tile * sizeof(uint16_t));
 }
 
-// They hide each other's barriers, but have registers only for the simplest work.
+// They hide each other's barriers, but have registers only for the simplest work, and after Hopper
+// not for that.
 static bool splits_in_small_blocks(const Job *job, const Device *device) {
   const Histogram *histogram = job->options;
-  return job->tuning.block_threads == AUTO && job->tuning.items_per_thread == AUTO &&
-         part_count(job, device) <= FEW_PARTS && job_element_bytes(job) <= WORD &&
-         loader_is_plain(&histogram->loader) && histogram->binnings.of->method != BY_TABLE;
+  return device->architecture <= 90 && job->tuning.block_threads == AUTO &&
+         job->tuning.items_per_thread == AUTO && part_count(job, device) <= FEW_PARTS &&
+         job_element_bytes(job) <= WORD && loader_is_plain(&histogram->loader) &&
+         histogram->binnings.of->method != BY_TABLE;
 }
 
 // With many parts, a larger tile keeps each one's piece of it long. Its items are 0 if even a small
