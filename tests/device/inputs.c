@@ -91,7 +91,7 @@ TEST(a_compute_call_writes_fields_of_the_described_size) {
 // have none.
 TEST(any_number_of_keys_with_a_common_one) {
   enum { COUNT = 9000 };
-  static const int64_t sizes[] = {900, 5000, 14000, 40000, 60000};
+  static const int64_t sizes[] = {900, 5000, 14000, 40000, 60000, 100000};
   static const char *const block_sizes[] = {"768", "auto"};
   float *x = allocate(COUNT * sizeof *x);
   int64_t *keys = allocate(COUNT * sizeof *keys);

@@ -45,6 +45,8 @@ TEST(even_bins_of_logarithms) {
   check_ranges(BF16, ";histogram.map=log10(x)", 1);
   check_ranges(BF16, ";histogram.map=log10(x)", 10);
   check_ranges(F16, ";histogram.map=log2(abs(x))", 5);
+  check(BF16, "histogram.bins=50;histogram.range=-9,9;histogram.map=log10(x);"
+              "histogram.where=x != 0.5 and x < 1e6");
 }
 
 TEST(every_value_finds_its_key_in_a_table) {
