@@ -15,7 +15,7 @@ template <class T, bool IS_LEAST> DEVICE T weakest() {
 // Unless PINPOINTS, it remembers only which items hold the extreme, and pinpoint() reads those
 // again at the very end. A thread must get its samples in order.
 template <class Value, bool IS_LEAST, bool PINPOINTS> struct ArgExtreme {
-  // Then the best so far is NaN until there is one, and the place means nothing before.
+  // With this, `best` is NaN until a number has come, and `place` means nothing till then.
   static constexpr bool STARTS_AS_NAN = OMIT_NAN && is_real<Value> && !PINPOINTS;
   Value best = STARTS_AS_NAN ? Value(not_a_number()) : 0;
   u32 place = 0;
