@@ -74,9 +74,8 @@ static Status decode_block(const Decoding *decoding, uint32_t block, uint32_t ro
              : tiff_failure(decoding->file);
 }
 
-static Status put_band(const Decoding *decoding, uint64_t band, Sink *sink) {
+static Status decode_band(const Decoding *decoding, uint64_t band, uint32_t rows) {
   const Page *page = decoding->page;
-  uint32_t rows = page_band_rows(page, band);
   for (unsigned plane = 0; plane < page->planes; plane++)
     for (uint64_t across = 0; across < page->blocks_across; across++) {
       TRY(decode_block(
@@ -84,7 +83,23 @@ static Status put_band(const Decoding *decoding, uint64_t band, Sink *sink) {
           rows));
       place_block(decoding, across, plane, rows);
     }
-  return sink_put(sink, decoding->band, rows * decoding->row_bytes);
+  return OK;
+}
+
+// A band that is wanted whole, and has room in the sink, is decoded there.
+static Status put_band(const Decoding *decoding, uint64_t band, Sink *sink) {
+  uint32_t rows = page_band_rows(decoding->page, band);
+  size_t bytes = rows * decoding->row_bytes, room;
+  TRY(sink_reserve(sink, &room));
+  if (sink->skip || room < bytes) {
+    TRY(decode_band(decoding, band, rows));
+    return sink_put(sink, decoding->band, bytes);
+  }
+  Decoding in_place = *decoding;
+  in_place.band = (uint8_t *)sink->next;
+  TRY(decode_band(&in_place, band, rows));
+  sink_advance(sink, bytes);
+  return OK;
 }
 
 static Status put_rows(const Decoding *decoding, uint64_t strip, Sink *sink) {
