@@ -7,7 +7,7 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-from ._arrays import View, imported, view_of
+from ._arrays import Array, View, imported, view_of
 
 # A gpuprim_array is its size, data, type, device and rank together, shape, and strides.
 _WORDS, _WORD_BYTES = 6, 8
@@ -37,43 +37,37 @@ class Descriptors:
 
     def __init__(self, views: Sequence[View]):
         # Filling ctypes structures one by one takes five times as long.
-        lengths: list[int] = [0]
-        starts = []
+        self.count, self.first = len(views), views[0]
+        self.largest = self.itemsize = 0
+        self.borrowed: list[Array] = []
+        self._words, self._lengths = array.array("Q"), []
         for view in views:
-            starts.append(len(lengths))
-            lengths += view.array.shape
-            lengths += view.strides or ()
-        self._lengths = array.array("q", lengths)
-        base = self._lengths.buffer_info()[0]
-
-        words: list[int] = []
-        for view, start in zip(views, starts):
-            rank, shape = view.array.ndim, base + _WORD_BYTES * start
-            strides = shape + _WORD_BYTES * rank if view.strides else 0
-            words += (
-                _WORDS * _WORD_BYTES,
-                view.address,
-                c_string(view.type)[1],
-                rank << 32 | (_HOST if view.place.gpu is None else view.place.gpu),
-                shape,
-                strides,
+            shape = view.array.shape
+            lengths = array.array("q", (*shape, *(view.strides or ())))
+            start, gpu = lengths.buffer_info()[0], view.place.gpu
+            self._lengths.append(lengths)
+            self._words.fromlist(
+                [
+                    _WORDS * _WORD_BYTES,
+                    view.address,
+                    c_string(view.type)[1],
+                    len(shape) << 32 | (_HOST if gpu is None else gpu),
+                    start,
+                    start + _WORD_BYTES * len(shape) if view.strides else 0,
+                ]
             )
-        self._words = array.array("Q", words)
-        self.address, self.count, self.first = (
-            self._words.buffer_info()[0],
-            len(views),
-            views[0],
-        )
-        self.largest = max(view.size for view in views)
-        self.itemsize = max([view.array.itemsize for view in views])
-        self.borrowed = [view.borrowed for view in views if view.borrowed is not None]
+            self.largest = max(self.largest, view.size)
+            self.itemsize = max(self.itemsize, view.array.itemsize)
+            if view.borrowed is not None:
+                self.borrowed.append(view.borrowed)
+        self.address = self._words.buffer_info()[0]
 
     def become_flat(self, addresses: list[int], sizes: list[int]) -> None:
         """From one array to many like it, each of one axis and without gaps."""
         size, _, type, rank_and_device, *_ = self._words
         self.count, self.largest = len(sizes), max(sizes)
-        self._lengths = array.array("q", sizes)
-        base = self._lengths.buffer_info()[0]
+        self._lengths = [array.array("q", sizes)]
+        base = self._lengths[0].buffer_info()[0]
         self._words = (
             array.array("Q", [size, 0, type, 1 << 32 | rank_and_device & _HOST, 0, 0])
             * self.count

@@ -1,5 +1,6 @@
 """The fields of a reduction by groups, as arrays beside the input."""
 
+import functools
 import itertools
 import math
 import re
@@ -15,8 +16,10 @@ from ._plans import new_array, plan_for, with_room
 
 
 _COUNTS = re.compile(r"[\s(]*(arg|count|nan|inf_count|below|above|outside|positions)")
+_MAPS = "reduce.map", "topk.map"
 
 
+@functools.lru_cache(maxsize=256)
 def field_dtype(field_type: int, op: str, is_wide: bool) -> str:
     """`is_wide` says that the values may need all of 64 bits."""
     if field_type == FIELD_F64:
@@ -61,6 +64,8 @@ def finished_fields(
     fields: list[tuple[Array, int]],
     is_mapped: bool,
 ) -> list[Array]:
+    if FIELD_I128 not in plan.field_types:
+        return [array for array, _ in fields]
     first = described.first
     are_unsigned = first.type == "u64" and not is_mapped
     may_not_fit = (
@@ -80,7 +85,7 @@ def group_fields(
     """Each field has the groups of all, in that shape."""
     place = described.first.place
     plan = plan_for(place, (("input.type", described.first.type), *settings), names)
-    is_mapped = dict(settings).get("reduce.map") is not None
+    is_mapped = any(value is not None and key in _MAPS for key, value in settings)
     fields = new_fields(plan, described, names, [shape] * len(names), is_mapped)
     if math.prod(shape):
         with_room(

@@ -106,13 +106,17 @@ class KeptPlan(PlanHandle):
         described: Descriptors,
         outs: Sequence[int],
     ) -> None:
-        wanted = [(name, out) for name, out in zip(self._names, outs) if out]
-        if not wanted:
+        names = self._names
+        if not all(outs):
+            wanted = [name for name, out in zip(names, outs) if out]
+            names, outs = (c_char_p * len(wanted))(*wanted), [*filter(None, outs)]
+        if not outs:
             return
-        names = (c_char_p * len(wanted))(*[name for name, _ in wanted])
-        places = (c_void_p * len(wanted))(*[out for _, out in wanted])
+        self._outs[: len(outs)] = [*outs]
         place, size = described.first.place, described.largest * described.count
-        self.work(size, function, *arguments, names, places, len(wanted), place.stream)
+        self.work(
+            size, function, *arguments, names, self._outs, len(outs), place.stream
+        )
         if described.borrowed:
             self.hold(place, described.borrowed)
 

@@ -1,13 +1,18 @@
 """The greatest or least elements."""
 
+import functools
 import operator
 from typing import Any, NamedTuple
 
 from ._arrays import DTYPES, Array, View, view_of
 from ._call import Call
-from ._grouping import WHOLE, grouping_of
+from ._descriptors import Descriptors
+from ._group_fields import group_fields
+from ._grouping import WHOLE, Grouping, Shape, grouping_of
 from ._inputs import expression
 from ._reductions import NanPolicy
+
+_FIELDS = "values", "positions"
 
 
 class TopK(NamedTuple):
@@ -20,6 +25,11 @@ def as_elements(values: Array, view: View) -> Array:
     if view.type in ("f64", "i64", "u64"):
         return values
     return view.place.converted(values, DTYPES[view.type])
+
+
+@functools.lru_cache(maxsize=256)
+def _shape_of_lists(shape: Shape, axis: int, k: int) -> Shape:
+    return *grouping_of(axis).shape(shape), min(k, shape[axis])
 
 
 def topk(
@@ -46,6 +56,7 @@ def topk(
     if count < 0:
         raise ValueError("k must not be negative")
     is_whole = axis is None or (not view.array.ndim and axis in (0, -1))
+    along = 0 if axis is None else operator.index(axis)
     settings = (
         ("topk.k", max(count, 1)),
         ("topk.order", "descending" if largest else "ascending"),
@@ -53,10 +64,18 @@ def topk(
         ("topk.map", expression(map)),
         ("topk.nan", nan_policy),
     )
-    grouping = WHOLE if is_whole or axis is None else grouping_of(operator.index(axis))
-    lists = Call(settings, {"x": a}, named).fields(("values", "positions"), grouping)
-    if not count or (axis is not None and not is_whole and not view.array.shape[axis]):
+    grouping = WHOLE if is_whole else Grouping((along,), None, False)
+    if named or is_whole or not view.size:
+        lists = Call(settings, {"x": a}, named).fields(_FIELDS, grouping)
+    else:
+        lists = group_fields(
+            Descriptors([view]),
+            (*settings, grouping.setting("topk")),
+            _FIELDS,
+            _shape_of_lists(view.array.shape, along, max(count, 1)),
+        )
+    if not count or (not is_whole and not view.array.shape[along]):
         lists = [each[..., :0] for each in lists]
-    if not is_whole and axis != -1:
-        lists = [view.place.module.moveaxis(each, -1, axis) for each in lists]
+    if not is_whole and along != -1:
+        lists = [view.place.module.moveaxis(each, -1, along) for each in lists]
     return TopK(as_elements(lists[0], view) if map is None else lists[0], lists[1])
