@@ -7,6 +7,7 @@
 #include "tools/cli/summary.h"
 #include "tools/cli/table.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -63,7 +64,8 @@ typedef struct {
   bool leads; // this process reports
   gpuprim_input *input;
   gpuprim_device *device;
-  char no_gpu[512]; // why `auto` chose the CPU, until that has been said
+  gpuprim_status device_status;
+  char no_gpu[2048]; // why there is none, until that has been said
   double driver_ms, kernel_us;
   KeptPlan *kepts, *current;
   bool has_said_why; // a run ended in this file, which gave the cause
@@ -106,7 +108,9 @@ bool runner_wants_gpu(void) { return !backend_is("cpu"); }
 bool runner_is_watching(void) { return flags.watch; }
 bool runner_is_listing(void) { return flags.list; }
 
-static gpuprim_status open_device(Runner *runner) {
+// It may have a thread of its own, so it only notes what went wrong.
+static void *start_device(void *context) {
+  Runner *runner = context;
   int rank_on_machine = runner->setup->rank_on_machine;
   double before = cli_elapsed_ms();
   int index = runner->command->device, count;
@@ -117,13 +121,36 @@ static gpuprim_status open_device(Runner *runner) {
   if (status == GPUPRIM_OK)
     status = gpuprim_device_open(&runner->device, index);
   runner->driver_ms = cli_elapsed_ms() - before;
+  if ((runner->device_status = status) != GPUPRIM_OK)
+    snprintf(runner->no_gpu, sizeof runner->no_gpu, "%s", gpuprim_error_message());
+  return NULL;
+}
+
+static gpuprim_status accept_device(Runner *runner) {
+  gpuprim_status status = runner->device_status;
   if (runner->device && !flags.repeat)
     runner->options.repeat = runner->setup->repeat;
-  if (status != GPUPRIM_NO_GPU || backend_is("cuda"))
-    return cli_check(GPUPRIM_OK, status);
-  if (!rank_on_machine)
-    snprintf(runner->no_gpu, sizeof runner->no_gpu, "%s", gpuprim_error_message());
+  if (status != GPUPRIM_OK && (status != GPUPRIM_NO_GPU || backend_is("cuda")))
+    return CLI_FAIL(status, "%s", runner->no_gpu);
+  if (runner->setup->rank_on_machine)
+    *runner->no_gpu = '\0';
   return GPUPRIM_OK;
+}
+
+// To list the parts of a large model takes as long as to start the driver, so --each does both at
+// once. Otherwise a mistake in the input need not wait for the driver.
+static gpuprim_status open_input(Runner *runner, bool starts_device) {
+  const Command *command = runner->command;
+  pthread_t starter;
+  int error = starts_device ? pthread_create(&starter, NULL, start_device, runner) : 0;
+  if (error)
+    return CLI_FAIL(GPUPRIM_FAILED, "cannot start a thread: %s", strerror(error));
+  gpuprim_status status =
+      cli_check(GPUPRIM_OK, gpuprim_input_open(&runner->input, command->config, command->inputs,
+                                               command->input_count));
+  if (starts_device)
+    pthread_join(starter, NULL);
+  return status;
 }
 
 static gpuprim_status open_view(Runner *runner) {
@@ -153,7 +180,7 @@ static gpuprim_status prepare(Runner *runner) {
     return CLI_FAIL(GPUPRIM_INVALID, "--n is for generated data, and %s is read whole: remove one",
                     command->inputs[0]);
   CLI_TRY(open_view(runner));
-  CHECK(gpuprim_input_open(&runner->input, command->config, command->inputs, command->input_count));
+  CLI_TRY(open_input(runner, flags.each && runner_wants_gpu()));
   runner->view.input = runner->input;
   if (flags.each && !gpuprim_input_part_count(runner->input))
     return CLI_FAIL(GPUPRIM_INVALID, "--each is for input files, and this config reads none");
@@ -161,7 +188,9 @@ static gpuprim_status prepare(Runner *runner) {
     CLI_TRY(open_output(runner));
   if (runner->leads)
     progress_attach(&runner->progress, &runner->options);
-  return runner_wants_gpu() ? open_device(runner) : GPUPRIM_OK;
+  if (!flags.each && runner_wants_gpu())
+    start_device(runner);
+  return accept_device(runner);
 }
 
 static bool suits(const KeptPlan *kept, const gpuprim_part_info *part) {
