@@ -32,10 +32,25 @@ static Status pick(const Strings *paths, const char *wanted, char found[PATH_MAX
               strerror(ENOENT), error_message());
 }
 
+// The manual's config/NAME.ini is there only in a clone.
+static Status hint_at_name(const char *path, char found[PATH_MAX]) {
+  const char *name = strrchr(path, '/') + 1;
+  Strings paths = {0};
+  bool is_shipped = list_shipped(&paths) == OK && paths.count && pick(&paths, name, found) == OK;
+  strings_free(&paths);
+  return is_shipped ? FAIL(INVALID,
+                           "%s: cannot read the config: %s; for the one that comes with gpuprim, "
+                           "write %.*s",
+                           path, strerror(ENOENT), (int)strcspn(name, "."), name)
+                    : OK;
+}
+
 Status shipped_config_find(const char **path, char found[PATH_MAX]) {
   struct stat facts;
   const char *extension = *path + strcspn(*path, ".");
-  if (!**path || strchr(*path, '/') || (*extension && strcmp(extension, ".ini") != 0) ||
+  if (strchr(*path, '/'))
+    return stat(*path, &facts) != 0 && errno == ENOENT ? hint_at_name(*path, found) : OK;
+  if (!**path || (*extension && strcmp(extension, ".ini") != 0) ||
       (stat(*path, &facts) == 0 && !S_ISDIR(facts.st_mode)))
     return OK;
   Strings paths = {0};

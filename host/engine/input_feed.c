@@ -271,6 +271,7 @@ static Status describe(Run *run, size_t index, Result *result) {
   if (feed->span.count == UNKNOWN_COUNT && !feed->streams)
     TRY(input_shape_of_flat(result->info.elements, run->plan->job.config, &shape));
   result->info.generated = feed->input->generated;
+  input_warn_of_lone_stack(feed->input, run->plan->job.config, &result->warnings);
   return input_describe(feed->input, &result->files, &result->warnings);
 }
 

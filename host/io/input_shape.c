@@ -107,3 +107,16 @@ Status input_shape_of_flat(uint64_t count, const Config *config, Shape *shape) {
   shape_set(shape, 1, &count);
   return reshape(config, shape);
 }
+
+void input_warn_of_lone_stack(const Input *input, const Config *config, Warnings *warnings) {
+  Shape shape;
+  if (input->parts.count != 1 || !config_count(config, "input.join", 0) ||
+      config_find(config, "input.shape"))
+    return;
+  part_shape(input->parts.items, &shape);
+  if (shape.rank > 2 + (input->parts.items->channels > 1))
+    warn(warnings,
+         "%s: it is stacked alone, so the new first axis has the length 1. If its own first axis "
+         "numbers the frames, set input.join = concatenate",
+         part_name(input->parts.items));
+}

@@ -14,5 +14,7 @@ Status input_shape(const Input *input, const Config *config, Shape *shape);
 Status input_shapes(const Input *input, const Config *config, Shaped *shapes);
 // That of so many elements, or UNKNOWN_COUNT, which have no shape of their own.
 Status input_shape_of_flat(uint64_t count, const Config *config, Shape *shape);
+// If one file that may be a stack already, such as a TIFF of pages, is stacked on a new axis.
+void input_warn_of_lone_stack(const Input *input, const Config *config, Warnings *warnings);
 
 #endif

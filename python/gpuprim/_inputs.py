@@ -17,6 +17,12 @@ Settings = tuple[tuple[str, object], ...]
 
 _INPUTS_BYTES = 32
 _NAME = re.compile(r"(?<![\w.])[A-Za-z_]\w*")
+# For the keywords of NumPy's reductions that ours lack.
+_INSTEAD = {
+    "dtype": ": results have 64 bits, and map='f32(x)' converts the elements",
+    "out": ": assign the result instead",
+    "initial": ": combine it with the result instead",
+}
 
 
 def expression(text: object) -> str | None:
@@ -52,7 +58,7 @@ def split_keywords(
     for name, value in keywords.items():
         if name not in used:
             raise TypeError(
-                f"got the keyword argument '{name}', which no expression uses"
+                f"got the keyword argument '{name}', which no expression uses{_INSTEAD.get(name, '')}"
             )
         number = number_in(value)
         if number is None:

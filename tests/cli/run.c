@@ -63,6 +63,14 @@ TEST(bad_arguments_get_status_2) {
   EACH(known, cases) { assert_fails(shell((*known)[0]), 2, (*known)[1]); }
 }
 
+TEST(a_missing_config_that_is_shipped_gets_a_hint) {
+  Outcome outcome = shell("gpuprim-run config/stats.ini");
+  assert_int_equal(outcome.status, 2);
+  assert_contains(outcome.err, "comes with gpuprim, write stats\n");
+  assert_string_equal(shell("gpuprim-run config/mine.ini").err,
+                      "config/mine.ini: cannot read the config: No such file or directory\n");
+}
+
 TEST(a_config_error_starts_with_its_place) {
   static const char *const cases[][2] = {
       {"", "job.ini:1: "},

@@ -155,6 +155,7 @@ def test_keywords_are_arrays_or_numbers(put):
 def test_mistakes_in_keywords_are_named():
     for error, message, call in (
         (TypeError, "'axes', which no expression uses", lambda: gpuprim.sum(X, axes=1)),
+        (TypeError, "results have 64 bits", lambda: gpuprim.sum(X, dtype="f8")),
         (TypeError, "multiple values for 'x'", lambda: gpuprim.sum(X, map="x", x=Y)),
         (
             ValueError,

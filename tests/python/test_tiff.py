@@ -166,6 +166,15 @@ def test_pages_of_different_sizes_are_never_blended(run, tifffile):
     check_elements(run, "pyramid.tif", x[0])
 
 
+def test_one_stack_that_is_stacked_again_gets_a_warning(run, tifffile):
+    job = "[input]\njoin = stack\n[reduce]\naxis = 0\n"
+    tifffile.imwrite("pages.tif", np.ones((5, 6, 7), "u2"))
+    tifffile.imwrite("frame.tif", np.ones((6, 7, 3), "u1"), photometric="rgb")
+    assert "input.join = concatenate" in run(job, "pages.tif")[0]["warning"]
+    assert "warning" not in run(job, "frame.tif")[0]
+    assert "warning" not in run(job, "pages.tif", "pages.tif")[0]
+
+
 def test_many_files_make_a_stack(run, tifffile):
     x = sample("u2", (40, 20, 30))
     for i, page in enumerate(x):
