@@ -117,34 +117,25 @@ DEVICE void for_each_items(const Loader &loader, u32 count, Reader reader, Visit
       each_held(tile, use);
     }
   };
-  auto visit_vectors = [&] {
-    const u32 tiles = vectors / TILE_VECTORS;
-    if (REFILLS && tiles >= reader.count)
-      each_held(held_tile, fill);
-    const u32 done = TILE_VECTORS * for_each_tile<SHARING, REFILLS>(tiles, reader, visit_tile);
-    if (REFILLS && tiles >= reader.count)
-      each_held(held_tile, use);
-      // Less than a round is left. It is dealt out evenly, so that no block finishes late.
-#pragma unroll 1
-    for (u32 at = done + thread; at < vectors; at += 2 * threads) {
-      const u32 next = at + threads < vectors ? at + threads : at;
-      const typename Loader::Vector loaded[] = {load(at), load(next)};
-      visit_vector(loaded[0], at);
-      if (next != at)
-        visit_vector(loaded[1], next);
-    }
-  };
 
-  // The ends share their code, which is then compiled once.
+  visit_singly(0, head);
+  const u32 tiles = vectors / TILE_VECTORS;
+  if (REFILLS && tiles >= reader.count)
+    each_held(held_tile, fill);
+  const u32 done = TILE_VECTORS * for_each_tile<SHARING, REFILLS>(tiles, reader, visit_tile);
+  if (REFILLS && tiles >= reader.count)
+    each_held(held_tile, use);
+
+    // Less than a round is left. It is dealt out evenly, so that no block finishes late.
 #pragma unroll 1
-  for (u32 begin = 0, end = head, turn = 0;; turn++) {
-    visit_singly(begin, end);
-    if (turn)
-      break;
-    visit_vectors();
-    begin = head + vectors * Loader::WIDTH;
-    end = count;
+  for (u32 at = done + thread; at < vectors; at += 2 * threads) {
+    const u32 next = at + threads < vectors ? at + threads : at;
+    const typename Loader::Vector loaded[] = {load(at), load(next)};
+    visit_vector(loaded[0], at);
+    if (next != at)
+      visit_vector(loaded[1], next);
   }
+  visit_singly(head + vectors * Loader::WIDTH, count);
 }
 
 // A batch on demand, a selected value at a time: visit(value).
