@@ -14,7 +14,9 @@ template <class T> struct Selection {
 
   // A key with other leading digits goes to a spare bin, since a condition on an atomic would
   // become a branch.
-  DEVICE u32 bin_of(T other) const { return u32(min(T(other - key) >> shift, T{SELECT_BINS})); }
+  DEVICE u32 bin_of(T other) const {
+    return u32(min(T(other - key) >> (shift - SELECT_DIGIT), T{SELECT_BINS}));
+  }
 };
 
 // Three sets of bins take turns, so that a digit needs only one barrier.
@@ -24,7 +26,7 @@ struct BlockSelect {
   struct alignas(16) LaneBins {
     u32 at[EACH];
   };
-  LaneBins *sets;
+  LaneBins *sets, *set = nullptr;
   u32 turn = 0;
 
   static DEVICE u32 column() { return 0; }
@@ -34,9 +36,18 @@ struct BlockSelect {
     return block_reduce_to_all(value, merge);
   }
 
-  DEVICE void clear(u32 set) const {
+  // Whether it holds for every column. Each thread knows that of its own.
+  static DEVICE bool in_all_columns(bool holds) { return holds; }
+
+  // Shared memory for so many of each column, COLUMNS_AT_ONCE apart, between selections.
+  template <class T, u32 COUNT> DEVICE T *room() const {
+    __shared__ T select_room[COUNT];
+    return select_room;
+  }
+
+  DEVICE void clear(u32 number) const {
     if (threadIdx.x < WARP)
-      sets[set * PITCH + threadIdx.x] = {};
+      sets[number * PITCH + threadIdx.x] = {};
   }
 
   // Ends with a barrier.
@@ -49,14 +60,21 @@ struct BlockSelect {
 
   // each(use) calls use(key) for this thread's keys. Every thread gets the result.
   template <class T, class Each> DEVICE void add_digit(Selection<T> &found, Each each) {
-    LaneBins *set = sets + turn * PITCH;
+    count_digit(found, each);
+    pick_digit(found);
+  }
+
+  template <class T, class Each> DEVICE void count_digit(const Selection<T> &found, Each each) {
+    set = sets + turn * PITCH;
     turn = turn == 2 ? 0 : turn + 1;
     clear(turn);
-    found.shift -= SELECT_DIGIT;
     each([&](T key) { shared_increment<1>(reinterpret_cast<u32 *>(set), found.bin_of(key)); });
     __syncthreads();
+  }
 
-    // Each warp looks through all bins.
+  // Each warp looks through all bins.
+  template <class T> DEVICE void pick_digit(Selection<T> &found) const {
+    found.shift -= SELECT_DIGIT;
     const LaneBins own = set[threadIdx.x % WARP];
     u32 sum = 0;
 #pragma unroll

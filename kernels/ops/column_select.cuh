@@ -15,10 +15,17 @@ struct ColumnSelect {
   static DEVICE u32 sharer() { return threadIdx.x / WARP; }
 
   DEVICE ColumnSelect() {
-    __shared__ u32 column_bins[(SHARE * WARPS + 1) * WARP];
+    __shared__ u64 column_bins[(SHARE * WARPS + 1) * WARP / 2];
     __shared__ u64 column_parts[BLOCK_THREADS];
-    bins = column_bins + column();
+    bins = reinterpret_cast<u32 *>(column_bins) + column();
     of_warps = column_parts + column();
+  }
+
+  static DEVICE bool in_all_columns(bool holds) { return __all_sync(ALL_LANES, holds); }
+
+  template <class T, u32 COUNT> DEVICE T *room() const {
+    static_assert(COUNT * sizeof(T) <= SELECT_BINS * sizeof(u32));
+    return reinterpret_cast<T *>(bins - column()) + column();
   }
 
   template <class T, class Merge> DEVICE T reduce(T value, Merge merge) const {
@@ -45,21 +52,27 @@ struct ColumnSelect {
     return at;
   }
 
-  template <class T, class Each> DEVICE void add_digit(Selection<T> &found, Each each) const {
-    u32 *own = bins + sharer() * SHARE * WARP, sum = 0;
+  DEVICE u32 *own_bins() const { return bins + sharer() * SHARE * WARP; }
+
+  template <class T, class Each>
+  DEVICE void count_digit(const Selection<T> &found, Each each) const {
     __syncthreads();
 #pragma unroll 8
     for (u32 i = 0; i < SHARE; i++)
-      own[i * WARP] = 0;
+      own_bins()[i * WARP] = 0;
     __syncthreads();
-    found.shift -= SELECT_DIGIT;
     each([&](T key) { shared_increment<WARP>(bins, found.bin_of(key)); });
+  }
+
+  template <class T> DEVICE void pick_digit(Selection<T> &found) const {
+    u32 sum = 0;
     __syncthreads();
 #pragma unroll 8
     for (u32 i = 0; i < SHARE; i++)
-      sum += own[i * WARP];
+      sum += own_bins()[i * WARP];
     of_warps[sharer() * WARP] = sum;
     __syncthreads();
+    found.shift -= SELECT_DIGIT;
     const u32 first = locate<WARPS>(of_warps, found.rank) * SHARE;
     const u32 bin = first + locate<SHARE>(bins + first * WARP, found.rank);
     found.key |= T(bin) << found.shift;
