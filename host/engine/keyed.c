@@ -232,8 +232,12 @@ static void expect_batch(Keyed *keyed, uint64_t count) {
 Status keyed_prepare(Keyed *keyed, uint64_t count, CUstream stream) {
   const Job *job = keyed->job;
   expect_batch(keyed, count);
-  if (!keyed->launcher->device->context)
+  if (!keyed->launcher->device->context) {
+    // The kernels depend on the number of cells, as far as the config tells it.
+    const Setting *groups = job->grouping.count;
+    TRY(set_groups(job, groups ? groups->value.count : 1, &keyed->cells));
     return cells_launch(keyed, PHASE_ADD, (Batch){0}, stream);
+  }
   if (!keyed->is_begun)
     TRY(lay_out(keyed));
   if (keyed->finds_limbs)

@@ -38,15 +38,14 @@ static Status build_for_shape(Plan *plan, const Input *input) {
   static _Alignas(256) const char aligned[1];
   Grouped *grouped = &plan->accumulator.grouped;
   Shape shape;
+  uint64_t count = plan->job.input.count != UNKNOWN_COUNT ? plan->job.input.count : USUAL_COUNT;
   if (job_has_cells(&plan->job))
-    return accumulator_prepare(&plan->accumulator, NULL, 0);
+    return accumulator_prepare(&plan->accumulator, NULL, count);
   if (!job_has_axes(&plan->job))
     input = NULL;
   Status status =
       input ? input_shape(input, plan->config, &shape)
-            : input_shape_of_flat(job_has_axes(&plan->job) || plan->job.input.count != UNKNOWN_COUNT
-                                      ? plan->job.input.count
-                                      : USUAL_COUNT,
+            : input_shape_of_flat(job_has_axes(&plan->job) ? plan->job.input.count : count,
                                   plan->config, &shape);
   if (status == OK && !shape_is_open(&shape) && plan_expect(plan, &shape) == OK) {
     search_expect(&plan->accumulator.search, (Outlook){grouped->elements, .is_at_hand = true});
