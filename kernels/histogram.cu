@@ -2,6 +2,7 @@
 // neighbouring blocks read the same data, the later ones from L2, and each counts its own slice.
 #include "kernels/lib/block.cuh"
 #include "kernels/lib/grid.cuh"
+#include "kernels/lib/sort.cuh"
 #include "kernels/ops/binning.cuh"
 #include "kernels/ops/counters.cuh"
 #include "kernels/schedule/flat.cuh"
@@ -17,8 +18,8 @@ DEVICE void count_slice(const KeyLoader &loader, u32 count, const Binner &binner
     for_each_items<SLICES == 1 ? ON_DEMAND : EVENLY_AND_KEPT, REFILLS>(
         loader, count, reader, [&](const auto &items) {
           binner.for_each_key<1, true>(items, search, [&](u32 i, u32 key) {
-            const u32 own = SLICES == 1 ? key : min(key - first_key, SLICE_KEYS);
-            counters.increment(items.selected[i] ? own : SLICE_KEYS);
+            const u32 own = items.selected[i] ? key - first_key : SLICE_KEYS;
+            counters.increment(SLICES == 1 ? own : min(own, SLICE_KEYS));
           });
         });
   });
@@ -71,11 +72,18 @@ struct Halves {
   u32 common_word;
 };
 
+// Where histogram_edge_split takes the large batches, halves would only take long to compile.
+DEVICE constexpr bool suits_halves(Search search) {
+  return !SPLITS_EDGES || !Binner::is_guided(search);
+}
+
 // Every block takes the same sample, and so decides alike.
 DEVICE Halves sample_halves(const KeyLoader &loader, const Batch &batch, const Binner &binner) {
   constexpr u32 EACH = 2, PLACES = EACH * WARPS, SPAN = WARP * PER_VECTOR<TYPE>, WORD_BITS = 16;
   constexpr u32 COMMON = 5; // lanes of a warp
-  if (batch.count < SPAN)
+  bool is_suited = false;
+  binner.with_search([&](auto search) { is_suited = suits_halves(search.VALUE); });
+  if (batch.count < SPAN || !is_suited)
     return {false, NO_WORD};
   u32 words[EACH], lanes[EACH], commonest = 0, repeats = 0;
 #pragma unroll
@@ -109,29 +117,30 @@ DEVICE void move_top_bits(const Binner &binner, HalfCounters counters, u32 word,
       binner.add_to_total(even_key + half, TOP_BIT);
 }
 
-template <class WordOf>
+// place_of(even key) is twice the number of its word.
+template <class PlaceOf>
 DEVICE void count_in_halves(const KeyLoader &loader, const Batch &batch, const Binner &binner,
-                            HalfCounters counters, WordOf word_of) {
+                            HalfCounters counters, PlaceOf place_of) {
   const auto count_items = [&](const auto &items, auto search) {
     constexpr u32 N = sizeof items.selected;
-    u32 keys[N] = {}, before[N] = {}, all_before = 0;
+    u32 evens[N] = {}, before[N] = {}, all_before = 0;
     binner.for_each_key(items, search, [&](u32 i, u32 key) {
-      keys[i] = key;
-      // 1 in the key's half. This shift is modulo 32.
-      all_before |= before[i] = counters.add(word_of(key), __funnelshift_l(0, 1, 16 * key));
+      const u32 one_in_its_half = key % 2 * 0xffff + 1;
+      evens[i] = key & ~1U;
+      all_before |= before[i] = counters.add_at_half(place_of(evens[i]), one_in_its_half);
     });
     if (!(all_before & TOP_BITS))
       return;
-#pragma unroll
-    for (u32 i = 0; i < N; i++)
-      if (before[i] & TOP_BITS)
-        move_top_bits(binner, counters, word_of(keys[i]), keys[i] / 2 * 2);
+#pragma unroll 1
+    for (u32 turn = 0; turn < N; turn++)
+      if (const u32 even = take_first(evens); take_first(before) & TOP_BITS)
+        move_top_bits(binner, counters, place_of(even) / 2, even);
   };
   binner.with_search([&](auto search) {
-    constexpr bool REFILLS =
-        Binner::is_guided(decltype(search)::VALUE) || Dimension<0>::BINNING == BY_VALUE;
-    for_each_items<ON_DEMAND, REFILLS>(loader, batch.count, {batch.sync},
-                                       [&](const auto &items) { count_items(items, search); });
+    if constexpr (suits_halves(decltype(search)::VALUE))
+      for_each_items<ON_DEMAND, Dimension<0>::BINNING == BY_VALUE>(
+          loader, batch.count, {batch.sync},
+          [&](const auto &items) { count_items(items, search); });
   });
 }
 
@@ -166,10 +175,11 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 1)
     clearing.wait();
     __syncthreads();
     if (halves.common_word == NO_WORD)
-      count_in_halves(loader, batch, binner, pairs, [](u32 key) { return key / 2; });
+      count_in_halves(loader, batch, binner, pairs, [](u32 even) { return even; });
     else
-      count_in_halves(loader, batch, binner, pairs,
-                      [&](u32 key) { return key / 2 == halves.common_word ? own_copy : key / 2; });
+      count_in_halves(loader, batch, binner, pairs, [&](u32 even) {
+        return even == 2 * halves.common_word ? 2 * own_copy : even;
+      });
     __syncthreads();
     drain_halves(binner, pairs, halves.common_word);
     return;

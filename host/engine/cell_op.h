@@ -5,8 +5,8 @@
 #include "host/engine/launcher.h"
 
 typedef struct {
-  const char
-      *kernel; // it takes a Batch, Cells, a GroupSource, the numbers, and then any `argument`
+  // It takes a Batch, a Split, Cells, a GroupSource, the numbers, and then any `argument`.
+  const char *kernel;
   // Optional: writes that argument, of at most MOST_CELL_ARGUMENT_BYTES.
   void (*write_argument)(const Job *job, const Launcher *launcher, void *argument);
   // Optional, with GroupOp.prepare: the cell of each item within its group. The block of elements

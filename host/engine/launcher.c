@@ -42,10 +42,6 @@ static Kernel *add_helper(Launcher *launcher, const char *name, Type type) {
   return with_built_in_source(kernel, type);
 }
 
-static unsigned choose(int chosen, int otherwise) {
-  return (unsigned)(chosen == AUTO ? otherwise : chosen);
-}
-
 bool job_avoids_f64(const Job *job, const Device *device) {
   const Setting *setting = config_find(job->config, "kernel.slow_f64");
   return job->op->reads == READS_INPUT &&
@@ -67,11 +63,12 @@ static Kernel *with_job_code(const Launcher *launcher, Kernel *kernel, const Job
 Kernel *launcher_add(Launcher *launcher, const Job *job, const char *name, Tuning defaults) {
   const Tuning *tuning = &job->tuning;
   Kernel *kernel =
-      add_kernel(launcher, name, choose(tuning->block_threads, defaults.block_threads));
-  kernel->items_per_thread = choose(tuning->items_per_thread, defaults.items_per_thread);
-  kernel->max_blocks = choose(tuning->max_blocks, defaults.max_blocks);
+      add_kernel(launcher, name, tuned_or(tuning->block_threads, (unsigned)defaults.block_threads));
+  kernel->items_per_thread =
+      tuned_or(tuning->items_per_thread, (unsigned)defaults.items_per_thread);
+  kernel->max_blocks = tuned_or(tuning->max_blocks, (unsigned)defaults.max_blocks);
   kernel->cooperative =
-      choose(tuning->cooperative, defaults.cooperative && launcher->device->can_cooperate);
+      tuned_or(tuning->cooperative, defaults.cooperative && launcher->device->can_cooperate);
   kernel_define(kernel, "ITEMS_PER_THREAD", "%u", kernel->items_per_thread);
   kernel_define(kernel, "COOPERATIVE", "%d", kernel->cooperative);
   return with_job_code(launcher, kernel, job);
@@ -166,7 +163,7 @@ static void describe_variant(const Launcher *launcher, const Job *job, BuiltVari
     start_kernel(kernel, variant->name, variant->block_threads);
     kernel->items_per_thread = variant->items_per_thread;
     kernel->shared_bytes = variant->shared_bytes;
-    kernel->max_blocks = choose(job->tuning.max_blocks, 0);
+    kernel->max_blocks = tuned_or(job->tuning.max_blocks, 0);
     for (size_t i = 0; i < MOST_VARIANT_MACROS && variant->macros[i].name; i++)
       kernel_define(kernel, variant->macros[i].name, "%d", variant->macros[i].value);
     with_job_code(launcher, kernel, job);

@@ -9,6 +9,10 @@
 enum { WARP_THREADS = 32, MOST_BLOCK_THREADS = 1024 };
 enum { MOST_KERNELS = 8 + TYPE_COUNT, MOST_VARIANT_MACROS = 12 };
 
+static inline unsigned tuned_or(int tuned, unsigned otherwise) {
+  return tuned == AUTO ? otherwise : (unsigned)tuned;
+}
+
 // A kernel whose macros depend on the data's shape, so that it is built when it is first needed.
 typedef struct {
   const char *name;

@@ -89,7 +89,8 @@ typedef struct {
 } GroupSource;
 
 enum { GROUPS_OF_ALL, GROUPS_OF_KEYS, GROUPS_OF_OFFSETS, GROUPS_OF_TILES };
-enum { PHASE_SURVEY, PHASE_ADD, PHASE_LOCATE };
+// The last two stand in for PHASE_ADD if the cells are split into parts.
+enum { PHASE_SURVEY, PHASE_ADD, PHASE_LOCATE, PHASE_SPLIT, PHASE_ADD_PARTS };
 
 // Passes on the carries of a cell's limbs, which leaves each but the last in an i32.
 static inline void cell_carry(const Cells *cells, unsigned cell) {

@@ -22,7 +22,19 @@ typedef struct {
   float least_argument;
 } Guide;
 
-// Both parts of a table are whole vectors of 16 bytes.
+// More edges than shared memory holds are also cut into parts. Each has this before its table.
+enum { BINS_OF_PART = 4096 };
+typedef struct {
+  Guide guide;
+  double top; // as Rule.top
+} PartGuide;
+
+// The last part overlaps the one before it, so that all are as long.
+static inline unsigned first_bin_of_part(unsigned part, unsigned bins) {
+  return (part + 1) * BINS_OF_PART < bins ? part * BINS_OF_PART : bins - BINS_OF_PART;
+}
+
+// Both halves of a table are whole vectors of 16 bytes.
 static inline unsigned guide_edge_bytes(unsigned bins) {
   return ((bins + SPARE_EDGES) / 4 + 1) * 16;
 }

@@ -123,14 +123,4 @@ static inline void histogram_finish_fields(const Outputs *outputs, const Binning
   }
 }
 
-// Between histogram_split and histogram_parts, in the scratch. A part is PART_KEYS keys.
-typedef struct {
-  unsigned *part_sizes;    // PARTS of them
-  unsigned short *offsets; // for each tile, where each part starts in it, and where the last ends
-  unsigned short
-      *keys; // for each tile, its keys in the order of their parts, less the part's first
-  unsigned tiles;
-  unsigned scatter; // coprime to `tiles`: multiples of it visit them all, far apart
-} Split;
-
 #endif

@@ -61,11 +61,24 @@ template <unsigned WIDTH> __device__ __forceinline__ unsigned lanes_with_same(un
   return lanes;
 }
 
+// The OR of all lanes' words.
+__device__ __forceinline__ unsigned warp_or(unsigned word) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_or_sync(0xffffffff, word);
+#else
+#pragma unroll
+  for (unsigned flip = 16; flip; flip /= 2)
+    word |= __shfl_xor_sync(0xffffffff, word, flip);
+  return word;
+#endif
+}
+
 // The compiler, left to itself, adds and then selects.
+template <unsigned STEP = 1>
 __device__ __forceinline__ void count_if(bool condition, unsigned &count) {
-  asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p add.u32 %0, %0, 1; }"
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p add.u32 %0, %0, %2; }"
                : "+r"(count)
-               : "r"(unsigned(condition)));
+               : "r"(unsigned(condition)), "n"(STEP));
 }
 
 // 1 or 0, without a predicate, of which there are only seven.

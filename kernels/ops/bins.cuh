@@ -48,10 +48,10 @@ constexpr bool HAS_SHARED_TABLES = true;
 constexpr bool HAS_SHARED_TABLES = false;
 #endif
 
-// Its samples are value number D of the elements.
-template <u32 D> struct Dimension {
+// Its samples are value number D of the elements. It may stand for a part of listed edges.
+template <u32 D, i32 BINS_IF_PART = 0> struct Dimension {
   using Value = ValueAt<D>;
-  static constexpr i32 COUNT = DECLARED_BINNINGS[D].bins;
+  static constexpr i32 COUNT = BINS_IF_PART ? BINS_IF_PART : DECLARED_BINNINGS[D].bins;
   static constexpr int BINNING = DECLARED_BINNINGS[D].method;
   static constexpr int STEP_DIGITS = DECLARED_BINNINGS[D].step_digits,
                        EDGE_DIGITS = DECLARED_BINNINGS[D].edge_digits;

@@ -81,7 +81,7 @@ struct CellTotals {
   }
 
   // Sizes the windows to what the block's threads have looked at. The whole block calls it.
-  DEVICE CellTable lay_out(u32 *shared, CommonCell commonest) {
+  DEVICE CellTable lay_out(u32 *shared, CellSlice slice, CommonCell commonest) {
     __shared__ BitRange ranges[TOTAL_COUNT];
     each_sum([&](auto &sum, auto declared) {
       const BitRange all = block_reduce(sum.range, BitRange());
@@ -93,7 +93,7 @@ struct CellTotals {
     u32 needed = CellTable::TAG_WORDS, sums = 0;
     each([&](auto &total, auto, const Total &) { needed += total.words; });
     each_sum([&](auto &, auto) { sums++; });
-    u32 spare = max(CellTable::most_words(cells.slice.count), needed) - needed;
+    u32 spare = max(CellTable::most_words(slice.count), needed) - needed;
     each_sum([&](auto &sum, auto) {
       const u32 more = min(sum.wanted_words() - sum.words, spare / sums--);
       sum.words += more;
@@ -105,7 +105,7 @@ struct CellTotals {
       total.first_word = words;
       words += total.words;
     });
-    const CellTable table(shared, cells.slice, words, commonest);
+    const CellTable table(shared, slice, words, commonest);
 #pragma unroll 1
     for (u32 place = table.thread(); place < table.pitch; place += table.THREADS) {
       each([&](auto &total, auto, const Total &) { total.clear(table, place); });

@@ -22,8 +22,12 @@ template <u32 N, u32 N_COPIES> struct Counters {
   // Sending what is not wanted to the spare, number N, is faster than branching around it.
   DEVICE void increment(u32 i) const { own.increment<N_COPIES>(place(i)); }
 
-  // Gives the value before. Equal addresses queue for this one.
-  DEVICE u32 add(u32 i, u32 amount) const { return own.add<N_COPIES>(place(i), amount); }
+  // Adds to number twice_i / 2, and gives its value before. Equal addresses queue for this one. One
+  // product halves and staggers, since the unit that shifts is the busy one.
+  DEVICE u32 add_at_half(u32 twice_i, u32 amount) const {
+    static_assert(N_COPIES == 1);
+    return own.add<1>(__umulhi(twice_i, STAGGERED(1024U) << 21), amount);
+  }
 
   // Calls use(i, count) for each that is not 0. Threads start at different copies, and so banks.
   template <class Use> DEVICE void drain(Use use) const {

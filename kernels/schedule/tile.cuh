@@ -7,11 +7,10 @@
 
 constexpr u32 TILE = BLOCK_THREADS * ITEMS_PER_THREAD;
 
-// Fills `keys` through binner.for_each_key; with `absent` where there is no element, or none is
-// taken.
-template <class Loader, class Binner>
-DEVICE void load_tile_keys(const Loader &loader, const Binner &binner, u32 count, u32 tile,
-                           u32 (&keys)[ITEMS_PER_THREAD], u32 absent) {
+// Calls find_keys(items). The keys that it leaves, and those past the last element, are `absent`.
+template <class Loader, class FindKeys>
+DEVICE void load_tile(const Loader &loader, u32 count, u32 tile, u32 (&keys)[ITEMS_PER_THREAD],
+                      u32 absent, FindKeys find_keys) {
   using Element = typename Loader::Element;
   const u32 index = tile * TILE + threadIdx.x;
   const bool whole = count - tile * TILE >= TILE;
@@ -29,15 +28,24 @@ DEVICE void load_tile_keys(const Loader &loader, const Binner &binner, u32 count
 #pragma unroll
   for (u32 &key : keys)
     key = absent;
-  binner.with_search([&](auto search) {
-    binner.template for_each_key<BLOCK_THREADS>(loader.decode(elements, index), search,
-                                                [&](u32 i, u32 key) { keys[i] = key; });
-  });
+  find_keys(loader.decode(elements, index));
   if (whole)
     return;
 #pragma unroll
   for (u32 i = 0; i < ITEMS_PER_THREAD; i++)
     keys[i] = index + i * BLOCK_THREADS < count ? keys[i] : absent;
+}
+
+// The keys are those of a histogram.
+template <class Loader, class Binner>
+DEVICE void load_tile_keys(const Loader &loader, const Binner &binner, u32 count, u32 tile,
+                           u32 (&keys)[ITEMS_PER_THREAD], u32 absent) {
+  load_tile(loader, count, tile, keys, absent, [&](const auto &items) {
+    binner.with_search([&](auto search) {
+      binner.template for_each_key<BLOCK_THREADS>(items, search,
+                                                  [&](u32 i, u32 key) { keys[i] = key; });
+    });
+  });
 }
 
 #endif

@@ -86,9 +86,9 @@ TEST(a_compute_call_writes_fields_of_the_described_size) {
   }
 }
 
-// With a given block size, the first of these fit in shared memory, some take several launches, and
-// the last are cached. Without one, most are sparse. A third of the elements have one key, and some
-// have none.
+// With a given block size, the first of these fit in shared memory, some take two launches, and
+// the last are split into parts. Without one, most are sparse. A third of the elements have one
+// key, and some have none.
 TEST(any_number_of_keys_with_a_common_one) {
   enum { COUNT = 9000 };
   static const int64_t sizes[] = {900, 5000, 14000, 40000, 60000, 100000};
@@ -121,6 +121,34 @@ TEST(any_number_of_keys_with_a_common_one) {
         assert_true(!counts[key] || found[key] == greatest[key]);
     }
   }
+}
+
+// Three f64 values are too much to go with each element, so those cells are cached instead.
+TEST(many_cells_with_any_totals) {
+  need_kernels();
+  static const char *const jobs[] = {
+      "reduce.ops=count",
+      "reduce.map=x / 3;reduce.where=x > 0.1;reduce.ops=mean std argmax nan_count",
+      "fields.a=sum(x);fields.b=max(f64(x) * 3);fields.low=sum(x < mean(x))",
+      "fields.a=max(f64(x));fields.b=max(f64(x) * 3);fields.c=sum(f64(x) + 1)"};
+  const char *input =
+      "input.type=f32;input.generate=random;input.count=20011;kernel.block_threads=256";
+  EACH(job, jobs) {
+    run_verified(format("%s;reduce.by=floor(x * x * 130000);reduce.groups=120000;%s", input, *job),
+                 0);
+  }
+  run_verified(format("%s;histogram.bins=20000;histogram.range=0,0.9;histogram.channels=3;"
+                      "input.count=20010;histogram.weights=x - 0.5;histogram.sums2=yes",
+                      input),
+               0);
+}
+
+// The records of a launch take 256 MiB at most.
+TEST(many_cells_in_several_launches) {
+  need_real_gpu();
+  run_verified("input.type=f32;input.generate=random;input.count=50000001;input.chunk=256M;"
+               "histogram.bins=300000;histogram.range=0,1;histogram.weights=x",
+               1);
 }
 
 // The means of the keys 0 and 1 are 3 and 20.

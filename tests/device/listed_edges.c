@@ -4,6 +4,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "kernels/common/guide.h"
 
@@ -46,8 +47,10 @@ static uint64_t bits_near(Type type, double value, int step) {
   return real_to_bits(type, step && isfinite(value) ? real_next(type, value, step > 0) : value);
 }
 
-static void check_edges(Type type, const double *edges, unsigned count, const char *more) {
-  size_t length = 4 * count + 3;
+// There are at least so many samples.
+static void check_samples(Type type, const double *edges, unsigned count, const char *more,
+                          size_t least) {
+  size_t length = MAX(4 * count + 3, least);
   void *data = random_elements(type, length);
   Text list = {0};
   for (unsigned i = 0; i < count; i++) {
@@ -64,13 +67,21 @@ static void check_edges(Type type, const double *edges, unsigned count, const ch
   compute_verified(settings, type, data, length, 0);
 }
 
-static void check_family(Type type, int family, unsigned count) {
+static void check_edges(Type type, const double *edges, unsigned count, const char *more) {
+  check_samples(type, edges, count, more, 0);
+}
+
+static const double *edges_of_family(Type type, int family, unsigned count) {
   double size = type == F64 ? 1e300 : type == F32 ? 1e38 : (double)integer_greatest(type);
   double *edges = allocate(count * sizeof *edges);
   for (unsigned i = 0; i < count; i++)
     edges[i] = edge_of_family(family, i, count, size);
   qsort(edges, count, sizeof *edges, by_value);
-  check_edges(type, edges, count, "");
+  return edges;
+}
+
+static void check_family(Type type, int family, unsigned count) {
+  check_edges(type, edges_of_family(type, family, count), count, "");
 }
 
 TEST(samples_on_and_beside_edges_of_every_spacing) {
@@ -86,6 +97,18 @@ TEST(a_guide_that_does_not_fit_in_shared_memory) {
   need_kernels();
   for (int family = 0; family < FAMILIES; family++)
     check_family(F32, family, 20001);
+}
+
+// Where a device has few multiprocessors, the samples beside the edges are enough for a split. With
+// 16,385 bins the last part has one of its own, and with 20,480 it overlaps none.
+TEST(samples_split_among_very_many_edges) {
+  need_kernels();
+  size_t least = getenv("STANDIN_DEVICE") ? 0 : 1 << 20;
+  for (int family = 0; family < FAMILIES; family++) {
+    check_samples(F32, edges_of_family(F32, family, 16386), 16386, "", least);
+    check_samples(F64, edges_of_family(F64, family, 20481), 20481, ";histogram.where=x != 7",
+                  least);
+  }
 }
 
 TEST(the_longest_guide_with_cells_of_16_bits) {

@@ -251,7 +251,16 @@ template <unsigned STRIDE> void shared_increment(unsigned *counters, unsigned in
   counters[index * STRIDE]++;
 }
 
-inline void count_if(bool condition, unsigned &count) { count += condition; }
+inline unsigned warp_or(unsigned word) {
+  const unsigned long long *words = standin::machine->exchange(~0U, word);
+  for (unsigned i = 0; i < 32; i++)
+    word |= unsigned(words[i]);
+  return word;
+}
+
+template <unsigned STEP = 1> void count_if(bool condition, unsigned &count) {
+  count += condition ? STEP : 0;
+}
 
 inline float one_if_less(float a, float b) { return a < b ? 1 : 0; }
 

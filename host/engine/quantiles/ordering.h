@@ -27,8 +27,4 @@ typedef struct {
 GroupReads group_reads_of(const Job *job, const Box *box, bool may_overhang);
 void group_reads_define(Variant *variant, GroupReads reads, unsigned loads);
 
-static inline unsigned tuned_or(int tuned, unsigned otherwise) {
-  return tuned == AUTO ? otherwise : (unsigned)tuned;
-}
-
 #endif

@@ -74,7 +74,7 @@ static bool are_small_wholes(const Thresholds *all, unsigned first, unsigned end
          threshold(all, first) > -EXACT_WHOLES && threshold(all, end - 1) < EXACT_WHOLES;
 }
 
-static unsigned cells_for(unsigned bins) {
+unsigned guide_cells(unsigned bins) {
   if (bins > MOST_BINS_OF_NARROW_GUIDE)
     return (unsigned)MIN((uint64_t)CELLS_A_BIN_IN_L2 * bins, MOST_GUIDE_CELLS);
   unsigned room = (SHARED_BYTES - 2 * guide_edge_bytes(bins)) / (unsigned)sizeof(uint16_t);
@@ -83,7 +83,7 @@ static unsigned cells_for(unsigned bins) {
 
 Guide guide_plan(const Binning *binning, const Rule *rule, bool has_long_samples) {
   Thresholds all = thresholds_of(binning, rule);
-  Guide guide = {.last = cells_for(binning->bins) - 1};
+  Guide guide = {.last = guide_cells(binning->bins) - 1};
   unsigned first = 0, end = all.count;
   while (first < end && isinf(threshold(&all, first)))
     first++;

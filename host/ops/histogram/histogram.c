@@ -170,6 +170,7 @@ static Status configure(Job *job) {
     job->table_bytes += histogram_table_bytes(&histogram->dimensions[i]);
     job->passes = binnings->of[i].method == BY_EXTENT ? 2 : job->passes;
   }
+  job->table_bytes += edge_parts_table_bytes(job);
   job->passes_reason = "range = auto takes two passes over the data; range = LO, HI takes one";
   return OK;
 }

@@ -1,10 +1,12 @@
 // [histogram], between its options (histogram.c), its bins (dimension.c and edges.c), what
-// kernels search (tables.c and guide.c), its strategies on the GPU (launch.c; groups.c for axes,
-// and cells.c for weights and keys), and its meaning on the CPU (reference.c).
+// kernels search (tables.c and guide.c), its strategies on the GPU (launch.c; edge_parts.c for very
+// many edges, groups.c for axes, and cells.c for weights and keys), and its meaning on the CPU
+// (reference.c).
 #ifndef GPUPRIM_HOST_OPS_HISTOGRAM_HISTOGRAM_H
 #define GPUPRIM_HOST_OPS_HISTOGRAM_HISTOGRAM_H
 
 #include "host/engine/op.h"
+#include "host/engine/split.h"
 #include "host/expression/loader.h"
 
 #include <math.h>
@@ -66,6 +68,12 @@ static inline size_t histogram_counters(const Histogram *histogram) {
   return (size_t)histogram->binnings.channels * (histogram->binnings.bins + EXTRA_SLOTS);
 }
 
+// As ops/counters.cuh lays them out.
+static inline unsigned counter_bytes(unsigned count, unsigned copies) {
+  return ((copies < STAGGER_BELOW_COPIES ? STAGGERED(count) : count) + 1) * copies *
+         (unsigned)sizeof(uint32_t);
+}
+
 // Reads the next dimension from the keys under that heading, with its samples.
 Status histogram_add_dimension(Job *job, const Setting *heading);
 
@@ -73,6 +81,7 @@ Status histogram_add_dimension(Job *job, const Setting *heading);
 Status histogram_set_range(Dimension *dimension, Number low, Number high);
 Status histogram_set_edges(Dimension *dimension, const Number *edges);
 
+unsigned guide_cells(unsigned bins);
 // Without its cells. `has_long_samples` if the kernel subtracts the origin.
 Guide guide_plan(const Binning *binning, const Rule *rule, bool has_long_samples);
 void guide_write(const Binning *binning, const Rule *rule, float *edges);
@@ -86,6 +95,16 @@ void histogram_write_table(const Job *job, void *table);
 // With the device's addresses: for the kernels that count, and for those that write the edges.
 Rules histogram_rules_to_search(const Job *job, const Launcher *launcher);
 Rules histogram_rules_to_report(const Job *job, const Launcher *launcher);
+
+// The guides of the parts follow all other tables. They are 0 bytes unless the job can be split.
+size_t edge_parts_table_bytes(const Job *job);
+void edge_parts_write_table(const Job *job, char *table);
+// Its parts are 0 unless the job can be split on that device. Then it adds the op's last two
+// kernels.
+SplitShape edge_parts_shape(const Job *job, const Device *device);
+void edge_parts_specialise(const Job *job, Launcher *launcher);
+// Whether those take a batch of so many elements.
+bool edge_parts_take(const Job *job, const Launcher *launcher, uint64_t count);
 
 Status histogram_specialise(const Job *job, Launcher *launcher);
 size_t histogram_scratch_bytes(const Job *job, const Launcher *launcher, uint64_t count);

@@ -1,5 +1,6 @@
 // Chooses the histogram's kernels from the number of keys and the device's shared memory.
 #include "host/base/rounding.h"
+#include "host/engine/split.h"
 #include "host/ops/histogram/histogram.h"
 
 enum {
@@ -13,8 +14,6 @@ enum {
   LEAST_SPLIT_ITEMS = 8,
   FEW_PARTS = 64,
   SMALL_SPLIT_BLOCKS = 4, // of a multiprocessor
-  MOST_TILES = 1 << 15,
-  MOST_SPLIT_ELEMENTS = 1 << 27,
   DIGIT_BITS = 8,
   MOST_CLEARED_BY_A_BLOCK = 1 << 16, // bytes of state; beyond, a memset is quicker
 };
@@ -23,11 +22,6 @@ static unsigned key_count(const Job *job) {
   const Histogram *histogram = job->options;
   return histogram->counts_bytes ? 256 * histogram->binnings.channels
                                  : (unsigned)histogram_counters(histogram);
-}
-
-// As ops/counters.cuh lays them out.
-static unsigned counter_bytes(unsigned count, unsigned copies) {
-  return ((copies < STAGGER_BELOW_COPIES ? STAGGERED(count) : count) + 1) * copies * WORD;
 }
 
 static unsigned counters_that_fit(const Device *device) {
@@ -135,6 +129,7 @@ static void specialise_atomic(const Job *job, Launcher *launcher) {
   kernel_define(kernel, "SLICES", "%u", slices);
   kernel_define(kernel, "MAY_USE_PRODUCT", "%d", slices == 1 && may_use_product(job));
   kernel_define(kernel, "COPIES", "%u", copies);
+  kernel_define(kernel, "SPLITS_EDGES", "%d", edge_parts_shape(job, launcher->device).parts != 0);
 }
 
 static Status specialise_sort(const Job *job, Launcher *launcher) {
@@ -164,16 +159,8 @@ static unsigned part_count(const Job *job, const Device *device) {
   return quotient_up(key_count(job), part_keys(device));
 }
 
-static unsigned cursor_copies(unsigned parts, unsigned tile) {
-  unsigned copies = WARP;
-  while (copies > 1 && parts * copies > tile / 4)
-    copies /= 2;
-  return copies;
-}
-
-static unsigned split_bytes(unsigned parts, unsigned tile) {
-  return ((parts + 1) * cursor_copies(parts, tile) + parts) * WORD +
-         (unsigned)in_lines(tile * sizeof(uint16_t));
+static SplitShape split_shape(const Job *job, const Device *device, unsigned tile) {
+  return (SplitShape){part_count(job, device), sizeof(uint16_t), tile};
 }
 
 // They hide each other's barriers, but have registers only for the simplest work, and after Hopper
@@ -194,7 +181,8 @@ static Tuning split_tuning(const Job *job, const Device *device) {
   if (splits_in_small_blocks(job, device))
     tuning = (Tuning){.block_threads = 1024 / SMALL_SPLIT_BLOCKS, .items_per_thread = 32};
   while (tuning.items_per_thread &&
-         split_bytes(parts, (unsigned)(tuning.block_threads * tuning.items_per_thread)) +
+         split_shared_bytes(
+             split_shape(job, device, (unsigned)(tuning.block_threads * tuning.items_per_thread))) +
                  SCAN_BYTES >
              (unsigned)device->shared_per_block)
     tuning.items_per_thread =
@@ -202,40 +190,17 @@ static Tuning split_tuning(const Job *job, const Device *device) {
   return tuning;
 }
 
-// Places a Split for so many elements at `scratch`, and gives its size.
-static size_t lay_out(const Job *job, const Launcher *launcher, uint64_t count, char *scratch,
-                      Split *split) {
-  unsigned parts = part_count(job, launcher->device), tile = tile_of(launcher->kernels),
-           tiles = quotient_up(count, tile);
-  size_t offsets = in_lines((size_t)parts * WORD);
-  size_t keys = offsets + in_lines((size_t)tiles * (parts + 1) * sizeof(uint16_t));
-  if (split)
-    *split =
-        (Split){(void *)scratch, (void *)(scratch + offsets), (void *)(scratch + keys), tiles, 0};
-  return keys + (size_t)tiles * tile * sizeof(uint16_t);
-}
-
 static Status specialise_split(const Job *job, Launcher *launcher) {
-  unsigned parts = part_count(job, launcher->device);
-  Kernel *split =
-      launcher_add(launcher, job, "histogram_split", split_tuning(job, launcher->device));
-  unsigned tile = tile_of(split);
-  split->shared_bytes = split_bytes(parts, tile);
-  kernel_define(split, "COPIES", "%u", cursor_copies(parts, tile));
-  kernel_define(split, "LEAST_BLOCKS", "%d",
-                splits_in_small_blocks(job, launcher->device) ? SMALL_SPLIT_BLOCKS : 0);
-
+  const Device *device = launcher->device;
+  Kernel *split = launcher_add(launcher, job, "histogram_split", split_tuning(job, device));
   Kernel *count = add_kernel(job, launcher, "histogram_parts", 1024, 16);
-  count->shared_bytes = counter_bytes(part_keys(launcher->device), 1);
-  kernel_define(count, "SPLIT_TILE", "%u", tile);
-  for (Kernel *kernel = split; kernel <= count; kernel++) {
-    kernel_define(kernel, "PARTS", "%u", parts);
-    kernel_define(kernel, "PART_KEYS", "%u", part_keys(launcher->device));
-  }
-  launcher->most_per_launch =
-      (uint64_t)MIN(quotient_up(MOST_SPLIT_ELEMENTS, tile), MOST_TILES) * tile;
-  return check_fit(split, job->config, launcher->device,
-                   "use fewer bins, block_threads or items_per_thread");
+  split_define(split_shape(job, device, tile_of(split)), split, count);
+  kernel_define(split, "LEAST_BLOCKS", "%d",
+                splits_in_small_blocks(job, device) ? SMALL_SPLIT_BLOCKS : 0);
+  count->shared_bytes = counter_bytes(part_keys(device), 1);
+  for (Kernel *kernel = split; kernel <= count; kernel++)
+    kernel_define(kernel, "PART_KEYS", "%u", part_keys(device));
+  return check_fit(split, job->config, device, "use fewer bins, block_threads or items_per_thread");
 }
 
 typedef enum { IN_SLICES, BY_SPLITTING, BY_SORTING } Strategy;
@@ -261,37 +226,41 @@ static Status specialise_whole(const Job *job, Launcher *launcher) {
 Status histogram_specialise(const Job *job, Launcher *launcher) {
   if (job_is_flat(job))
     TRY(specialise_whole(job, launcher));
+  edge_parts_specialise(job, launcher);
   if (job->passes > 1)
     add_kernel(job, launcher, "histogram_extent", 512, job_loads(job, 4));
   return launcher_build(launcher, job);
 }
 
-size_t histogram_scratch_bytes(const Job *job, const Launcher *launcher, uint64_t count) {
-  return count && job_is_flat(job) && strategy_of(job, launcher->device) == BY_SPLITTING
-             ? lay_out(job, launcher, count, NULL, NULL)
-             : 0;
+// Whether a batch is split; if so, by which kernel of the op and the next.
+static bool finds_split(const Job *job, const Launcher *launcher, uint64_t count,
+                        size_t *first_kernel, SplitShape *shape) {
+  if (edge_parts_take(job, launcher, count)) {
+    *first_kernel = launcher->own_count - 2;
+    *shape = edge_parts_shape(job, launcher->device);
+    return true;
+  }
+  if (!job_is_flat(job) || strategy_of(job, launcher->device) != BY_SPLITTING)
+    return false;
+  *first_kernel = 0;
+  *shape = split_shape(job, launcher->device, tile_of(launcher->kernels));
+  return true;
 }
 
-static unsigned common_divisor(unsigned a, unsigned b) { return b ? common_divisor(b, a % b) : a; }
+size_t histogram_scratch_bytes(const Job *job, const Launcher *launcher, uint64_t count) {
+  SplitShape shape;
+  return finds_split(job, launcher, count, &(size_t){0}, &shape) ? split_scratch_bytes(shape, count)
+                                                                 : 0;
+}
 
-static Status launch_split(const Job *job, Launcher *launcher, Batch batch, CUstream stream) {
-  TRY(launcher_clear_state(job, &batch, stream));
-  if (!batch.count)
-    return OK;
-  unsigned parts = part_count(job, launcher->device);
+static Status launch_split(const Job *job, Launcher *launcher, size_t first_kernel,
+                           SplitShape shape, Batch batch, CUstream stream) {
+  Kernel *kernels[] = {NULL, &launcher->kernels[first_kernel + 1]};
   Rules rules = histogram_rules_to_search(job, launcher);
-  Split split;
-  lay_out(job, launcher, batch.count, batch.scratch, &split);
-  // Near the golden section, whose multiples are spread most evenly.
-  for (split.scatter = split.tiles * 618 / 1000; common_divisor(split.scatter, split.tiles) != 1;)
-    split.scatter++;
-  TRY(CUDA(MemsetD8Async, device_address(split.part_sizes), 0, (size_t)parts * WORD, stream));
-  Kernel *first;
-  TRY(launcher_reader(launcher, job, 0, &first));
-  TRY(kernel_launch(first, split.tiles, stream,
-                    (void *[]){&batch, &rules, launcher_numbers(launcher, job), &split}));
-  return kernel_launch(&launcher->kernels[1], (uint64_t)split.tiles + parts, stream,
-                       (void *[]){&batch, &split});
+  TRY(launcher_clear_state(job, &batch, stream));
+  TRY(launcher_reader(launcher, job, first_kernel, kernels));
+  return split_launch(job, shape, kernels, batch, stream,
+                      (void *[]){NULL, NULL, &rules, launcher_numbers(launcher, job)});
 }
 
 Status histogram_launch(const Job *job, Launcher *launcher, Batch batch, CUstream stream) {
@@ -305,9 +274,11 @@ Status histogram_launch(const Job *job, Launcher *launcher, Batch batch, CUstrea
     return kernel_launch(extent, launcher_blocks(extent, job, batch.count, 1), stream,
                          (void *[]){&batch, numbers});
   }
+  size_t first_kernel;
+  SplitShape shape;
+  if (finds_split(job, launcher, batch.count, &first_kernel, &shape))
+    return launch_split(job, launcher, first_kernel, shape, batch, stream);
   Strategy strategy = strategy_of(job, launcher->device);
-  if (strategy == BY_SPLITTING)
-    return launch_split(job, launcher, batch, stream);
   Kernel *kernel;
   TRY(launcher_reader(launcher, job, 0, &kernel));
   Rules rules = histogram_rules_to_search(job, launcher);

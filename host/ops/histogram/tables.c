@@ -2,7 +2,7 @@
 // back to x, so that no kernel need take a logarithm.
 //
 // On the device, each dimension has its own table if its edges are listed, then that of the moved
-// edges, then the guide to the last of these.
+// edges, then the guide to the last of these. Those of edge_parts.c come last.
 #include "host/ops/histogram/histogram.h"
 
 #include <stdlib.h>
@@ -109,6 +109,7 @@ void histogram_write_table(const Job *job, void *table) {
       guide_write(&searched->binning, &searched->rule, table);
     table = (char *)table + histogram_guide_bytes(each);
   }
+  edge_parts_write_table(job, table);
 }
 
 static Rules rules_on_device(const Job *job, const Launcher *launcher, bool are_searched) {
