@@ -1,6 +1,7 @@
 // The first half of a round of common/radix_search.h. With KEEPS it stores the keys that would be
 // counted, so that later rounds need not read the input.
 #include "kernels/ops/search_bins.cuh"
+#include "kernels/schedule/bytes.cuh"
 #include "kernels/schedule/element_groups.cuh"
 #include "kernels/schedule/runs.cuh"
 
@@ -68,6 +69,15 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 1)
   const bool reads_input =
       KEEPS || from == FROM_INPUT || (from == FROM_LIST_IF_HIT && !search.header->hit);
   const SearchBins finder(search);
+#if COUNTS_BYTES
+  if (reads_input)
+    return ByteCounts(batch, shared).each(loader, [&](const auto &item, u32 count) {
+      u32 bin[1];
+      if (*item.selected && finder.find({key_of(ordered_of(*item.values))}, {0U}, bin) &&
+          *bin != NO_BIN)
+        add_to_global(search.bins + *bin, count);
+    });
+#endif
   const BinCache<CACHE_WORDS, CACHE_SLOTS> cache(shared, search.bins,
                                                  KEEPS ? 0 : u32(search_bins_used(&search)),
                                                  reads_input && !search.known);
@@ -86,7 +96,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 1)
       cache.add(bins);
     }
   };
-  if (reads_input)
+  if (!COUNTS_BYTES && reads_input)
     read_input(loader, batch, {source, batch.first, search.groups}, take);
   else if (!batch.first)
     read_list(list, take);

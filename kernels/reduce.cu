@@ -4,6 +4,9 @@
 #include "kernels/schedule/exact_share.cuh"
 #include "kernels/schedule/flat.cuh"
 #include "kernels/schedule/merge.cuh"
+#if COUNTS_BYTES
+#include "kernels/schedule/bytes.cuh"
+#endif
 
 using Operators = Statistics<Values, STATE_MEMBERS, false>;
 constexpr bool EXACT = Operators::is_wanted(EXACT_SUM);
@@ -39,10 +42,17 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, EXACT ? 1 + (BLOCK_T
   if (EXACT)
     share.clear(exact);
   if (reads_data) {
+#if COUNTS_BYTES
+    const ByteCounts bytes(batch, shared);
+    Adder adder(shared);
+    bytes.each(loader,
+               [&](const auto &item, u32 count) { statistics.add_times(item, count, adder); });
+#else
     Adder adder(shared);
     for_each_items<Operators::ROUNDS ? EVENLY : ON_DEMAND, REFILLS>(
         loader, batch.count, {batch.sync},
         [&](const auto &items) { statistics.add(items, adder); });
+#endif
     summary = statistics.summary();
     // The ticket is on its way while the block drains and merges.
     if (meets)

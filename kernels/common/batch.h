@@ -11,6 +11,8 @@
 // read inputs need the room for other arguments.
 enum { MOST_NUMBERS = 384, MOST_NUMBERS_BESIDE_INPUTS = 128 };
 
+enum { BYTE_COUNTER_BYTES = 257 * 32 * 4 }; // for schedule/bytes.cuh
+
 enum { MOST_VALUES = 48 }; // that one element becomes
 enum { MOST_ARRAYS = 2 };  // that a result has, side by side
 

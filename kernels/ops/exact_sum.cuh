@@ -129,12 +129,19 @@ struct DigitAdder {
     add_for_lane(value, threadIdx.x % WARP);
   }
 
-  DEVICE void add_for_lane(f64 value, u32 lane) const {
+  DEVICE void add_times(f64 value, u32 times) {
+    rough = fma(value, 0x1p-64, rough);
+#pragma unroll 1
+    for (; times; times &= times - 1)
+      add_for_lane(value, threadIdx.x % WARP, __ffs(int(times)) - 1);
+  }
+
+  DEVICE void add_for_lane(f64 value, u32 lane, u32 doublings = 0) const {
     const u32 low = u32(bit_cast<u64>(value)), top = bit_cast<u64>(value) >> 32;
     // Lowering the exponent field to 1 leaves the mantissa with its leading bit, if it has one.
-    const u32 exponent = max(top >> 20 & 0x7ff, 1U), shift = exponent % 32;
+    const u32 exponent = max(top >> 20 & 0x7ff, 1U), bit = exponent + doublings, shift = bit % 32;
     const u32 high = (top & 0x7fffffff) - ((exponent - 1) << 20);
-    u32 *digit = digits + lane + (exponent / 32 + (top >> 31) * EXACT_LIMBS) * WARP;
+    u32 *digit = digits + lane + (bit / 32 + (top >> 31) * EXACT_LIMBS) * WARP;
     u64 rest = u64(__funnelshift_l(high, 0, shift)) << 32 | __funnelshift_l(low, high, shift);
     rest = plus_carry(rest, atomicAdd(digit, low << shift), low << shift);
     u32 last = plus_carry(rest >> 32, atomicAdd(digit + WARP, u32(rest)), u32(rest));

@@ -126,6 +126,15 @@ template <class Value, u32 MEMBERS, bool PINPOINTS> struct Statistics {
     }
   }
 
+  // For counts, the largest size and an exact sum of f64s.
+  template <class Adder>
+  DEVICE void add_times(const Items<Value, 1> &item, u32 times, Adder &adder) {
+    const Samples<Value, 1> sample = add(item);
+    counting.kept += (times - 1) * sample.kept_count;
+    counting.nans += (times - 1) * sample.nan_count;
+    adder.add_times(*sample.terms, times);
+  }
+
   DEVICE Summary summary() {
     Summary parts{};
     each([&](auto &statistic) { statistic.of(parts) = statistic.part(); });

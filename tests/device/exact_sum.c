@@ -102,6 +102,29 @@ TEST(narrow_elements_that_become_f64) {
 
 // All ones in the mantissa at a bucket's top, and a last bit at its bottom: the most that one
 // thread's buckets can be asked to hold, and a carry in every digit.
+// Byte b comes 3b times. The first map overflows if it is multiplied by that, and the last is NaN
+// for 7.
+TEST(bytes_that_become_f64_count_as_often_as_they_come) {
+  enum { COUNT = 3 * 255 * 256 / 2 };
+  uint8_t *bytes = allocate(COUNT), *next = bytes;
+  for (int byte = 0; byte < 256; byte++)
+    next = (uint8_t *)memset(next, byte, 3 * (size_t)byte) + 3 * (size_t)byte;
+  const gpuprim_result *result =
+      compute(plan_of("input.type=u8;reduce.ops=sum absmax;reduce.map=(x == 200) * 1.5e308 - (x == "
+                      "100) * 1.5e308 "
+                      "- (x == 101) * 1.5e308 + (x == 1) * 1.5e308 + (x == 2) * 0.25"),
+              U8, bytes, COUNT, 5);
+  assert_same_real(real_of(result, "sum"), 1.5);
+  assert_same_real(real_of(result, "absmax"), 1.5e308);
+  result = compute(
+      plan_of("input.type=u8;reduce.ops=sum count nan_count;reduce.nan=omit;reduce.where=x < 9;"
+              "reduce.map=x * (x - 7) / (x - 7) / 2;kernel.block_threads=96"),
+      U8, bytes, COUNT, 0);
+  assert_same_real(real_of(result, "sum"), 1.5 * (1 + 4 + 9 + 16 + 25 + 36 + 64));
+  assert_string_equal(text_of(result, "count"), "87");
+  assert_string_equal(text_of(result, "nan_count"), "21");
+}
+
 TEST(a_long_run_in_one_thread_does_not_round) {
   enum { COUNT = 1 << 21 };
   double *values = allocate(COUNT * sizeof *values);

@@ -5,10 +5,9 @@
 #include "kernels/common/sample.h"
 
 enum {
-
   VECTOR_BYTES = 16,
   MOST_CACHE_BYTES = 160 << 10,
-  HASH_BYTES = 33 << 10, // of quantile_count's other shared memory
+  HASH_BYTES = 34 << 10, // of quantile_count's other shared memory
   MOST_QUEUE_BYTES = 192 << 10,
   LIST_ITEMS_A_THREAD = 8,
   SMALL_THREADS = 256,
@@ -30,6 +29,10 @@ static unsigned loads_for(const Job *job, unsigned most_items) {
                   (unsigned)job_loads(job, (int)MAX(MIN(most_items / width, 4), 1)));
 }
 
+static bool is_of_plain_bytes(const Job *job) {
+  return type_size(job->type) == 1 && !job_has_operands(job) && !job_has_groups(job);
+}
+
 static Variant count_variant(const Job *job, const Device *device, const OrderedValue *value,
                              bool keeps) {
   unsigned bytes = (unsigned)MIN(device->shared_per_block - HASH_BYTES, MOST_CACHE_BYTES),
@@ -37,12 +40,14 @@ static Variant count_variant(const Job *job, const Device *device, const Ordered
   Variant variant =
       ordering_variant("quantile_count", tuned_or(job->tuning.block_threads, MOST_BLOCK_THREADS),
                        value->value, value->wanted.format);
-  variant.items_per_thread = loads_for(job, 16);
+  bool counts_bytes = !keeps && is_of_plain_bytes(job) && bytes >= BYTE_COUNTER_BYTES;
+  variant.items_per_thread = loads_for(job, counts_bytes ? 64 : 16);
   variant.shared_bytes = words * (unsigned)sizeof(uint32_t);
   variant_define(&variant, "ITEMS_PER_THREAD", (int)variant.items_per_thread);
   variant_define(&variant, "CACHE_WORDS", (int)words);
   variant_define(&variant, "CACHE_SLOTS", (int)power_of_two_up(words + 1) / 4);
   variant_define(&variant, "KEEPS", keeps);
+  variant_define(&variant, "COUNTS_BYTES", counts_bytes);
   return variant;
 }
 

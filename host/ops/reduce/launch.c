@@ -9,13 +9,24 @@ static int threads_with_buckets(const Device *device) {
   return (device->shared_per_block - STATIC_BYTES) / BUCKET_BYTES_PER_THREAD / 32 * 32;
 }
 
+// A byte that becomes an f64 takes far longer to add than to count. Other statistics than these
+// depend on the order of the elements.
+static bool counts_bytes(const Job *job) {
+  const Reduce *reduce = job->options;
+  const unsigned in_any_order =
+      1 << EXACT_SUM | 1 << COUNTS | 1 << MAGNITUDE | 1 << LARGEST | 1 << SHORT_VALUES;
+  return type_size(job->type) == 1 && !job_has_operands(job) && reduce->values->type == F64 &&
+         reduce_has(reduce, EXACT_SUM) && !(reduce->values->reduction.members & ~in_any_order);
+}
+_Static_assert((int)BYTE_COUNTER_BYTES <= DIGIT_BYTES_PER_BLOCK, "they share their memory");
+
 // Measured on Hopper.
 static Tuning default_tuning(const Job *job, bool is_bucketed, const Device *device) {
   const Reduce *reduce = job->options;
   bool is_exact = reduce_has(reduce, EXACT_SUM);
   bool only_sum = !(reduce->values->ops & ~NEEDS_SUM) && !reduce->loader.map.steps;
   // A load of narrow elements that become f64s is much work, and long code.
-  bool widens = reduce->values->type == F64 && type_size(job->type) <= 2;
+  bool widens = reduce->values->type == F64 && type_size(job->type) <= 2 && !counts_bytes(job);
   int threads = only_sum && !is_exact ? 512 : widens ? 768 : 1024;
   if (is_bucketed)
     threads = MIN(threads, threads_with_buckets(device));
@@ -54,6 +65,7 @@ Status reduce_specialise(const Job *job, Launcher *launcher) {
   launcher->finishes = is_exact && !job->input.is_given && reduce->values->ops == OP_SUM;
   kernel_define(kernel, "MULTI_PASS", "%d", multi_pass);
   kernel_define(kernel, "BUCKETED", "%d", is_bucketed);
+  kernel_define(kernel, "COUNTS_BYTES", "%d", counts_bytes(job));
   kernel_define(kernel, "FINISHES", "%d", launcher->finishes);
   TRY(launcher_build(launcher, job));
 
