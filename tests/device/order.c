@@ -220,3 +220,77 @@ TEST(more_than_2_32_elements) {
   assert_string_equal(text_of(run_unverified(format("%s;topk.k=2", input)), "positions"),
                       "4294967304 4294967303");
 }
+
+// In C order, from one column after another.
+static const float *matrix_of(const float *by_columns, size_t rows, size_t columns) {
+  float *matrix = allocate(rows * columns * sizeof *matrix);
+  for (size_t i = 0; i < rows * columns; i++)
+    matrix[i % rows * columns + i / rows] = by_columns[i];
+  return matrix;
+}
+
+static const float *awkward_groups(size_t groups, size_t size) {
+  float *values = allocate(groups * size * sizeof *values);
+  for (size_t group = 0; group < groups; group++)
+    memcpy(values + group * size, awkward(group % KINDS, size, 16), size * sizeof *values);
+  return values;
+}
+
+// No side is a multiple of 64, so the squares that turn columns into rows overhang.
+TEST(long_lists_of_columns) {
+  enum { ROWS = 1001, COLUMNS = 67, COUNT = ROWS * COLUMNS, K = 40 };
+  const char *job = "input.shape=1001,67;topk.axis=0;topk.k=40";
+  const float *columns = awkward_groups(COLUMNS, ROWS);
+  const int64_t *found =
+      computed(plan_of(format("input.type=f32;%s", job)), matrix_of(columns, ROWS, COLUMNS), COUNT,
+               "positions", COLUMNS * K);
+  for (size_t column = 0; column < COLUMNS; column++)
+    assert_memory_equal(found + column * K, ranking_of(columns + column * ROWS, ROWS),
+                        K * sizeof *found);
+  if (backend())
+    compute_verified(format("topk.map=abs(x);%s", job), BF16, random_elements(BF16, COUNT), COUNT,
+                     1);
+}
+
+// A strip takes 128 MiB at most.
+TEST(long_lists_of_columns_in_several_strips) {
+  need_real_gpu();
+  run_verified("input.type=f32;input.generate=random;input.count=40004000;input.shape=10001,4000;"
+               "input.chunk=256M;topk.axis=0;topk.k=20",
+               1);
+}
+
+// With few values left in a bin they are compared, unless one of 32 neighbours has too many equal
+// ones. The first shape stays in registers, and the second is read again.
+TEST(quantiles_of_many_columns) {
+  enum { COLUMNS = 1030 };
+  static const size_t heights[] = {130, 200};
+  EACH(rows, heights) {
+    float *columns = random_elements(F32, *rows * COLUMNS);
+    memcpy(columns, awkward_groups(KINDS, *rows), KINDS * *rows * sizeof *columns);
+    const double *found = computed(
+        plan_of(format("input.type=f32;input.shape=%zu,1030;reduce.axis=0;reduce.quantiles=0.5 0.9;"
+                       "reduce.method=midpoint;kernel.block_threads=160",
+                       *rows)),
+        matrix_of(columns, *rows, COLUMNS), *rows * COLUMNS, "quantiles", 2 * COLUMNS);
+    for (const float *column = columns; column < columns + *rows * COLUMNS; column += *rows) {
+      const int64_t *ranking = ranking_of(column, *rows);
+      const size_t places[] = {*rows / 2, *rows / 10};
+      EACH(place, places) {
+        assert_true(*found++ ==
+                    ((double)column[ranking[*place - 1]] + column[ranking[*place]]) / 2);
+      }
+    }
+  }
+}
+
+// 0 to 9 come 30 times each, and `where` leaves out the 0s.
+TEST(quantiles_of_mapped_bytes) {
+  uint8_t bytes[300];
+  for (size_t i = 0; i < LENGTH(bytes); i++)
+    bytes[i] = i % 10;
+  gpuprim_plan *plan = plan_of("input.type=u8;reduce.where=x > 0;reduce.map=1 / x;reduce.ops=count;"
+                               "reduce.quantiles=0 0.5 0.8;kernel.algorithm=multi_pass");
+  const double *found = field_of(compute(plan, U8, bytes, LENGTH(bytes), 3), "quantiles").values;
+  assert_true(found[0] == 1.0 / 9 && found[1] == 0.2 && found[2] == 0.5);
+}

@@ -2,6 +2,7 @@
 #include "host/array/boxes.h"
 #include "host/base/rounding.h"
 #include "host/engine/quantiles/ordering.h"
+#include "host/engine/transpose.h"
 #include "host/engine/workspace.h"
 #include "host/ops/topk/topk.h"
 #include "kernels/common/sample.h"
@@ -12,6 +13,7 @@ enum {
   LIST_LOADS = 8,
   MOST_SPARE = 512,       // entries that gather before they are thinned out or moved
   STATIC_BYTES = 4 << 10, // of topk's other shared memory
+  HUGE_GROUP = 1 << 24,   // elements
   LONG_PIECE = 1 << 16,   // vectors, for which twice as many threads are quicker
   // Each piece must find its own limit, so there are no more than can run at once.
   THREADS_A_MULTIPROCESSOR = 1024,
@@ -32,12 +34,13 @@ enum {
   LISTING_THREADS = 128,
 };
 
-enum { GATHER, GATHER_LISTS, FIND_LIMIT, SORT, RECORDS, KERNELS };
+enum { GATHER, GATHER_LISTS, FIND_LIMIT, SORT, RECORDS, TRANSPOSE, KERNELS };
 
 typedef struct {
   const Job *job;
   Launcher *launcher;
   const Box *box;
+  Strip *strip; // NULL unless the box is its rows
   const Targets *targets;
   CUstream stream;
   KeyFormat format;
@@ -49,7 +52,10 @@ typedef struct {
 } Listing;
 
 static size_t entry_bytes(const Listing *listing) { return 2 * key_bytes(listing->format); }
-static bool is_long(const Listing *listing) { return listing->pass.k > MOST_IN_SHARED_LIST; }
+static bool is_long(const Listing *listing) {
+  // Each of a huge group's many pieces would have to find as long a list.
+  return listing->pass.k > MOST_IN_SHARED_LIST >> (listing->box->size >= HUGE_GROUP);
+}
 static unsigned sort_tile(const Listing *listing) {
   return SORT_TILE_BYTES / (unsigned)entry_bytes(listing);
 }
@@ -164,6 +170,8 @@ static Status build(Listing *listing) {
   }
   if (listing->targets->records)
     wanted[RECORDS] = records_variant();
+  if (listing->strip)
+    wanted[TRANSPOSE] = transpose_variant();
   return launcher_variants(listing->launcher, listing->job, wanted, KERNELS, listing->kernels);
 }
 
@@ -271,7 +279,7 @@ static Status launch_records(Kernel *kernel, const Box *box, TopPass pass, int p
 }
 
 // Where each part of the scratch begins.
-enum { FIRST_LISTS, SECOND_LISTS, SEARCHES, OWN_RECORDS, MERGED_RECORDS, SCRATCH_END };
+enum { FIRST_LISTS, SECOND_LISTS, SEARCHES, OWN_RECORDS, MERGED_RECORDS, ROWS, SCRATCH_END };
 
 static void lay_out(const Listing *listing, size_t starts[SCRATCH_END + 1]) {
   const TopPass *pass = &listing->pass;
@@ -286,8 +294,9 @@ static void lay_out(const Listing *listing, size_t starts[SCRATCH_END + 1]) {
                              [OWN_RECORDS] = has_records ? top_record_bytes(pass->k) : 0,
                              [MERGED_RECORDS] = has_records ? listing->job->record_bytes : 0};
   *starts = 0;
-  for (size_t i = 0; i < SCRATCH_END; i++)
+  for (size_t i = 0; i < ROWS; i++)
     starts[i + 1] = starts[i] + in_lines(of_group[i] * listing->box->groups);
+  starts[SCRATCH_END] = starts[ROWS] + (listing->strip ? listing->strip->bytes : 0);
 }
 
 static Status launch_all(Listing *listing, char *scratch, const size_t *starts) {
@@ -299,6 +308,9 @@ static Status launch_all(Listing *listing, char *scratch, const size_t *starts) 
     listing->pass.searches = (TopSearch *)(scratch + starts[SEARCHES]);
     listing->pass.records = targets->records ? scratch + starts[OWN_RECORDS] : NULL;
   }
+  if (listing->strip)
+    TRY(transpose_launch(listing->kernels[TRANSPOSE], listing->strip, scratch + starts[ROWS],
+                         listing->stream));
   TRY(is_long(listing) ? find_long_lists(listing, lists) : find_short_lists(listing, lists));
   for (int phase = RECORDS_MERGE; listing->pass.records && phase <= RECORDS_COPY; phase++) {
     listing->pass.to = scratch + starts[MERGED_RECORDS];
@@ -308,12 +320,14 @@ static Status launch_all(Listing *listing, char *scratch, const size_t *starts) 
   return OK;
 }
 
-Status topk_launch_box(const Job *job, Launcher *launcher, const Box *box, const Targets *targets,
-                       bool only_builds, CUstream stream) {
+// With a strip, the box is its rows.
+static Status launch_listing(const Job *job, Launcher *launcher, const Box *box, Strip *strip,
+                             const Targets *targets, bool only_builds, CUstream stream) {
   TopOrder order = top_order(job);
   Listing listing = {job,
                      launcher,
                      box,
+                     strip,
                      targets,
                      stream,
                      ((const TopK *)job->options)->format,
@@ -330,6 +344,17 @@ Status topk_launch_box(const Job *job, Launcher *launcher, const Box *box, const
   return workspace_return(&launcher->scratch, stream,
                           only_builds ? OK
                                       : launch_all(&listing, launcher->scratch.memory, starts));
+}
+
+Status topk_launch_box(const Job *job, Launcher *launcher, const Box *box, const Targets *targets,
+                       bool only_builds, CUstream stream) {
+  unsigned strips =
+      top_order(job).length > MOST_IN_THREAD_LIST ? transpose_strip_count(job, box) : 0;
+  for (unsigned i = 0; i < strips; i++) {
+    Strip strip = transpose_strip(job, box, i, strips);
+    TRY(launch_listing(job, launcher, &strip.rows, &strip, targets, only_builds, stream));
+  }
+  return strips ? OK : launch_listing(job, launcher, box, NULL, targets, only_builds, stream);
 }
 
 Status topk_launch_finish(const Job *job, Launcher *launcher, Outputs outputs, const void *records,
