@@ -18,7 +18,8 @@ def is_compiling() -> bool:
         return False
     torch: Any = sys.modules["torch"]
     # Custom ops came with PyTorch 2.4.
-    return hasattr(torch.library, "custom_op") and torch.compiler.is_dynamo_compiling()
+    has_ops = hasattr(torch, "library") and hasattr(torch.library, "custom_op")
+    return has_ops and torch.compiler.is_dynamo_compiling()
 
 
 def public(function: _Function) -> _Function:
