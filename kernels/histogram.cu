@@ -2,7 +2,6 @@
 // neighbouring blocks read the same data, the later ones from L2, and each counts its own slice.
 #include "kernels/lib/block.cuh"
 #include "kernels/lib/grid.cuh"
-#include "kernels/lib/sort.cuh"
 #include "kernels/ops/binning.cuh"
 #include "kernels/ops/counters.cuh"
 #include "kernels/schedule/flat.cuh"
@@ -131,10 +130,11 @@ DEVICE void count_in_halves(const KeyLoader &loader, const Batch &batch, const B
     });
     if (!(all_before & TOP_BITS))
       return;
-#pragma unroll 1
-    for (u32 turn = 0; turn < N; turn++)
-      if (const u32 even = take_first(evens); take_first(before) & TOP_BITS)
-        move_top_bits(binner, counters, place_of(even) / 2, even);
+      // As a rolled loop this compiles sooner, but skewed data takes half as long again.
+#pragma unroll
+    for (u32 i = 0; i < N; i++)
+      if (before[i] & TOP_BITS)
+        move_top_bits(binner, counters, place_of(evens[i]) / 2, evens[i]);
   };
   binner.with_search([&](auto search) {
     if constexpr (suits_halves(decltype(search)::VALUE))
