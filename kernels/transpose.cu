@@ -27,9 +27,10 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
     for (u32 i = 0; i < EACH; i++)
       square[first + i * AT_ONCE][lane] = loaded[i];
     __syncthreads();
+    // A row's last vector is loaded whole, so the last element also fills what follows it.
 #pragma unroll
     for (u32 i = 0; i < EACH; i++)
-      if (const u32 own = first + i * AT_ONCE; left + own < box.groups && top + lane < box.size)
+      if (const u32 own = first + i * AT_ONCE; left + own < box.groups && top + lane < pitch)
         rows[(left + own) * pitch + top + lane] = Bits<TYPE>(square[lane][own]);
   }
 }
