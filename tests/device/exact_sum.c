@@ -98,10 +98,11 @@ TEST(narrow_elements_that_become_f64) {
   values[COUNT / 3] = INFINITY;
   assert_same_real(real_of(compute_verified(settings, F32, values, COUNT, 0), "sum"), INFINITY);
   compute_verified("reduce.map=x / 255", U8, random_elements(U8, COUNT), COUNT, 1);
+  // Beside a maximum, bytes are added one by one and not counted.
+  compute_verified("reduce.map=x / 255;reduce.ops=sum max", U8, random_elements(U8, COUNT), COUNT,
+                   1);
 }
 
-// All ones in the mantissa at a bucket's top, and a last bit at its bottom: the most that one
-// thread's buckets can be asked to hold, and a carry in every digit.
 // Byte b comes 3b times. The first map overflows if it is multiplied by that, and the last is NaN
 // for 7.
 TEST(bytes_that_become_f64_count_as_often_as_they_come) {
@@ -125,6 +126,8 @@ TEST(bytes_that_become_f64_count_as_often_as_they_come) {
   assert_string_equal(text_of(result, "nan_count"), "21");
 }
 
+// All ones in the mantissa at a bucket's top, and a last bit at its bottom: the most that one
+// thread's buckets can be asked to hold, and a carry in every digit.
 TEST(a_long_run_in_one_thread_does_not_round) {
   enum { COUNT = 1 << 21 };
   double *values = allocate(COUNT * sizeof *values);

@@ -95,8 +95,11 @@ TEST(samples_on_and_beside_edges_of_every_spacing) {
 
 TEST(a_guide_that_does_not_fit_in_shared_memory) {
   need_kernels();
-  for (int family = 0; family < FAMILIES; family++)
+  for (int family = 0; family < FAMILIES; family++) {
     check_family(F32, family, 20001);
+    // Integers are never split by value, so they use this guide on any device.
+    check_family(I32, family, 20001);
+  }
 }
 
 // Where a device has few multiprocessors, the samples beside the edges are enough for a split. With
